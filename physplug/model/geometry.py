@@ -1,0 +1,119 @@
+"""The forms a shape can have."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from physplug.model import checks, outlines
+from physplug.model.description import Description, Rotation, Vector
+from physplug.model.errors import InvalidValueError
+from physplug.model.vectors import ZERO, Vec2
+
+
+class Geometry(Description, frozen=True, kw_only=True, tag_field="type", tag=str.lower):
+    """A form, turned by `rotation` and then moved by `offset` in its actor's frame."""
+
+    offset: Vector = ZERO
+    rotation: Rotation = 0.0
+
+    def __post_init__(self) -> None:
+        if self.offset is not ZERO:
+            self._check(checks.vector, "offset")
+        if type(self.rotation) is not float or self.rotation:
+            self._check(checks.rotation, "rotation")
+
+
+class Circle(Geometry, frozen=True):
+    radius: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(checks.positive, "radius")
+
+
+class Box(Geometry, frozen=True):
+    """`size` is the full extent, of which `radius` rounds the corners."""
+
+    size: Vector
+    radius: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(checks.vector, "size")
+        self._check(checks.non_negative, "radius")
+        if min(self.size) <= 0:
+            raise InvalidValueError(f"Box: size must be more than 0, not {tuple(self.size)}.")
+        if 2 * self.radius >= min(self.size):
+            raise InvalidValueError("Box: radius must be under half its size; use a Capsule.")
+
+
+class Capsule(Geometry, frozen=True):
+    """Upright along y. `height` is the full extent, from tip to tip."""
+
+    radius: float
+    height: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(checks.positive, "radius", "height")
+        if self.height < 2 * self.radius:
+            raise InvalidValueError(
+                f"Capsule: height is from tip to tip, so {self.height:g} is too little "
+                f"for a radius of {self.radius:g}."
+            )
+
+
+class Polygon(Geometry, frozen=True):
+    """Convex or concave, in either winding. `radius` grows it all round."""
+
+    vertices: Sequence[Vector]
+    radius: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(_points, "vertices")
+        self._check(checks.non_negative, "radius")
+        if len(self.vertices) < 3:
+            raise InvalidValueError(f"Polygon: it needs 3 vertices, not {len(self.vertices)}.")
+        points: Any = self.vertices
+        if not outlines.is_convex(points):
+            outline = outlines.corners_of(points)
+            if not outlines.is_convex(outline):
+                outlines.refuse_crossing(outline)
+
+
+class Segment(Geometry, frozen=True):
+    """A line, solid from both sides. Without a `radius` it has no mass."""
+
+    start: Vector
+    end: Vector
+    radius: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(checks.vec2, "start", "end")
+        self._check(checks.non_negative, "radius")
+        if self.start == self.end:
+            raise InvalidValueError(f"Segment: it starts and ends at {tuple(self.start)}.")
+
+
+class Chain(Geometry, frozen=True):
+    """Joined segments that nothing snags on. A closed chain is a hollow loop."""
+
+    vertices: Sequence[Vector]
+    closed: bool = False
+    radius: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(_points, "vertices")
+        self._check(checks.non_negative, "radius")
+        least = 3 if self.closed else 2
+        if len(set(self.vertices)) < least:
+            raise InvalidValueError(f"Chain: it needs {least} different vertices.")
+
+
+def _points(value: Any, what: str) -> tuple[Vec2, ...]:
+    return tuple([checks.vec2(point, "a vertex") for point in checks.sequence(value, what)])
+
+
+AnyGeometry: TypeAlias = Circle | Box | Capsule | Polygon | Segment | Chain

@@ -1,0 +1,44 @@
+"""What a shape is made of, and what it collides with."""
+
+from physplug.model import checks
+from physplug.model.description import Description
+
+ALL_CATEGORIES = 0xFFFF
+
+
+class MaterialDef(Description, frozen=True, kw_only=True):
+    """In a scene, shapes whose materials have a name and are equal share one live Material."""
+
+    density: float = 1.0
+    friction: float = 0.5
+    restitution: float = 0.0
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        self._check(checks.non_negative, "density", "friction", "restitution")
+        if self.name is not None:
+            checks.instance(self.name, str, "a material's name")
+
+
+class Filter(Description, frozen=True, kw_only=True):
+    """Two shapes collide when each one's `category` meets the other's `mask`.
+
+    A shared positive `group` always collides, and a shared negative one never.
+    """
+
+    category: int = 1
+    mask: int = ALL_CATEGORIES
+    group: int = 0
+
+    def __post_init__(self) -> None:
+        self._check(lambda v, what: checks.integer(v, what, 0, ALL_CATEGORIES), "category", "mask")
+        self._check(lambda v, what: checks.integer(v, what, -(2**15), 2**15 - 1), "group")
+
+    def collides_with(self, other: "Filter") -> bool:
+        if self.group and self.group == other.group:
+            return self.group > 0
+        return bool(self.category & other.mask and other.category & self.mask)
+
+
+DEFAULT_MATERIAL = MaterialDef()
+DEFAULT_FILTER = Filter()

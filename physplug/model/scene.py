@@ -1,0 +1,120 @@
+"""A whole world as data."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, TypeAlias
+
+from typing_extensions import TypeVar
+
+from physplug.model import checks
+from physplug.model.actors import ActorDef
+from physplug.model.affectors import AffectorDef, ZoneDef
+from physplug.model.appearance import Image, Label
+from physplug.model.description import Named, Vector
+from physplug.model.errors import InvalidValueError
+from physplug.model.joints import Gear, JointDef, Mouse, Prismatic, Revolute
+from physplug.model.materials import MaterialDef
+from physplug.model.vectors import Vec2
+
+_Space = TypeVar("_Space", default=Any)
+
+BackendOption: TypeAlias = bool | int | float | str
+
+
+class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
+    """What a file holds and a world starts from. The length of `gravity` sets the dimensions."""
+
+    gravity: Vector = Vec2(0.0, -9.81)
+    time_step: float = 1 / 60
+    substeps: int | None = None
+    """How many parts the engine splits a step into. None leaves it to the backend."""
+    iterations: int | None = None
+    """The solver's passes over the constraints in each part. None leaves it to the backend."""
+    restitution_threshold: float | None = None
+    """Slower approaches do not bounce. None is 1 m/s."""
+    sleep: bool = True
+    continuous: bool = True
+    """Whether fast actors are kept from passing through static ones."""
+    skin: float = 0.0
+    """Polygons and edges collide as if rounded by this much. Masses and queries ignore it."""
+    units_per_meter: float = 1.0
+    bounds: tuple[Vector, Vector] | None = None
+    """An actor whose origin leaves this box is frozen."""
+    backend_options: Mapping[str, Mapping[str, BackendOption]] = {}
+    """Settings that only one engine has, by backend name."""
+
+    materials: Sequence[MaterialDef] = ()
+    """Named materials, whether or not a shape uses them."""
+    actors: Sequence[ActorDef] = ()
+    joints: Sequence[JointDef] = ()
+    zones: Sequence[ZoneDef] = ()
+    affectors: Sequence[AffectorDef] = ()
+
+    window: tuple[Vector, Vector] | None = None
+    """The corners of what a picture shows."""
+    labels: Sequence[Label] = ()
+    images: Sequence[Image] = ()
+    category_names: Sequence[str] = ()
+    """What each collision category bit is called."""
+    folder: str | None = None
+    """Where the files that the scene names are looked for. Readers set it; it is not stored."""
+
+    def __post_init__(self) -> None:
+        self._check_names()
+        self._check(checks.vector, "gravity")
+        self._check(checks.positive, "time_step", "units_per_meter")
+        self._check(checks.non_negative, "skin")
+        self._check_given(_count, "substeps", "iterations")
+        self._check_given(checks.non_negative, "restitution_threshold")
+        self._check_given(checks.corners, "bounds", "window")
+        for field, kind in _LISTS.items():
+            self._check(lambda value, what, kind=kind: checks.instances(value, kind, what), field)  # type: ignore[misc]
+        if not isinstance(self.backend_options, Mapping) or not all(
+            isinstance(options, Mapping) for options in self.backend_options.values()
+        ):
+            raise InvalidValueError("backend_options must map each backend's name to its options.")
+        self._check_references()
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.gravity)
+
+    def _check_references(self) -> None:
+        for i, entry in enumerate(self.joints):
+            geared = isinstance(entry.joint, Gear)
+            for end, index in (("first", entry.first), ("second", entry.second)):
+                self._check_index(index, f"joints[{i}].{end}", "joints" if geared else "actors")
+                if geared and (
+                    index is None or not isinstance(self.joints[index].joint, Revolute | Prismatic)
+                ):
+                    raise InvalidValueError(
+                        f"joints[{i}].{end} must be a revolute or prismatic joint, as it is geared."
+                    )
+            if isinstance(entry.joint, Mouse) and entry.second is None:
+                raise InvalidValueError(f"joints[{i}].second must be the actor the mouse pulls.")
+        for i, zone in enumerate(self.zones):
+            self._check_index(zone.follow, f"zones[{i}].follow", "actors")
+        for i, affector in enumerate(self.affectors):
+            self._check_index(affector.zone, f"affectors[{i}].zone", "zones")
+        for i, image in enumerate(self.images):
+            self._check_index(image.actor, f"images[{i}].actor", "actors")
+
+    def _check_index(self, index: int | None, place: str, into: str) -> None:
+        count = len(getattr(self, into))
+        if index is not None and not 0 <= index < count:
+            raise InvalidValueError(f"{place} is {index}, but the scene has {count} {into}.")
+
+
+def _count(value: Any, what: str) -> int:
+    return checks.integer(value, what, 1, 10_000)
+
+
+_LISTS: dict[str, type[Any]] = {
+    "materials": MaterialDef,
+    "actors": ActorDef,
+    "joints": JointDef,
+    "zones": ZoneDef,
+    "affectors": AffectorDef,
+    "labels": Label,
+    "images": Image,
+    "category_names": str,
+}

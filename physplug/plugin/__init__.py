@@ -1,0 +1,91 @@
+"""All that a backend, a scene format or an affector plugin imports from physplug.
+
+`physplug.plugin.emulation` has the stand-ins that several backends share.
+"""
+
+from physplug.model.actors import ActorKind
+from physplug.model.errors import InvalidValueError, SimulationError, StateError, warn
+from physplug.model.materials import Filter
+from physplug.model.pieces import Convex, Path, Piece
+from physplug.model.vectors import Quaternion, Vec2, Vec3, wrap_angle
+from physplug.plugins.hooks import hookimpl
+from physplug.runtime.backend import (
+    FEATURES,
+    NATIVE,
+    Backend,
+    Support,
+    approximate,
+    emulated,
+    unsupported,
+)
+from physplug.runtime.driver import DRIVER_VERSION, AnyDriver, Driver, TouchTuple
+from physplug.runtime.extensions import (
+    ExactSnapshots,
+    ManySteps,
+    PreContact,
+    RayCasts,
+    SpatialIndex,
+)
+from physplug.runtime.specs import (
+    GROUND,
+    BodySpec,
+    BodyState,
+    BodyStates,
+    Floats,
+    Ids,
+    JointLoad,
+    JointSpec,
+    MotorSpec,
+    ShapeSpec,
+    SpringSpec,
+    Surface,
+    Touch,
+    WorldSpec,
+)
+
+__all__ = [
+    "DRIVER_VERSION",
+    "FEATURES",
+    "GROUND",
+    "NATIVE",
+    "ActorKind",
+    "AnyDriver",
+    "Backend",
+    "BodySpec",
+    "BodyState",
+    "BodyStates",
+    "Convex",
+    "Driver",
+    "ExactSnapshots",
+    "Filter",
+    "Floats",
+    "Ids",
+    "InvalidValueError",
+    "JointLoad",
+    "JointSpec",
+    "ManySteps",
+    "MotorSpec",
+    "Path",
+    "Piece",
+    "PreContact",
+    "Quaternion",
+    "RayCasts",
+    "ShapeSpec",
+    "SimulationError",
+    "SpatialIndex",
+    "SpringSpec",
+    "StateError",
+    "Support",
+    "Surface",
+    "Touch",
+    "TouchTuple",
+    "Vec2",
+    "Vec3",
+    "WorldSpec",
+    "approximate",
+    "emulated",
+    "hookimpl",
+    "unsupported",
+    "warn",
+    "wrap_angle",
+]

@@ -1,0 +1,1 @@
+"""Stand-ins for features that several engines lack, a module each."""

@@ -1,0 +1,1 @@
+"""Plugin hooks, their discovery, and the choice of a backend."""

@@ -1,0 +1,29 @@
+"""What a plugin can add. A plugin is a module named in the `physplug` entry-point group."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import pluggy
+
+from physplug.runtime.backend import Backend
+
+hookimpl = pluggy.HookimplMarker("physplug")
+_hookspec = pluggy.HookspecMarker("physplug")
+
+
+@_hookspec
+def physplug_backends() -> Iterable[Backend]:
+    """The plugin's backends."""
+    return ()
+
+
+@_hookspec
+def physplug_formats() -> Iterable[Any]:
+    """The plugin's scene formats, each a `SceneFormat`."""
+    return ()
+
+
+@_hookspec
+def physplug_affectors() -> Mapping[str, Callable[..., Any]]:
+    """The plugin's `Affector` classes, by the name that scene files call them."""
+    return {}
