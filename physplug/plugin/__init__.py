@@ -8,8 +8,8 @@ from physplug.model.errors import InvalidValueError, SimulationError, StateError
 from physplug.model.materials import Filter
 from physplug.model.pieces import Convex, Path, Piece
 from physplug.model.vectors import Quaternion, Vec2, Vec3, wrap_angle
-from physplug.plugins.hooks import hookimpl
-from physplug.runtime.backend import (
+from physplug.plugins.backend import (
+    DRIVER_VERSION,
     FEATURES,
     NATIVE,
     Backend,
@@ -18,7 +18,8 @@ from physplug.runtime.backend import (
     emulated,
     unsupported,
 )
-from physplug.runtime.driver import DRIVER_VERSION, AnyDriver, Driver, TouchTuple
+from physplug.plugins.hooks import hookimpl
+from physplug.runtime.driver import AnyDriver, Driver, TouchTuple
 from physplug.runtime.extensions import (
     ExactSnapshots,
     ManySteps,

@@ -5,7 +5,7 @@ from typing import Any
 
 import pluggy
 
-from physplug.runtime.backend import Backend
+from physplug.plugins.backend import Backend
 
 hookimpl = pluggy.HookimplMarker("physplug")
 _hookspec = pluggy.HookspecMarker("physplug")

@@ -23,9 +23,6 @@ from physplug.runtime.specs import (
     WorldSpec,
 )
 
-DRIVER_VERSION = 1
-"""The version of the abstract methods below. Later abilities come as optional extensions."""
-
 _Extension = TypeVar("_Extension")
 
 TouchTuple: TypeAlias = tuple[int, int, V, V, float, float, float]

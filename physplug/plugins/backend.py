@@ -1,16 +1,26 @@
 """A backend's declaration: what it is called, what it can do, and how to start it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from physplug.runtime.driver import DRIVER_VERSION, AnyDriver
-from physplug.runtime.specs import WorldSpec
+if TYPE_CHECKING:
+    from physplug.runtime.driver import AnyDriver
+    from physplug.runtime.specs import WorldSpec
+
+DRIVER_VERSION = 1
+"""The version of the Driver's abstract methods. Later abilities come as optional extensions."""
 
 FEATURES: Mapping[str, str] = {
     "polygons": "boxes and polygons",
     "capsules": "capsules and rounded shapes",
     "chains": "segments and chains",
+    "cylinders": "cylinders",
+    "hulls": "convex hulls",
+    "planes": "planes",
+    "meshes": "triangle meshes",
     "sensors": "sensors",
     "filters": "collision filters",
     "friction_mixing": "the friction of unlike materials",
@@ -33,6 +43,8 @@ FEATURES: Mapping[str, str] = {
     "friction_joint": "friction joints",
     "motor_joint": "motor joints",
     "mouse_joint": "mouse joints",
+    "spherical_joint": "spherical joints",
+    "universal_joint": "universal joints",
     "joint_limits": "joint limits",
     "joint_motors": "motors on joints",
     "joint_springs": "springs on joints",

@@ -1,0 +1,67 @@
+"""A player's body."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Generic
+
+from physplug.api.actor import Actor, DynamicActor
+from physplug.api.handle import Handle
+from physplug.api.types import A, R, V, VectorLike
+
+
+class Avatar(Handle, Generic[V, R, A]):
+    """Walks, jumps and carries things, by steering a dynamic actor. Up is against gravity."""
+
+    __slots__ = ()
+
+    max_slope: float
+    """The steepest ground that it can stand on, in radians."""
+    step_height: float
+    influence: float
+    """How much the dynamics push it around, from 0 (not at all) to 1."""
+
+    @property
+    @abstractmethod
+    def actor(self) -> DynamicActor[V, R, A]: ...
+
+    @property
+    @abstractmethod
+    def position(self) -> V: ...
+
+    @property
+    @abstractmethod
+    def ground(self) -> Actor[V, R, A] | None:
+        """What it stands on."""
+
+    @property
+    @abstractmethod
+    def on_ground(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def carried(self) -> DynamicActor[V, R, A] | None: ...
+
+    @abstractmethod
+    def move(self, velocity: VectorLike) -> None:
+        """Walk at this velocity over the ground, until told otherwise. Its upward part is ignored."""
+
+    @abstractmethod
+    def jump(self, speed: float | None = None) -> bool:
+        """Leave the ground, if it is on it, and say whether it did."""
+
+    @abstractmethod
+    def take(self, actor: DynamicActor[V, R, A] | None = None) -> DynamicActor[V, R, A] | None:
+        """Pick up this actor, or the nearest. Returns it, or None if it is out of reach."""
+
+    @abstractmethod
+    def drop(self) -> DynamicActor[V, R, A] | None:
+        """Let go of what it carries, and return that."""
+
+    @abstractmethod
+    def throw(self, velocity: VectorLike) -> DynamicActor[V, R, A] | None:
+        """Let go of what it carries, at this velocity relative to itself."""
+
+    @abstractmethod
+    def destroy(self) -> None:
+        """Destroy it and its actor."""

@@ -1,0 +1,110 @@
+"""What a world reports. In a handler, `first` is what the handler was registered for."""
+
+from __future__ import annotations
+
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from msgspec import Struct
+
+from physplug.api.actor import Actor
+from physplug.api.affector import Zone
+from physplug.api.handle import NamedHandle
+from physplug.api.joint import Joint
+from physplug.api.shape import Shape
+from physplug.api.types import A, R, V
+
+
+class Event(Struct):
+    """The base of all events. A handler for it gets every one but `PreContact`."""
+
+
+EventType = TypeVar("EventType", bound=Event)
+
+Selector: TypeAlias = NamedHandle | str | None
+"""An actor, shape, joint or zone; a tag or name; or None for any."""
+
+
+class _ShapePair(Event, Generic[V, R, A]):
+    first: Actor[V, R, A]
+    second: Actor[V, R, A]
+    first_shape: Shape[V, R, A]
+    second_shape: Shape[V, R, A]
+
+
+class Contact(_ShapePair[V, R, A]):
+    """Two shapes that touch."""
+
+    point: V
+    normal: V
+    """From first to second."""
+    approach_speed: float
+    """Along the normal, as they met."""
+    impulse: float
+    """Along the normal, over the step."""
+    separation: float
+    """Negative where they overlap."""
+
+
+class ContactBegin(Contact[V, R, A]):
+    """Two shapes have started to touch."""
+
+
+class ContactEnd(Contact[V, R, A]):
+    """They have parted, or one is destroyed. The values are those of their last touch."""
+
+
+class SensorEnter(_ShapePair[V, R, A]):
+    """A shape has entered a sensor. The sensor is first, unless the handler asked otherwise."""
+
+
+class SensorLeave(_ShapePair[V, R, A]):
+    pass
+
+
+class PreContact(_ShapePair[V, R, A]):
+    """A contact about to be solved. A handler may set the fields below, and change nothing else."""
+
+    point: V
+    normal: V
+    friction: float
+    restitution: float
+    enabled: bool = True
+    surface_speed: float = 0.0
+    """2D: friction drags the second along `(normal.y, -normal.x)`, so to the right on a floor."""
+
+
+class ZoneEnter(Event, Generic[V, R, A]):
+    zone: Zone[V, R, A]
+    actor: Actor[V, R, A]
+
+
+class ZoneLeave(Event, Generic[V, R, A]):
+    zone: Zone[V, R, A]
+    actor: Actor[V, R, A]
+
+
+class JointBreak(Event, Generic[V, R, A]):
+    """A joint passed its `break_force` or `break_torque`, and is destroyed."""
+
+    joint: Joint[V, R, A]
+    first: Actor[V, R, A] | None
+    second: Actor[V, R, A] | None
+    force: V
+    torque: A
+
+
+class OutOfBounds(Event, Generic[V, R, A]):
+    """An actor left the world's bounds, and is stopped and disabled."""
+
+    actor: Actor[V, R, A]
+
+
+class Emitted(Event, Generic[V, R, A]):
+    """A `Trigger` of `first` emitted `name`. Handlers can select it by that name."""
+
+    name: str
+    first: Actor[V, R, A]
+    second: Actor[V, R, A]
+
+
+AnyPair: TypeAlias = _ShapePair[Any, Any, Any]

@@ -1,0 +1,111 @@
+"""Joints."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any, Generic
+
+from physplug.api.actor import Actor
+from physplug.api.handle import NamedHandle
+from physplug.api.types import A, R, V, VectorLike
+from physplug.model.joints import AnyJoint, Motor, Spring
+
+
+class Joint(NamedHandle, Generic[V, R, A]):
+    """Readings are of the second actor relative to the first.
+
+    A setting that the type of joint lacks raises an error.
+    """
+
+    __slots__ = ()
+
+    limits: tuple[float, float] | None
+    motor: Motor | None
+    motor_speed: float
+    max_motor_effort: float
+    """Setting either of these two adds a motor if there is none."""
+    spring: Spring | None
+    target: float
+    """What a revolute or prismatic joint's spring pulls towards."""
+    length: float
+
+    @property
+    @abstractmethod
+    def point(self) -> V:
+        """Where a mouse joint pulls to."""
+
+    @point.setter
+    @abstractmethod
+    def point(self, point: VectorLike) -> None: ...
+
+    @property
+    @abstractmethod
+    def type(self) -> str:
+        """Such as `revolute`."""
+
+    @property
+    @abstractmethod
+    def description(self) -> AnyJoint:
+        """All its settings, with anchors and axes in the actors' own frames."""
+
+    @property
+    @abstractmethod
+    def first(self) -> Actor[V, R, A] | None:
+        """None is the world."""
+
+    @property
+    @abstractmethod
+    def second(self) -> Actor[V, R, A] | None: ...
+
+    @property
+    @abstractmethod
+    def anchors(self) -> tuple[V, V]:
+        """Where its two anchors are in the world."""
+
+    @property
+    @abstractmethod
+    def angle(self) -> float:
+        """It counts whole turns. 0 for a joint that has no angle."""
+
+    @property
+    @abstractmethod
+    def travel(self) -> float:
+        """How far the anchors are apart: along the axis, if it slides."""
+
+    @property
+    @abstractmethod
+    def position(self) -> float:
+        """What a motor would drive: the angle of a joint that turns, otherwise the travel."""
+
+    @property
+    @abstractmethod
+    def speed(self) -> float:
+        """The rate of `position`."""
+
+    @property
+    @abstractmethod
+    def error(self) -> float:
+        """The distance by which its anchors miss what it holds rigid."""
+
+    @property
+    @abstractmethod
+    def motor_effort(self) -> float:
+        """The motor's torque or force in the last step."""
+
+    @property
+    @abstractmethod
+    def reaction_force(self) -> V:
+        """On the second actor in the last step, without the motor's part."""
+
+    @property
+    @abstractmethod
+    def reaction_torque(self) -> A: ...
+
+    @property
+    @abstractmethod
+    def native(self) -> Any:
+        """The engine's own joint, or the parts that it is composed of."""
+
+    @abstractmethod
+    def configure(self, **changes: Any) -> None:
+        """Change fields of `description`, other than its anchors, axes, ratio and `collide`."""
