@@ -1,0 +1,169 @@
+"""The pytest plugin. Until a test asks for one of its fixtures it imports nothing heavy."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from physplug.testing import selection
+
+if TYPE_CHECKING:
+    from physplug.api.system import PhysicsSystem
+    from physplug.api.world import World, World3D
+    from physplug.testing.golden import Golden
+
+# These are parametrized in place of `backend`, a name that a project may use for its own fixture.
+_PARAMETERS = {"_physplug_backend": 2, "_physplug_backend3d": 3}
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "backend": {
+        "action": "append",
+        "metavar": "NAME",
+        "help": "run physplug's fixtures on these backends only (repeat, or use commas)",
+    },
+    "require-backend": {
+        "action": "append",
+        "metavar": "NAME",
+        "help": "fail, rather than skip, if this physplug backend is missing ('all' for each)",
+    },
+    "update-golden": {"action": "store_true", "help": "write physplug's golden recordings anew"},
+}
+
+
+def _add_options(parser: pytest.Parser, prefix: str) -> None:
+    for name, settings in _OPTIONS.items():
+        destination = "physplug_" + name.replace("-", "_")
+        with contextlib.suppress(ValueError):
+            parser.getgroup("physplug").addoption(f"--{prefix}{name}", dest=destination, **settings)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    _add_options(parser, "physplug-")
+    parser.addini(
+        "physplug_required_backends",
+        "backends whose absence fails a test rather than skips it ('all' for each)",
+        type="args",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(parser: pytest.Parser) -> Generator[None, object, object]:
+    # The short names come last, so that a project with its own --backend keeps it.
+    try:
+        return (yield)
+    finally:
+        _add_options(parser, "")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "requires(*features): skip the physplug backends that lack one of these"
+    )
+    chosen = selection.split_names(config.getoption("physplug_backend") or ())
+    required = config.getoption("physplug_require_backend") or []
+    required = selection.split_names([*required, *config.getini("physplug_required_backends")])
+    selection.running.append(selection.Selection(chosen, required))
+    config.add_cleanup(selection.running.pop)  # type: ignore[arg-type]
+    if chosen:
+        _refuse_unknown(chosen)
+
+
+def _refuse_unknown(names: tuple[str, ...]) -> None:
+    from physplug.model.errors import InvalidValueError
+    from physplug.plugins.registry import declared_backends, ready_backend
+
+    for name in set(names) - {backend.name for backend in declared_backends()}:
+        try:
+            ready_backend(name)
+        except InvalidValueError as error:
+            raise pytest.UsageError(f"--backend: {error}") from None
+        except Exception as error:
+            raise pytest.UsageError(str(error)) from None
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    for parameter, dimensions in _PARAMETERS.items():
+        if parameter in metafunc.fixturenames:
+            metafunc.parametrize(parameter, selection.running[-1].names(dimensions), indirect=True)
+
+
+def _usable(request: pytest.FixtureRequest, name: str, dimensions: int) -> str:
+    """The name, once its engine has loaded and is known to have what the test requires."""
+    from physplug.model.errors import BackendUnavailableError, InvalidValueError, suggestion
+    from physplug.plugins.backend import FEATURES
+    from physplug.plugins.registry import ready_backend
+
+    features = [each for mark in request.node.iter_markers("requires") for each in mark.args]
+    for feature in features:
+        if feature not in FEATURES:
+            near = suggestion(str(feature), FEATURES)
+            pytest.fail(f"requires: there is no feature {feature!r}.{near}", pytrace=False)
+    try:
+        declared, _ = ready_backend(name)
+    except (BackendUnavailableError, InvalidValueError) as error:
+        problem = str(error)
+        if not selection.running[-1].requires(name) and isinstance(error, BackendUnavailableError):
+            pytest.skip(problem)
+    else:
+        if lacking := [each for each in features if not declared.supports(each, dimensions)]:
+            pytest.skip(f"{name} lacks {', '.join(lacking)}")
+        return name
+    pytest.fail(problem, pytrace=False)
+
+
+@pytest.fixture
+def _physplug_backend(request: pytest.FixtureRequest) -> str:
+    return str(request.param)
+
+
+@pytest.fixture
+def _physplug_backend3d(request: pytest.FixtureRequest) -> str:
+    return str(request.param)
+
+
+@pytest.fixture
+def backend(request: pytest.FixtureRequest, _physplug_backend: str) -> str:
+    """The name of each physplug backend that runs 2D worlds."""
+    return _usable(request, _physplug_backend, 2)
+
+
+@pytest.fixture
+def backend3d(request: pytest.FixtureRequest, _physplug_backend3d: str) -> str:
+    """The name of each physplug backend that runs 3D worlds."""
+    return _usable(request, _physplug_backend3d, 3)
+
+
+@pytest.fixture
+def system(request: pytest.FixtureRequest, backend: str) -> PhysicsSystem:
+    """The physics system of each backend that runs 2D worlds."""
+    import physplug
+
+    # Checked again, as a test may have given `backend` values of its own.
+    return physplug.system(_usable(request, backend, 2))
+
+
+@pytest.fixture
+def world(system: PhysicsSystem) -> World:
+    """An empty 2D world with gravity (0, -9.81), on each backend."""
+    return system.create_world(gravity=(0, -9.81))
+
+
+@pytest.fixture
+def world3d(request: pytest.FixtureRequest, backend3d: str) -> World3D:
+    """An empty 3D world with gravity (0, -9.81, 0), on each backend."""
+    import physplug
+
+    return physplug.system(_usable(request, backend3d, 3)).create_world(gravity=(0, -9.81, 0))
+
+
+@pytest.fixture
+def golden(request: pytest.FixtureRequest) -> Golden:
+    """Checks a run against the recording stored for this test. `--update-golden` stores it."""
+    from physplug.testing.golden import Golden
+
+    folder = request.path.parent / "golden" / request.path.stem
+    test = request.node.nodeid.partition("::")[2]
+    return Golden(folder, test, update=request.config.getoption("physplug_update_golden"))
