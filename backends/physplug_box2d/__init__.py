@@ -1,0 +1,55 @@
+"""The `box2d` backend: Box2D 2.3, through pybox2d."""
+
+from typing import Any
+
+from physplug.plugin import (
+    FEATURES,
+    NATIVE,
+    AnyDriver,
+    Backend,
+    WorldSpec,
+    emulated,
+    hookimpl,
+    unsupported,
+)
+
+_FEATURES = dict.fromkeys(FEATURES, NATIVE) | {
+    "capsules": emulated("a polygon with a circle at each corner"),
+    "joint_springs": emulated("a soft weld beside a revolute joint, a wheel beside a prismatic"),
+    "threads": unsupported("Box2D 2.3 steps on one thread"),
+    "exact_snapshots": unsupported("pybox2d cannot save its contact caches"),
+}
+
+_OPTIONS = {
+    "velocity_iterations": "passes of the velocity solver (8), unless `iterations` is given",
+    "position_iterations": "passes of the position solver (3), unless `iterations` is given",
+    "warm_starting": "whether a step starts from the last one's impulses (true)",
+    "sub_stepping": "Box2D's debugging aid, which ends a step at its first impact (false)",
+}
+
+
+def _engine_version() -> str:
+    from physplug_box2d.engine import b2
+
+    return str(b2.__version__)
+
+
+def _create_driver(world: WorldSpec[Any]) -> AnyDriver:
+    from physplug_box2d.driver import Box2DDriver
+
+    return Box2DDriver(world)
+
+
+@hookimpl
+def physplug_backends() -> list[Backend]:
+    return [
+        Backend(
+            name="box2d",
+            description="Box2D 2.3, through pybox2d",
+            features={2: _FEATURES},
+            engine_version=_engine_version,
+            install="pip install Box2D (it has no wheels for Python 3.14 and later)",
+            create_driver=_create_driver,
+            options=_OPTIONS,
+        )
+    ]

@@ -1,0 +1,484 @@
+"""One pybox2d world behind the Driver interface."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from physplug.plugin import (
+    BodySpec,
+    BodyState,
+    BodyStates,
+    Driver,
+    Ids,
+    InvalidValueError,
+    JointLoad,
+    JointSpec,
+    PreContact,
+    ShapeSpec,
+    SimulationError,
+    SpatialIndex,
+    TouchTuple,
+    WorldSpec,
+    wrap_angle,
+)
+from physplug_box2d.bodies import Body
+from physplug_box2d.contacts import Contacts, Hook, Point, Shape, interrupts_held, reset_surface
+from physplug_box2d.engine import address, b2, bounded, check_range, single
+from physplug_box2d.joints import Gear, Joint
+from physplug_box2d.shapes import engine_shapes
+from physplug_box2d.speed_cap import PATROL_INTERVAL, SpeedCap
+
+# Warm starting scales the last impulses by the growth of the step, those of impacts too.
+_STEEPEST_WARM_GROWTH = 4.0
+
+
+class _Collector(b2.b2QueryCallback):  # type: ignore[misc,name-defined]
+    def __init__(self) -> None:
+        super().__init__()
+        self.fixtures: list[int] = []
+
+    def ReportFixture(self, fixture: Any) -> bool:
+        self.fixtures.append(address(fixture))
+        return True
+
+
+def _count(world: WorldSpec, option: str, default: int) -> int:
+    value = world.options.get(option, default)
+    if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 2**31:
+        raise InvalidValueError(f"box2d's {option} must be a whole number from 0, not {value!r}.")
+    return value
+
+
+def _flag(world: WorldSpec, option: str, default: bool) -> bool:
+    value = world.options.get(option, default)
+    if not isinstance(value, bool):
+        raise InvalidValueError(f"box2d's {option} must be true or false, not {value!r}.")
+    return value
+
+
+def _take_surface(target: Any, spec: ShapeSpec) -> Any:
+    """Set the material of a fixture or its definition, and return the filter for it."""
+    target.friction, target.restitution = bounded(spec.friction), bounded(spec.restitution)
+    bits = b2.b2Filter()
+    bits.categoryBits, bits.maskBits = spec.filter.category, spec.filter.mask
+    bits.groupIndex = spec.filter.group
+    return bits
+
+
+class Box2DDriver(Driver, SpatialIndex, PreContact):
+    def __init__(self, world: WorldSpec) -> None:
+        self._world = b2.b2World()
+        self._world.subStepping = _flag(world, "sub_stepping", False)
+        self._world.warmStarting = self._warm_starting = _flag(world, "warm_starting", True)
+        self._spec = world
+        self._bodies: dict[int, Body] = {}
+        self._shapes: dict[int, Shape] = {}
+        self._joints: dict[int, Joint] = {}
+        self._contacts = Contacts()
+        self._cap = SpeedCap(self._bodies)
+        self._steps = 0
+        self._dt = world.time_step
+        """Of the last sub-step."""
+        self._listening = False
+        self._new_pairs = False
+        self._damped: set[Body] = set()
+        self._pushed: set[Body] = set()
+        """Kept from sleep for one step: to wake an awake body does not restart its timer."""
+        self._stale_joints: dict[int, Joint] = {}
+        self._slow_motors: dict[int, Joint] = {}
+        self.configure(world)
+        self._set_dt(world.time_step / self._substeps)
+
+    def configure(self, world: WorldSpec) -> None:
+        check_range("a gravity", *world.gravity)
+        counts = _count(world, "velocity_iterations", 8), _count(world, "position_iterations", 3)
+        if world.iterations is not None:
+            check_range("an iteration count", world.iterations)
+            passes = min(world.iterations, 2**31 - 1)
+            counts = passes, max(3, math.ceil(passes / 3))
+        self._iterations = counts
+        self._substeps = world.substeps or 1
+        self._world.autoClearForces = self._substeps == 1
+        self._world.gravity = tuple(world.gravity)
+        self._world.continuousPhysics = world.continuous
+        self._world.SetAllowSleeping(world.sleep)
+        if world.gravity != self._spec.gravity:
+            for body in self._bodies.values():
+                body.native.awake = True
+        if world.restitution_threshold != self._contacts.threshold:
+            self._contacts.threshold = world.restitution_threshold
+            self._reset_surfaces(self._world.contacts)
+        self._spec = world
+
+    def _set_dt(self, dt: float) -> None:
+        self._dt = dt
+        self._cap.set_step(dt)
+        for body in self._damped:
+            body.set_damping(dt)
+
+    def step(self, dt: float) -> None:
+        world = self._world
+        dt /= self._substeps
+        cold = dt > _STEEPEST_WARM_GROWTH * self._dt
+        if dt != self._dt:
+            check_range("a step", dt)
+            self._set_dt(dt)
+        if cold:
+            world.warmStarting = False
+        if self._stale_joints:
+            self._sync_joints()
+        if self._new_pairs:
+            # Box2D would find them only after the step.
+            world.contactManager.FindNewContacts()
+            self._new_pairs = False
+        for body in self._pushed:
+            self._cap.check(body)
+        if self._listening or self._contacts.needed():
+            self._listen()
+        try:
+            if self._listening:
+                with interrupts_held():
+                    self._advance(dt)
+            else:
+                self._advance(dt)
+        finally:
+            if cold:
+                world.warmStarting = self._warm_starting
+        self._after_step()
+
+    def _listen(self) -> None:
+        contacts = self._contacts
+        contacts.begin_step()
+        if contacts.needed() != self._listening:
+            self._listening = not self._listening
+            self._world.contactListener = contacts if self._listening else None
+
+    def _advance(self, dt: float) -> None:
+        world = self._world
+        velocity_passes, position_passes = self._iterations
+        try:
+            for _ in range(self._substeps):
+                world.Step(dt, velocity_passes, position_passes)
+                if self._listening:
+                    self._contacts.bounce()
+        except AssertionError as error:
+            # A world that was left in mid-step asserts again as it is freed, which is fatal.
+            world.thisown = False
+            raise SimulationError(f"Box2D gave up, failing its check that {error}.") from None
+        if self._substeps > 1:
+            world.ClearForces()
+        self._steps += 1
+
+    def _after_step(self) -> None:
+        cap = self._cap
+        if self._pushed:
+            for body in self._pushed:
+                body.allow_sleep()
+                cap.check(body)
+            self._pushed.clear()
+        for joint in self._slow_motors.values():
+            if joint.is_turning():
+                self._push_joined(joint)
+        if not self._steps % PATROL_INTERVAL:
+            cap.patrol()
+        if self._listening and (failure := self._contacts.failure):
+            self._contacts.failure = None
+            raise failure
+        if cap.hit:
+            cap.warn()
+
+    def _push(self, body: Body) -> None:
+        if body not in self._pushed:
+            self._pushed.add(body)
+            body.native.sleepingAllowed = False
+
+    def _push_joined(self, joint: Joint) -> None:
+        for body in joint.bodies:
+            if body.dynamic:
+                self._push(body)
+
+    def _wake(self, body: Body) -> None:
+        """Unless it is still being built, and may have started asleep."""
+        if body.born != self._steps:
+            body.wake_with_neighbours()
+
+    def add_body(self, body: int, spec: BodySpec, state: BodyState) -> None:
+        added = self._bodies[body] = Body(self._world, spec, state, self._steps)
+        if spec.linear_damping or spec.angular_damping:
+            self._damped.add(added)
+            added.set_damping(self._dt)
+        if math.hypot(*state.velocity) > self._cap.speed or (
+            abs(state.angular_velocity) > self._cap.spin
+        ):
+            self._push(added)
+
+    def update_body(self, body: int, spec: BodySpec) -> None:
+        changed = self._bodies[body]
+        changed.update(spec)
+        changed.set_damping(self._dt)
+        if spec.linear_damping or spec.angular_damping:
+            self._damped.add(changed)
+        else:
+            self._damped.discard(changed)
+        self._stale_joints.update({joint: self._joints[joint] for joint in changed.joints})
+        self._new_pairs = True
+
+    def remove_body(self, body: int) -> None:
+        removed = self._bodies.pop(body)
+        self._damped.discard(removed)
+        self._pushed.discard(removed)
+        self._world.DestroyBody(removed.native)
+        del removed.native.this  # Whoever still holds it gets an error, and not freed memory.
+
+    def pose(self, body: int) -> tuple[Point, float]:
+        native = self._bodies[body].native
+        position = native.position
+        return (position.x, position.y), native.angle
+
+    def set_pose(self, body: int, position: Point, rotation: float) -> None:
+        check_range("a position", *position)
+        moved = self._bodies[body]
+        angle = moved.native.angle
+        if math.isfinite(angle):
+            rotation = angle + wrap_angle(rotation - angle)
+        moved.native.transform = (tuple(position), rotation)
+        moved.wake_with_neighbours()
+        self._new_pairs = True
+
+    def velocity(self, body: int) -> tuple[Point, float]:
+        (x, y), spin = velocity = self._bodies[body].velocity()
+        if math.hypot(x, y) > self._cap.speed or abs(spin) > self._cap.spin:
+            self._push(self._bodies[body])
+        return velocity
+
+    def set_velocity(self, body: int, velocity: Point, angular_velocity: float) -> None:
+        changed = self._bodies[body]
+        x, y = velocity
+        changed.set_velocity((single(x), single(y)), single(angular_velocity))
+        if changed.dynamic or x or y or angular_velocity:
+            self._push(changed)
+
+    def is_sleeping(self, body: int) -> bool:
+        asked = self._bodies[body]
+        return asked.dynamic and not asked.native.awake
+
+    def set_sleeping(self, body: int, sleeping: bool) -> None:
+        changed = self._bodies[body]
+        if not changed.dynamic:
+            return
+        if sleeping:
+            self._pushed.discard(changed)
+            changed.allow_sleep()
+            changed.native.awake = False
+        else:
+            self._push(changed)
+
+    def apply_force(self, body: int, force: Point, torque: float, wake: bool = True) -> None:
+        pushed = self._bodies[body]
+        if wake:
+            self._push(pushed)
+        pushed.native.ApplyForceToCenter((single(force[0]), single(force[1])), wake)
+        if torque:
+            pushed.native.ApplyTorque(single(torque), wake)
+
+    def apply_impulse(
+        self, body: int, impulse: Point, angular_impulse: float, wake: bool = True
+    ) -> None:
+        pushed = self._bodies[body]
+        native = pushed.native
+        if wake:
+            self._push(pushed)
+        native.ApplyLinearImpulse(
+            (single(impulse[0]), single(impulse[1])), native.worldCenter, wake
+        )
+        if angular_impulse:
+            native.ApplyAngularImpulse(single(angular_impulse), wake)
+
+    def read_bodies(self, bodies: Ids) -> BodyStates:
+        import numpy as np
+
+        numbers: list[float] = []
+        for index in bodies.tolist():
+            body = self._bodies[index]
+            native = body.native
+            p, v, asleep = native.position, native.linearVelocity, body.dynamic and not native.awake
+            numbers += (p.x, p.y, native.angle, v.x, v.y, native.angularVelocity, asleep)
+        table = np.array(numbers, dtype=np.float64).reshape(-1, 7)
+        speeds, spins = np.hypot(table[:, 3], table[:, 4]), np.abs(table[:, 5])
+        for index in bodies[(speeds > self._cap.speed) | (spins > self._cap.spin)].tolist():
+            self._push(self._bodies[index])
+        p, r, v, w = (table[:, columns].copy() for columns in (slice(2), 2, slice(3, 5), 5))
+        return BodyStates(p, r, v, w, table[:, 6] != 0)
+
+    def _templates(self, spec: ShapeSpec) -> list[Any]:
+        skin = self._spec.skin
+        return [shape for piece in spec.pieces for shape in engine_shapes(piece, skin, spec.sensor)]
+
+    def _attach(self, shape: Shape, templates: list[Any]) -> None:
+        body, spec = shape.body, shape.spec
+        definition = b2.b2FixtureDef()
+        definition.filter = _take_surface(definition, spec)
+        definition.isSensor = spec.sensor
+        fixtures = body.shapes[shape.id] = []
+        for template in templates:
+            definition.shape = template
+            fixtures.append(body.native.CreateFixture(definition))
+            self._contacts.shapes[address(fixtures[-1])] = shape
+        if spec.sensor and self._steps and body.spec.enabled and not body.dynamic:
+            self._wake_under(fixtures)
+
+    def _wake_under(self, fixtures: list[Any]) -> None:
+        """Box2D tests a sensor only against what is awake."""
+        for fixture in fixtures:
+            for child in range(fixture.shape.childCount):
+                box = fixture.GetAABB(child)
+                for shape in self.shapes_near_box(box.lowerBound.tuple, box.upperBound.tuple):
+                    self._shapes[shape].body.native.awake = True
+
+    def _detach(self, shape: Shape) -> None:
+        fixtures = shape.body.shapes.pop(shape.id)
+        for fixture in fixtures:
+            del self._contacts.shapes[address(fixture)]
+        shape.body.destroy_fixtures(fixtures)
+
+    def _note_restitution(self, shape: Shape) -> None:
+        if shape.spec.restitution:
+            self._contacts.bouncy.add(shape.id)
+        else:
+            self._contacts.bouncy.discard(shape.id)
+
+    def add_shape(self, shape: int, body: int, spec: ShapeSpec) -> None:
+        templates = self._templates(spec)
+        added = self._shapes[shape] = Shape(shape, self._bodies[body], spec)
+        self._attach(added, templates)
+        self._note_restitution(added)
+        if added.body.dynamic:
+            self._wake(added.body)
+
+    def update_shape(self, shape: int, spec: ShapeSpec) -> None:
+        changed = self._shapes[shape]
+        old, body = changed.spec, changed.body
+        if spec.pieces != old.pieces or spec.sensor != old.sensor:
+            templates = self._templates(spec)
+            self._detach(changed)
+            changed.spec = spec
+            self._attach(changed, templates)
+        else:
+            changed.spec = spec
+            for fixture in body.shapes[shape]:
+                bits = _take_surface(fixture, spec)
+                if spec.filter != old.filter:
+                    fixture.filterData = bits
+                    self._new_pairs = True
+            if spec.sensor and spec.filter != old.filter and body.spec.enabled:
+                self._wake_under(body.shapes[shape])
+            self._reset_surfaces(body.contacts())
+        self._note_restitution(changed)
+        body.wake_with_neighbours()
+
+    def _reset_surfaces(self, contacts: Iterable[Any]) -> None:
+        for contact in contacts:
+            reset_surface(contact)
+
+    def remove_shape(self, shape: int) -> None:
+        removed = self._shapes.pop(shape)
+        self._contacts.watched.pop(shape, None)
+        self._contacts.hooked.discard(shape)
+        self._contacts.bouncy.discard(shape)
+        self._detach(removed)
+        removed.body.native.awake = True
+
+    def add_joint(self, joint: int, spec: JointSpec) -> None:
+        added: Joint
+        if spec.geared is None:
+            added = Joint(spec, self._bodies[spec.first], self._bodies[spec.second])
+        else:
+            added = Gear(spec, self._joints[spec.geared[0]], self._joints[spec.geared[1]])
+        added.sync(self._world)
+        self._joints[joint] = added
+        for body in added.bodies:
+            body.joints[joint] = None
+            if body.dynamic:
+                self._wake(body)
+        if added.has_slow_motor():
+            self._slow_motors[joint] = added
+
+    def update_joint(self, joint: int, spec: JointSpec) -> None:
+        changed = self._joints[joint]
+        changed.update(spec)
+        self._stale_joints[joint] = changed
+        self._push_joined(changed)
+        if changed.has_slow_motor():
+            self._slow_motors[joint] = changed
+        else:
+            self._slow_motors.pop(joint, None)
+
+    def _sync_joints(self) -> None:
+        for joint in self._stale_joints.values():
+            joint.sync(self._world)
+        self._stale_joints.clear()
+
+    def remove_joint(self, joint: int) -> None:
+        removed = self._joints.pop(joint)
+        self._stale_joints.pop(joint, None)
+        self._slow_motors.pop(joint, None)
+        removed.destroy(self._world)
+        for body in removed.bodies:
+            body.joints.pop(joint, None)
+        if not removed.link.spec.collide:
+            # Box2D looks for the pair again only once one of the two has moved far enough.
+            smaller = min(removed.link.first, removed.link.second, key=lambda b: len(b.shapes))
+            for fixtures in smaller.shapes.values():
+                for fixture in fixtures:
+                    fixture.Refilter()
+            self._new_pairs = True
+
+    def joint_angle(self, joint: int) -> float:
+        return self._joints[joint].angle()
+
+    def joint_load(self, joint: int) -> JointLoad:
+        return self._joints[joint].load(bounded(1 / self._dt))
+
+    def watch_shape(self, shape: int, watched: bool) -> None:
+        if watched:
+            self._contacts.watched[shape] = self._shapes[shape]
+        else:
+            self._contacts.watched.pop(shape, None)
+
+    def watched_touches(self) -> list[TouchTuple]:
+        return self._contacts.of_watched(self._world, self._substeps)
+
+    def touches(self, body: int | None) -> list[TouchTuple]:
+        contacts = self._world.contacts if body is None else self._bodies[body].contacts()
+        return self._contacts.among(contacts, self._substeps)
+
+    def set_pre_contact(self, hook: Hook | None) -> None:
+        self._contacts.hook = hook
+        if hook is None:
+            self._reset_surfaces(self._world.contacts)
+
+    def hook_shape(self, shape: int, hooked: bool) -> None:
+        if hooked:
+            self._contacts.hooked.add(shape)
+        elif shape in self._contacts.hooked:
+            self._contacts.hooked.remove(shape)
+            self._reset_surfaces(self._shapes[shape].body.contacts())
+
+    def shapes_near_box(self, lower: Point, upper: Point) -> list[int]:
+        box, found = b2.b2AABB(), _Collector()
+        box.lowerBound, box.upperBound = tuple(map(bounded, lower)), tuple(map(bounded, upper))
+        self._world.QueryAABB(found, box)
+        shapes = self._contacts.shapes
+        return [shapes[fixture].id for fixture in found.fixtures if fixture in shapes]
+
+    def native(self, kind: str, index: int) -> object:
+        if kind == "world":
+            return self._world
+        if kind == "body":
+            native = self._bodies[index].native
+        else:
+            self._sync_joints()
+            native = next(iter(self._joints[index].natives), None)
+        if native is not None:
+            native._keeps_alive = self._world
+        return native
