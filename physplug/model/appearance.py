@@ -1,10 +1,47 @@
 """How a scene is drawn. None of it changes the simulation."""
 
+import re
 from collections.abc import Sequence
+from typing import Any, Literal
 
 from physplug.model import checks
-from physplug.model.description import Description, Named, Vector
-from physplug.model.vectors import ZERO
+from physplug.model.description import Color, Description, Named, Vector
+from physplug.model.errors import InvalidValueError, suggestion
+from physplug.model.vectors import ZERO, Vec2
+
+_CSS_NAMES = """
+    aliceblue antiquewhite aqua aquamarine azure beige bisque black blanchedalmond blue
+    blueviolet brown burlywood cadetblue chartreuse chocolate coral cornflowerblue cornsilk
+    crimson cyan darkblue darkcyan darkgoldenrod darkgray darkgreen darkgrey darkkhaki
+    darkmagenta darkolivegreen darkorange darkorchid darkred darksalmon darkseagreen
+    darkslateblue darkslategray darkslategrey darkturquoise darkviolet deeppink deepskyblue
+    dimgray dimgrey dodgerblue firebrick floralwhite forestgreen fuchsia gainsboro ghostwhite
+    gold goldenrod gray green greenyellow grey honeydew hotpink indianred indigo ivory khaki
+    lavender lavenderblush lawngreen lemonchiffon lightblue lightcoral lightcyan
+    lightgoldenrodyellow lightgray lightgreen lightgrey lightpink lightsalmon lightseagreen
+    lightskyblue lightslategray lightslategrey lightsteelblue lightyellow lime limegreen linen
+    magenta maroon mediumaquamarine mediumblue mediumorchid mediumpurple mediumseagreen
+    mediumslateblue mediumspringgreen mediumturquoise mediumvioletred midnightblue mintcream
+    mistyrose moccasin navajowhite navy none oldlace olive olivedrab orange orangered orchid
+    palegoldenrod palegreen paleturquoise palevioletred papayawhip peachpuff peru pink plum
+    powderblue purple rebeccapurple red rosybrown royalblue saddlebrown salmon sandybrown
+    seagreen seashell sienna silver skyblue slateblue slategray slategrey snow springgreen
+    steelblue tan teal thistle tomato turquoise violet wheat white whitesmoke yellow yellowgreen
+"""
+_COLOR_NAMES = frozenset(_CSS_NAMES.split())
+_HEX_COLOR = re.compile(r"#([0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8})")
+
+WHITE = Color(255, 255, 255, 255)
+
+
+def _color(value: Any, what: str) -> str:
+    color = checks.instance(value, str, what).strip().lower()
+    if color not in _COLOR_NAMES and not _HEX_COLOR.fullmatch(color):
+        raise InvalidValueError(
+            f"{what} must be #rgb, #rrggbb, #rrggbbaa, a CSS name or none, not {value!r:.60}."
+            + suggestion(color, _COLOR_NAMES)
+        )
+    return color
 
 
 class Style(Description, frozen=True, kw_only=True):
@@ -16,6 +53,7 @@ class Style(Description, frozen=True, kw_only=True):
     """In pixels of the picture."""
 
     def __post_init__(self) -> None:
+        self._check_given(_color, "fill", "stroke")
         self._check_given(checks.non_negative, "stroke_width")
 
 
@@ -33,6 +71,7 @@ class Label(Description, frozen=True):
         self._check(checks.vector, "position")
         self._check(checks.number, "rotation")
         self._check(checks.positive, "size")
+        self._check_given(_color, "color")
 
 
 class Image(Named, frozen=True, kw_only=True):
@@ -47,9 +86,40 @@ class Image(Named, frozen=True, kw_only=True):
     flip: bool = False
     opacity: float = 1.0
     render_order: float = 0.0
+    tint: Sequence[int] = WHITE
+    """Red, green, blue and alpha from 0 to 255, which multiply the picture's own."""
+    filter: Literal["nearest", "linear"] = "linear"
     corners: Sequence[Vector] = ()
+    """Where the picture's corners are, from its lower left on, if the file says."""
+    gl_vertices: Sequence[float] = ()
+    gl_texture_coordinates: Sequence[float] = ()
+    gl_indices: Sequence[int] = ()
+    """With the two flat arrays above, the triangles to draw."""
 
     def __post_init__(self) -> None:
         self._check_names()
         self._check(checks.vec2, "center")
         self._check(checks.number, "rotation", "scale", "aspect_scale", "opacity", "render_order")
+        checks.instance(self.file, str, "an image's file")
+        checks.choice(self.filter, ("nearest", "linear"), "an image's filter")
+        self._check_given(checks.integer, "actor")
+        self._check(_tint, "tint")
+        self._check(_corners, "corners")
+        self._check(_numbers, "gl_vertices", "gl_texture_coordinates")
+        self._check(_indices, "gl_indices")
+
+
+def _tint(value: Any, what: str) -> Color:
+    return Color(*(checks.integer(part, what, 0, 255) for part in checks.sequence(value, what, 4)))
+
+
+def _corners(value: Any, what: str) -> tuple[Vec2, ...]:
+    return tuple(checks.vec2(corner, what) for corner in checks.sequence(value, what))
+
+
+def _numbers(value: Any, what: str) -> tuple[float, ...]:
+    return tuple(checks.number(part, what) for part in checks.sequence(value, what))
+
+
+def _indices(value: Any, what: str) -> tuple[int, ...]:
+    return tuple(checks.integer(part, what) for part in checks.sequence(value, what))
