@@ -1,0 +1,79 @@
+"""The pymunk (Chipmunk) backend. Importing this loads no engine."""
+
+from typing import Any
+
+from physplug.plugin import (
+    NATIVE,
+    AnyDriver,
+    Backend,
+    WorldSpec,
+    emulated,
+    hookimpl,
+    unsupported,
+)
+
+_CUSTOM = emulated("a constraint written in Python, inside Chipmunk's solver")
+_SWEPT = emulated("fast actors are swept, and held back at the first hit")
+
+_FEATURES = {
+    "polygons": NATIVE,
+    "capsules": NATIVE,
+    "chains": NATIVE,
+    "sensors": NATIVE,
+    "filters": emulated("a callback decides for shapes in a positive group"),
+    "friction_mixing": emulated("Chipmunk multiplies, so it gets the square roots"),
+    "restitution_mixing": emulated("set on each contact before it is solved"),
+    "damping": emulated("velocities are scaled in each sub-step"),
+    "gravity_scale": emulated("a force makes up the difference"),
+    "sleep": NATIVE,
+    "continuous_collision": _SWEPT,
+    "bullets": _SWEPT,
+    "contact_events": NATIVE,
+    "pre_contact": NATIVE,
+    "revolute_joint": NATIVE,
+    "prismatic_joint": emulated("a very long pin joint across the axis, and a gear joint"),
+    "wheel_joint": emulated("a very long pin joint across the axis, and a spring along it"),
+    "weld_joint": emulated("a pivot joint and a gear joint"),
+    "distance_joint": NATIVE,
+    "rope_joint": NATIVE,
+    "pulley_joint": _CUSTOM,
+    "gear_joint": _CUSTOM,
+    "friction_joint": emulated("a pivot joint and a motor, both of limited force"),
+    "motor_joint": emulated("a pivot joint and a gear joint, both of limited force"),
+    "mouse_joint": _CUSTOM,
+    "joint_limits": NATIVE,
+    "joint_motors": NATIVE,
+    "joint_springs": NATIVE,
+    "joint_loads": NATIVE,
+    "jointed_collision": NATIVE,
+    "threads": unsupported("Chipmunk's threaded solver does not repeat its results"),
+}
+
+
+def _engine_version() -> str:
+    import pymunk
+
+    from physplug_pymunk.records import check_layout
+
+    check_layout()
+    return pymunk.version
+
+
+def _create_driver(world: WorldSpec[Any]) -> AnyDriver:
+    from physplug_pymunk.driver import PymunkDriver
+
+    return PymunkDriver(world)
+
+
+@hookimpl
+def physplug_backends() -> list[Backend]:
+    return [
+        Backend(
+            name="pymunk",
+            description="Chipmunk, through pymunk",
+            features={2: _FEATURES},
+            engine_version=_engine_version,
+            install="pip install 'physplug[pymunk]'",
+            create_driver=_create_driver,
+        )
+    ]

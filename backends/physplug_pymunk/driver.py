@@ -1,0 +1,380 @@
+"""One pymunk space as a Driver."""
+
+import math
+import weakref
+from collections.abc import Iterable
+
+import numpy as np
+import pymunk
+
+from physplug.plugin import (
+    BodySpec,
+    BodyState,
+    BodyStates,
+    Driver,
+    Floats,
+    Ids,
+    JointLoad,
+    JointSpec,
+    PreContact,
+    ShapeSpec,
+    SpatialIndex,
+    WorldSpec,
+)
+from physplug.plugin.emulation.joint_closing import close_joints
+from physplug_pymunk.bodies import Body, BodyTable, Pair
+from physplug_pymunk.contacts import Contacts, Touches
+from physplug_pymunk.forces import Forces
+from physplug_pymunk.joints import Joint
+from physplug_pymunk.records import Callbacks, Flags, Pointer, check_layout, ffi, lib
+from physplug_pymunk.screening import Hook, Screening
+from physplug_pymunk.shapes import SCREENED, Shape, ShapeTable
+from physplug_pymunk.sleep import RESTING_SPEED, TIME_TO_SLEEP, Sleep
+from physplug_pymunk.sweeps import Sweeps
+
+SUBSTEPS = 4
+ITERATIONS = 10
+SLOP = 1e-3
+"""The overlap that is left alone, in metres. Chipmunk's default of 0.1 is meant for pixels."""
+OVERLAP_DECAY = 30.0
+"""The rest shrinks as exp(-OVERLAP_DECAY * t)."""
+_MOST_SUBSTEPS = 1000
+_PLAIN_VELOCITY = ffi.addressof(lib, "cpBodyUpdateVelocity")
+
+
+class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
+    def __init__(self, world: WorldSpec) -> None:
+        check_layout()
+        self._space = space = pymunk.Space()
+        space.collision_slop, space.collision_bias = SLOP, math.exp(-OVERLAP_DECAY)
+        space.idle_speed_threshold = RESTING_SPEED
+        self._callbacks = Callbacks()
+        self._bodies = BodyTable()
+        self._shapes = ShapeTable(space, self._bodies, world.skin)
+        self._joints: dict[int, Joint] = {}
+        self._gears: dict[int, Joint] = {}
+        self._maybe_apart: dict[int, None] = {}
+        self._forces = Forces(self._bodies)
+        self._screening = Screening(space, self._shapes, self._callbacks)
+        self._contacts = Contacts(space, self._bodies, self._shapes)
+        self._sweeps = Sweeps(self._bodies, self._shapes, self._screening)
+        self._sleep = Sleep(space, self._bodies, self._shapes, self._joints)
+        # Chipmunk updates this body's velocity first: the one call between contacts and solver.
+        self._herald = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
+        space.add(self._herald)
+        self._callback = self._callbacks.wrap("cpBodyVelocityFunc", self._before_solve)
+        weakref.finalize(self, _release, space, self._herald).atexit = False
+        self.configure(world)
+        self._last_h = self._h
+
+    def configure(self, world: WorldSpec) -> None:
+        self._world, space = world, self._space
+        self._substeps = world.substeps or SUBSTEPS
+        self._h = world.time_step / self._substeps
+        space.iterations = min(world.iterations or ITERATIONS, 2**31 - 1)
+        if tuple(world.gravity) != space.gravity or not world.sleep:
+            for body in self._bodies.all.values():
+                self._bodies.wake(body)
+            space.gravity = (world.gravity[0], world.gravity[1])
+        space.sleep_time_threshold = TIME_TO_SLEEP if world.sleep else math.inf
+        for index in self._joints:
+            self._refit(index)
+
+    def step(self, dt: float) -> None:
+        world, forces, contacts = self._world, self._forces, self._contacts
+        # Springs and joints are tuned to the usual sub-step, so none is longer.
+        count = max(math.ceil(min(dt / self._h, _MOST_SUBSTEPS) - 1e-6), self._substeps)
+        self._last_h = h = dt / count
+        if self._maybe_apart:
+            self._close_joints()
+        self._sleep.begin_step(world.sleep)
+        self._screening.begin_step()
+        contacts.begin_step(count)
+        busy = self._shapes.bouncy or contacts.watched or forces.damped or self._screening.hook
+        update_velocity = self._callback if busy else _PLAIN_VELOCITY
+        lib.cpBodySetVelocityUpdateFunc(self._herald._body, update_velocity)
+        space, raised = self._space._space, self._callbacks.raised
+        with np.errstate(all="ignore"):
+            pushing = forces.begin_step(world.gravity)
+            for _ in range(count):
+                if pushing:
+                    forces.apply()
+                if world.continuous:
+                    self._sweeps.hold_back(h)
+                lib.cpSpaceStep(space, h)
+                if busy:
+                    contacts.after_solve()
+        if pushing:
+            forces.end_step()
+        self._screening.end_step()
+        if raised:
+            error = raised[0]
+            raised.clear()
+            raise error
+
+    def _before_solve(self, herald: Pointer, gravity: Pointer, damping: float, h: float) -> None:
+        hooked = self._screening.hook is not None
+        self._contacts.before_solve(self._world.restitution_threshold, hooked)
+        if self._forces.damped:
+            self._forces.damp(h)
+
+    def _close_joints(self) -> None:
+        bodies, joints = self._bodies.all, self._joints
+        suspects, self._maybe_apart = self._maybe_apart, {}
+        try:
+            poses = close_joints(
+                (index for index in suspects if joints[index].parts),
+                lambda index: (joints[index].spec, joints[index].angle),
+                lambda index: (bodies[index].spec, bodies[index].pose()),
+                lambda index: (joint for joint in bodies[index].joints if joints[joint].parts),
+            )
+        except (ArithmeticError, ValueError):
+            return  # Poses that are not finite, which the runtime reports.
+        for index, (position, angle) in poses.items():
+            self._move(bodies[index], position, angle)
+
+    def add_body(self, body: int, spec: BodySpec, state: BodyState) -> None:
+        added = Body(body, spec, state)
+        if spec.enabled:
+            self._space.add(added.native)
+        self._track(added)
+        if state.sleeping and added.dynamic:
+            self.set_sleeping(body, True)
+            self._sleep.hanging[body] = added
+
+    def _track(self, body: Body) -> None:
+        self._bodies.enter(body)
+        self._forces.track(body.id, body.spec)
+        if body.spec.can_sleep:
+            self._sleep.restless.pop(body.id, None)
+        else:
+            self._sleep.restless[body.id] = body
+
+    def update_body(self, body: int, spec: BodySpec) -> None:
+        changed = self._bodies.all[body]
+        old, shapes = changed.spec, self._shapes.on(changed)
+        new_role = (old.kind, old.enabled) != (spec.kind, spec.enabled)
+        # Shapes bring a new mass, and a body that starts asleep stays so while it gets them.
+        if new_role or body not in self._sleep.hanging or changed.asleep:
+            self._sleep.wake_with_neighbours(changed)
+        if new_role:
+            for shape in shapes:
+                self._dismantle(shape)
+            for index in changed.joints:
+                self._joints[index].dismantle(self._space)
+                self._maybe_apart[index] = None
+            if old.enabled:
+                self._space.remove(changed.native)
+        changed.take(spec)
+        self._track(changed)
+        if new_role:
+            if spec.enabled:
+                self._space.add(changed.native)
+            for shape in shapes:
+                self._build(shape)
+        for index in (*changed.joints, *(self._gears if new_role else ())):
+            self._refit(index)
+
+    def remove_body(self, body: int) -> None:
+        removed = self._bodies.all[body]
+        if removed.spec.enabled:
+            self._space.remove(removed.native)
+        self._bodies.drop(body)
+        self._forces.track(body, None)
+        self._sleep.restless.pop(body, None)
+        self._sleep.hanging.pop(body, None)
+
+    def pose(self, body: int) -> tuple[Pair, float]:
+        return self._bodies.all[body].pose()
+
+    def set_pose(self, body: int, position: Pair, rotation: float) -> None:
+        moved = self._bodies.all[body]
+        self._move(moved, position, moved.nearest_angle(rotation))
+        self._maybe_apart.update(dict.fromkeys(moved.joints))
+
+    def _move(self, body: Body, position: Pair, angle: float) -> None:
+        self._sleep.wake_with_neighbours(body)
+        body.place(position, angle)
+        if body.spec.enabled:
+            lib.cpSpaceReindexShapesForBody(self._space._space, body.pointer)
+        if not body.dynamic:
+            for shape in self._shapes.on(body):
+                self._sleep.wake_near(shape)
+
+    def velocity(self, body: int) -> tuple[Pair, float]:
+        return self._bodies.all[body].velocity()
+
+    def set_velocity(self, body: int, velocity: Pair, angular_velocity: float) -> None:
+        changed = self._bodies.all[body]
+        if changed.dynamic:
+            self._bodies.wake(changed)
+            changed.set_velocity(velocity, angular_velocity)
+        elif (tuple(velocity), angular_velocity) != changed.velocity():
+            self._sleep.wake_with_neighbours(changed)
+            changed.set_velocity(velocity, angular_velocity)
+            changed.take(changed.spec)
+
+    def is_sleeping(self, body: int) -> bool:
+        return self._bodies.is_sleeping(body)
+
+    def set_sleeping(self, body: int, sleeping: bool) -> None:
+        changed = self._bodies.all[body]
+        if not sleeping:
+            self._bodies.wake(changed)
+        elif changed.dynamic and not changed.asleep:
+            changed.stop()
+            self._forces.pushed.pop(body, None)
+            self._bodies.drowsy[body] = None
+
+    def _takes_push(self, body: int, wake: bool) -> bool:
+        bodies = self._bodies
+        if wake:
+            bodies.wake(bodies.all[body])
+        return wake or not bodies.is_sleeping(body)
+
+    def _take_push(self, ids: Ids, wake: bool) -> Flags:
+        if wake:
+            self._bodies.wake_many(ids)
+        return ~self._bodies.sleeping(ids)
+
+    def apply_force(self, body: int, force: Pair, torque: float, wake: bool = True) -> None:
+        if self._takes_push(body, wake):
+            self._forces.add(body, force, torque)
+
+    def apply_impulse(
+        self, body: int, impulse: Pair, angular_impulse: float, wake: bool = True
+    ) -> None:
+        if self._takes_push(body, wake):
+            self._bodies.all[body].add_impulse(impulse[0], impulse[1], angular_impulse)
+
+    def apply_forces(self, bodies: Ids, forces: Floats, torques: Floats, wake: bool) -> None:
+        taken = self._take_push(bodies, wake)
+        self._forces.add_many(bodies[taken], forces[taken], torques[taken])
+
+    def apply_impulses(self, bodies: Ids, impulses: Floats, angular: Floats, wake: bool) -> None:
+        taken = self._take_push(bodies, wake)
+        self._forces.add_impulses(bodies[taken], impulses[taken], angular[taken])
+
+    def read_bodies(self, bodies: Ids) -> BodyStates:
+        return self._bodies.read(bodies)
+
+    def add_shape(self, shape: int, body: int, spec: ShapeSpec) -> None:
+        added = Shape(shape, self._bodies.all[body], spec)
+        self._shapes.enter(added)
+        self._build(added)
+
+    def _build(self, shape: Shape) -> None:
+        self._shapes.build(shape)
+        if not shape.body.dynamic:
+            self._sleep.wake_near(shape)
+
+    def _dismantle(self, shape: Shape) -> None:
+        self._screening.forget(shape.id)
+        self._shapes.dismantle(shape)
+
+    def update_shape(self, shape: int, spec: ShapeSpec) -> None:
+        changed = self._shapes.all[shape]
+        old, changed.spec = changed.spec, spec
+        self._sleep.wake_with_neighbours(changed.body)
+        if (old.pieces, old.filter, old.sensor) == (spec.pieces, spec.filter, spec.sensor):
+            self._shapes.dress(changed)
+        else:
+            self._dismantle(changed)
+            self._build(changed)
+
+    def remove_shape(self, shape: int) -> None:
+        removed = self._shapes.all[shape]
+        self._dismantle(removed)
+        self._contacts.watch(shape, False)
+        self._shapes.drop(removed)
+
+    def add_joint(self, joint: int, spec: JointSpec) -> None:
+        first, second = self._bodies.all[spec.first], self._bodies.all[spec.second]
+        geared = [self._joints[index] for index in spec.geared or ()]
+        self._joints[joint] = Joint(spec, first, second, geared)
+        if geared:
+            self._gears[joint] = self._joints[joint]
+        first.joints[joint] = second.joints[joint] = spec.collide
+        if not spec.collide:
+            self._screening.forget_between(first, second)
+        self._refit(joint)
+        self._maybe_apart[joint] = None
+
+    def update_joint(self, joint: int, spec: JointSpec) -> None:
+        changed = self._joints[joint]
+        old, changed.spec = changed.spec, spec
+        if (old.limits, old.length, not old.spring) != (spec.limits, spec.length, not spec.spring):
+            self._maybe_apart[joint] = None
+        self._bodies.wake(changed.first)
+        self._bodies.wake(changed.second)
+        self._refit(joint)
+
+    def _refit(self, index: int) -> None:
+        joint = self._joints[index]
+        joint.update(self._space, self._callbacks, self._h, self._world.time_step)
+        motor = joint.spec.motor
+        if motor and motor.speed and motor.max_effort and joint.parts:
+            self._sleep.driven[index] = joint
+        else:
+            self._sleep.driven.pop(index, None)
+
+    def remove_joint(self, joint: int) -> None:
+        removed = self._joints.pop(joint)
+        removed.dismantle(self._space)
+        del removed.first.joints[joint], removed.second.joints[joint]
+        for table in (self._gears, self._maybe_apart, self._sleep.driven):
+            table.pop(joint, None)
+
+    def joint_angle(self, joint: int) -> float:
+        return self._joints[joint].angle
+
+    def joint_load(self, joint: int) -> JointLoad:
+        return self._joints[joint].load(self._last_h)
+
+    def watch_shape(self, shape: int, watched: bool) -> None:
+        self._contacts.watch(shape, watched)
+
+    def watched_touches(self) -> Touches:
+        watched, screening = self._contacts.watched, self._screening
+        if not watched:
+            return []
+        pairs = screening.overlaps | screening.sensed
+        sensed = _overlaps(pair for pair in pairs if pair[0] in watched or pair[1] in watched)
+        return self._contacts.watched_touches() + sensed
+
+    def touches(self, body: int | None) -> Touches:
+        owner = None if body is None else self._bodies.all[body]
+        pairs = self._screening.overlaps
+        sensed = (pair for pair in pairs if not owner or not owner.shapes.keys().isdisjoint(pair))
+        return self._contacts.touches(owner) + _overlaps(sensed)
+
+    def set_pre_contact(self, hook: Hook | None) -> None:
+        self._screening.hook = hook
+
+    def hook_shape(self, shape: int, hooked: bool) -> None:
+        self._shapes.all[shape].hooked = hooked
+        self._shapes.dress(self._shapes.all[shape])
+
+    def shapes_near_box(self, lower: Pair, upper: Pair) -> list[int]:
+        return self._shapes.ids_in((lower[0], lower[1], upper[0], upper[1]))
+
+    def shapes_near_ray(self, start: Pair, end: Pair) -> list[int]:
+        return self._shapes.ids_along((start[0], start[1]), (end[0], end[1]))
+
+    def native(self, kind: str, index: int) -> object:
+        if kind == "joint":
+            return dict(self._joints[index].parts)
+        return self._bodies.all[index].native if kind == "body" else self._space
+
+
+def _overlaps(pairs: Iterable[tuple[int, int]]) -> Touches:
+    return [(first, second, (0.0, 0.0), (0.0, 1.0), 0.0, 0.0, 0.0) for first, second in pairs]
+
+
+def _release(space: pymunk.Space, herald: pymunk.Body) -> None:
+    """Leave a space that calls no freed callback, and that pymunk can free in any order."""
+    lib.cpBodySetVelocityUpdateFunc(herald._body, _PLAIN_VELOCITY)
+    handler = lib.cpSpaceAddWildcardHandler(space._space, SCREENED)
+    handler.preSolveFunc = handler.postSolveFunc
+    for body in space.bodies:
+        lib.cpBodyActivate(body._body)

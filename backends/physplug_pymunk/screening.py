@@ -1,0 +1,87 @@
+"""The one collision callback, for sensors, positive groups and the pre-contact hook."""
+
+from collections.abc import Callable
+
+import pymunk
+
+from physplug.plugin import Surface
+from physplug_pymunk.bodies import Body, Pair
+from physplug_pymunk.records import Callbacks, Pointer, lib
+from physplug_pymunk.shapes import SCREENED, Shape, ShapeTable
+
+Hook = Callable[[int, int, Pair, Pair], Surface | None]
+
+SET_TO_ZERO = 1e-300
+"""An arbiter's restitution of 0 means that the materials decide."""
+
+
+class Screening:
+    def __init__(self, space: pymunk.Space, shapes: ShapeTable, callbacks: Callbacks) -> None:
+        self._shapes = shapes
+        self.hook: Hook | None = None
+        self._answers: dict[tuple[Pointer, Pointer], Surface | None] = {}
+        self.sensed: dict[tuple[int, int], tuple[Pointer, Pointer]] = {}
+        """The shapes that overlapped at some time in the last step, and by which parts."""
+        self.overlaps: dict[tuple[int, int], tuple[Pointer, Pointer]] = {}
+        """Those that still did at its end, sleepers included."""
+        self._callback = callbacks.wrap("cpCollisionPreSolveFunc", self._screen)
+        lib.cpSpaceAddWildcardHandler(space._space, SCREENED).preSolveFunc = self._callback
+
+    def begin_step(self) -> None:
+        self._answers.clear()
+        self.sensed.clear()
+
+    def end_step(self) -> None:
+        # Chipmunk does not test a sleeper against what is static or asleep, so old pairs count.
+        if self.sensed or self.overlaps:
+            pairs = (self.overlaps | self.sensed).items()
+            self.overlaps = {
+                ids: parts for ids, parts in pairs if lib.cpShapesCollide(*parts).count
+            }
+
+    def forget(self, shape: int) -> None:
+        for pairs in (self.sensed, self.overlaps):
+            for ids in [ids for ids in pairs if shape in ids]:
+                del pairs[ids]
+
+    def forget_between(self, first: Body, second: Body) -> None:
+        shapes = self._shapes.all
+        for ids in list(self.overlaps):
+            if {shapes[ids[0]].body, shapes[ids[1]].body} == {first, second}:
+                del self.overlaps[ids]
+
+    def ask(self, first: Shape, second: Shape, point: Pair, normal: Pair) -> Surface | None:
+        if self.hook and (first.hooked or second.hooked):
+            return self.hook(first.id, second.id, point, normal)
+        return None
+
+    def _screen(self, arbiter: Pointer, space: Pointer, data: Pointer) -> None:
+        parts = arbiter.a, arbiter.b
+        first, second = self._shapes.owner(parts[0]), self._shapes.owner(parts[1])
+        if first is None or second is None:
+            return
+        meet = first.spec.filter.collides_with(second.spec.filter)
+        meet = meet and (first.body.dynamic or second.body.dynamic)
+        arbiter.processCollision = meet
+        if not meet or (first.spec.sensor and second.spec.sensor):
+            return
+        if first.spec.sensor or second.spec.sensor:
+            self.sensed[min(first.id, second.id), max(first.id, second.id)] = parts
+        elif first.hooked or second.hooked:
+            normal = (arbiter.n.x, arbiter.n.y)
+            if parts not in self._answers:
+                arm, center = arbiter.contacts[0].r1, first.body.center
+                point = (center.real + arm.x, center.imag + arm.y)
+                self._answers[parts] = self.ask(first, second, point, normal)
+            if surface := self._answers[parts]:
+                _retune(arbiter, surface, normal)
+
+
+def _retune(arbiter: Pointer, surface: Surface, normal: Pair) -> None:
+    arbiter.processCollision = surface.enabled
+    if surface.friction is not None:
+        arbiter.u = surface.friction
+    if surface.restitution is not None:
+        arbiter.e = surface.restitution or SET_TO_ZERO
+    # Friction brings the second body's relative velocity plus this to zero.
+    arbiter.surface_vr = (-surface.speed * normal[1], surface.speed * normal[0])
