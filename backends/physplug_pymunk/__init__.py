@@ -18,7 +18,7 @@ _SWEPT = emulated("fast actors are swept, and held back at the first hit")
 _FEATURES = {
     "polygons": NATIVE,
     "capsules": NATIVE,
-    "chains": NATIVE,
+    "chains": emulated("segments, with a callback that mends contacts at inner vertices"),
     "sensors": NATIVE,
     "filters": emulated("a callback decides for shapes in a positive group"),
     "friction_mixing": emulated("Chipmunk multiplies, so it gets the square roots"),

@@ -69,19 +69,18 @@ class Body:
     def linear_velocity(self) -> complex:
         return self._vector(BodyField.VELOCITY)
 
+    @property
+    def rotation(self) -> complex:
+        return self._vector(BodyField.ROTATION)
+
     def _vector(self, field: int) -> complex:
         return complex(self.record[field], self.record[field + 1])
 
     def turned(self, local: Pair) -> complex:
-        return complex(*local) * self._vector(BodyField.ROTATION)
+        return complex(*local) * self.rotation
 
     def world_point(self, local: Pair) -> complex:
         return self._vector(BodyField.ORIGIN) + self.turned(local)
-
-    def local_point(self, point: complex) -> Pair:
-        origin, rotation = self._vector(BodyField.ORIGIN), self._vector(BodyField.ROTATION)
-        local = (point - origin) * rotation.conjugate()
-        return local.real, local.imag
 
     def inverse_mass_along(self, direction: complex, point: complex) -> float:
         lever = cross(point - self.center, direction)

@@ -1,4 +1,4 @@
-"""The one collision callback, for sensors, positive groups and the pre-contact hook."""
+"""The one collision callback, for sensors, chains, positive groups and the pre-contact hook."""
 
 from collections.abc import Callable
 
@@ -56,24 +56,31 @@ class Screening:
         return None
 
     def _screen(self, arbiter: Pointer, space: Pointer, data: Pointer) -> None:
-        parts = arbiter.a, arbiter.b
-        first, second = self._shapes.owner(parts[0]), self._shapes.owner(parts[1])
-        if first is None or second is None:
+        pointers, known = (arbiter.a, arbiter.b), self._shapes.parts
+        if pointers[0] not in known or pointers[1] not in known:
             return
-        meet = first.spec.filter.collides_with(second.spec.filter)
-        meet = meet and (first.body.dynamic or second.body.dynamic)
+        (first, a), (second, b) = known[pointers[0]], known[pointers[1]]
+        one, other = first.spec, second.spec
+        if one.sensor or other.sensor:
+            moving = first.body.dynamic or second.body.dynamic
+            if moving and one.sensor != other.sensor and one.filter.collides_with(other.filter):
+                self.sensed[min(first.id, second.id), max(first.id, second.id)] = pointers
+            return
+        meet = first.body.dynamic or second.body.dynamic
+        if one.filter.group > 0 or other.filter.group > 0:
+            meet = meet and one.filter.collides_with(other.filter)
+        if meet and a.edge:
+            meet = a.edge.smooth(arbiter, True, second.body if b.polygon else None)
+        if meet and b.edge:
+            meet = b.edge.smooth(arbiter, False, first.body if a.polygon else None)
         arbiter.processCollision = meet
-        if not meet or (first.spec.sensor and second.spec.sensor):
-            return
-        if first.spec.sensor or second.spec.sensor:
-            self.sensed[min(first.id, second.id), max(first.id, second.id)] = parts
-        elif first.hooked or second.hooked:
+        if meet and (first.hooked or second.hooked):
             normal = (arbiter.n.x, arbiter.n.y)
-            if parts not in self._answers:
+            if pointers not in self._answers:
                 arm, center = arbiter.contacts[0].r1, first.body.center
                 point = (center.real + arm.x, center.imag + arm.y)
-                self._answers[parts] = self.ask(first, second, point, normal)
-            if surface := self._answers[parts]:
+                self._answers[pointers] = self.ask(first, second, point, normal)
+            if surface := self._answers[pointers]:
                 _retune(arbiter, surface, normal)
 
 

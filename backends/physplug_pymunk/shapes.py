@@ -10,6 +10,7 @@ import pymunk
 
 from physplug.plugin import Convex, Path, Piece, ShapeSpec
 from physplug_pymunk.bodies import Body, BodyTable, Pair, cross, grown
+from physplug_pymunk.chains import Edge
 from physplug_pymunk.records import Pointer, ffi, lib
 
 Box = tuple[float, float, float, float]
@@ -19,6 +20,7 @@ ID_SHIFT = 32
 SCREENED = 0x70687973
 """The collision type of the parts whose contacts go through a callback."""
 _THINNEST = 2e-3
+_SLIVER = 1e-4
 _ANY = (0, 0xFFFFFFFF, 0xFFFFFFFF)
 _RAY_MARGIN = 1e-4
 
@@ -29,7 +31,12 @@ class Part(NamedTuple):
     core: Pair
     core_radius: float
     """A disc around `core` that lies inside the part."""
-    round: bool
+    edge: Edge | None = None
+    """For an edge that has a neighbour."""
+
+    @property
+    def polygon(self) -> bool:
+        return isinstance(self.native, pymunk.Poly)
 
 
 class Shape:
@@ -52,6 +59,7 @@ class ShapeTable:
     def __init__(self, space: pymunk.Space, bodies: BodyTable, skin: float) -> None:
         self._space, self._bodies, self._skin = space, bodies, skin
         self.all: dict[int, Shape] = {}
+        self.parts: dict[Pointer, tuple[Shape, Part]] = {}
         self.restitutions = np.zeros(8)
         self.watched = np.zeros(8, np.bool_)
         """Both by id + 1."""
@@ -78,7 +86,7 @@ class ShapeTable:
             return
         for piece in spec.pieces:
             bare = not piece.radius and (isinstance(piece, Path) or len(piece.vertices) == 2)
-            for part in _parts(body.native, piece, self._skin):
+            for part in _parts(body, piece, self._skin):
                 lib.cpShapeSetFilter(part.pointer, _chipmunk_filter(spec, bare))
                 lib.cpShapeSetSensor(part.pointer, spec.sensor)
                 count = lib.cpSpaceGetShapeIDCounter(space._space) % (1 << ID_SHIFT)
@@ -86,6 +94,7 @@ class ShapeTable:
                 space._add_shape(part.native)
                 lib.cpSpaceSetShapeIDCounter(space._space, count + 1)
                 shape.parts.append(part)
+                self.parts[part.pointer] = shape, part
         if not (spec.filter.category and spec.filter.mask):
             self._unfindable.add(shape.id)
         self.dress(shape)
@@ -100,7 +109,9 @@ class ShapeTable:
         friction = math.sqrt(shape.spec.friction)
         for part in shape.parts:
             lib.cpShapeSetFriction(part.pointer, friction)
-            lib.cpShapeSetCollisionType(part.pointer, SCREENED if shape.screened else 0)
+            lib.cpShapeSetCollisionType(
+                part.pointer, SCREENED if shape.screened or part.edge else 0
+            )
         self.restitutions[shape.id + 1] = shape.spec.restitution
         (self.bouncy.add if shape.spec.restitution else self.bouncy.discard)(shape.id)
 
@@ -108,6 +119,7 @@ class ShapeTable:
         for part in shape.parts:
             self._space._remove_shape(part.native)
             part.native.body = None
+            del self.parts[part.pointer]
         # pymunk keeps removed shapes until its own `step`, which the driver does not call.
         self._space._removed_shapes.clear()
         shape.parts = []
@@ -125,7 +137,7 @@ class ShapeTable:
         return [self.all[index] for index in body.shapes]
 
     def owner(self, part: Pointer) -> Shape | None:
-        return self.all.get((lib.cpShapeGetHashID(part) >> ID_SHIFT) - 1)
+        return self.parts[part][0] if part in self.parts else None
 
     def parts_in(self, box: Box) -> list[Pointer]:
         found: list[Pointer] = []
@@ -167,7 +179,8 @@ def _chipmunk_filter(spec: ShapeSpec, bare_edge: bool) -> tuple[int, int, int]:
     return repelling, category, mask | mask << 16
 
 
-def _parts(body: pymunk.Body, piece: Piece, skin: float) -> Iterator[Part]:
+def _parts(owner: Body, piece: Piece, skin: float) -> Iterator[Part]:
+    body = owner.native
     vertices, radius = [(x, y) for x, y in piece.vertices], piece.radius + skin
     native: pymunk.Shape
     if isinstance(piece, Path):
@@ -176,17 +189,35 @@ def _parts(body: pymunk.Body, piece: Piece, skin: float) -> Iterator[Part]:
             start, end = vertices[i], vertices[(i + 1) % count]
             before = vertices[i - 1] if piece.closed or i else start
             after = vertices[(i + 2) % count] if piece.closed or i + 2 < count else end
-            edge = pymunk.Segment(body, start, end, radius)
-            edge.set_neighbors(before, after)
-            yield Part(edge, edge._shape, start, max(radius, _THINNEST), round=False)
+            native = pymunk.Segment(body, start, end, radius)
+            points = [complex(*point) for point in (before, start, end, after)]
+            edge = Edge(owner, points, radius) if count > 2 else None
+            yield Part(native, native._shape, start, max(radius, _THINNEST), edge)
         return
     if len(vertices) == 1:
         native = pymunk.Circle(body, piece.radius, vertices[0])
+    elif len(vertices) == 2 and piece.radius:
+        # Two segments meet at one point unless exactly parallel, so such a capsule rocks for ever.
+        native = pymunk.Poly(
+            body, _sliver(*vertices, _SLIVER * radius), None, (1 - _SLIVER) * radius
+        )
     elif len(vertices) == 2:
         native = pymunk.Segment(body, vertices[0], vertices[1], radius)
     else:
         native = pymunk.Poly(body, vertices, radius=radius)
-    yield Part(native, native._shape, *_core(piece, skin), round=len(vertices) == 1)
+    yield Part(native, native._shape, *_core(piece, skin))
+
+
+def _sliver(start: Pair, end: Pair, margin: float) -> list[Pair]:
+    a, b = complex(*start), complex(*end)
+    along = (b - a) * (margin / (abs(b - a) or 1.0))
+    corners = (
+        a - along * (1 + 1j),
+        b + along * (1 - 1j),
+        b + along * (1 + 1j),
+        a - along * (1 - 1j),
+    )
+    return [(corner.real, corner.imag) for corner in corners]
 
 
 @lru_cache(maxsize=256)

@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pymunk
 
 from physplug.plugin import Floats
 from physplug_pymunk.bodies import Body, BodyTable, Pair, length
@@ -130,7 +131,7 @@ class Sweeps:
         if not depth < length(move) < math.inf:
             return None
         hit = self._cast_core(body.world_point(part.core), move, part.core_radius, obstacle)
-        if part.round:
+        if isinstance(part.native, pymunk.Circle):
             return hit
         return _march(body, part, move, obstacle, hit.fraction if hit else 1.0) or hit
 
