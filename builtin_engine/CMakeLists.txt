@@ -1,0 +1,58 @@
+set(PHYSPLUG_SANITIZE "" CACHE STRING "Sanitizers to build the engine with, such as address,undefined")
+find_package(Threads REQUIRED)
+
+# Results must be the same bits on every instruction set, so no multiply and add may be fused.
+add_library(engine_options INTERFACE)
+target_include_directories(engine_options INTERFACE src)
+if(MSVC)
+  target_compile_options(engine_options INTERFACE /fp:precise /W3 $<$<BOOL:${PHYSPLUG_WERROR}>:/WX>)
+  set(flags_AVX2 /arch:AVX2)
+  set(flags_AVX512 /arch:AVX512)
+else()
+  target_compile_options(engine_options INTERFACE
+    -ffp-contract=off -fno-math-errno -fno-trapping-math
+    -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PHYSPLUG_WERROR}>:-Werror>)
+  set(flags_AVX2 -mavx2)
+  set(flags_AVX512 -mavx512f -mavx512dq -mavx512vl)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND flags_AVX512 -Wno-uninitialized -Wno-maybe-uninitialized)  # GCC bug 105593
+  endif()
+endif()
+if(PHYSPLUG_SANITIZE)
+  add_compile_options(-fsanitize=${PHYSPLUG_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${PHYSPLUG_SANITIZE})
+  set(keep_symbols NOSTRIP)
+endif()
+
+set(instruction_sets SCALAR BASELINE)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+  list(APPEND instruction_sets AVX2 AVX512)
+  target_compile_definitions(engine_options INTERFACE PHYSPLUG_HAS_AVX)
+endif()
+
+set(kernel_sources src/planar/solver/kernels.cpp)
+foreach(isa IN LISTS instruction_sets)
+  add_library(kernels_${isa} OBJECT ${kernel_sources})
+  target_link_libraries(kernels_${isa} PRIVATE engine_options)
+  target_compile_definitions(kernels_${isa} PRIVATE PHYSPLUG_LANES_${isa})
+  target_compile_options(kernels_${isa} PRIVATE ${flags_${isa}})
+  list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${isa}>)
+endforeach()
+
+# A folder is one translation unit: it builds faster, and small functions inline across its files.
+add_library(engine STATIC ${kernel_objects})
+set_target_properties(engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_link_libraries(engine PUBLIC engine_options Threads::Threads)
+foreach(folder core planar)
+  file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+  target_sources(engine PRIVATE ${sources})
+endforeach()
+
+file(STRINGS ../pyproject.toml version REGEX "^version = " LIMIT_COUNT 1)
+string(REGEX REPLACE "version = \"(.*)\"" "\\1" version "${version}")
+file(GLOB binding_sources CONFIGURE_DEPENDS src/python/*.cpp)
+nanobind_add_module(_engine NOMINSIZE ${keep_symbols} NB_SUPPRESS_WARNINGS NB_DOMAIN physplug_builtin ${binding_sources})
+target_link_libraries(_engine PRIVATE engine)
+target_compile_definitions(_engine PRIVATE PHYSPLUG_VERSION="${version}")
+install(TARGETS _engine LIBRARY DESTINATION physplug_builtin)

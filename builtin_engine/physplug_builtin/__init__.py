@@ -1,0 +1,36 @@
+"""physplug's own engine, as a plugin like any other."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from physplug.plugin import FEATURES, NATIVE, AnyDriver, Backend, WorldSpec, hookimpl
+
+_ONLY_IN_3D = {"cylinders", "hulls", "planes", "meshes", "spherical_joint", "universal_joint"}
+
+
+def _engine_version() -> str:
+    from physplug_builtin import _engine
+
+    return f"{_engine.version} ({_engine.instruction_sets()[-1]})"
+
+
+def _create_driver(world: WorldSpec[Any]) -> AnyDriver:
+    from physplug_builtin.driver import PlanarDriver
+
+    return PlanarDriver(world)
+
+
+@hookimpl
+def physplug_backends() -> Iterable[Backend]:
+    yield Backend(
+        name="builtin",
+        description="physplug's own engine",
+        features={2: {feature: NATIVE for feature in FEATURES if feature not in _ONLY_IN_3D}},
+        engine_version=_engine_version,
+        install="pip install --force-reinstall physplug",
+        create_driver=_create_driver,
+        options={
+            "instruction_set": "the widest lanes to use: scalar, baseline, avx2 or avx512. "
+            "It changes the speed, never the result"
+        },
+    )

@@ -1,0 +1,199 @@
+"""The Driver of the 2D engine, whose calls the engine mirrors nearly one for one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, TypeAlias
+
+from physplug.plugin import (
+    BodySpec,
+    BodyState,
+    BodyStates,
+    Driver,
+    ExactSnapshots,
+    Floats,
+    Ids,
+    JointLoad,
+    JointSpec,
+    ManySteps,
+    Path,
+    PreContact,
+    RayCasts,
+    ShapeSpec,
+    SpatialIndex,
+    Surface,
+    TouchTuple,
+    WorldSpec,
+)
+from physplug_builtin._engine import World2
+from physplug_builtin.joints import joint_fields
+from physplug_builtin.settings import BODY_KINDS, engine_settings
+
+if TYPE_CHECKING:
+    from physplug_builtin._engine import _Body, _Outline, _Surface
+
+Vec: TypeAlias = tuple[float, float]
+_Hook: TypeAlias = Callable[[int, int, Vec, Vec], Surface | None]
+
+
+class PlanarDriver(Driver, SpatialIndex, RayCasts, PreContact, ManySteps, ExactSnapshots):
+    def __init__(self, world: WorldSpec) -> None:
+        self._world = World2()
+        self._hook: _Hook | None = None
+        self.configure(world)
+
+    def configure(self, world: WorldSpec) -> None:
+        self._world.configure(world.gravity, *engine_settings(world))
+
+    def step(self, dt: float) -> None:
+        self._world.step(dt, 1, self._hook)
+
+    def step_many(self, dt: float, count: int) -> None:
+        self._world.step(dt, count, self._hook)
+
+    def save(self) -> bytes:
+        return self._world.save()
+
+    def load(self, saved: bytes) -> None:
+        self._world.load(saved)
+
+    def native(self, kind: str, index: int) -> object:
+        """The engine names its bodies and joints by id."""
+        return self._world if kind == "world" else index
+
+    def add_body(self, body: int, spec: BodySpec, state: BodyState) -> None:
+        self._world.add_body(body, _body_fields(spec), *state)
+
+    def update_body(self, body: int, spec: BodySpec) -> None:
+        self._world.update_body(body, _body_fields(spec))
+
+    def remove_body(self, body: int) -> None:
+        self._world.remove_body(body)
+
+    def pose(self, body: int) -> tuple[Vec, float]:
+        return self._world.pose(body)
+
+    def set_pose(self, body: int, position: Vec, rotation: float) -> None:
+        self._world.set_pose(body, position, rotation)
+
+    def velocity(self, body: int) -> tuple[Vec, float]:
+        return self._world.velocity(body)
+
+    def set_velocity(self, body: int, velocity: Vec, angular_velocity: float) -> None:
+        self._world.set_velocity(body, velocity, angular_velocity)
+
+    def is_sleeping(self, body: int) -> bool:
+        return self._world.is_sleeping(body)
+
+    def set_sleeping(self, body: int, sleeping: bool) -> None:
+        self._world.set_sleeping(body, sleeping)
+
+    def apply_force(self, body: int, force: Vec, torque: float, wake: bool = True) -> None:
+        self._world.apply_force(body, force, torque, wake)
+
+    def apply_impulse(
+        self, body: int, impulse: Vec, angular_impulse: float, wake: bool = True
+    ) -> None:
+        self._world.apply_impulse(body, impulse, angular_impulse, wake)
+
+    def read_bodies(self, bodies: Ids) -> BodyStates:
+        import numpy as np
+
+        n = len(bodies)
+        states = BodyStates(
+            np.empty((n, 2)), np.empty(n), np.empty((n, 2)), np.empty(n), np.empty(n, np.bool_)
+        )
+        self._world.read_bodies(bodies, *states)
+        return states
+
+    def set_poses(self, bodies: Ids, positions: Floats, rotations: Floats) -> None:
+        self._world.set_poses(bodies, positions, rotations)
+
+    def set_velocities(self, bodies: Ids, velocities: Floats, angular_velocities: Floats) -> None:
+        self._world.set_velocities(bodies, velocities, angular_velocities)
+
+    def apply_forces(self, bodies: Ids, forces: Floats, torques: Floats, wake: bool) -> None:
+        self._world.apply_forces(bodies, forces, torques, wake)
+
+    def apply_impulses(self, bodies: Ids, impulses: Floats, angular: Floats, wake: bool) -> None:
+        self._world.apply_impulses(bodies, impulses, angular, wake)
+
+    def add_shape(self, shape: int, body: int, spec: ShapeSpec) -> None:
+        self._world.add_shape(shape, body, *_shape_fields(spec))
+
+    def update_shape(self, shape: int, spec: ShapeSpec) -> None:
+        self._world.update_shape(shape, *_shape_fields(spec))
+
+    def remove_shape(self, shape: int) -> None:
+        self._world.remove_shape(shape)
+
+    def add_joint(self, joint: int, spec: JointSpec) -> None:
+        self._world.add_joint(joint, *joint_fields(spec))
+
+    def update_joint(self, joint: int, spec: JointSpec) -> None:
+        self._world.update_joint(joint, *joint_fields(spec))
+
+    def remove_joint(self, joint: int) -> None:
+        self._world.remove_joint(joint)
+
+    def joint_angle(self, joint: int) -> float:
+        return self._world.joint_angle(joint)
+
+    def joint_load(self, joint: int) -> JointLoad:
+        return JointLoad(*self._world.joint_load(joint))
+
+    def watch_shape(self, shape: int, watched: bool) -> None:
+        self._world.watch_shape(shape, watched)
+
+    def watched_touches(self) -> Iterable[TouchTuple[Vec]]:
+        return self._world.watched_touches()
+
+    def touches(self, body: int | None) -> Iterable[TouchTuple[Vec]]:
+        return self._world.touches(body)
+
+    def set_pre_contact(self, hook: _Hook | None) -> None:
+        self._hook = hook
+
+    def hook_shape(self, shape: int, hooked: bool) -> None:
+        self._world.hook_shape(shape, hooked)
+
+    def shapes_near_box(self, lower: Vec, upper: Vec) -> Iterable[int]:
+        return self._world.shapes_near_box(lower, upper)
+
+    def cast_ray(
+        self, start: Vec, end: Vec, mask: int, sensors: bool, nearest: bool
+    ) -> Iterable[tuple[int, float, Vec]]:
+        return self._world.cast_ray(start, end, mask, sensors, nearest)
+
+
+def _body_fields(spec: BodySpec) -> _Body:
+    return (
+        BODY_KINDS[spec.kind],
+        spec.mass,
+        spec.center,
+        spec.inertia,
+        spec.linear_damping,
+        spec.angular_damping,
+        spec.gravity_scale,
+        spec.bullet,
+        spec.can_sleep,
+        spec.enabled,
+    )
+
+
+def _shape_fields(spec: ShapeSpec) -> tuple[list[_Outline], _Surface]:
+    outlines: list[_Outline] = [
+        (piece.vertices, piece.radius, True, piece.closed)
+        if isinstance(piece, Path)
+        else (piece.vertices, piece.radius, False, False)
+        for piece in spec.pieces
+    ]
+    bits = spec.filter
+    return outlines, (
+        spec.friction,
+        spec.restitution,
+        bits.category,
+        bits.mask,
+        bits.group,
+        spec.sensor,
+    )

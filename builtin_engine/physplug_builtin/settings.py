@@ -1,0 +1,28 @@
+"""A world's settings as the engine takes them, in any dimension."""
+
+from typing import Any
+
+from physplug.plugin import InvalidValueError, WorldSpec
+from physplug_builtin._engine import instruction_sets
+
+BODY_KINDS = {"static": 0, "movable": 1, "dynamic": 2}
+
+
+def engine_settings(world: WorldSpec[Any]) -> tuple[int, int, float, float, bool, bool, int, int]:
+    """The arguments of the engine's `configure` that follow gravity."""
+    available = instruction_sets()
+    chosen = world.options.get("instruction_set", available[-1])
+    if chosen not in available:
+        raise InvalidValueError(
+            f"instruction_set is {chosen!r}, but this processor has {', '.join(available)}."
+        )
+    return (
+        world.substeps or 4,
+        world.iterations or 1,
+        world.restitution_threshold,
+        world.skin,
+        world.sleep,
+        world.continuous,
+        world.threads,
+        available.index(str(chosen)),
+    )

@@ -1,0 +1,37 @@
+// Makes the solver's kernels from a block: a struct of lanes with a method for each stage.
+#pragma once
+
+#include "core/kernel.h"
+#include "core/lanes.h"
+
+namespace physplug::PHYSPLUG_ISA {
+
+template <class Step, class Block, Stage stage>
+PHYSPLUG_FLATTEN void run_stage(const void* erased, const Batch& batch, int first_block, int end_block,
+                                bool last_iteration) {
+    const Step step = *static_cast<const Step*>(erased);  // a copy cannot alias what the stage writes
+    for (int i = first_block; i < end_block; ++i) {
+        Block& block = static_cast<Block*>(batch.blocks)[i];
+        const int first = i * width, count = batch.count - first;
+        if constexpr (stage == prepare) {
+            block.prepare(step, Indices(batch.ids + first, count), count, first);
+        } else if constexpr (stage == warm_start) {
+            block.warm_start(step, first);
+        } else if constexpr (stage == solve) {
+            block.solve(step, first);
+        } else if constexpr (stage == finish) {
+            block.finish(step, Indices(batch.ids + first, count), count, first);
+        } else if constexpr (requires { block.relax(step, last_iteration); }) {
+            block.relax(step, last_iteration);
+        }
+    }
+}
+
+template <class Step, class Block>
+inline constexpr Kernels kernels_of = {
+    width,
+    sizeof(Block),
+    {run_stage<Step, Block, prepare>, run_stage<Step, Block, warm_start>, run_stage<Step, Block, solve>,
+     run_stage<Step, Block, relax>, run_stage<Step, Block, finish>}};
+
+}  // namespace physplug::PHYSPLUG_ISA

@@ -1,0 +1,84 @@
+// Axis-aligned boxes in N dimensions.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace physplug {
+
+template <int N>
+struct Bounds {
+    using Point = std::array<float, N>;
+    // Far enough to hold any scene, and near enough that areas stay finite.
+    static constexpr float horizon = 1e15f;
+
+    Point low, high;
+
+    static Bounds empty() {
+        Bounds b;
+        b.low.fill(4 * horizon), b.high.fill(-4 * horizon);
+        return b;
+    }
+
+    bool overlaps(const Bounds& other) const {
+        bool result = true;
+        for (int i = 0; i < N; ++i) result &= (low[i] <= other.high[i]) & (other.low[i] <= high[i]);
+        return result;
+    }
+
+    // How far `inner` can move in any direction and stay inside. Negative if it sticks out.
+    float clearance(const Bounds& inner) const {
+        float least = horizon;
+        for (int i = 0; i < N; ++i) least = std::min({least, inner.low[i] - low[i], high[i] - inner.high[i]});
+        return least;
+    }
+
+    Bounds merged(const Bounds& other) const {
+        Bounds b;
+        for (int i = 0; i < N; ++i) {
+            b.low[i] = std::min(low[i], other.low[i]), b.high[i] = std::max(high[i], other.high[i]);
+        }
+        return b;
+    }
+
+    Bounds grown(float margin) const {
+        Bounds b;
+        for (int i = 0; i < N; ++i) b.low[i] = low[i] - margin, b.high[i] = high[i] + margin;
+        return b;
+    }
+
+    // A box that is not finite, or beyond the horizon, becomes one that overlaps nothing.
+    Bounds sanitised() const {
+        Bounds b;
+        for (int i = 0; i < N; ++i) {
+            if (!(low[i] <= horizon && high[i] >= -horizon)) return empty();
+            b.low[i] = std::max(low[i], -horizon), b.high[i] = std::min(high[i], horizon);
+        }
+        return b;
+    }
+
+    // In proportion to the chance that a random query meets the box: half its perimeter or surface.
+    float cost() const {
+        const float x = high[0] - low[0], y = high[1] - low[1];
+        if constexpr (N == 2) {
+            return x + y;
+        } else {
+            return x * y + (x + y) * (high[2] - low[2]);
+        }
+    }
+
+    // The fraction of a ray at which it enters the box, or infinity if that is not within [0, limit].
+    float entry(const Point& origin, const Point& inverse_delta, float limit) const {
+        float enter = 0, leave = limit;
+        for (int i = 0; i < N; ++i) {
+            const float a = (low[i] - origin[i]) * inverse_delta[i],
+                        b = (high[i] - origin[i]) * inverse_delta[i];
+            enter = std::max(enter, std::min(a, b)), leave = std::min(leave, std::max(a, b));
+        }
+        // The allowance keeps a ray much longer than the box from missing it by rounding.
+        return enter <= leave * 1.000001f ? enter : INFINITY;
+    }
+};
+
+}  // namespace physplug

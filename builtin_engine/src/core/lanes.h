@@ -1,0 +1,95 @@
+// `Real`: as many floats as one register of the instruction set being compiled holds.
+//
+// Every operation is a correctly rounded IEEE one, lane by lane, so the width never changes a result.
+// Each instruction set has its own namespace. Code compiled for it must stay in there, or be a template
+// over its types: of a function shared with the baseline, the linker might keep the AVX copy.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#if defined(_MSC_VER)
+#define PHYSPLUG_INLINE __forceinline
+#define PHYSPLUG_FLATTEN
+#else
+#define PHYSPLUG_INLINE inline __attribute__((always_inline))
+#define PHYSPLUG_FLATTEN __attribute__((flatten))
+#endif
+
+#if defined(PHYSPLUG_LANES_SCALAR)
+#include "core/lanes/scalar.h"
+#elif defined(PHYSPLUG_LANES_AVX512)
+#include "core/lanes/avx512.h"
+#elif defined(PHYSPLUG_LANES_AVX2)
+#include "core/lanes/avx2.h"
+#elif defined(__x86_64__) || defined(_M_X64)
+#include "core/lanes/sse2.h"
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#include "core/lanes/neon.h"
+#else
+#define PHYSPLUG_ISA baseline
+#include "core/lanes/scalar.h"
+#endif
+
+namespace physplug::PHYSPLUG_ISA {
+
+PHYSPLUG_INLINE void operator+=(Real& a, Real b) { a = a + b; }
+PHYSPLUG_INLINE void operator-=(Real& a, Real b) { a = a - b; }
+PHYSPLUG_INLINE Mask operator>(Real a, Real b) { return b < a; }
+PHYSPLUG_INLINE bool any(Mask m) { return bits(m) != 0; }
+PHYSPLUG_INLINE Real clamp(Real x, Real low, Real high) { return max(low, min(x, high)); }
+PHYSPLUG_INLINE Real reciprocal_or_zero(Real x) { return select(x > 0.0f, 1.0f / x, 0.0f); }
+
+// One index a lane.
+struct Indices {
+    std::int32_t lane[width];
+
+    Indices() = default;
+    // Integers travel through `gather` as the bits of floats.
+    PHYSPLUG_INLINE explicit Indices(Real bits) { std::memcpy(lane, &bits, sizeof lane); }
+    // The first `count` of `ids`. Spare lanes repeat the last, so that they are safe to read.
+    PHYSPLUG_INLINE Indices(const std::int32_t* ids, int count) {
+        if (count >= width) {
+            std::memcpy(lane, ids, sizeof lane);
+        } else {
+            for (int i = 0; i < width; ++i) lane[i] = ids[i < count ? i : count - 1];
+        }
+    }
+    // Makes `scatter` skip the lanes from `count` on.
+    PHYSPLUG_INLINE void keep_first(int count) {
+        for (int i = count; i < width; ++i) lane[i] = -1;
+    }
+};
+
+// Reads the four floats at `offset` bytes into each indexed record.
+template <class Record>
+PHYSPLUG_INLINE Quad gather(const Record* records, const Indices& at, std::size_t offset = 0) {
+    const char* base = reinterpret_cast<const char*>(records) + offset;
+    return load_quads([&](int i) {
+        return reinterpret_cast<const float*>(base + at.lane[i] * std::ptrdiff_t{sizeof(Record)});
+    });
+}
+
+// The reverse of `gather`, skipping negative indices.
+template <class Record>
+PHYSPLUG_INLINE void scatter(const Quad& quad, Record* records, const Indices& at, std::size_t offset = 0) {
+    char* base = reinterpret_cast<char*>(records) + offset;
+    store_quads(quad, [&](int i, auto write) {
+        if (at.lane[i] >= 0) [[likely]] {
+            write(reinterpret_cast<float*>(base + at.lane[i] * std::ptrdiff_t{sizeof(Record)}));
+        }
+    });
+}
+
+// `gather` and `scatter` for consecutive records.
+template <class Record>
+PHYSPLUG_INLINE Quad load(const Record* records) {
+    return load_quads([&](int i) { return reinterpret_cast<const float*>(records + i); });
+}
+
+template <class Record>
+PHYSPLUG_INLINE void store(const Quad& quad, Record* records) {
+    store_quads(quad, [&](int i, auto write) { write(reinterpret_cast<float*>(records + i)); });
+}
+
+}  // namespace physplug::PHYSPLUG_ISA

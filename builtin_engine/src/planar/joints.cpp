@@ -1,0 +1,125 @@
+#include "core/ids.h"
+#include "planar/world.h"
+
+namespace physplug::planar {
+namespace {
+
+constexpr double full_turn = 6.283185307179586;
+
+bool is_running(const Drive& drive) { return drive.speed != 0 && drive.max_effort > 0; }
+
+// Takes the settings of `changed`, keeping the forces that start the next step. Tells if any differed.
+bool retune(Drive& drive, const Drive& changed) {
+    constexpr std::size_t settings_size = offsetof(Drive, spring_force);
+    if (std::memcmp(&drive, &changed, settings_size) == 0) return false;
+    const Drive old = std::exchange(drive, changed);
+    if (old.stiffness + old.damping > 0) drive.spring_force = old.spring_force;
+    if (old.max_effort > 0) drive.motor_force = old.motor_force;
+    if (old.lower > -infinity) drive.lower_force = old.lower_force;
+    if (old.upper < infinity) drive.upper_force = old.upper_force;
+    return true;
+}
+
+}  // namespace
+
+const Joint& World::joint(int id) const {
+    require_id(holds(joints_, id) && joints_[id].exists, "there is no joint", id);
+    return joints_[id];
+}
+
+// `added.angle` is the joint's present angle.
+void World::add_joint(int id, Joint added) {
+    const int a = added.body_a, b = added.body_b;
+    const double relative_angle = double(body(b).angle) - body(a).angle;
+    require_id(is_usable_id(id) && a != b && !(holds(joints_, id) && joints_[id].exists), "cannot add joint",
+               id);
+    added.reference_angle = float(std::remainder(relative_angle - added.angle, full_turn));
+    if (added.kind == gear)
+        added.total =
+            float(joint_coordinate(added.geared[0]) + added.ratio * joint_coordinate(added.geared[1]));
+    added.exists = true;
+    grown_to(joints_, id) = added;
+    graph_.connect(graph_.joints, id, a, b, added.kind);
+    new_joints_.push_back(id);
+    if (!added.collide) {
+        const bool from_a = graph_.contacts.degree(a) < graph_.contacts.degree(b);
+        graph_.contacts.for_each_on(from_a ? a : b, [&](int contact, int other) {
+            if (other == (from_a ? b : a)) remove_contact(contact);
+        });
+    }
+    disturb(a), disturb(b);
+}
+
+void World::update_joint(int id, const Joint& changed) {
+    Joint& tuned = const_cast<Joint&>(joint(id));
+    const bool serial = tuned.kind >= pulley || changed.kind >= pulley;
+    require_id(!serial || tuned.kind == changed.kind, "cannot change the kind of joint", id);
+    bool differs = retune(tuned.linear, changed.linear);
+    differs |= retune(tuned.angular, changed.angular);
+    differs |= !(std::exchange(tuned.anchor_a, changed.anchor_a) == changed.anchor_a);
+    if (tuned.kind == pulley) differs |= std::exchange(tuned.total, changed.total) != changed.total;
+    ConstraintSet::Edge& edge = graph_.joints[id];
+    if (tuned.kind != changed.kind) {
+        const bool binds = edge.binds;
+        graph_.set_binding(graph_.joints, id, false);
+        edge.kind = std::uint8_t(tuned.kind = changed.kind);
+        tuned.lock_force[0] = tuned.lock_force[1] = 0;
+        graph_.set_binding(graph_.joints, id, binds);
+    }
+    edge.restless = is_running(tuned.linear) || is_running(tuned.angular);
+    if (differs) disturb(tuned.body_a), disturb(tuned.body_b);
+}
+
+void World::remove_joint(int id) {
+    const Joint removed = joint(id);
+    graph_.joints.for_each_on(removed.body_b, [&](int other, int) {
+        require_id(joints_[other].geared[0] != id && joints_[other].geared[1] != id,
+                   "a gear is still on joint", id);
+    });
+    disturb(removed.body_a), disturb(removed.body_b);
+    graph_.joints.remove(id);
+    joints_[id] = {};
+    if (removed.collide) return;
+    // The two may now collide. Searching around either finds their pairs, so spare the static one.
+    const Body& body =
+        bodies_[bodies_[removed.body_b].kind == BodyKind::fixed ? removed.body_a : removed.body_b];
+    if (body.enabled) for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.revisit(piece); });
+}
+
+double World::joint_angle(int id) const {
+    const Joint& j = joint(id);
+    const double angle = double(bodies_[j.body_b].angle) - bodies_[j.body_a].angle - j.reference_angle;
+    return angle + full_turn * std::round((j.angle - angle) / full_turn);
+}
+
+// From anchor A to anchor B.
+Vec World::joint_gap(const Joint& j) const {
+    const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
+    return (b.centre - a.centre) +
+           (b.rotation(j.anchor_b - b.local_centre) - a.rotation(j.anchor_a - a.local_centre));
+}
+
+// A slider's travel, a distance joint's length, or else the angle.
+double World::joint_coordinate(int id) const {
+    const Joint& j = joint(id);
+    if (j.kind == slider) return dot(joint_gap(j), bodies_[j.body_a].rotation(j.axis));
+    return j.kind == distance ? length(joint_gap(j)) : joint_angle(id);
+}
+
+void World::bind_joint(int id) {
+    const Joint& j = joints_[id];
+    const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
+    const bool can_move = a.kind == BodyKind::dynamic || b.kind == BodyKind::dynamic;
+    graph_.joints[id].restless = is_running(j.linear) || is_running(j.angular);
+    graph_.set_binding(graph_.joints, id, a.enabled && b.enabled && can_move);
+}
+
+// Joints bind at the next step, so that making one wakes no body that was made asleep.
+void World::admit_new_joints(float) {
+    for (int id : new_joints_) {
+        if (joints_[id].exists) bind_joint(id);
+    }
+    new_joints_.clear();
+}
+
+}  // namespace physplug::planar

@@ -1,0 +1,150 @@
+// The records that the solver's kernels read and write.
+//
+// Kernels move floats four at a time, so fields stand in rows of four, and a row's order matters.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "planar/algebra.h"
+
+namespace physplug::planar {
+
+inline constexpr float infinity = std::numeric_limits<float>::infinity();
+
+enum class BodyKind : std::uint8_t { fixed, movable, dynamic };
+
+struct alignas(64) Body {
+    Vec centre{};
+    Rot rotation{1, 0};
+
+    float inverse_mass = 0, inverse_inertia = 0, angle = 0;
+    int slot = -1;  // its place in the arrays of a Step
+
+    Vec velocity{};
+    float spin = 0, gravity_scale = 0;
+
+    Vec force{};
+    float torque = 0;
+    float slack = 0;  // how far any point may move before a piece can leave its broad-phase box
+
+    Vec local_centre{};
+    float linear_damping = 0, angular_damping = 0;
+
+    float reach = 0;      // from the centre to the farthest vertex
+    float thickness = 0;  // the least inner radius of its pieces
+    int first_shape = -1;
+    BodyKind kind = BodyKind::fixed;
+    bool exists = false, enabled = false, bullet = false, can_sleep = false;
+    bool dozing = false;  // it was made asleep, and has not been through a step
+};
+
+// Where two pieces are near each other. The points are kept in the bodies' frames, relative to their
+// centres, so they stay good while the bodies barely move against each other.
+struct alignas(64) Contact {
+    int body_a, body_b;
+    float tolerance = -1;  // the relative motion up to which the points are reused
+    float reach = 0;       // how far a radian of relative turning moves the pieces
+
+    Vec offset{};  // B's pose in A's frame when the points were found
+    Rot turn{1, 0};
+
+    int piece_a, piece_b;
+    int count = 0;
+    bool sensor = false, hooked = false, vetoed = false;
+
+    float friction = 0, restitution = 0, surface_speed = 0;
+    float second_point = 0;  // 1 if there is one
+
+    Vec normal{};           // from A to B
+    float normal_on_b = 0;  // 1 if it turns with B, not A
+    float unused = 0;
+
+    struct Point {
+        Vec on_a, on_b;
+    } points[2]{};
+
+    float normal_force[2]{}, friction_force = 0;
+    float impulse = 0;  // along the normal, over the last step
+};
+
+// What acts on one coordinate of a joint. Equal limits lock it.
+struct Drive {
+    float lower = -infinity, upper = infinity, speed = 0, max_effort = 0;
+    float stiffness = 0, damping = 0, target = 0, correction = 0;
+    float spring_force = 0, motor_force = 0, lower_force = 0, upper_force = 0;
+};
+
+// Joints are grouped by what they lock. Their drives make the rest of the difference.
+enum JointKind : int {
+    pin,     // revolute and weld
+    slider,  // prismatic
+    wheel,
+    distance,  // and rope
+    tether,    // friction, motor and mouse
+    pulley,
+    gear,
+    joint_kind_count
+};
+
+struct JointLoad {
+    Vec force{};
+    float torque = 0, motor_effort = 0;
+};
+
+struct Joint {
+    int body_a = -1, body_b = -1;
+    float reference_angle = 0;
+    float angle = 0;  // after the last step; it tells the whole turns
+
+    Vec anchor_a{}, anchor_b{};  // from the bodies' origins
+
+    Vec axis{};
+    float lock_force[2]{};
+
+    Drive linear, angular;
+    JointLoad load;  // on B, averaged over the last step
+
+    Vec ground_a{}, ground_b{};  // of a pulley
+
+    int geared[2]{-1, -1};
+    float ratio = 1, total = 0;  // first + ratio * second = total
+
+    JointKind kind = pin;
+    bool exists = false, collide = false;
+};
+
+// An awake body within a step. Positions count from the step's start, which keeps them precise.
+struct alignas(16) Velocity {
+    Vec linear;
+    float spin, turned;
+};
+struct alignas(16) Shift {
+    Vec moved;
+    Rot turned;
+};
+
+// A stiff, heavily damped spring that stands in for a rigid constraint, whatever the mass m:
+//     impulse <- scale * (impulse - m * (speed + rate * error))
+struct Softness {
+    float rate, scale;
+};
+
+// What the kernels work on. Slot -1 of each array is at rest, and stands for every static body.
+struct Step {
+    Body* bodies;
+    Contact* contacts;
+    Joint* joints;
+    Velocity* velocities;
+    Velocity* arrivals;  // the velocities at the start of the sub-step
+    Shift* shifts;
+
+    Vec gravity;
+    float inverse_dt, h, inverse_h;  // h is the sub-step
+    float restitution_threshold;
+    Softness contact, ground_contact, joint;
+    float max_push_speed, max_joint_push_speed;
+    bool assembling;  // joints close their gaps, with no springs, motors or warm start
+};
+
+}  // namespace physplug::planar

@@ -1,0 +1,174 @@
+// Contacts. The normal n and the arms r stay fixed through a step, so a point's separation is
+//     s = s0 + n . (dxB - dxA) + (rB x n) dangleB - (rA x n) dangleA,
+// which is exact for a rolling circle. A point with s > 0 may close its gap in a sub-step, and one with
+// s < 0 is pushed out softly. The two points are solved together, and share one friction row, as they lie
+// on one tangent.
+#pragma once
+
+#include "planar/solver/body_pair.h"
+
+namespace physplug::PHYSPLUG_ISA {
+
+struct ContactBlock {
+    struct Point {
+        Real arm_a, arm_b;  // r x n
+        Real mass, impulse, separation, start_separation;
+    };
+
+    BodyPair pair;
+    Vec2 normal;
+    Point points[2];
+    Real coupling, inverse_11, inverse_12;  // K12, and the first row of the inverse of K
+    Real friction_arm_a, friction_arm_b, friction_mass, friction_impulse;
+    Real friction, surface_speed, restitution, total_impulse;
+
+    void prepare(const Step& step, const Indices& ids, int count, int) {
+        const auto row = [&](std::size_t offset) { return gather(step.contacts, ids, offset); };
+        const Quad bodies = row(offsetof(Contact, body_a));
+        Placement a, b;
+        pair.prepare(step, Indices(bodies.x), Indices(bodies.y), count, a, b);
+
+        const Quad n = row(offsetof(Contact, normal));
+        const Mask on_b = n.z > 0.0f;
+        normal = Rot2{select(on_b, b.rotation.cos, a.rotation.cos),
+                      select(on_b, b.rotation.sin, a.rotation.sin)}({n.x, n.y});
+
+        Real k[2], depth_a[2], depth_b[2];
+        for (int i = 0; i < 2; ++i) {
+            const Quad local = row(offsetof(Contact, points) + i * sizeof(Contact::Point));
+            const Vec2 on_a = a.rotation({local.x, local.y}), on_b = b.rotation({local.z, local.w});
+            const Vec2 gap = (b.centre - a.centre) + (on_b - on_a);
+            const Vec2 arm_a = on_a + 0.5f * gap, arm_b = on_b - 0.5f * gap;
+            Point& p = points[i];
+            p.separation = p.start_separation = dot(gap, normal);
+            p.arm_a = cross(arm_a, normal), p.arm_b = cross(arm_b, normal);
+            k[i] = inverse_mass(p.arm_a, p.arm_b, p.arm_a, p.arm_b);
+            depth_a[i] = dot(arm_a, normal), depth_b[i] = dot(arm_b, normal);
+        }
+
+        const Quad surface = row(offsetof(Contact, friction));
+        friction = surface.x, restitution = surface.y, surface_speed = surface.z;
+        points[0].mass = reciprocal_or_zero(k[0]);
+        points[1].mass = surface.w * reciprocal_or_zero(k[1]);
+        coupling = inverse_mass(points[0].arm_a, points[0].arm_b, points[1].arm_a, points[1].arm_b);
+        // K scaled to a unit diagonal, so that no mass is too large or small to square.
+        const Real ratio = coupling * points[1].mass,
+                   determinant = 1.0f - ratio * (coupling * points[0].mass);
+        inverse_11 = select(determinant > 1e-3f, points[0].mass / determinant, 0.0f);
+        inverse_12 = -ratio * inverse_11;
+
+        const Mask second_is_deeper = points[1].separation < points[0].separation;
+        friction_arm_a = -select(second_is_deeper, depth_a[1], depth_a[0]);
+        friction_arm_b = -select(second_is_deeper, depth_b[1], depth_b[0]);
+        friction_mass =
+            reciprocal_or_zero(inverse_mass(friction_arm_a, friction_arm_b, friction_arm_a, friction_arm_b));
+
+        const Quad forces = row(offsetof(Contact, normal_force));
+        points[0].impulse = step.h * forces.x, points[1].impulse = step.h * forces.y;
+        friction_impulse = step.h * forces.z;
+        total_impulse = 0.0f;
+    }
+
+    void warm_start(const Step& step, int) {
+        Motion motion(pair, step.velocities);
+        const Point &p = points[0], &q = points[1];
+        motion.push((p.impulse + q.impulse) * normal + friction_impulse * right_of(normal),
+                    p.impulse * p.arm_a + q.impulse * q.arm_a + friction_impulse * friction_arm_a,
+                    p.impulse * p.arm_b + q.impulse * q.arm_b + friction_impulse * friction_arm_b);
+        motion.write(step.velocities);
+    }
+
+    void solve(const Step& step, int) {
+        Motion motion(pair, step.velocities);
+        const Mask movable = min(pair.mass_a, pair.mass_b) > 0.0f;
+        const Real rate = select(movable, step.contact.rate, step.ground_contact.rate);
+        const Real softness = select(movable, step.contact.scale, step.ground_contact.scale);
+        Real bias[2], scale[2];
+        for (int i = 0; i < 2; ++i) {
+            const Real s = points[i].separation;
+            bias[i] = select(s > 0.0f, s * step.inverse_h, max(s * rate, -step.max_push_speed));
+            scale[i] = select(s > 0.0f, 1.0f, softness);
+        }
+        solve_normal(motion, bias, scale);
+        solve_friction(motion);
+        motion.write(step.velocities);
+    }
+
+    void relax(const Step& step, bool last_iteration) {
+        Motion motion(pair, step.velocities);
+        const Quad shift_a = gather(step.shifts, pair.slot_a), shift_b = gather(step.shifts, pair.slot_b);
+        const Real moved = dot(normal, Vec2{shift_b.x - shift_a.x, shift_b.y - shift_a.y});
+        Real bias[2];
+        const Real rigid[2] = {1.0f, 1.0f};
+        for (int i = 0; i < 2; ++i) {
+            Point& p = points[i];
+            p.separation = p.start_separation + moved + (p.arm_b * motion.b.w - p.arm_a * motion.a.w);
+            bias[i] = max(p.separation, 0.0f) * step.inverse_h;
+        }
+        const bool elastic = any(restitution > 0.0f);
+        Mask bounced{};
+        if (elastic) bounced = aim_for_rebound(step, bias);
+        solve_normal(motion, bias, rigid);
+        solve_friction(motion);
+        motion.write(step.velocities);
+
+        if (!last_iteration) return;
+        total_impulse += points[0].impulse + points[1].impulse;
+        if (elastic) {  // a bounce must not be repeated by the next warm start
+            for (Point& p : points) p.impulse = select(bounced, 0.0f, p.impulse);
+            friction_impulse = select(bounced, 0.0f, friction_impulse);
+        }
+    }
+
+    void finish(const Step& step, Indices ids, int count, int) {
+        ids.keep_first(count);
+        const Real rate = step.inverse_h;
+        scatter({rate * points[0].impulse, rate * points[1].impulse, rate * friction_impulse, total_impulse},
+                step.contacts, ids, offsetof(Contact, normal_force));
+    }
+
+private:
+    Real inverse_mass(Real a1, Real b1, Real a2, Real b2) const {
+        return pair.mass_a + pair.mass_b + pair.inertia_a * a1 * a2 + pair.inertia_b * b1 * b2;
+    }
+
+    // A point that pushed in this sub-step, having come in fast enough, is to leave at e times that speed.
+    Mask aim_for_rebound(const Step& step, Real (&bias)[2]) const {
+        const Motion arrival(pair, step.arrivals);
+        Mask bounced{};
+        for (int i = 0; i < 2; ++i) {
+            const Real approach = -arrival.speed({normal, points[i].arm_a, points[i].arm_b});
+            const Mask bounces =
+                (restitution > 0.0f) & (points[i].impulse > 0.0f) & (approach > step.restitution_threshold);
+            bias[i] = select(bounces, -restitution * approach, bias[i]);
+            bounced = bounced | bounces;
+        }
+        return bounced;
+    }
+
+    // Finds impulses x >= 0 with speeds >= 0. A Gauss-Seidel sweep is exact in all four cases of this
+    // problem, when it starts from the unconstrained solution's x1.
+    void solve_normal(Motion& motion, const Real (&bias)[2], const Real (&scale)[2]) {
+        Point &p = points[0], &q = points[1];
+        const Real closing = dot(normal, motion.relative());
+        const Real speed_p = closing + (p.arm_b * motion.b.z - p.arm_a * motion.a.z + bias[0]);
+        const Real speed_q = closing + (q.arm_b * motion.b.z - q.arm_a * motion.a.z + bias[1]);
+        const Real guess = max(-p.impulse, -inverse_11 * speed_p - inverse_12 * speed_q);
+        const Real rigid_q = max(q.impulse - q.mass * (speed_q + coupling * guess), 0.0f);
+        const Real rigid_p = max(p.impulse - p.mass * (speed_p + coupling * (rigid_q - q.impulse)), 0.0f);
+        const Real new_p = scale[0] * rigid_p, new_q = scale[1] * rigid_q;
+        const Real dp = new_p - p.impulse, dq = new_q - q.impulse;
+        p.impulse = new_p, q.impulse = new_q;
+        motion.push((dp + dq) * normal, dp * p.arm_a + dq * q.arm_a, dp * p.arm_b + dq * q.arm_b);
+    }
+
+    void solve_friction(Motion& motion) {
+        const Row row{right_of(normal), friction_arm_a, friction_arm_b};
+        const Real limit = friction * (points[0].impulse + points[1].impulse);
+        motion.revise(
+            row, friction_impulse,
+            clamp(friction_impulse - friction_mass * (motion.speed(row) - surface_speed), -limit, limit));
+    }
+};
+
+}  // namespace physplug::PHYSPLUG_ISA

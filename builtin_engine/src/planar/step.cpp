@@ -1,0 +1,185 @@
+// The order of a step, and snapshots.
+#include "planar/world.h"
+
+#define PHYSPLUG_DECLARE_KERNELS(isa)      \
+    namespace physplug::isa {              \
+    extern const KernelSet planar_kernels; \
+    }
+PHYSPLUG_DECLARE_KERNELS(scalar)
+PHYSPLUG_DECLARE_KERNELS(baseline)
+PHYSPLUG_DECLARE_KERNELS(avx2)
+PHYSPLUG_DECLARE_KERNELS(avx512)
+
+namespace physplug::planar {
+namespace {
+
+#ifdef PHYSPLUG_HAS_AVX
+const KernelSets kernel_sets = {scalar::planar_kernels, baseline::planar_kernels, avx2::planar_kernels,
+                                avx512::planar_kernels};
+#else
+const KernelSets kernel_sets = {scalar::planar_kernels, baseline::planar_kernels, baseline::planar_kernels,
+                                baseline::planar_kernels};
+#endif
+
+// Raise this when the meaning of stored state changes.
+constexpr std::uint64_t snapshot_version = 1;
+constexpr std::uint64_t snapshot_layout =
+    snapshot_version << 48 | 2ull << 40 | sizeof(Joint) << 24 | sizeof(Contact) << 12 | sizeof(Body);
+
+constexpr float resting_speed = 0.02f, resting_spin = 0.035f;
+constexpr float time_to_sleep = 0.45f, sleep_check_interval = 0.09f;
+constexpr float dozer_alertness = 0.2f;
+// Slots before the first, so that blocks start on cache lines.
+constexpr int slot_offset = 4;
+
+// A spring of `cycles` oscillations a sub-step (Catto, "Soft constraints", 2011).
+Softness spring_of(float cycles, float damping_ratio, float h) {
+    const float phase = two_pi * cycles, a = phase * (2 * damping_ratio + phase);
+    return {phase * phase / (a * h), a / (1 + a)};
+}
+
+}  // namespace
+
+void World::configure(const Settings& settings) {
+    if (settings.substeps < 1 || settings.iterations < 1)
+        throw std::invalid_argument("sub-steps and iterations must be at least 1");
+    const bool wakes = !(settings.gravity == settings_.gravity) || (settings_.sleep && !settings.sleep);
+    settings_ = settings;
+    for (int id = 0; wakes && id < int(bodies_.size()); ++id) {
+        if (bodies_[id].exists) graph_.wake(id);
+    }
+}
+
+void World::step(float dt, const Hook& hook) {
+    if (!(dt > 0) || bodies_.empty()) return;
+    dt = std::max(dt, 1e-12f);
+    last_dt_ = dt;
+    Team team(resources.threads);
+    if (!new_joints_.empty()) admit_new_joints(dt);
+    if (!dozers_.empty()) wake_dozers();
+    add_contacts(team);
+    update_contacts(dt, hook, team);
+    begin_watching();
+    if (!graph_.awake_bodies().empty()) {
+        step_ = prepare_step(dt, settings_.substeps);
+        solver_.plan(graph_, kernel_sets, resources.instruction_set);
+        solver_.run(&step_, settings_.substeps, settings_.iterations, team);
+        follow_bodies(dt, hook, team);
+    }
+    finish_watching();
+    if (settings_.sleep && (since_sleep_check_ += dt) >= sleep_check_interval) {
+        since_sleep_check_ = 0;
+        bring_to_rest(graph_.sleep_rested_islands(time_to_sleep));
+    }
+}
+
+// A body made asleep wakes if anything that it could collide with is near.
+void World::wake_dozers() {
+    broad_phase_.refresh();
+    for (int id : dozers_) {
+        Body& body = bodies_[id];
+        if (!std::exchange(body.dozing, false) || !body.enabled) continue;
+        bool near = false;
+        for_each_piece(body, [&](int, const Piece& piece) {
+            const Box around = piece.convex.bounds(pose_of(body)).grown(dozer_alertness);
+            const auto test = [&](int other) {
+                const Piece& o = pieces_[other];
+                near = near ||
+                       (may_collide(piece, o) && around.overlaps(o.convex.bounds(pose_of(bodies_[o.body]))));
+            };
+            broad_phase_.static_tree().query(around, test), broad_phase_.moving_tree().query(around, test);
+        });
+        if (near) graph_.wake(id);
+    }
+    dozers_.clear();
+}
+
+Step World::prepare_step(float dt, int substeps) {
+    const std::size_t slots = slot_offset + graph_.awake_bodies().size() + 16;
+    if (velocities_.size() < slots) {
+        velocities_.resize(slots), arrivals_.resize(slots);
+        shifts_.resize(slots, {{0, 0}, {1, 0}});
+    }
+    const float h = dt / float(substeps);
+    return {
+        .bodies = bodies_.data(),
+        .contacts = contacts_.data(),
+        .joints = joints_.data(),
+        .velocities = velocities_.data() + slot_offset,
+        .arrivals = arrivals_.data() + slot_offset,
+        .shifts = shifts_.data() + slot_offset,
+        .gravity = settings_.gravity,
+        .inverse_dt = 1 / dt,
+        .h = h,
+        .inverse_h = 1 / h,
+        .restitution_threshold = settings_.restitution_threshold,
+        .contact = spring_of(0.125f, 10, h),
+        .ground_contact = spring_of(0.25f, 10, h),
+        .joint = spring_of(0.25f, 2, h),
+        .max_push_speed = 3,
+        .max_joint_push_speed = infinity,
+        .assembling = false,
+    };
+}
+
+// What follows from each body's move: continuous collision, its time at rest, and its broad-phase boxes.
+void World::follow_bodies(float dt, const Hook& hook, Team& team) {
+    const std::vector<int>& awake = graph_.awake_bodies();
+    const bool sweeps_static = settings_.continuous && broad_phase_.static_tree().root() != none;
+    findings_.reset(team), refits_.reset(team);
+    team.share(int(awake.size()), 128, [&](int first, int end, int member) {
+        for (int slot = first; slot < end; ++slot) {
+            const int id = awake[slot];
+            Body& body = bodies_[id];
+            body.force = {}, body.torque = 0;
+            const bool dynamic = body.kind == BodyKind::dynamic;
+            const float travel =
+                length(step_.shifts[slot].moved) + std::abs(step_.velocities[slot].turned) * body.reach;
+            const float speed = dynamic ? resting_speed : 0, spin = dynamic ? resting_spin : 0;
+            const bool resting = body.can_sleep & (dot(body.velocity, body.velocity) <= speed * speed) &
+                                 (std::abs(body.spin) <= spin) & (travel <= 2 * speed * dt);
+            graph_.rest_time(id) = resting ? graph_.rest_time(id) + dt : 0;
+
+            if (dynamic && travel > 0.5f * body.thickness && travel < Box::horizon) {
+                if (body.bullet ? settings_.continuous : sweeps_static && hook) {
+                    findings_.add(member, id);  // it needs the other bodies' places, or the calling thread
+                    continue;
+                }
+                if (sweeps_static) stop_at_first_impact(id, dt, hook);
+            }
+            if (!((body.slack -= travel) >= 0)) find_refits(body, member);
+        }
+    });
+    const std::vector<int>& deferred = findings_.sorted();
+    for (const bool bullets : {false, true}) {
+        apply_refits();
+        for (int id : deferred) {
+            if (bodies_[id].bullet != bullets) continue;
+            if (bullets) broad_phase_.refresh();
+            stop_at_first_impact(id, dt, hook);
+            find_refits(bodies_[id], 0);
+        }
+    }
+    apply_refits();
+}
+
+void World::transfer(Archive& archive) {
+    archive(settings_, bodies_, shapes_, joints_, pieces_, contacts_, broad_phase_, graph_);
+    archive(dozers_, new_joints_, watch_counts_, last_dt_, since_sleep_check_, watched_touches_);
+}
+
+std::string World::save() {
+    Archive archive(snapshot_layout);
+    transfer(archive);
+    return archive.finish();
+}
+
+void World::load(std::string_view bytes) {
+    Archive archive(snapshot_layout, bytes);
+    World loaded;
+    loaded.transfer(archive);
+    loaded.resources = resources;
+    *this = std::move(loaded);
+}
+
+}  // namespace physplug::planar

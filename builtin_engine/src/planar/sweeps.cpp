@@ -1,0 +1,136 @@
+// Continuous collision. After a step, a fast body is taken back to where it first met static geometry or,
+// if it is a bullet, any other body. The next step's contact does the rest.
+//
+// The time is found by conservative advancement (Mirtich, 1996): the pieces cannot meet sooner than their
+// separation divided by the fastest that it can shrink.
+#include "planar/world.h"
+
+namespace physplug::planar {
+namespace {
+
+// A sweep that ends shallower than this share of a piece's thickness is left to the contact solver.
+// Stopping for every touch would make a wheel stutter from edge to edge.
+constexpr float tolerated_depth = 0.25f;
+constexpr float landing_gap = 0.001f;
+constexpr int max_advances = 64;
+
+}  // namespace
+
+// One piece's way through the last step.
+struct World::Sweep {
+    const Body& body;
+    const Convex& convex;
+    Vec moved;
+    float turned;
+
+    Sweep(const Step& step, const Body& swept, const Convex& piece)
+        : body(swept),
+          convex(piece),
+          moved(step.shifts[swept.slot].moved),
+          turned(step.velocities[swept.slot].turned) {}
+
+    float angle_at(float t) const {
+        const float angle = body.angle - (1 - t) * turned;
+        return angle - whole_turns(angle);
+    }
+
+    Pose pose_at(float t) const {
+        const Rot rotation = turned == 0 ? body.rotation : rotation_by(angle_at(t));
+        return {body.centre - (1 - t) * moved - rotation(body.local_centre), rotation};
+    }
+
+    struct Gap {
+        float separation;
+        Vec point, normal;  // towards the other piece
+    };
+
+    Gap gap_to(const Sweep& other, float t) const {
+        const bool flip = convex.count == 1;
+        const Sweep &a = flip ? other : *this, &b = flip ? *this : other;
+        const Pose at_a = a.pose_at(t), at_b = b.pose_at(t);
+        const Manifold m = collide(a.convex, b.convex,
+                                   {at_a.undo(at_b.origin), at_a.rotation.undo(at_b.rotation)}, infinity);
+        const Vec normal = at_a.rotation(m.normal);
+        return {m.separation,
+                m.count > 0 ? at_a(m.points[m.count == 2 && m.gap(1) < m.gap(0)].on_a) : at_b.origin,
+                flip ? -normal : normal};
+    }
+
+    // The first time at which the separation is within `tolerance` of `target`, else 1.
+    float time_of(const Sweep& other, Gap gap, float target, float tolerance) const {
+        const auto swing = [](const Sweep& s) {
+            return s.turned == 0 ? 0 : std::abs(s.turned) * s.convex.farthest_from(s.body.local_centre);
+        };
+        const float swings = swing(*this) + swing(other);
+        float t = 0;
+        for (int i = 0; i < max_advances && gap.separation > target + tolerance; ++i) {
+            const float closing = dot(moved - other.moved, gap.normal) + swings;
+            if (!(closing * (1 - t) > gap.separation - target)) return 1;
+            t += (gap.separation - target) / closing;
+            gap = gap_to(other, t);
+        }
+        return t;
+    }
+
+    float time_of_impact(const Sweep& other) const {
+        const float own = convex.inner_radius + convex.skin + other.convex.rounding();
+        const float depth =
+            tolerated_depth * std::max({own, std::min(other.convex.inner_radius, contact_margin), 1e-4f});
+        const Gap start = gap_to(other, 0);
+        if (!std::isfinite(start.separation)) return 1;
+        const float deep = time_of(other, start, std::min(start.separation, 0.0f) - depth, 0.25f * depth);
+        if (deep == 1) return 1;
+        // What began in contact has been solved already, and is only kept from being pressed through.
+        return start.separation < 2 * landing_gap ? deep : time_of(other, start, 0, landing_gap);
+    }
+};
+
+void World::stop_at_first_impact(int id, float dt, const Hook& hook) {
+    Body& body = bodies_[id];
+    float first = 1;
+    int obstacle = none;
+    for_each_piece(body, [&](int, const Piece& piece) {
+        const Shape& shape = shapes_[piece.shape];
+        if (shape.surface.sensor) return;
+        const Sweep sweep(step_, body, piece.convex);
+        const float bulge = std::min(1.0f, sweep.turned * sweep.turned / 8) * body.reach;
+        const Box path =
+            piece.convex.bounds(sweep.pose_at(0)).merged(piece.convex.bounds(pose_of(body))).grown(bulge);
+        const auto test = [&](int other_id) {
+            const Piece& other = pieces_[other_id];
+            const Shape& other_shape = shapes_[other.shape];
+            const Body& other_body = bodies_[other.body];
+            const bool is_bullet = other_body.bullet && other_body.kind == BodyKind::dynamic;
+            if (other_shape.surface.sensor || is_bullet || !may_collide(piece, other)) return;
+            // Each time is found alone, and ties go by id, so that the order of the tree cannot matter.
+            const Sweep other_sweep(step_, other_body, other.convex);
+            const float t = sweep.time_of_impact(other_sweep);
+            if (!(t < first || (t == first && other.body < obstacle))) return;
+            if (hook && (shape.hooked || other_shape.hooked)) {
+                const Sweep::Gap gap = sweep.gap_to(other_sweep, t);
+                Verdict verdict{true, 0, 0, 0};
+                hook(piece.shape, other.shape, gap.point, gap.normal, verdict);
+                if (!verdict.enabled) return;
+            }
+            first = t, obstacle = other.body;
+        };
+        broad_phase_.static_tree().query(path, test);
+        if (body.bullet) broad_phase_.moving_tree().query(path, test);
+    });
+    if (obstacle == none) return;
+
+    // The body waits at the obstacle, and goes along with it, for the rest of the step.
+    const float lost = 1 - first;
+    Shift& shift = step_.shifts[body.slot];
+    float& turned = step_.velocities[body.slot].turned;
+    const Vec back = lost * (shift.moved - step_.shifts[bodies_[obstacle].slot].moved);
+    const float angle = body.angle - lost * turned;
+    body.centre -= back, shift.moved -= back, turned *= first;
+    body.angle = std::clamp(angle - whole_turns(angle), -two_pi / 2, two_pi / 2);
+    body.rotation = rotation_by(body.angle);
+    // Falling for longer than it moved would make it bounce higher than it should.
+    if (!graph_.contacts.constrains(id) && !graph_.joints.constrains(id))
+        body.velocity -= (lost * dt * body.gravity_scale) * settings_.gravity;
+}
+
+}  // namespace physplug::planar
