@@ -23,8 +23,9 @@ from physplug.plugin import (
 )
 from physplug_box2d.bodies import Body
 from physplug_box2d.contacts import Contacts, Hook, Point, Shape, interrupts_held, reset_surface
-from physplug_box2d.engine import address, b2, bounded, check_range, single
-from physplug_box2d.joints import Gear, Joint
+from physplug_box2d.engine import LARGEST, address, b2, bounded, check_range
+from physplug_box2d.gears import Gear
+from physplug_box2d.joints import Joint
 from physplug_box2d.shapes import engine_shapes
 from physplug_box2d.speed_cap import PATROL_INTERVAL, SpeedCap
 
@@ -254,7 +255,8 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
     def set_velocity(self, body: int, velocity: Point, angular_velocity: float) -> None:
         changed = self._bodies[body]
         x, y = velocity
-        changed.set_velocity((single(x), single(y)), single(angular_velocity))
+        check_range("a velocity", x, y, angular_velocity)
+        changed.set_velocity(velocity, angular_velocity)
         if changed.dynamic or x or y or angular_velocity:
             self._push(changed)
 
@@ -274,25 +276,29 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
             self._push(changed)
 
     def apply_force(self, body: int, force: Point, torque: float, wake: bool = True) -> None:
+        if native := self._taking(body, force, torque, wake):
+            native.ApplyForceToCenter(tuple(force), wake)
+            if torque:
+                native.ApplyTorque(torque, wake)
+
+    def _taking(self, body: int, linear: Point, angular: float, wake: bool) -> Any:
+        """The engine's body for a push, or None if the push has blown it up."""
         pushed = self._bodies[body]
-        if wake:
-            self._push(pushed)
-        pushed.native.ApplyForceToCenter((single(force[0]), single(force[1])), wake)
-        if torque:
-            pushed.native.ApplyTorque(single(torque), wake)
+        if abs(linear[0]) + abs(linear[1]) + abs(angular) < LARGEST:
+            if wake:
+                self._push(pushed)
+            return pushed.native
+        pushed.set_velocity((math.inf, math.inf), math.inf)
+        self._push(pushed)
+        return None
 
     def apply_impulse(
         self, body: int, impulse: Point, angular_impulse: float, wake: bool = True
     ) -> None:
-        pushed = self._bodies[body]
-        native = pushed.native
-        if wake:
-            self._push(pushed)
-        native.ApplyLinearImpulse(
-            (single(impulse[0]), single(impulse[1])), native.worldCenter, wake
-        )
-        if angular_impulse:
-            native.ApplyAngularImpulse(single(angular_impulse), wake)
+        if native := self._taking(body, impulse, angular_impulse, wake):
+            native.ApplyLinearImpulse(tuple(impulse), native.worldCenter, wake)
+            if angular_impulse:
+                native.ApplyAngularImpulse(angular_impulse, wake)
 
     def read_bodies(self, bodies: Ids) -> BodyStates:
         import numpy as np

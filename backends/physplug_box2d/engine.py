@@ -1,7 +1,6 @@
 """The real pybox2d, and the numbers that it can take."""
 
 import importlib
-import math
 import sys
 import warnings
 from typing import Any
@@ -13,7 +12,6 @@ POLYGON_RADIUS = 2 * LINEAR_SLOP
 
 # Box2D computes in single precision, and squares lengths and speeds.
 LARGEST = 1e18
-_LARGEST_SINGLE = 3.4e38
 
 
 def _swap_modules(modules: dict[str, Any]) -> dict[str, Any]:
@@ -52,11 +50,6 @@ def check_range(what: str, *numbers: float) -> None:
 def bounded(number: float) -> float:
     """For limits and efforts, where all huge numbers mean the same."""
     return max(-LARGEST, min(LARGEST, number))
-
-
-def single(number: float) -> float:
-    """Overflow to infinity, as single precision does. SWIG would raise instead."""
-    return number * math.inf if abs(number) > _LARGEST_SINGLE else number
 
 
 def address(wrapper: Any) -> int:

@@ -56,11 +56,18 @@ class Link(NamedTuple):
 
 
 def parts_of(link: Link) -> list[Part]:
-    """The first part has the motor. A joint that can move neither body has none."""
-    first, second = link.first, link.second
-    if (first.dynamic or second.dynamic) and first.spec.enabled and second.spec.enabled:
-        return _PARTS[link.spec.type](link)
-    return []
+    """The first part has the motor."""
+    spec, first, second, _ = link
+    if not (first.spec.enabled and second.spec.enabled):
+        return []
+    if first.dynamic or second.dynamic:
+        return _PARTS[spec.type](link)
+    # It can move neither body, but a gear needs the two in one island.
+    return [_idle(link)]
+
+
+def _idle(link: Link) -> Part:
+    return Part("friction", link.anchors(), {"maxForce": 0.0, "maxTorque": 0.0})
 
 
 def _is_free(spring: SpringSpec) -> bool:
@@ -133,10 +140,8 @@ def _wheel(link: Link) -> list[Part]:
     spec = link.spec
     if spec.spring is None:
         return [_hinge(link)]
-    if _is_free(spec.spring):
-        spring = {"frequencyHz": 0.0, "dampingRatio": 0.0}
-    else:
-        spring = _native_spring(spec.spring, link.inverse_mass_on_axis())
+    # Even a free axis gets a faint spring: at 0 Hz Box2D reads uninitialised memory.
+    spring = _native_spring(spec.spring, link.inverse_mass_on_axis())
     fixed = link.anchors() | {"localAxisA": tuple(spec.axis)}
     return [Part("wheel", fixed, spring | _motor(spec, "maxMotorTorque"))]
 
@@ -161,7 +166,7 @@ def _distance(link: Link) -> list[Part]:
         spring = {"frequencyHz": 0.0, "dampingRatio": 0.0}
     elif _is_free(spec.spring):
         # It holds nothing, but still keeps the two from colliding.
-        return [Part("friction", link.anchors(), {"maxForce": 0.0, "maxTorque": 0.0})]
+        return [_idle(link)]
     else:
         spring = _native_spring(spec.spring, link.inverse_mass())
     return [Part("distance", link.anchors(), spring | {"length": spec.length})]

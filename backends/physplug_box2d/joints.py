@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from physplug.plugin import InvalidValueError, JointLoad, JointSpec, Vec2
+from physplug.plugin import InvalidValueError, JointLoad, JointSpec
 from physplug_box2d.bodies import Body
 from physplug_box2d.engine import LARGEST, b2, check_range
 from physplug_box2d.joint_parts import Link, Part, parts_of
@@ -42,7 +42,7 @@ def _check(spec: JointSpec) -> None:
         )
 
 
-def _create(world: Any, part: Part, first: Body, second: Body, collide: bool) -> Any:
+def create_part(world: Any, part: Part, first: Body, second: Body, collide: bool) -> Any:
     definition = getattr(b2, f"b2{part.kind.title()}JointDef")()
     definition.bodyA, definition.bodyB = first.native, second.native
     definition.collideConnected = collide
@@ -83,12 +83,12 @@ class Joint:
     def _make(self, world: Any, part: Part) -> Any:
         spec, first, second, _ = self.link
         if part.kind != "mouse":
-            return _create(world, part, first, second, spec.collide)
+            return create_part(world, part, first, second, spec.collide)
         # A mouse joint grabs the point where its target starts.
         grabbed = second.native.GetWorldPoint(tuple(spec.second_anchor))
         start = part._replace(live=part.live | {"target": grabbed if grabbed.valid else (0, 0)})
         asleep = not second.native.awake
-        native = _create(world, start, first, second, spec.collide)
+        native = create_part(world, start, first, second, spec.collide)
         native.target = part.live["target"]
         if asleep:
             second.native.awake = False
@@ -149,62 +149,10 @@ class Joint:
 
     def is_turning(self) -> bool:
         spec, first, second, _ = self.link
-        if not self.natives or spec.motor is None:
+        if spec.motor is None or not (self.parts and self.parts[0].live.get("enableMotor")):
             return False
         if spec.type == "prismatic":
             speed = self.natives[0].speed
         else:
             speed = second.native.angularVelocity - first.native.angularVelocity
         return bool(speed / spec.motor.speed > 0.5)
-
-
-class Gear(Joint):
-    """Box2D's gear copies what it needs from two joints, so it is given short-lived ones.
-
-    It then outlasts changes to the real two, and can have them turned round: it reads a body's
-    place in the island unchecked, and an island does not reach past a static body.
-    """
-
-    def __init__(self, spec: JointSpec, first: Joint, second: Joint) -> None:
-        super().__init__(spec, first.link.second, second.link.second)
-        self._geared = (first, second)
-        self.bodies = (*first.bodies, *second.bodies)
-
-    def _plan(self) -> list[Part]:
-        bodies = self.bodies
-        if all(body.spec.enabled for body in bodies) and any(body.dynamic for body in bodies):
-            return [Part("gear", {"static": [body.spec.kind == "static" for body in bodies]}, {})]
-        return []
-
-    def _make(self, world: Any, part: Part) -> Any:
-        (first, first_sign), (second, second_sign) = (
-            _gear_side(world, joint.link) for joint in self._geared
-        )
-        definition = b2.b2GearJointDef()
-        definition.joint1, definition.joint2 = first, second
-        definition.bodyA, definition.bodyB = first.bodyB, second.bodyB
-        definition.ratio = self.link.spec.ratio * first_sign * second_sign
-        definition.collideConnected = self.link.spec.collide or min(first_sign, second_sign) < 0
-        gear = world.CreateJoint(definition)
-        world.DestroyJoint(first)
-        world.DestroyJoint(second)
-        return gear
-
-
-def _gear_side(world: Any, link: Link) -> tuple[Any, int]:
-    """A joint for a gear to copy, and the sign of its coordinate."""
-    spec, first, second, reference = link
-    fixed = link.anchors() | {"referenceAngle": reference}
-    axis, sign = Vec2(*spec.axis), 1
-    if second.spec.kind == "static":
-        if first.spec.kind == "static":
-            return _create(world, Part("revolute", {}, {}), second, second, True), sign
-        first, second, axis, sign = second, first, axis.rotated(-reference), -1
-        fixed = {
-            "localAnchorA": fixed["localAnchorB"],
-            "localAnchorB": fixed["localAnchorA"],
-            "referenceAngle": -reference,
-        }
-    if spec.type == "prismatic":
-        fixed["localAxisA"] = tuple(axis)
-    return _create(world, Part(spec.type, fixed, {}), first, second, True), sign

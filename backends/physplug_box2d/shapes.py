@@ -105,7 +105,8 @@ def _thin_box(vertices: Sequence[Vec2], margin: float) -> list[Vec2]:
 
 
 def _chain(vertices: Sequence[Vec2], closed: bool) -> Any:
-    resolution = _resolution(vertices)
+    # Box2D refuses shorter edges.
+    resolution = LINEAR_SLOP + _resolution(vertices)
     points: list[tuple[float, ...]] = []
     for vertex in vertices:
         if not points or math.dist(vertex, points[-1]) > resolution:
