@@ -1,0 +1,12 @@
+# Needs neither ODE's headers nor its library: the functions are bound at run time.
+file(GLOB sources CONFIGURE_DEPENDS shim/*.cpp)
+nanobind_add_module(_shim NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
+
+if(MSVC)
+  # /EHc, the default, assumes that no exception comes through a C function, and ODE's failures do.
+  target_compile_options(_shim PRIVATE /W3 /EHs /EHc- $<$<BOOL:${PHYSPLUG_WERROR}>:/WX>)
+else()
+  target_compile_options(_shim PRIVATE -O2 -Wall -Wextra $<$<BOOL:${PHYSPLUG_WERROR}>:-Werror>)
+endif()
+
+install(TARGETS _shim LIBRARY DESTINATION physplug_ode)

@@ -1,0 +1,79 @@
+"""The Open Dynamics Engine as a physplug backend. Importing this loads no engine."""
+
+from typing import Any
+
+from physplug.plugin import NATIVE, AnyDriver, Backend, WorldSpec, emulated, hookimpl, unsupported
+
+__all__ = ["physplug_backends"]
+
+_OUTLINES = emulated("a 2D collider of ours gives ODE its contact points")
+_LOOK_AHEAD = emulated("contacts are looked for along the path of each sub-step")
+_OUTER_FORCE = emulated("its force is found by running ODE's sub-step again")
+_ROWS = emulated("ODE's motor and contact joints, aimed anew at each sub-step")
+
+_PLANAR = {
+    "polygons": _OUTLINES,
+    "capsules": _OUTLINES,
+    "chains": _OUTLINES,
+    "sensors": emulated("overlaps for which no contact joint is made"),
+    "filters": emulated("tested in the near callback"),
+    "friction_mixing": NATIVE,
+    "restitution_mixing": emulated("the sub-step of an impact is solved again, for the rebound"),
+    "damping": emulated("speeds are scaled before each sub-step"),
+    "gravity_scale": emulated("each body gets its weight as a force"),
+    "sleep": emulated("islands at rest are left out of ODE's step"),
+    "continuous_collision": _LOOK_AHEAD,
+    "bullets": _LOOK_AHEAD,
+    "contact_events": NATIVE,
+    "pre_contact": NATIVE,
+    "revolute_joint": NATIVE,
+    "prismatic_joint": NATIVE,
+    "wheel_joint": _ROWS,
+    "weld_joint": NATIVE,
+    "distance_joint": NATIVE,
+    "rope_joint": _ROWS,
+    "pulley_joint": _OUTER_FORCE,
+    "gear_joint": _OUTER_FORCE,
+    "friction_joint": _ROWS,
+    "motor_joint": _ROWS,
+    "mouse_joint": _ROWS,
+    "joint_limits": _ROWS,
+    "joint_motors": _ROWS,
+    "joint_springs": _ROWS,
+    "joint_loads": NATIVE,
+    "jointed_collision": NATIVE,
+    "threads": unsupported("ODE's threaded solver does not repeat bit for bit"),
+    "exact_snapshots": unsupported("ODE cannot save a world"),
+}
+
+
+def _engine_version() -> str:
+    from physplug_ode import library
+
+    return library.version()
+
+
+def _create_driver(world: WorldSpec[Any]) -> AnyDriver:
+    from physplug_ode.driver import OdeDriver
+
+    return OdeDriver(world)
+
+
+@hookimpl
+def physplug_backends() -> list[Backend]:
+    return [
+        Backend(
+            name="ode",
+            description="Open Dynamics Engine",
+            features={2: _PLANAR},
+            engine_version=_engine_version,
+            install=(
+                "apt install libode-dev, brew install ode or conda install -c conda-forge libode"
+            ),
+            create_driver=_create_driver,
+            options={
+                "stepper": "'iterative' (the default), or 'exact', whose time grows with the cube"
+                " of an island's size"
+            },
+        )
+    ]

@@ -1,0 +1,36 @@
+#include "library.hpp"
+
+#include <cstdio>
+
+namespace shim::ode {
+namespace {
+
+bool loaded = false;
+
+// ODE aborts if this returns.
+void fail(int, const char* format, va_list arguments) {
+    char message[300];
+    std::vsnprintf(message, sizeof message, format, arguments);
+    throw Failure(message);
+}
+
+void stay_quiet(int, const char*, va_list) {}
+
+}  // namespace
+
+void load(const std::function<void*(const char*)>& find_symbol) {
+    if (loaded) return;
+#define BIND(name, ...) name.address = find_symbol(#name);
+    ODE_FUNCTIONS(BIND)
+#undef BIND
+    single_precision = dCheckConfiguration("ODE_single_precision");
+    dSetErrorHandler(fail);
+    dSetDebugHandler(fail);
+    dSetMessageHandler(stay_quiet);
+    if (!dInitODE2(0)) throw Failure("it did not start");
+    loaded = true;
+}
+
+bool is_loaded() { return loaded; }
+
+}  // namespace shim::ode
