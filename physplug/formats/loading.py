@@ -16,6 +16,7 @@ from physplug.formats.rube import editor, export
 from physplug.model.errors import FileError, InvalidValueError, PhysplugError, suggestion, warn
 from physplug.model.scene import Scene
 from physplug.model.vectors import Vec2, Vec3
+from physplug.plugins.registry import plugin_formats
 
 _MOST_WARNINGS = 50
 _FIRST_SIGN = re.compile(r"(?:\s++|(?://|#)[^\n]*+|/\*.*?\*/)*+(.?)", re.DOTALL)
@@ -118,11 +119,6 @@ def _read(file: Path, remarks: Remarks) -> Scene:
 
 
 def _read_by_plugin(content: bytes, file: Path) -> Scene | None:
-    try:
-        from physplug.plugins.registry import plugin_formats
-    except ImportError:
-        return None
-
     for added in plugin_formats():
         if added.read is None or added.recognizes is None:
             continue

@@ -11,6 +11,7 @@ from physplug.model.appearance import Image, Label
 from physplug.model.description import Description, Vector
 from physplug.model.geometry import Polygon
 from physplug.model.joints import JointDef, JointType, Prismatic
+from physplug.model.scene import Scene
 from physplug.model.vectors import IDENTITY, Quaternion, Vec2, Vec3
 
 D = TypeVar("D", bound=Description)
@@ -35,6 +36,14 @@ class Placement:
     def identity(dimensions: int) -> Placement:
         return _IDENTITIES[dimensions]
 
+    @staticmethod
+    def of(scene: Scene, actor: int | None) -> Placement:
+        """The frame of one of a scene's actors, or of its world."""
+        world = _IDENTITIES[scene.dimensions]
+        if actor is None:
+            return world
+        return world.inner(scene.actors[actor].position, scene.actors[actor].rotation)
+
     @property
     def is_identity(self) -> bool:
         return self == _IDENTITIES[len(self.origin)]
@@ -49,6 +58,11 @@ class Placement:
 
     def point(self, point: Vector) -> Any:
         return self.origin + self.direction(point) * self.scale
+
+    def undone(self, point: Vector) -> Any:
+        """The point that is taken to this one, in 2D."""
+        x, y = (point - self.origin).rotated(-self.rotation) / self.scale
+        return Vec2(self._signed(x), y)
 
     def direction(self, vector: Vector) -> Any:
         if len(self.origin) == 3:
@@ -118,8 +132,9 @@ class Placement:
         gain = self.gain(joint)
 
         def relative(angle: float) -> Any:
+            # The world does not turn with the actor that is joined to it.
             flat = len(self.origin) == 2
-            return self._signed(angle) + second.rotation - first.rotation if flat else angle
+            return self._signed(angle) + first.rotation - second.rotation if flat else angle
 
         def points(pair: Sequence[Vector]) -> list[Vector]:
             return [self.point(point) for point in pair]

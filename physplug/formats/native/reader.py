@@ -47,7 +47,7 @@ Table: TypeAlias = dict[str, Any]
 
 _LISTS = ("materials", "actors", "joints", "zones", "affectors", "labels", "images")
 _SCENE_KEYS = ["physplug", "$schema", "defaults", *(k for k in fields_of(Scene) if k != "folder")]
-_GROUP_LISTS = ("actors", "joints", "labels", "images")
+GROUP_LISTS = ("actors", "joints", "labels", "images")
 SHAPE_DEFAULTS = ("material", "filter", "sensor")
 ACTOR_DEFAULTS = [k for k in fields_of(ActorDef) if k not in ("position", "rotation")]
 
@@ -201,7 +201,7 @@ class _Members:
             actor = self._actor(_without(data, "repeat"), defaults)
             # The copies turn about their own origins.
             return Group(place, [actor.replace(position=ZERO)], actor.position, repeats=repeats)
-        taken = ("repeat", "defaults", *_GROUP_LISTS)
+        taken = ("repeat", "defaults", *GROUP_LISTS)
         frame = build(GroupFrame, _without(data, *taken), taken)
         self._fitting(frame, "position", "rotation")
         if frame.flip and self._dimensions == 3:

@@ -182,7 +182,7 @@ class _Reader:
         return Group(element.place, members, position, rotation, scale, frame.get("flip", False))
 
     def _set_window(self, given: Fields) -> None:
-        lower = given.get("lower_bound", given.get("position", ZERO))
+        lower = given.get("lower_bound") or given.get("position", ZERO)
         if "size" not in given and "upper_bound" not in given:
             raise Fault("it needs a size, or an upperBound.")
         upper = given.get("upper_bound") or lower + given["size"]
@@ -240,7 +240,8 @@ class _Reader:
         )
 
     def _label(self, element: Element) -> Label:
-        return Label(**{"text": element.text.strip()} | self._leaf(element, words.LABEL))
+        given = self._leaf(element, words.LABEL)
+        return Label(given.pop("text", element.text.strip()), **given)
 
     def _properties(self, children: list[Element]) -> Fields:
         properties = {}
@@ -290,7 +291,7 @@ def _nested(given: Fields, attributes: Attributes) -> Fields:
         else:
             whole[field] = value
     if (motor := parts.pop("motor", None)) and (any(motor.values()) or "enabled" in motor):
-        whole["motor"] = Motor(**{"max_effort": 0.0} | motor)
+        whole["motor"] = Motor(max_effort=motor.pop("max_effort", 0.0), **motor)
     if spring := parts.pop("spring", None):
         whole["spring"] = Spring(**spring)
     for field, pair in parts.items():

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from physplug.formats.faults import Fault, Remarks, at, each, located, shown
 from physplug.model import checks
-from physplug.model.description import Color, PropertyValue
+from physplug.model.description import Color, PropertyValue, Vector
 from physplug.model.errors import InvalidValueError, suggestion
 from physplug.model.vectors import ZERO, Vec2
 
@@ -105,6 +105,11 @@ def vector(record: Record, key: str) -> Vec2:
         raise Fault(f"expected a vector with x and y, or 0, not {shown(value)}.")
     except (Fault, InvalidValueError) as error:
         raise located(error, key) from None
+
+
+def point_record(point: Vector) -> Record:
+    x, y = point
+    return {"x": x, "y": y}
 
 
 def items(record: Record, key: str, read: Callable[[Any], T]) -> list[T]:

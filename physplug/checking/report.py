@@ -1,0 +1,74 @@
+"""All that is found about one file."""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from physplug.checking.pitfalls import pitfalls
+from physplug.formats import load
+from physplug.model.errors import FileError, PhysplugError, PhysplugWarning
+from physplug.model.scene import Scene
+from physplug.plugins.registry import backends
+from physplug.runtime.requirements import refusals
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    file: str
+    error: str | None = None
+    """Why the file cannot be read."""
+    summary: str = ""
+    warnings: Sequence[str] = ()
+    backends: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each backend, why it cannot run the scene. There is no reason when it can."""
+
+    @property
+    def runnable(self) -> bool:
+        return not all(self.backends.values())
+
+    def lines(self) -> Iterator[str]:
+        yield f"{self.file}: {self.summary}"
+        able = [name for name, reasons in self.backends.items() if not reasons]
+        yield f"  runs on: {', '.join(able) or 'no backend'}"
+        for name, reasons in self.backends.items():
+            yield from (f"  not on {name}: {reason}" for reason in reasons)
+        yield from (f"  warning: {warning}" for warning in self.warnings)
+
+
+def check(path: str | os.PathLike[str]) -> Report:
+    """Read a scene and look it over, without stepping it."""
+    name = os.fspath(path)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", PhysplugWarning)
+        try:
+            scene = load(path)
+            found = pitfalls(scene)
+        except FileError as error:
+            return Report(file=name, error=str(error))
+        except PhysplugError as error:
+            return Report(file=name, error=f"{name}: {error}")
+    remarks = [str(w.message) for w in caught if issubclass(w.category, PhysplugWarning)]
+    reasons = {}
+    for backend in backends():
+        if backend.available:
+            reasons[backend.name] = refusals(scene, backend.name)
+        else:
+            remedy = f" To get it: {backend.install}" if backend.install else ""
+            reasons[backend.name] = [f"{backend.problem}.{remedy}"]
+    return Report(
+        file=name,
+        summary=_summary(scene),
+        warnings=[remark.removeprefix(f"{name}: ") for remark in remarks] + found,
+        backends=reasons,
+    )
+
+
+def _summary(scene: Scene) -> str:
+    counts = {
+        "actor": len(scene.actors),
+        "shape": sum(len(actor.shapes) for actor in scene.actors),
+        "joint": len(scene.joints),
+    }
+    parts = (f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+    return f"valid, {scene.dimensions}D, {', '.join(parts)}"
