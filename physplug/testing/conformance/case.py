@@ -1,0 +1,53 @@
+"""A case: one law, the experiment that measures it, and the error allowed to every backend."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from physplug.testing.conformance.rig import Rig
+
+Experiment: TypeAlias = Callable[[Rig], None]
+
+
+class Tolerance(NamedTuple):
+    error: float
+    cause: str
+
+
+EXACT = Tolerance(0.0, "there is nothing to approximate")
+ROUNDING = Tolerance(1e-3, "single precision, summed over the steps")
+SOLVER = Tolerance(0.01, "an iterative solver stops short of the exact impulse")
+GIVE = Tolerance(
+    0.02, "contacts and joints keep a skin, a slop or a give of up to 2 cm, or 0.02 rad"
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    """`name` is its key in `Backend.differences`, and `needs` the features that it takes."""
+
+    name: str
+    law: str
+    dimensions: int
+    needs: tuple[str, ...]
+    tolerance: float
+    cause: str
+    experiment: Experiment = field(repr=False)
+
+
+CASES: list[Case] = []
+
+
+def case(
+    tolerance: Tolerance, needs: str = "", *, only: int | None = None
+) -> Callable[[Experiment], Experiment]:
+    """Add an experiment to the suite, in 2D and 3D or `only` one. Its docstring is the law."""
+
+    def add(experiment: Experiment) -> Experiment:
+        law = (experiment.__doc__ or "").partition("\n")[0]
+        for dimensions in (2,) if only is None else (only,):
+            name = experiment.__name__ + ("_3d" if dimensions == 3 else "")
+            CASES.append(Case(name, law, dimensions, tuple(needs.split()), *tolerance, experiment))
+        return experiment
+
+    return add

@@ -1,0 +1,21 @@
+"""The cases, by subject. Importing a module adds its cases to the suite, in the order below."""
+
+from importlib import import_module
+
+from physplug.testing.conformance.case import CASES
+
+for _subject in (
+    "motion",
+    "contacts",
+    "shapes",
+    "filters",
+    "events",
+    "joints",
+    "drives",
+    "springs",
+    "changes",
+    "worlds",
+):
+    import_module(f"{__name__}.{_subject}")
+
+__all__ = ["CASES"]

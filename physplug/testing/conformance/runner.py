@@ -1,0 +1,108 @@
+"""Running cases on a backend, and judging them by its declaration."""
+
+import traceback
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Literal, TypeAlias
+
+import physplug as pp
+from physplug.model.errors import suggestion
+from physplug.plugins.backend import Backend
+from physplug.plugins.registry import ready_backend
+from physplug.testing.conformance.case import Case
+from physplug.testing.conformance.experiments import CASES
+from physplug.testing.conformance.rig import Reading, Rig
+
+Status: TypeAlias = Literal["passed", "differs", "approximate", "skipped", "failed"]
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a backend did in a case. `error` is that of the worst reading, if it got to the end.
+
+    Past the tolerance it `differs` if within what the backend documents, and is `approximate` if
+    it needs a feature declared so. It is `skipped` only for a feature that is not declared.
+    """
+
+    backend: str
+    case: Case
+    status: Status
+    error: float | None = None
+    note: str = ""
+    readings: tuple[Reading, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return self.status != "failed"
+
+
+def cases(*patterns: str, dimensions: int | None = None) -> list[Case]:
+    """The cases that match a pattern, or all. A pattern is a name, a feature or a glob."""
+    if dimensions not in (None, 2, 3):
+        raise pp.InvalidValueError(f"dimensions must be 2 or 3, not {dimensions!r}.")
+    pool = [each for each in CASES if dimensions in (None, each.dimensions)]
+    pool.sort(key=lambda each: each.dimensions)
+    for pattern in patterns:
+        if not any(_matches(each, pattern) for each in pool):
+            hint = suggestion(pattern, (each.name for each in pool))
+            raise pp.InvalidValueError(f"No conformance case matches {pattern!r}.{hint}")
+    return [each for each in pool if not patterns or any(_matches(each, p) for p in patterns)]
+
+
+def _matches(case: Case, pattern: str) -> bool:
+    return pattern in case.needs or fnmatchcase(case.name, pattern)
+
+
+def run(backend: str | Backend, selection: Iterable[Case] | None = None) -> list[Result]:
+    """Run some cases, or all, on a backend. Those of dimensions that it lacks are left out."""
+    return list(results(backend, cases() if selection is None else selection))
+
+
+def results(backend: str | Backend, selection: Iterable[Case]) -> Iterator[Result]:
+    system = pp.system(backend)
+    declaration = backend if isinstance(backend, Backend) else ready_backend(backend)[0]
+    names = [each.name for each in CASES]
+    for name in declaration.differences.keys() - names:
+        raise pp.InvalidValueError(
+            f"{declaration.name} documents a difference in {name!r}, which is no conformance case."
+            + suggestion(name, names)
+        )
+    for case in selection:
+        if case.dimensions in declaration.features:
+            yield _result(system, declaration, case)
+
+
+def _result(system: pp.PhysicsSystem, backend: Backend, case: Case) -> Result:
+    lacking = [need for need in case.needs if not backend.supports(need, case.dimensions)]
+    if lacking:
+        return Result(backend.name, case, "skipped", note=f"needs {', '.join(lacking)}")
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always", pp.PhysplugWarning)
+        rig = Rig(system, case.dimensions, warned)
+        try:
+            case.experiment(rig)
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            note = f"{type(error).__name__}: {error} ({place.filename}:{place.lineno})"
+            return Result(backend.name, case, "failed", None, note, tuple(rig.readings))
+    if not rig.readings:
+        return Result(backend.name, case, "failed", note="nothing was measured")
+    worst = max(rig.readings, key=lambda reading: reading.error)
+    status, note = _verdict(backend, case, worst)
+    return Result(backend.name, case, status, worst.error, note, tuple(rig.readings))
+
+
+def _verdict(backend: Backend, case: Case, worst: Reading) -> tuple[Status, str]:
+    if worst.error <= case.tolerance:
+        return "passed", ""
+    allowed, cause = backend.differences.get(case.name, (0.0, ""))
+    # No documented size excuses a plain no, whose error is infinite.
+    if cause and worst.error <= allowed and worst.error != float("inf"):
+        return "differs", cause
+    for need in case.needs:
+        support = backend.support(need, case.dimensions)
+        if support.level == "approximate":
+            return "approximate", support.note
+    return "failed", str(worst)
