@@ -1,5 +1,6 @@
 """Recording runs, and comparing engines on a scene."""
 
+from physplug.compare.archive import load_recording
 from physplug.compare.comparison import (
     ActorVerdict,
     Comparison,
@@ -9,8 +10,10 @@ from physplug.compare.comparison import (
     Reading,
     Verdict,
 )
+from physplug.compare.contest import compare
 from physplug.compare.recorder import Recorder, record
 from physplug.compare.recording import Recording
+from physplug.compare.repetition import first_difference
 
 __all__ = [
     "ActorVerdict",
@@ -22,5 +25,8 @@ __all__ = [
     "Recorder",
     "Recording",
     "Verdict",
+    "compare",
+    "first_difference",
+    "load_recording",
     "record",
 ]

@@ -110,7 +110,7 @@ class Comparison:
     noise: Floats
     """At each time, the band that this actor's divergence must leave to be real."""
     divergence_actors: Sequence[str]
-    """At each time, the actor that is furthest out relative to its own band."""
+    """At each time, the actor that is furthest apart, among those that disagree if any does."""
 
     @property
     def recordings(self) -> dict[str, Recording]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -126,3 +126,10 @@ def stacked(scene: Scene[Any], backend: str, frames: Sequence[Frame]) -> Recordi
         times=np.array([frame.time for frame in frames]),
         **{array: np.stack([frame.row(array, scene) for frame in frames]) for array in ARRAYS},
     )
+
+
+def frames_of(recording: Recording) -> Iterator[Frame]:
+    for index, time in enumerate(recording.times.tolist()):
+        columns = np.flatnonzero(recording.alive[index])
+        state = (getattr(recording, array)[index, columns] for array in Frame._fields[3:])
+        yield Frame(time, columns, np.flatnonzero(recording.joints_alive[index]), *state)

@@ -56,7 +56,7 @@ class Recording:
 
     @property
     def names(self) -> list[str]:
-        """What each column is called: `ball`, `brick[2]` for a repeated name, `actor[7]` for none."""
+        """Each column's name: `ball`, `brick[2]` for a repeated one, `actor[7]` for none."""
         return distinct_names(self.scene.actors, "actor")
 
     def column(self, name: str) -> int:

@@ -1,0 +1,57 @@
+"""`physplug compare`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    scene: Annotated[
+        str, typer.Argument(help="A scene file, a shipped scene, or a recording (.npz) to rerun.")
+    ],
+    backends: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="The backends to run. By default, all.")
+    ] = None,
+    seconds: Annotated[
+        float | None, typer.Option(help="How long to simulate. By default, 5.")
+    ] = None,
+    tolerance: Annotated[
+        float | None, typer.Option(help="The distance that does not matter. By default, 5 cm.")
+    ] = None,
+    measure: Annotated[
+        list[str] | None,
+        typer.Option(help="Also compare this, such as 'first_contact(ball)'. May be repeated."),
+    ] = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An earlier recording to compare with.")
+    ] = None,
+    timeout: Annotated[float, typer.Option(help="The seconds that one run may take.")] = 120.0,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a report that plays the runs.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+) -> None:
+    """Run a scene on several engines, and tell real differences from chaos."""
+    from physplug.compare import compare
+    from physplug.compare.progress import progress_bar
+
+    with progress_bar("comparing") as progress:
+        comparison = compare(
+            scene,
+            backends,
+            seconds=seconds,
+            tolerance=tolerance,
+            measures=measure,
+            against=against,
+            timeout=timeout,
+            progress=progress,
+        )
+    typer.echo(json.dumps(comparison.to_data(), indent=2) if as_json else str(comparison))
+    if html is not None:
+        from physplug.render import write_report
+
+        write_report(comparison, html)
+    if comparison.verdict == "disagree":
+        raise typer.Exit(1)

@@ -1,0 +1,57 @@
+"""The energy of motion, and of height above the origin. Springs and affectors are left out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from physplug.api.actor import DynamicActor
+from physplug.api.types import Floats
+from physplug.api.world import AnyWorld
+from physplug.compare.recording import Recording
+from physplug.compare.tracks import Body, orientations, rotated
+
+_STATE = ("positions", "rotations", "velocities", "angular_velocities")
+
+
+def energy_of(world: AnyWorld) -> float:
+    """In joules."""
+    actors: list[Any] = [actor for actor in world.actors if isinstance(actor, DynamicActor)]
+    if not actors:
+        return 0.0
+    state = world.state(actors)
+    frame = [getattr(state, array)[None] for array in _STATE]
+    energies = _energies([Body.of(actor) for actor in actors], world.gravity, *frame)
+    return float(energies.sum()) / world.units_per_meter**2
+
+
+def recorded_energy(recording: Recording, bodies: Sequence[Body]) -> Floats:
+    """In joules, for each frame."""
+    if not bodies:
+        return np.zeros(len(recording))
+    scene = recording.scene
+    energies = _energies(bodies, scene.gravity, *(getattr(recording, array) for array in _STATE))
+    return np.asarray(np.nansum(energies, axis=1) / scene.units_per_meter**2)
+
+
+def _energies(
+    bodies: Sequence[Body],
+    gravity: Sequence[float],
+    positions: Floats,
+    rotations: Floats,
+    velocities: Floats,
+    spins: Floats,
+) -> Floats:
+    masses, centers, inertias, scales = (
+        np.array(each, float) for each in zip(*bodies, strict=True)
+    )
+    turns = orientations(rotations)
+    if len(gravity) == 2:
+        turning = inertias * spins**2
+    else:
+        spins = rotated(spins, turns * (-1, -1, -1, 1))
+        turning = np.einsum("fni,nij,fnj->fn", spins, inertias, spins)
+    depths = (positions + rotated(centers, turns)) @ np.array(gravity)
+    return np.asarray((masses * (velocities**2).sum(-1) + turning) / 2 - masses * scales * depths)

@@ -1,0 +1,93 @@
+"""The file beside a sweep's table that takes each result as it comes, one JSON line each."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from physplug.model.errors import FileError, file_error
+from physplug.sweep.job import Outcome
+
+_VERSION = 1
+_REMEDY = "Choose another file, or overwrite it (--overwrite)."
+
+
+class Journal:
+    """Opening it reads what is done already, and refuses what another sweep has left."""
+
+    def __init__(self, table: Path, identity: Mapping[str, str], overwrite: bool) -> None:
+        self._table, self._path = table, table.with_name(f"{table.name}.journal")
+        self.outcomes: dict[int, Outcome] = {}
+        if table.is_dir():
+            raise FileError(f"{table}: Is a directory.")
+        if table.exists() and not self._path.exists() and not overwrite:
+            raise FileError(f"{table} exists, and no sweep's journal is beside it. {_REMEDY}")
+        try:
+            self._stream = self._path.open("a+b", buffering=0)
+        except OSError as error:
+            raise file_error(table, error) from None
+        try:
+            self._lock()
+            self._stream.seek(0)
+            # A line that a kill cut short is dropped.
+            *lines, torn = self._stream.read().split(b"\n")
+            if overwrite or not lines or not self._read(lines, identity):
+                self._stream.truncate(0)
+                self._append({"physplug_sweep": _VERSION, **identity})
+            else:
+                self._stream.truncate(self._stream.tell() - len(torn))
+        except BaseException:
+            self._stream.close()
+            raise
+
+    def add(self, outcome: Outcome) -> None:
+        self._append(outcome._asdict())
+
+    def close(self) -> None:
+        with self._stream:
+            os.fsync(self._stream.fileno())
+
+    def _lock(self) -> None:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.flock(self._stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise FileError(f"{self._table}: another sweep is writing it now.") from None
+            except OSError:
+                pass  # a network drive without locks
+
+    def _append(self, record: object) -> None:
+        line = json.dumps(record).encode() + b"\n"
+        try:
+            while line:
+                line = line[self._stream.write(line) :]
+        except OSError as error:
+            raise file_error(self._path, error) from None
+
+    def _read(self, lines: list[bytes], identity: Mapping[str, str]) -> bool:
+        """Whether it holds any result."""
+        number = 1
+        try:
+            header = json.loads(lines[0])
+            if (version := header["physplug_sweep"]) != _VERSION:
+                raise FileError(
+                    f"{self._path} is of version {version}, and this physplug reads {_VERSION}."
+                )
+            other = [part for part, digest in identity.items() if header.get(part) != digest]
+            if other and len(lines) > 1:
+                raise FileError(
+                    f"{self._table} and its journal hold another sweep, which differs in its "
+                    f"{' and '.join(other)}. {_REMEDY}"
+                )
+            for line in lines[1:]:
+                number += 1
+                outcome = Outcome(**json.loads(line))
+                self.outcomes[int(outcome.run)] = outcome._replace(measures={**outcome.measures})
+        except (ValueError, TypeError, KeyError):
+            raise FileError(f"{self._path}: line {number} is damaged. {_REMEDY}") from None
+        return bool(self.outcomes)
