@@ -72,8 +72,7 @@ def physplug_backends() -> list[Backend]:
             ),
             create_driver=_create_driver,
             options={
-                "stepper": "'iterative' (the default), or 'exact', whose time grows with the cube"
-                " of an island's size"
+                "stepper": "'exact', 'iterative', or 'auto' (the default): exact for small islands"
             },
         )
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from ctypes import c_void_p
+from math import inf
 from typing import Any
 
 from physplug.plugin import (
@@ -24,19 +25,21 @@ from physplug.plugin import (
 )
 from physplug_ode import _shim, joints, library, shapes
 
-STEPPERS = ("iterative", "exact")
-DEFAULT_ITERATIONS = 24
+# By stepper: the number of rows below which an island is solved exactly. The time that takes
+# grows with their cube.
+STEPPERS = {"auto": 160.0, "iterative": 0.0, "exact": inf}
+DEFAULT_ITERATIONS = 40
 
 
 class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[Any], ManySteps):
     def __init__(self, world: WorldSpec[Any]) -> None:
-        stepper = world.options.get("stepper", STEPPERS[0])
+        stepper = world.options.get("stepper", "auto")
         if stepper not in STEPPERS:
             raise InvalidValueError(
-                f"The ode option 'stepper' must be 'iterative' or 'exact', not {stepper!r}."
+                f"The ode option 'stepper' must be 'auto', 'iterative' or 'exact', not {stepper!r}."
             )
         library.load()
-        self._exact = stepper == "exact"
+        self._exact_rows = STEPPERS[str(stepper)]
         self._skin = world.skin
         self._world = _shim.World(len(world.gravity) == 2)
         self._hook: Callable[[int, int, Any, Any], Surface | None] | None = None
@@ -45,7 +48,7 @@ class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[A
         self.configure(world)
 
     def configure(self, world: WorldSpec[Any]) -> None:
-        self._world.configure(world, world.iterations or DEFAULT_ITERATIONS, self._exact)
+        self._world.configure(world, world.iterations or DEFAULT_ITERATIONS, self._exact_rows)
 
     def step(self, dt: float) -> None:
         self.step_many(dt, 1)

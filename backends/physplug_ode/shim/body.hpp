@@ -30,6 +30,12 @@ struct Motion {
     Vec3 velocity_at(Vec3 point) const { return velocity + cross(spin, point - pose.position); }
 };
 
+inline void write(ode::Handle body, const Motion& motion) {
+    ode::place_body(body, motion.pose);
+    ode::set(ode::dBodySetLinearVel, body, motion.velocity);
+    ode::set(ode::dBodySetAngularVel, body, motion.spin);
+}
+
 // An ODE body, with a copy of its state from which a sub-step can be solved again.
 struct Body : BodySettings {
     ode::Handle handle = nullptr;
@@ -74,11 +80,7 @@ struct Body : BodySettings {
         return q * (inverse_inertia * (inverse(q) * angular_impulse));
     }
 
-    void write(const Motion& motion) const {
-        ode::place_body(handle, motion.pose);
-        ode::set(ode::dBodySetLinearVel, handle, motion.velocity);
-        ode::set(ode::dBodySetAngularVel, handle, motion.spin);
-    }
+    void write(const Motion& motion) const { shim::write(handle, motion); }
     Motion read() const {
         const void* q = ode::dBodyGetQuaternion(handle);
         return {{ode::vector_at(ode::dBodyGetPosition(handle)), {ode::vector_at(q, 1), ode::real_at(q, 0)}},

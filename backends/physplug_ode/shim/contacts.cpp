@@ -89,6 +89,7 @@ void World::prepare_contacts(Pair& pair) {
     pair.overlap = pair.was_solved ? std::min(pair.overlap, depth) : depth;
     if (pair.overlap < 2 * slop) pair.overlap = 0;
     pair.was_solved = !pair.contacts.empty();
+    if (!pair.was_solved) pair.creep = {};
 }
 
 void World::prepare_pairs() {
@@ -169,6 +170,26 @@ bool World::needs_velocity_solve(Pair& pair, bool is_last) {
         needed |= is_last && gap > slop && u > notable_speed;
     }
     return needed;
+}
+
+// The iterative stepper starts each solve from nothing, and leaves a little slip that would add up.
+void World::track_creep(Pair& pair) {
+    double impulse = 0;
+    Vec3 drag, slip;
+    for (const Contact& contact : pair.contacts) {
+        auto velocity_of = [&](const Body& body) {
+            return body.next.velocity +
+                   cross(body.next.spin, contact.lever_point - body.now.pose.position - body.lead);
+        };
+        Vec3 velocity = velocity_of(pair.second_body()) - velocity_of(pair.first_body()) -
+                        pair.surface.speed * across(contact.normal);
+        slip += contact.impulse * (velocity - dot(velocity, contact.normal) * contact.normal);
+        impulse += contact.impulse;
+        drag += contact.drag;
+    }
+    bool holds = length(drag) < 0.95 * pair.friction() * impulse;
+    pair.creep = holds ? pair.creep + (timing_.step_time / impulse) * slip : Vec3{};
+    if (length(pair.creep) > contact_margin) pair.creep = {};
 }
 
 // The solver can send a body where no look ahead foresaw. If that is into a wall, it stops there.

@@ -28,14 +28,18 @@ bool Joint::is_enabled() const {
 }
 
 bool Joint::is_solving() const {
-    return is_enabled() &&
-           std::ranges::any_of(bodies, [](const Body* body) { return body->solving && body->is_dynamic(); });
+    return is_enabled() && std::ranges::any_of(bodies, [](const Body* body) { return body->solving; });
 }
 
 bool Joint::is_driving() const {
     return std::ranges::any_of(rules, [](const Rule& rule) {
         return rule.action == Action::motor && rule.target != 0 && rule.max_force > 0;
     });
+}
+
+double Joint::row_count() const {
+    double of_core = core == Core::none ? 0 : core == Core::rod ? 1 : core == Core::ball ? 3 : 6;
+    return of_core + 2 * static_cast<double>(rules.size());
 }
 
 Quaternion Joint::deviation() const {
@@ -110,7 +114,7 @@ void Joint::build_core(ode::Handle world) {
     destroy_core();
     if (core == Core::none || !(first->is_dynamic() || second->is_dynamic())) return;
     auto handle_of = [&](const Body* body) {
-        if (body->kind != Kind::fixed) return body->handle;
+        if (body->is_dynamic()) return body->handle;
         mount = dBodyCreate(world);
         dBodySetKinematic(mount);
         dBodyDisable(mount);
@@ -222,7 +226,16 @@ void Joint::begin_solve(Rows& rows, const Timing& timing) {
                                             : nullptr;
     if (!set) return;
     (*set)(handle, ode::erp, timing.erp);
-    (*set)(handle, ode::cfm, rows.give* timing.step_time*(first->inverse_mass() + second->inverse_mass()));
+    (*set)(handle, ode::cfm,
+           rows.give() * timing.step_time * (first->inverse_mass() + second->inverse_mass()));
+}
+
+void Joint::before_run(Body& ground) const {
+    if (mount) write(mount, (first->is_dynamic() ? second : first)->now);
+    if (!coupling) return;
+    auto sides = read_coupled(ground);
+    sides[0].freedom.push(coupling->force);
+    sides[1].freedom.push(coupling->force * coupling->ratio);
 }
 
 void Joint::add_load(const Freedom& freedom, double force) {
@@ -233,10 +246,7 @@ void Joint::end_solve(const Rows& rows) {
     load = {};
     if (handle) {
         ode::dJointDisable(handle);
-        // The step has woken whatever the joint is attached to.
-        for (ode::Handle body : {first->handle, second->handle, mount}) {
-            if (body) ode::dBodyDisable(body);
-        }
+        if (mount) ode::dBodyDisable(mount);
         load.force = ode::vector_at(feedback.bytes, 8);
         Vec3 arm = second->now.pose.rotation * (second_anchor - second->center);
         load.torque = ode::vector_at(feedback.bytes, 12) - cross(arm, load.force);

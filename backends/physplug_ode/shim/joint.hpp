@@ -67,7 +67,8 @@ struct Joint : Frames {
     std::optional<Coupling> coupling;
 
     ode::Handle handle = nullptr;
-    // Stands for a static body. Were that attached, ODE would make one island of all that hangs on it.
+    // Stands for a body that is not dynamic. Were that attached, ODE would make one island of all that hangs
+    // on it.
     ode::Handle mount = nullptr;
     ode::Feedback feedback;
 
@@ -78,6 +79,7 @@ struct Joint : Frames {
     bool is_enabled() const;
     bool is_solving() const;
     bool is_driving() const;
+    double row_count() const;
 
     Reading read(Measure measure, Vec3 along) const;
     std::array<Reading, 2> read_coupled(Body& ground) const;
@@ -90,6 +92,7 @@ struct Joint : Frames {
     void destroy_core();
 
     void begin_solve(Rows& rows, const Timing& timing);
+    void before_run(Body& ground) const;
     void end_solve(const Rows& rows);
     void add_load(const Freedom& freedom, double force);
 

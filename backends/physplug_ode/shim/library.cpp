@@ -14,7 +14,10 @@ void fail(int, const char* format, va_list arguments) {
     throw Failure(message);
 }
 
-void stay_quiet(int, const char*, va_list) {}
+void note(int number, const char*, va_list) {
+    constexpr int lcp_error = 3;
+    exact_stepper_gave_up |= number == lcp_error;
+}
 
 }  // namespace
 
@@ -26,7 +29,7 @@ void load(const std::function<void*(const char*)>& find_symbol) {
     single_precision = dCheckConfiguration("ODE_single_precision");
     dSetErrorHandler(fail);
     dSetDebugHandler(fail);
-    dSetMessageHandler(stay_quiet);
+    dSetMessageHandler(note);
     if (!dInitODE2(0)) throw Failure("it did not start");
     loaded = true;
 }

@@ -14,6 +14,8 @@ namespace shim::ode {
 using Handle = void*;
 
 inline bool single_precision = false;
+// Set when dWorldStep leaves some forces unsolved, which its result does not tell.
+inline bool exact_stepper_gave_up = false;
 
 // Thrown in place of the abort that follows a failed check in ODE.
 struct Failure : std::runtime_error {

@@ -205,7 +205,7 @@ NB_MODULE(_shim, module) {
                  new (self) World(planar);
              })
         .def("configure",
-             [](World& w, nb::handle spec, int iterations, bool exact) {
+             [](World& w, nb::handle spec, int iterations, double exact_rows) {
                  w.configure({
                      .gravity = field<Vec3>(spec, "gravity"),
                      .substeps = field<std::optional<int>>(spec, "substeps").value_or(0),
@@ -213,7 +213,7 @@ NB_MODULE(_shim, module) {
                      .restitution_threshold = field<double>(spec, "restitution_threshold"),
                      .sleep = field<bool>(spec, "sleep"),
                      .continuous = field<bool>(spec, "continuous"),
-                     .exact = exact,
+                     .exact_rows = exact_rows,
                  });
              })
         .def("step", &step, nb::arg("dt"), nb::arg("count"), nb::arg("hook").none())

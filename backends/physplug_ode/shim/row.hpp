@@ -34,7 +34,7 @@ struct Row {
 struct Friction {
     double coefficient = 0;
     Vec3 tangent;
-    double speed = 0;  // Along the tangent.
+    Vec3 velocity;  // Of the second body against the first, which friction works towards.
     bool planar = false;
 };
 
@@ -46,13 +46,16 @@ public:
     size_t add(const Row& row);
     size_t add_contact(const Row& row, const Friction& friction);
     double force(size_t index) const;
+    Vec3 force_on_second(size_t index) const;
 
     void clear();
     void destroy() { ode::dJointGroupDestroy(group_); }
 
     // Softness as a share of each row's own inverse mass per second. The exact stepper needs some
     // to get past rows that repeat each other.
-    double give = 0;
+    double give() const { return !exact ? 0 : ode::single_precision ? 1e-4 : 1e-6; }
+
+    bool exact = false;
     double step_time = 0;
 
 private:
@@ -61,8 +64,8 @@ private:
         ode::Feedback feedback;
     };
 
-    Freedom oriented(const Freedom& freedom) const;
     double softness_of(const Row& row) const;
+    double tie_break() const;
     size_t attach(ode::Handle joint, const Freedom& freedom);
     size_t add_angular(const Row& row);
     size_t add_linear(const Row& row);

@@ -67,6 +67,7 @@ struct Contact : Point {
     std::optional<double> rebound{};  // The speed to part with, once the gap has closed.
     bool closed = false;
     double impulse = 0;
+    Vec3 drag{};  // The impulse of friction on the second body.
 };
 
 struct Touch {
@@ -85,6 +86,8 @@ struct Pair {
     // Overlap that the solver did not cause. It is undone by moving the bodies, not by speeding them.
     double overlap = 0;
     bool was_solved = false;
+    // How far the second body has slid on the first while friction should have held it.
+    Vec3 creep;
 
     Touch touch;
     bool touching = false;

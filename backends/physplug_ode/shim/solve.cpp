@@ -9,11 +9,39 @@ constexpr double settling_erp = 0.8;
 constexpr int max_coupling_runs = 10;
 constexpr double coupling_tolerance = 1e-4;
 
+// About how many rows a body brings to its island. Those between two dynamic bodies are shared.
+double rows_of(const Body& body, bool planar) {
+    auto share = [](const Body& a, const Body& b) { return a.is_dynamic() && b.is_dynamic() ? 0.5 : 1.0; };
+    double rows = 0;
+    for (const Pair* pair : body.pairs) {
+        double points = static_cast<double>(pair->contacts.size());
+        rows += (planar ? 2 : 3) * points * share(pair->first_body(), pair->second_body());
+    }
+    for (const Joint* joint : body.joints) rows += joint->row_count() * share(*joint->first, *joint->second);
+    return rows;
+}
+
 }  // namespace
 
-void World::solve(std::span<Body* const> group, Goal goal) {
+// Solves the islands of these bodies.
+void World::solve(std::span<Body* const> seeds, Goal goal) {
+    std::vector<Body*> small, large;
+    uint64_t visit = ++clock_;
+    for (Body* seed : seeds) {
+        if (!seed->is_dynamic() && goal == Goal::motion) large.push_back(seed);
+        std::vector<Body*> island = island_of(*seed, visit);
+        double rows = 0;
+        for (const Body* body : island) rows += rows_of(*body, planar);
+        std::ranges::copy(island, std::back_inserter(rows < settings_.exact_rows ? small : large));
+    }
+    solve_group(small, goal, true);
+    solve_group(large, goal, false);
+}
+
+void World::solve_group(std::span<Body* const> group, Goal goal, bool exact) {
     if (group.empty()) return;
-    for (Body* body : group) body->solving = true;
+    rows_.exact = exact;
+    for (Body* body : group) body->solving = body->is_dynamic();
     Timing timing = timing_;
     if (settling_) timing.erp = goal == Goal::motion ? settling_erp : 0;
     ode::dWorldSetERP(handle, timing.erp);
@@ -21,18 +49,22 @@ void World::solve(std::span<Body* const> group, Goal goal) {
     std::vector<std::pair<Contact*, size_t>> contacts;
     for (Pair* pair : live_) {
         const Body &a = pair->first_body(), &b = pair->second_body();
-        if (!(a.solving && a.is_dynamic()) && !(b.solving && b.is_dynamic())) continue;
+        if (!a.solving && !b.solving) continue;
+        Vec3 drift = exact ? Vec3{} : (-timing_.erp / timing.step_time) * pair->creep;
         for (Contact& contact : pair->contacts) {
             contact.impulse = 0;
+            contact.drag = {};
             if (auto row = contact_row(*pair, contact, goal)) {
-                Friction friction{pair->friction(), contact.tangent, pair->surface.speed, planar};
+                Friction friction{pair->friction(), contact.tangent,
+                                  pair->surface.speed * across(contact.normal) + drift, planar};
                 contacts.emplace_back(&contact, rows_.add_contact(*row, friction));
             }
         }
     }
-    std::vector<Joint*> solved, coupled;
-    std::ranges::copy_if(all_joints_, std::back_inserter(solved), &Joint::is_solving);
-    for (Joint* joint : solved) {
+    std::vector<Joint*> coupled;
+    solved_.clear();
+    std::ranges::copy_if(all_joints_, std::back_inserter(solved_), &Joint::is_solving);
+    for (Joint* joint : solved_) {
         joint->begin_solve(rows_, timing);
         if (joint->coupling) coupled.push_back(joint);
     }
@@ -43,8 +75,12 @@ void World::solve(std::span<Body* const> group, Goal goal) {
         run_coupled(group, coupled, goal, timing.erp);
     }
 
-    for (auto [contact, row] : contacts) contact->impulse = rows_.force(row) * timing.step_time;
-    for (Joint* joint : solved) joint->end_solve(rows_);
+    for (auto [contact, row] : contacts) {
+        Vec3 impulse = timing.step_time * rows_.force_on_second(row);
+        contact->impulse = dot(impulse, contact->normal);
+        contact->drag = impulse - contact->impulse * contact->normal;
+    }
+    for (Joint* joint : solved_) joint->end_solve(rows_);
     for (Joint* joint : coupled) {
         joint->add_load(joint->read_coupled(bodies[0])[1].freedom,
                         joint->coupling->ratio * joint->coupling->force);
@@ -58,18 +94,29 @@ void World::solve(std::span<Body* const> group, Goal goal) {
 
 void World::run_stepper(std::span<Body* const> group, Goal goal) {
     double h = timing_.step_time;
-    for (Body* body : group) {
-        Motion start = body->now;
-        start.pose.position += body->lead;
-        body->write(start);
-        ode::dBodyEnable(body->handle);
-        ode::set(ode::dBodyAddForce, body->handle, force_on(*body));
-        if (body->turns()) ode::set(ode::dBodyAddTorque, body->handle, body->torque);
+    auto load = [&] {
+        for (const Joint* joint : solved_) joint->before_run(bodies[0]);
+        for (Body* body : group) {
+            Motion start = body->now;
+            start.pose.position += body->lead;
+            body->write(start);
+            ode::dBodyEnable(body->handle);
+            ode::set(ode::dBodyAddForce, body->handle, force_on(*body));
+            if (body->turns()) ode::set(ode::dBodyAddTorque, body->handle, body->torque);
+        }
+    };
+    ode::exact_stepper_gave_up = false;
+    if (rows_.exact) {
+        load();
+        if (!ode::dWorldStep(handle, h)) throw std::bad_alloc();
     }
-    // The iterative stepper shuffles its rows by a seed that all worlds share. With the same order each
-    // time, a pile also comes to a true rest.
-    ode::dRandSetSeed(1);
-    if (!(settings_.exact ? ode::dWorldStep : ode::dWorldQuickStep)(handle, h)) throw std::bad_alloc();
+    if (!rows_.exact || ode::exact_stepper_gave_up) {
+        load();
+        // The iterative stepper shuffles its rows by a seed that all worlds share. With the same order each
+        // time, a pile also comes to a true rest.
+        ode::dRandSetSeed(1);
+        if (!ode::dWorldQuickStep(handle, h)) throw std::bad_alloc();
+    }
     for (Body* body : group) {
         Motion end = body->read();
         check(end, *body);
@@ -104,17 +151,10 @@ void World::run_coupled(std::span<Body* const> group, std::span<Joint* const> co
         unknown.mass = inverse_mass > 0 ? 1 / inverse_mass : 0;
         unknowns.push_back(unknown);
     }
-    auto run = [&] {
-        for (const Unknown& u : unknowns) {
-            u.sides[0].freedom.push(u.coupling.force);
-            u.sides[1].freedom.push(u.coupling.force * u.coupling.ratio);
-        }
-        run_stepper(group, goal);
-    };
 
     double best = infinity, gain = 1;
     for (int runs = 1;; ++runs) {
-        run();
+        run_stepper(group, goal);
         double energy = 0, worst = 0, pushed = 0, answered = 0;
         for (Unknown& u : unknowns) {
             if (u.mass == 0) continue;
@@ -141,7 +181,7 @@ void World::run_coupled(std::span<Body* const> group, std::span<Joint* const> co
         }
     }
     for (Unknown& u : unknowns) u.coupling.force = u.best_force;
-    run();
+    run_stepper(group, goal);
 }
 
 }  // namespace shim

@@ -40,7 +40,7 @@ void World::configure(const WorldSettings& settings) {
     bool wakes = settings.gravity != settings_.gravity || !settings.sleep;
     settings_ = settings;
     ode::dWorldSetQuickStepNumIterations(handle, settings.iterations);
-    rows_.give = ode::single_precision ? 1e-4 : settings.exact ? 1e-6 : 0;
+
     if (wakes) bodies.each([&](Body& body) { wake(body); });
 }
 
@@ -87,14 +87,8 @@ void World::substep(bool is_last) {
         if (!needs_velocity_solve(*pair, is_last)) continue;
         unfinished.insert(unfinished.end(), {&pair->first_body(), &pair->second_body()});
     }
-    if (!unfinished.empty()) {
-        std::vector<Body*> group;
-        uint64_t visit = ++clock_;
-        for (Body* body : unfinished) std::ranges::copy(island_of(*body, visit), std::back_inserter(group));
-        std::ranges::copy_if(active_, std::back_inserter(group),
-                             [](Body* body) { return !body->is_dynamic(); });
-        solve(group, Goal::velocity);
-    }
+    solve(unfinished, Goal::velocity);
+    for (Pair* pair : live_) track_creep(*pair);
 
     for (Body* body : active_) {
         for (Piece* piece : body->pieces) cover(*piece);

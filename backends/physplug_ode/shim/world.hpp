@@ -14,7 +14,8 @@ struct WorldSettings {
     int substeps = 0;  // 0 is as many as keep each short.
     int iterations = 1;
     double restitution_threshold = 1;
-    bool sleep = true, continuous = true, exact = false;
+    bool sleep = true, continuous = true;
+    double exact_rows = 0;  // An island with fewer rows than this goes to the exact stepper.
 };
 
 // Objects by the runtime's ids.
@@ -109,6 +110,7 @@ private:
     void prepare_pairs();
     std::optional<Row> contact_row(const Pair& pair, const Contact& contact, Goal goal) const;
     bool needs_velocity_solve(Pair& pair, bool is_last);
+    void track_creep(Pair& pair);
     void stop_at_walls();
     void record_touches();
 
@@ -118,7 +120,8 @@ private:
     void let_islands_sleep(double dt);
 
     // solve.cpp
-    void solve(std::span<Body* const> group, Goal goal);
+    void solve(std::span<Body* const> seeds, Goal goal);
+    void solve_group(std::span<Body* const> group, Goal goal, bool exact);
     void run_stepper(std::span<Body* const> group, Goal goal);
     void run_coupled(std::span<Body* const> group, std::span<Joint* const> coupled, Goal goal, double erp);
 
@@ -145,7 +148,7 @@ private:
     bool settling_ = false;
     std::vector<Body*> active_;
     std::vector<Pair*> live_;
-    std::vector<Joint*> all_joints_;
+    std::vector<Joint*> all_joints_, solved_;
 };
 
 // Thrown within a step when a state is beyond what ODE can take.
