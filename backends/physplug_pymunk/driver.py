@@ -36,8 +36,8 @@ SUBSTEPS = 4
 ITERATIONS = 10
 SLOP = 1e-3
 """The overlap that is left alone, in metres. Chipmunk's default of 0.1 is meant for pixels."""
-OVERLAP_DECAY = 30.0
-"""The rest shrinks as exp(-OVERLAP_DECAY * t)."""
+OVERLAP_DECAY = 10.0
+"""The rest shrinks as exp(-OVERLAP_DECAY * t). Any faster overshoots, and tall stacks come apart."""
 _MOST_SUBSTEPS = 1000
 _PLAIN_VELOCITY = ffi.addressof(lib, "cpBodyUpdateVelocity")
 
@@ -46,7 +46,9 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
     def __init__(self, world: WorldSpec) -> None:
         check_layout()
         self._space = space = pymunk.Space()
-        space.collision_slop, space.collision_bias = SLOP, math.exp(-OVERLAP_DECAY)
+        # With Box2D's skin, this is Box2D's slop.
+        space.collision_slop = min(max(SLOP, world.skin * 2 / 3), 5 * SLOP)
+        space.collision_bias = math.exp(-OVERLAP_DECAY)
         space.idle_speed_threshold = RESTING_SPEED
         self._callbacks = Callbacks()
         self._bodies = BodyTable()
@@ -54,6 +56,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self._joints: dict[int, Joint] = {}
         self._gears: dict[int, Joint] = {}
         self._maybe_apart: dict[int, None] = {}
+        self._slack: dict[int, None] = {}
         self._forces = Forces(self._bodies)
         self._screening = Screening(space, self._shapes, self._callbacks)
         self._contacts = Contacts(space, self._bodies, self._shapes)
@@ -87,6 +90,8 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self._last_h = h = dt / count
         if self._maybe_apart:
             self._close_joints()
+        if self._slack:
+            self._take_up_slack(dt)
         self._sleep.begin_step(world.sleep)
         self._screening.begin_step()
         contacts.begin_step(count)
@@ -132,6 +137,17 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
             return  # Poses that are not finite, which the runtime reports.
         for index, (position, angle) in poses.items():
             self._move(bodies[index], position, angle)
+        for index in suspects:
+            if joints[index].allow_gap():
+                self._slack[index] = None
+
+    def _take_up_slack(self, dt: float) -> None:
+        for index in list(self._slack):
+            joint = self._joints[index]
+            if not any(map(self._bodies.is_sleeping, (joint.spec.first, joint.spec.second))):
+                if not joint.take_up_slack(dt):
+                    del self._slack[index]
+                self._refit(index)
 
     def add_body(self, body: int, spec: BodySpec, state: BodyState) -> None:
         added = Body(body, spec, state)
@@ -322,7 +338,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         removed = self._joints.pop(joint)
         removed.dismantle(self._space)
         del removed.first.joints[joint], removed.second.joints[joint]
-        for table in (self._gears, self._maybe_apart, self._sleep.driven):
+        for table in (self._gears, self._maybe_apart, self._slack, self._sleep.driven):
             table.pop(joint, None)
 
     def joint_angle(self, joint: int) -> float:

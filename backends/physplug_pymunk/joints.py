@@ -22,6 +22,8 @@ _CORRECTION = 0.2
 """The share of a joint's error that one sub-step removes."""
 _LIMIT_RETURN = 0.3
 """The top speed, in m/s or rad/s, of the way back from beyond a limit. It stays as a bounce."""
+_LEAST_SLACK, _MOST_SLACK = 2e-4, 1e-2
+_SLACK_DECAY = 2.0
 _RIGID_ABOVE = 2.0
 """The radians of oscillation in a sub-step above which a spring is taken as rigid."""
 
@@ -54,6 +56,7 @@ class Joint:
         self._plans: dict[str, _Plan] = {}
         self._gear_sum = self._geared_sum()[0] if geared else 0.0
         self._h = self._dt = 0.0
+        self._slack = 0j
 
     @property
     def angle(self) -> float:
@@ -84,6 +87,28 @@ class Joint:
                     setattr(self.parts[role], name, value)
         self._plans = plans
 
+    def allow_gap(self) -> bool:
+        """Move the first anchor over a small gap, to be closed slowly. Returns whether it moved.
+
+        Chipmunk closes gaps by adding velocity: millimetres in each link whip a taut chain.
+        """
+        spec, first, was = self.spec, self.first, self._slack
+        gap = self.second.world_point(spec.second_anchor) - first.world_point(spec.first_anchor)
+        if spec.type == "distance" and not spec.spring and gap:
+            gap *= 1 - spec.length / length(gap)
+        elif spec.type not in ("revolute", "weld"):
+            return False
+        small = _LEAST_SLACK < length(gap) < _MOST_SLACK
+        self._slack = gap * first.rotation.conjugate() if small else 0j
+        return self._slack != was
+
+    def take_up_slack(self, dt: float) -> bool:
+        """Returns whether any is left."""
+        self._slack *= math.exp(-_SLACK_DECAY * dt)
+        if abs(self._slack) < _LEAST_SLACK:
+            self._slack = 0j
+        return bool(self._slack)
+
     def dismantle(self, space: pymunk.Space) -> None:
         for part in self.parts.values():
             space._remove_constraint(part)
@@ -106,10 +131,8 @@ class Joint:
                 yield plan
 
     def _anchors(self) -> dict[str, Any]:
-        return {
-            "anchor_a": tuple(self.spec.first_anchor),
-            "anchor_b": tuple(self.spec.second_anchor),
-        }
+        first = complex(*self.spec.first_anchor) + self._slack
+        return {"anchor_a": (first.real, first.imag), "anchor_b": tuple(self.spec.second_anchor)}
 
     def _firm(self, role: str, kind: type[pymunk.Constraint], **settings: Any) -> _Plan:
         # The error left after a second. Any less would round to 0, which means all at once.
