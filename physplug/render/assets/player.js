@@ -1,0 +1,249 @@
+// The stage and its clock: which runs show, at what time, through what view.
+
+const byId = (id) => document.getElementById(id);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const engineColor = (index) => `var(--engine-${index % 8})`;
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function engineLabel(tag, text, color) {
+  const label = element(tag, { className: "engine" }, text);
+  label.style.setProperty("--color", color);
+  return label;
+}
+
+const isDark = () =>
+  (document.documentElement.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
+
+class Player {
+  constructor(data, tracks) {
+    this.data = data;
+    this.times = data.times;
+    this.solid = data.shot.up.length === 3;
+    this.shader = this.solid ? new Shader(data) : null;
+    this.stage = byId("stage");
+    this.runs = data.runs.map((run, index) => {
+      const label = engineLabel("figcaption", run.label, engineColor(index));
+      const canvas = element("canvas", { role: "img", ariaLabel: `The scene on ${run.label}` });
+      const figure = this.stage.appendChild(element("figure", {}, canvas, label));
+      return { index, label, canvas, figure, track: tracks[index], sketch: data.sketches[run.sketch], shown: true };
+    });
+    Object.assign(this, { time: this.times[0], speed: 1, playing: false, overlaid: false, marked: null });
+    this.listeners = [];
+    this.fit();
+    this.restyle();
+    new ResizeObserver(() => requestAnimationFrame(() => this.arrange())).observe(this.stage);
+    addEventListener("resize", () => this.arrange());
+    this.arrange();
+  }
+
+  get frame() {
+    return frameAt(this.times, this.time);
+  }
+
+  // The runs that each visible canvas shows.
+  get panels() {
+    const shown = this.runs.filter((run) => run.shown);
+    return this.overlaid ? [shown] : shown.map((run) => [run]);
+  }
+
+  seek(time) {
+    this.time = clamp(time, this.times[0], this.times.at(-1));
+    this.changed();
+  }
+
+  step(frames) {
+    this.play(false);
+    this.seek(this.times[clamp(this.frame + frames, 0, this.times.length - 1)]);
+  }
+
+  play(playing) {
+    if (playing && this.time >= this.times.at(-1)) this.time = this.times[0];
+    Object.assign(this, { playing, clock: null });
+    this.changed();
+  }
+
+  // Stop at a moment, with a ring around one actor: its row in each run.
+  show(time, rows) {
+    this.marked = rows;
+    this.play(false);
+    this.seek(time);
+    const [run] = this.panels[0];
+    const place = run.track.position(rows[run.index], this.frame);
+    const camera = this.camera(run);
+    const [x, y] = camera.project(place);
+    const inView = x > 0 && y > 0 && x < camera.width && y < camera.height;
+    if (place.every(Number.isFinite) && (this.view.zoom > 1 || !inView)) {
+      this.view.offset = plus(this.view.offset, plus(place, camera.target, -1));
+    }
+    byId("player").scrollIntoView({ block: "nearest" });
+  }
+
+  fit() {
+    const { up, angles } = this.data.shot;
+    this.view = { offset: up.map(() => 0), zoom: 1, azimuth: angles[0], elevation: angles[1] };
+    this.changed();
+  }
+
+  // The place `right` and `down` of a panel's middle stays where it is.
+  zoom(factor, right = 0, down = 0) {
+    const zoom = clamp(this.view.zoom * factor, 0.02, 2000);
+    const held = this.camera(this.panels[0][0]).along(right, down);
+    this.view.offset = plus(this.view.offset, held, 1 - this.view.zoom / zoom);
+    this.view.zoom = zoom;
+    this.changed();
+  }
+
+  pan(right, down) {
+    this.view.offset = plus(this.view.offset, this.camera(this.panels[0][0]).along(right, down), -1);
+    this.changed();
+  }
+
+  drag(right, down) {
+    if (!this.solid) return this.pan(right, down);
+    this.view.azimuth -= 0.4 * right;
+    this.view.elevation = clamp(this.view.elevation + 0.4 * down, -89, 89);
+    this.changed();
+  }
+
+  restyle() {
+    this.theme = this.data.themes[isDark() ? "dark" : "light"];
+    for (const run of this.runs) run.color = getComputedStyle(run.label, "::before").backgroundColor;
+    this.changed();
+  }
+
+  // Picks the grid that shows the scene largest while the whole player stays on the screen.
+  arrange() {
+    const { panels, stage } = this;
+    const { aspect } = this.data.shot;
+    const room = Math.max(innerHeight * (stage.clientWidth < 600 ? 0.72 : 0.6), 220);
+    let best = { size: -1 };
+    for (let columns = 1; columns <= panels.length; columns++) {
+      const [width, most] = [stage.clientWidth / columns, room / Math.ceil(panels.length / columns)];
+      const size = Math.min(width / aspect, most);
+      if (size > best.size) best = { size, columns, height: Math.min(Math.max(width / Math.min(aspect, 2), 120), most) };
+    }
+    stage.style.setProperty("--columns", best.columns);
+    stage.style.setProperty("--height", `${Math.round(best.height)}px`);
+    for (const run of this.runs) {
+      run.figure.hidden = !panels.some(([first]) => first === run);
+      run.label.hidden = this.overlaid || this.runs.length === 1;
+    }
+    this.changed();
+  }
+
+  changed() {
+    this.request ??= requestAnimationFrame((now) => this.tick(now));
+  }
+
+  tick(now) {
+    this.request = null;
+    if (this.playing) {
+      this.time += Math.min((now - (this.clock ?? now)) / 1000, 0.25) * this.speed;
+      this.clock = now;
+      if (this.time >= this.times.at(-1)) Object.assign(this, { time: this.times.at(-1), playing: false });
+    }
+    this.paint();
+    for (const listener of this.listeners) listener();
+    clearTimeout(this.refinement);
+    if (this.playing) this.changed();
+    else if (this.solid) this.refinement = setTimeout(() => this.paint(2), 150);
+  }
+
+  camera(run, poses = run.track.posesAt(this.time)) {
+    const { shot } = this.data;
+    let target = plus(plus(this.view.offset, shot.box[0], 0.5), shot.box[1], 0.5);
+    if (shot.follow !== null) {
+      let place = shot.start.map((_, part) => poses[shot.follow * run.track.width + part]);
+      for (let frame = this.frame; frame >= 0 && !Number.isFinite(place[0]); frame--) {
+        place = run.track.position(shot.follow, frame);
+      }
+      if (Number.isFinite(place[0])) target = plus(target, plus(place, shot.start, -1));
+    }
+    const azimuth = this.view.azimuth + shot.orbit * (this.time - this.times[0]);
+    const Camera = this.solid ? OrbitCamera : FlatCamera;
+    return new Camera(shot, { ...this.view, target, azimuth }, run.canvas.clientWidth || 1, run.canvas.clientHeight || 1);
+  }
+
+  // 3D is worked out at a finer `density` once the picture stands still.
+  paint(density = 1) {
+    for (const runs of this.panels) {
+      const { canvas } = runs[0];
+      const poses = runs.map((run) => run.track.posesAt(this.time));
+      const camera = this.camera(runs[0], poses[0]);
+      const [width, height] = [camera.width, camera.height].map((side) => Math.round(side * devicePixelRatio));
+      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+      const pen = canvas.getContext("2d");
+      pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+      Object.assign(pen, { fillStyle: this.theme.background, lineJoin: "round", lineCap: "round" });
+      pen.fillRect(0, 0, camera.width + 1, camera.height + 1);
+      const frames = runs.map((run, i) => framesOf(poses[i], run.track.width));
+      if (this.solid) this.shader.paint(pen, this.solidsOf(runs, frames), camera, density);
+      runs.forEach((run, i) => this.paintRun(pen, run, frames[i], camera, i === 0));
+      runs.forEach((run, i) => this.paintRing(pen, run, frames[i], camera));
+    }
+  }
+
+  solidsOf(runs, frames) {
+    const parts = (color) =>
+      color.startsWith("#") ? [1, 3, 5].map((i) => parseInt(color.slice(i, i + 2), 16)) : color.match(/[\d.]+/g).map(Number);
+    return runs.flatMap(({ sketch, color }, i) =>
+      sketch.solids
+        .filter(([row]) => i === 0 || !sketch.fixed[row])
+        .map(([row, fill, form]) => ({
+          form: sketch.forms[form],
+          frame: frames[i][row],
+          color: parts(this.overlaid && !sketch.fixed[row] ? color : (this.theme[fill] ?? fill)),
+          // Where engines agree, the first shows rather than a speckle of all.
+          bias: -2e-4 * i,
+        })),
+    );
+  }
+
+  paintRun(pen, { sketch, track, color }, frames, camera, withScenery) {
+    const { frame, time } = this;
+    for (const [row, paint] of sketch.trails) {
+      const path = [];
+      for (let past = frameAt(this.times, time - this.data.trailSeconds); past <= frame; past++) {
+        path.push(track.position(row, past));
+      }
+      paintTrail(pen, path, camera, this.overlaid ? color : (this.theme[paint] ?? paint));
+    }
+    for (const figure of sketch.figures) {
+      if (figure.life && !(figure.life[0] <= time && time < figure.life[1])) continue;
+      const scenery = figure.rows.every((row) => sketch.fixed[row]);
+      if (withScenery || !(scenery || figure.kind === "text")) {
+        paintFigure(pen, figure, frames, camera, this.theme, this.overlaid && !scenery ? color : undefined);
+      }
+    }
+  }
+
+  paintRing(pen, { index, sketch }, frames, camera) {
+    const row = this.marked?.[index];
+    if (!frames[row]) return;
+    const size = this.solid ? 3 : 2;
+    const own = this.solid
+      ? sketch.solids.filter(([owner]) => owner === row).map(([, , form]) => ({ points: sketch.forms[form][0], radius: 0 }))
+      : sketch.figures.filter(({ rows, stroke }) => rows[0] === row && stroke !== "joint");
+    const box = [Infinity, Infinity, -Infinity, -Infinity];
+    for (const { kind, points, radius } of own.length ? own : [{ points: [0, 0, 0].slice(-size), radius: 0 }]) {
+      for (let i = 0; i < (kind === "disc" ? 1 : points.length); i += size) {
+        camera.project(frames[row](...points.slice(i, i + size))).forEach((pixel, axis) => {
+          box[axis] = Math.min(box[axis], pixel - radius * camera.scale);
+          box[axis + 2] = Math.max(box[axis + 2], pixel + radius * camera.scale);
+        });
+      }
+    }
+    if (!box.every(Number.isFinite)) return;
+    Object.assign(pen, { strokeStyle: this.theme.ink, lineWidth: 1.5 });
+    pen.setLineDash([3, 4]);
+    pen.beginPath();
+    pen.roundRect(box[0] - 6, box[1] - 6, box[2] - box[0] + 12, box[3] - box[1] + 12, 8);
+    pen.stroke();
+    pen.setLineDash([]);
+  }
+}

@@ -1,0 +1,92 @@
+"""Joints as figures: the rods, springs, ropes and pivots that explain a motion."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from physplug.model.actors import ActorDef
+from physplug.model.joints import JointDef
+from physplug.model.pieces import outline_of
+from physplug.model.scene import Scene
+from physplug.render.poses import padded, pose
+from physplug.render.sketch import Array, Figure, Pin, rotation_matrices
+from physplug.render.solids import solid_of
+
+
+def figures_of_joint(scene: Scene[Any], entry: JointDef, world_row: int) -> Iterator[Figure]:
+    joint: Any = entry.joint
+    if joint.type in ("gear", "motor", "friction"):
+        return
+    ends = [None if index is None else scene.actors[index] for index in (entry.first, entry.second)]
+    rows = [world_row if index is None else index for index in (entry.first, entry.second)]
+    anchors = _local_anchors(joint, ends, scene.dimensions)
+    first, second = ((row, anchor.tolist()) for row, anchor in zip(rows, anchors, strict=True))
+    pivots: list[Pin] = [first, second]
+    match joint.type:
+        case "distance" | "rope":
+            yield _link(first, second, sprung=getattr(joint, "spring", None) is not None)
+        case "pulley":
+            left, right = ((world_row, tuple(point)) for point in joint.ground_anchors)
+            yield _link(first, left, right, second)
+            pivots += [left, right]
+        case "mouse":
+            yield _link(first if joint.point is None else (world_row, joint.point), second)
+        case kind:
+            if kind in ("prismatic", "wheel"):
+                yield _link(first, second)
+            for actor, row, anchor in zip(ends, rows, anchors, strict=True):
+                if actor is not None and (arm := _arm(actor, anchor)) is not None:
+                    yield _link((row, anchor.tolist()), (row, arm.tolist()))
+            pivots = [] if kind in ("weld", "prismatic") else [second]
+    if scene.dimensions == 2:
+        for pivot in pivots:
+            yield Figure("dot", [pivot, first, second], "background", "joint")
+
+
+def _link(*pins: Pin, sprung: bool = False) -> Figure:
+    return Figure("spring" if sprung else "line", pins, None, "joint", 1.25)
+
+
+def _local_anchors(joint: Any, ends: Sequence[ActorDef | None], dimensions: int) -> list[Array]:
+    if getattr(joint, "local_anchors", None) is not None:
+        return [padded(anchor, dimensions) for anchor in joint.local_anchors]
+    origins = [(0.0, 0.0) if actor is None else actor.position for actor in ends]
+    if hasattr(joint, "anchors"):
+        points = joint.anchors or origins
+    else:
+        points = 2 * [origins[ends[1] is not None] if joint.anchor is None else joint.anchor]
+    return [
+        _to_local(actor, padded(point, dimensions))
+        for actor, point in zip(ends, points, strict=True)
+    ]
+
+
+def _to_local(actor: ActorDef | None, point: Array) -> Array:
+    if actor is None:
+        return point
+    at = pose(actor.position, actor.rotation, len(point))
+    if len(point) == 3:
+        return (point - at[:3]) @ rotation_matrices(at[3:])
+    cos, sin = np.cos(at[2]), np.sin(at[2])
+    return (point - at[:2]) @ np.array([[cos, -sin], [sin, cos]])
+
+
+def _arm(actor: ActorDef, anchor: Array) -> Array | None:
+    """Where an arm meets a moving actor that is held at a point well outside it."""
+    if actor.kind == "static" or not actor.shapes:
+        return None
+    corners = []
+    for shape in actor.shapes:
+        if len(anchor) == 2:
+            vertices, radius = outline_of(shape.geometry)
+            corners += [np.min(vertices, axis=0) - radius, np.max(vertices, axis=0) + radius]
+        else:
+            points = solid_of(shape.geometry, 0, "ground").vertices
+            corners += [points.min(axis=0), points.max(axis=0)]
+    lower, upper = np.min(corners, axis=0), np.max(corners, axis=0)
+    nearest: Array = np.clip(anchor, lower, upper)
+    if np.linalg.norm(anchor - nearest) <= 0.25 * (upper - lower).min():
+        return None
+    # In 3D lines are drawn over the solids, so the arm must stop short.
+    return nearest if len(anchor) == 3 else (lower + upper) / 2

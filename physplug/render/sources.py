@@ -1,0 +1,79 @@
+"""Whatever can be shown, as films."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from physplug import compare, formats
+from physplug.api.world import AnyWorld, World
+from physplug.compare.comparison import Comparison
+from physplug.compare.recording import Recording
+from physplug.model.errors import InvalidValueError
+from physplug.model.scene import Scene
+from physplug.render.film import Film
+
+Loaded: TypeAlias = Scene[Any] | AnyWorld | Recording | Comparison
+Source: TypeAlias = str | os.PathLike[str] | Loaded
+
+_MOST_FRAMES = 3600
+
+
+def loaded(source: Source) -> Loaded:
+    if isinstance(source, Scene | World | Recording | Comparison):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidValueError(
+            f"A scene, a world, a recording or a path can be shown, but not {source!r:.60}."
+        )
+    return compare.load_recording(source) if _is_archive(Path(source)) else formats.load(source)
+
+
+def _is_archive(path: Path) -> bool:
+    try:
+        if path.is_file() and path.suffix.lower() != ".npz":
+            with path.open("rb") as stream:
+                return stream.read(4) == b"PK\x03\x04"
+    except (OSError, ValueError):
+        return False
+    return path.suffix.lower() == ".npz"
+
+
+def title_of(source: Source, scene: Scene[Any]) -> str:
+    if isinstance(source, str | os.PathLike):
+        return scene.name or Path(source).stem
+    return source.name if isinstance(source, Comparison) else scene.name or "physplug"
+
+
+def films_of(subject: Loaded, backends: Sequence[str], seconds: float | None) -> list[Film]:
+    """A scene or world is run for `seconds`, on each backend, and a recording is cut to them."""
+    if isinstance(subject, Comparison | Recording):
+        recordings = (
+            subject.recordings if isinstance(subject, Comparison) else {subject.backend: subject}
+        )
+        if absent := [name for name in backends if name not in recordings]:
+            raise InvalidValueError(
+                f"This was recorded on {', '.join(recordings)}, so it cannot show {absent[0]}."
+            )
+        return [Film.of_recording(recordings[name]).cut(seconds) for name in backends or recordings]
+    if not seconds and not backends:
+        if isinstance(subject, Scene):
+            return [Film.of_scene(subject)]
+        return [Film.of_scene(subject.to_scene(), subject.backend, subject.time)]
+    # All are made before any runs, so that a refusal comes at once.
+    worlds = [_world_of(subject, backend) for backend in backends or [None]]
+    return [_filmed(world, seconds or 0.0) for world in worlds]
+
+
+def _world_of(subject: Scene[Any] | AnyWorld, backend: str | None) -> AnyWorld:
+    import physplug
+
+    if isinstance(subject, Scene):
+        return physplug.system(backend).create_world(subject)
+    return physplug.system(backend or subject.backend).create_world(subject.snapshot())
+
+
+def _filmed(world: AnyWorld, seconds: float) -> Film:
+    interval = max(1 / 100, seconds / _MOST_FRAMES)
+    every = max(round(interval / world.time_step), 1)
+    return Film.of_recording(compare.record(world, seconds=seconds, every=every))
