@@ -27,6 +27,14 @@ _OPTIONS = {
     "sub_stepping": "Box2D's debugging aid, which ends a step at its first impact (false)",
 }
 
+_DIFFERENCES = {
+    "stack": (
+        0.04,
+        "Box2D's usual 8 passes leave so tall a column soft enough to buckle, and it falls at "
+        "13 s; with 20 iterations or 2 substeps it stands",
+    ),
+}
+
 
 def _engine_version() -> str:
     from physplug_box2d.engine import b2
@@ -51,5 +59,6 @@ def physplug_backends() -> list[Backend]:
             install="pip install Box2D (it has no wheels for Python 3.14 and later)",
             create_driver=_create_driver,
             options=_OPTIONS,
+            differences=_DIFFERENCES,
         )
     ]

@@ -22,7 +22,7 @@ def _check(spec: BodySpec) -> None:
 
 
 class Body:
-    __slots__ = ("born", "dynamic", "joints", "native", "shapes", "spec")
+    __slots__ = ("born", "dynamic", "has_circle", "joints", "native", "shapes", "spec")
 
     def __init__(self, world: Any, spec: BodySpec, state: BodyState, born: int) -> None:
         _check(spec)
@@ -34,6 +34,7 @@ class Body:
         """How many steps the world had taken."""
         self.shapes: dict[int, list[Any]] = {}
         """The fixtures of each shape."""
+        self.has_circle = False
         self.joints: dict[int, None] = {}
 
         asleep = state.sleeping and self.dynamic
@@ -101,6 +102,12 @@ class Body:
         if not self.dynamic:
             self.allow_sleep()
 
+    def blow_up(self) -> None:
+        """Leave it for the runtime to find, but out of a step: it would pair with every body."""
+        self.native.active = False
+        self.native.transform = ((math.inf, math.inf), math.nan)
+        self.set_velocity((math.inf, math.inf), math.inf)
+
     def destroy_fixtures(self, fixtures: list[Any]) -> None:
         # Each removal recomputes the mass from the fixtures, and the velocity with it.
         velocity = self.velocity()
@@ -112,6 +119,18 @@ class Body:
     def contacts(self) -> Iterator[Any]:
         for edge in self.native.contacts:
             yield edge.contact
+
+    def leave_shared_centre(self, direction: float) -> None:
+        """Box2D finds no way to part two circles of one centre, so move a hair off it."""
+        for contact in self.contacts():
+            pair = contact.fixtureA, contact.fixtureB
+            if any(fixture.type != b2.b2Shape.e_circle or fixture.sensor for fixture in pair):
+                continue
+            first, second = (fixture.body.GetWorldPoint(fixture.shape.pos) for fixture in pair)
+            if (first - second).length < b2.b2_epsilon:
+                hair = 1e-6 * max(10.0, first.length)
+                self.native.position += (hair * math.cos(direction), hair * math.sin(direction))
+                return
 
     def wake_with_neighbours(self) -> None:
         self.native.awake = True

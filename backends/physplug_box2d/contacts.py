@@ -100,7 +100,7 @@ def interrupts_held() -> Iterator[None]:
             handler(signal.SIGINT, held[0])
 
 
-class Contacts(b2.b2ContactListener):  # type: ignore[misc,name-defined]
+class Contacts(b2.b2ContactListener):  # type: ignore[misc]
     """Box2D calls a listener for every contact, so it is attached only while `needed`."""
 
     def __init__(self) -> None:

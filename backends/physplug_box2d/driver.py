@@ -33,7 +33,7 @@ from physplug_box2d.speed_cap import PATROL_INTERVAL, SpeedCap
 _STEEPEST_WARM_GROWTH = 4.0
 
 
-class _Collector(b2.b2QueryCallback):  # type: ignore[misc,name-defined]
+class _Collector(b2.b2QueryCallback):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.fixtures: list[int] = []
@@ -82,6 +82,8 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
         """Of the last sub-step."""
         self._listening = False
         self._new_pairs = False
+        self._placed: dict[Body, None] = {}
+        """Those moved or given a shape since the last step."""
         self._damped: set[Body] = set()
         self._pushed: set[Body] = set()
         """Kept from sleep for one step: to wake an awake body does not restart its timer."""
@@ -129,9 +131,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
         if self._stale_joints:
             self._sync_joints()
         if self._new_pairs:
-            # Box2D would find them only after the step.
-            world.contactManager.FindNewContacts()
-            self._new_pairs = False
+            self._find_new_pairs()
         for body in self._pushed:
             self._cap.check(body)
         if self._listening or self._contacts.needed():
@@ -146,6 +146,19 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
             if cold:
                 world.warmStarting = self._warm_starting
         self._after_step()
+
+    def _find_new_pairs(self) -> None:
+        """Box2D would find those of a moved body only after the step."""
+        self._world.contactManager.FindNewContacts()
+        for index, body in enumerate(self._placed):
+            if body.dynamic and body.has_circle:
+                body.leave_shared_centre(direction=index)
+        self._placed.clear()
+        self._new_pairs = False
+
+    def _place(self, body: Body) -> None:
+        self._placed[body] = None
+        self._new_pairs = True
 
     def _listen(self) -> None:
         contacts = self._contacts
@@ -222,11 +235,12 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
         else:
             self._damped.discard(changed)
         self._stale_joints.update({joint: self._joints[joint] for joint in changed.joints})
-        self._new_pairs = True
+        self._place(changed)
 
     def remove_body(self, body: int) -> None:
         removed = self._bodies.pop(body)
         self._damped.discard(removed)
+        self._placed.pop(removed, None)
         self._pushed.discard(removed)
         self._world.DestroyBody(removed.native)
         del removed.native.this  # Whoever still holds it gets an error, and not freed memory.
@@ -244,7 +258,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
             rotation = angle + wrap_angle(rotation - angle)
         moved.native.transform = (tuple(position), rotation)
         moved.wake_with_neighbours()
-        self._new_pairs = True
+        self._place(moved)
 
     def velocity(self, body: int) -> tuple[Point, float]:
         (x, y), spin = velocity = self._bodies[body].velocity()
@@ -288,8 +302,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
             if wake:
                 self._push(pushed)
             return pushed.native
-        pushed.set_velocity((math.inf, math.inf), math.inf)
-        self._push(pushed)
+        pushed.blow_up()
         return None
 
     def apply_impulse(
@@ -330,6 +343,9 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
             definition.shape = template
             fixtures.append(body.native.CreateFixture(definition))
             self._contacts.shapes[address(fixtures[-1])] = shape
+        if any(len(piece.vertices) == 1 for piece in spec.pieces):
+            body.has_circle = True
+            self._place(body)
         if spec.sensor and self._steps and body.spec.enabled and not body.dynamic:
             self._wake_under(fixtures)
 

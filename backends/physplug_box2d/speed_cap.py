@@ -2,7 +2,7 @@
 
 import math
 
-from physplug.plugin import SimulationError, warn
+from physplug.plugin import warn
 from physplug_box2d.bodies import Body
 from physplug_box2d.engine import b2
 
@@ -33,9 +33,8 @@ class SpeedCap:
     def check(self, body: Body) -> None:
         (x, y), spin = body.velocity()
         if not math.isfinite(x + y + spin):
-            # Box2D would go on, pairing such a body with every other, for minutes a step.
-            raise SimulationError("box2d: a speed has overflowed single precision.")
-        if math.hypot(x, y) > self.speed or abs(spin) > self.spin:
+            body.blow_up()
+        elif math.hypot(x, y) > self.speed or abs(spin) > self.spin:
             self.hit = self.hit or body.spec.enabled
 
     def patrol(self) -> None:
