@@ -228,7 +228,7 @@ class DynamicActor(MovableActor[V, R, A]):
     @property
     @abstractmethod
     def inertia(self) -> Any:
-        """About the centre of mass: a number, or in 3D the rows of a tensor in the actor's frame."""
+        """About the centre of mass. In 3D, the rows of a tensor in the actor's frame."""
 
     @abstractmethod
     def set_mass(

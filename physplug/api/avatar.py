@@ -44,7 +44,7 @@ class Avatar(Handle, Generic[V, R, A]):
 
     @abstractmethod
     def move(self, velocity: VectorLike) -> None:
-        """Walk at this velocity over the ground, until told otherwise. Its upward part is ignored."""
+        """Walk at this velocity until told otherwise. Its upward part is ignored."""
 
     @abstractmethod
     def jump(self, speed: float | None = None) -> bool:

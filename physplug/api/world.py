@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Generic, TypeAlias, TypedDict, Unpack, overload
+from typing import Any, Generic, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from physplug.api.actor import (
     Actor,
@@ -32,6 +32,10 @@ from physplug.model.scene import Scene
 from physplug.model.vectors import Quaternion, Vec3
 
 ShapeLike: TypeAlias = AnyGeometry | ShapeDef
+
+# Not `type[...]`, for which a type checker wants a class that is not abstract.
+_T = TypeVar("_T")
+_Kind: TypeAlias = Callable[..., _T]
 
 
 class QueryOptions(TypedDict, total=False):
@@ -219,14 +223,14 @@ class World(ABC, Generic[V, R, A]):
 
     @overload
     def actor(
-        self, name: str, kind: type[DynamicActor[Any, Any, Any]]
+        self, name: str, kind: _Kind[DynamicActor[Any, Any, Any]]
     ) -> DynamicActor[V, R, A]: ...
     @overload
     def actor(
-        self, name: str, kind: type[MovableActor[Any, Any, Any]]
+        self, name: str, kind: _Kind[MovableActor[Any, Any, Any]]
     ) -> MovableActor[V, R, A]: ...
     @overload
-    def actor(self, name: str, kind: type[Actor[Any, Any, Any]] = ...) -> Actor[V, R, A]: ...
+    def actor(self, name: str, kind: _Kind[Actor[Any, Any, Any]] = ...) -> Actor[V, R, A]: ...
     @abstractmethod
     def actor(self, name: str, kind: Any = Actor) -> Actor[V, R, A]:
         """The one actor of this name. `kind` is checked, and types the result."""

@@ -9,7 +9,7 @@ _SECONDS_BETWEEN_LINES = 5.0
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(title: str, unit: str = "runs") -> Iterator[Callable[[int, int], None]]:
     """Gives a `progress(done, total)`: a bar on a terminal, and elsewhere a line now and then."""
     if sys.stderr.isatty():
         from rich.console import Console
@@ -27,6 +27,6 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
         nonlocal last
         if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
-            print(f"{title}: {done} of {total} runs", file=sys.stderr, flush=True)
+            print(f"{title}: {done} of {total} {unit}", file=sys.stderr, flush=True)
 
     yield line

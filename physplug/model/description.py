@@ -42,6 +42,12 @@ class Description(
                 )
         return type(self)(**{**asdict(self), **changes})
 
+    def _with(self, field: str, value: object) -> Self:
+        """A copy with one value that is known to be good."""
+        twin = self.__copy__()
+        force_setattr(twin, field, value)
+        return twin
+
     def _check(self, check: Callable[[Any, str], object], *fields: str) -> None:
         """Replace each field by its checked value."""
         for field in fields:

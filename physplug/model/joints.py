@@ -4,7 +4,8 @@ Angles, travel and speeds are those of the second actor relative to the first. P
 are in world coordinates as the actors stand when the joint is made, unless their name says local.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -61,6 +62,12 @@ _FIELD_CHECKS: dict[str, Callable[[Any, str], object]] = {
     "ground_anchors": _two_points,
     "axis": checks.direction,
     "local_axis": checks.direction,
+    "second_axis": checks.direction,
+    "local_second_axis": checks.direction,
+    "reference_rotation": checks.quaternion,
+    "second_limits": checks.interval,
+    "swing_limit": lambda value, what: checks.non_negative(value, what, math.pi),
+    "steering": checks.number,
     "point": checks.vector,
     "offset": checks.vector,
     "limits": checks.interval,
@@ -109,7 +116,12 @@ class JointType(Description, frozen=True, kw_only=True, tag_field="type", tag=_t
         return str(self.__struct_config__.tag)
 
 
-_EITHER_FRAME = (("anchor", "local_anchors"), ("anchors", "local_anchors"), ("axis", "local_axis"))
+_EITHER_FRAME = (
+    ("anchor", "local_anchors"),
+    ("anchors", "local_anchors"),
+    ("axis", "local_axis"),
+    ("second_axis", "local_second_axis"),
+)
 
 
 class _AtOnePoint(JointType, frozen=True, kw_only=True):
@@ -125,11 +137,25 @@ class _BetweenTwoPoints(JointType, frozen=True, kw_only=True):
     local_anchors: tuple[Vector, Vector] | None = None
 
 
-class _Driven(_AtOnePoint, frozen=True, kw_only=True):
-    limits: tuple[float, float] | None = None
-    limits_enabled: bool = True
+class _Aligned(_AtOnePoint, frozen=True, kw_only=True):
+    reference_rotation: Sequence[float] | None = None
+    """3D: the second's rotation in the first's frame at rest; by default as they stand."""
+
+
+class _OnAxis(_Aligned, frozen=True, kw_only=True):
+    axis: Vector | None = None
+    """It turns with the first actor."""
+    local_axis: Vector | None = None
     motor: Motor | None = None
     spring: Spring | None = None
+
+
+class _Limited(_OnAxis, frozen=True, kw_only=True):
+    limits: tuple[float, float] | None = None
+    limits_enabled: bool = True
+
+
+class _Driven(_Limited, frozen=True, kw_only=True):
     target: float = 0.0
     """The angle or travel that the spring pulls towards."""
     reference_angle: float | None = None
@@ -137,29 +163,46 @@ class _Driven(_AtOnePoint, frozen=True, kw_only=True):
 
 
 class Revolute(_Driven, frozen=True, kw_only=True):
-    """A hinge."""
+    """A hinge. In 3D it turns about `axis`, by default z."""
 
 
 class Prismatic(_Driven, frozen=True, kw_only=True):
-    """A slider along `axis`, by default x. The axis turns with the first actor."""
-
-    axis: Vector | None = None
-    local_axis: Vector | None = None
+    """A slider along `axis`, by default x."""
 
 
-class Wheel(_AtOnePoint, frozen=True, kw_only=True):
+class Wheel(_OnAxis, frozen=True, kw_only=True):
     """The second actor spins, driven by `motor`, and rides on `spring` along `axis`, by default y.
 
-    Without a spring the suspension is rigid.
+    Without a spring the suspension is rigid. In 3D it spins about `second_axis`, by default z,
+    and is held at the angle `steering` about `axis`.
     """
 
-    axis: Vector | None = None
-    local_axis: Vector | None = None
-    spring: Spring | None = None
-    motor: Motor | None = None
+    second_axis: Vector | None = None
+    local_second_axis: Vector | None = None
+    steering: float = 0.0
 
 
-class Weld(_AtOnePoint, frozen=True, kw_only=True):
+class Spherical(_Limited, frozen=True, kw_only=True):
+    """3D: a ball and socket. `axis`, by default y, stays within a cone of `swing_limit` radians.
+
+    `limits` and `motor` are on the twist about it, and `spring` pulls towards the rest rotation.
+    """
+
+    swing_limit: float | None = None
+
+
+class Universal(_Limited, frozen=True, kw_only=True):
+    """3D: turns about the first actor's `axis`, by default x, and the second's `second_axis`, z.
+
+    `limits` and `motor` are on the first angle, and `spring` pulls both towards 0.
+    """
+
+    second_axis: Vector | None = None
+    local_second_axis: Vector | None = None
+    second_limits: tuple[float, float] | None = None
+
+
+class Weld(_Aligned, frozen=True, kw_only=True):
     """Holds two actors together. A `spring` lets the angle give."""
 
     spring: Spring | None = None
@@ -244,6 +287,8 @@ AnyJoint: TypeAlias = (
     | FrictionJoint
     | MotorJoint
     | Mouse
+    | Spherical
+    | Universal
 )
 
 

@@ -102,8 +102,7 @@ def declared_backends() -> list[Backend]:
     return [each for each in _declarations().values() if isinstance(each, Backend)]
 
 
-def _info(name: str) -> BackendInfo:
-    backend = _declarations()[name]
+def _info(name: str, backend: Backend | str) -> BackendInfo:
     if isinstance(backend, str):
         return BackendInfo(name=name, problem=backend)
     version = problem = None
@@ -125,29 +124,35 @@ def _info(name: str) -> BackendInfo:
 
 def backends() -> list[BackendInfo]:
     """Every backend, with its engine's version or why it is missing. Loads the engines."""
-    return [_info(name) for name in _declarations()]
+    return [_info(name, backend) for name, backend in _declarations().items()]
 
 
 _versions: dict[str, str] = {}
 
 
-def ready_backend(name: str) -> tuple[Backend, str]:
+def ready_backend(name: str | Backend) -> tuple[Backend, str]:
     """A backend whose engine loads, and that engine's version."""
+    if isinstance(name, Backend):
+        return name, _version_of(name.name, name)
     known = _declarations()
     if not isinstance(name, str) or name not in known:
         raise InvalidValueError(
             f"There is no backend {name!r}.{suggestion(str(name), known)} "
             f"The backends are: {', '.join(known)}."
         )
-    if name not in _versions:
-        info = _info(name)
-        if info.version is None:
-            remedy = f" To get it: {info.install}" if info.install else ""
-            raise BackendUnavailableError(f"The backend {name} cannot run: {info.problem}.{remedy}")
-        _versions[name] = info.version
     backend = known[name]
+    if name not in _versions:
+        _versions[name] = _version_of(name, backend)
     assert isinstance(backend, Backend)
     return backend, _versions[name]
+
+
+def _version_of(name: str, backend: Backend | str) -> str:
+    info = _info(name, backend)
+    if info.version is None:
+        remedy = f" To get it: {info.install}" if info.install else ""
+        raise BackendUnavailableError(f"The backend {name} cannot run: {info.problem}.{remedy}")
+    return info.version
 
 
 def _warn_of(plugin: str, problem: str) -> None:

@@ -125,7 +125,10 @@ class Driver(ABC, Generic[V, R, A, J, P]):
 
     @abstractmethod
     def joint_angle(self, joint: int) -> float:
-        """The angle, whole turns included, of a revolute, wheel, weld, prismatic or motor joint."""
+        """The angle, whole turns included, of a revolute, wheel or universal joint.
+
+        In 2D also of a weld, prismatic or motor joint.
+        """
 
     @abstractmethod
     def joint_load(self, joint: int) -> JointLoad[V, A]: ...

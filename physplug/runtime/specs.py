@@ -12,6 +12,7 @@ from physplug.model.actors import ActorKind
 from physplug.model.materials import Filter
 from physplug.model.pieces import Piece
 from physplug.model.scene import BackendOption
+from physplug.model.vectors import Quaternion
 
 if TYPE_CHECKING:
     import numpy as np
@@ -132,6 +133,8 @@ JointKind: TypeAlias = Literal[
     "friction",
     "motor",
     "mouse",
+    "spherical",
+    "universal",
 ]
 
 
@@ -156,6 +159,19 @@ class JointSpec(Struct, Generic[V], frozen=True, kw_only=True):
 
     Without a spring, what a joint holds is rigid. A motor joint's second anchor is its body's
     origin. A gear's bodies are the second bodies of its two joints.
+
+    In 3D, `frames` has a rotation in each body's frame, and at rest the two meet in the world.
+    Their x is `axis`. From the first to the second, with Rx a turn about x:
+
+    | type      | rotation allowed         | reads                                             |
+    |-----------|--------------------------|---------------------------------------------------|
+    | revolute  | Rx(angle)                | as in 2D                                          |
+    | prismatic | none                     | as in 2D                                          |
+    | weld      | none                     | spring: on all three angles                       |
+    | wheel     | Rx(steering) Ry(angle)   | as in 2D, and steering                            |
+    | universal | Rx(angle) Ry(second)     | limits, motor: on angle; second_limits; spring    |
+    | spherical | any                      | swing_limit: between the two x axes; limits and   |
+    |           |                          | motor: on the twist about x; spring: towards rest |
     """
 
     type: JointKind
@@ -183,6 +199,10 @@ class JointSpec(Struct, Generic[V], frozen=True, kw_only=True):
     ratio: float = 1.0
     ground_anchors: tuple[V, V] | None = None
     geared: tuple[int, int] | None = None
+    frames: tuple[Quaternion, Quaternion] | None = None
+    swing_limit: float | None = None
+    second_limits: tuple[float, float] | None = None
+    steering: float = 0.0
 
 
 class JointLoad(NamedTuple, Generic[V, A]):

@@ -1,0 +1,345 @@
+"""Live actors. A change of kind swaps the handle's class, so it has just the methods that apply."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from physplug.api.actor import Actor, DynamicActor, MovableActor
+from physplug.api.events import Contact
+from physplug.api.shape import ShapeOptions
+from physplug.api.types import RotationLike, VectorLike
+from physplug.api.world import AnyWorld
+from physplug.model.actors import ActorDef, ActorKind, ShapeDef
+from physplug.model.errors import InvalidValueError
+from physplug.model.geometry import AnyGeometry
+from physplug.runtime.handles import ENDED, LiveNamed, definition_field, known_options
+from physplug.runtime.interpolation import interpolated_pose
+from physplug.runtime.materials import chosen_material
+from physplug.runtime.records import ActorRecord, body_spec, label, shape_spec
+from physplug.runtime.scenes import actor_now
+from physplug.runtime.shapes import LiveShape, add_shape, shape_class
+from physplug.runtime.specs import BodySpec, BodyState
+
+if TYPE_CHECKING:
+    from physplug.runtime.avatars import LiveAvatar
+    from physplug.runtime.joints import LiveJoint
+
+
+class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
+    __slots__ = ("_avatar", "_joints", "_shapes")
+
+    _NOUN = "actor"
+    _avatar: LiveAvatar
+
+    enabled = definition_field("enabled", "_change")
+
+    def _adopt(self, record: ActorRecord) -> None:
+        super()._adopt(record)
+        self._shapes: list[LiveShape] = []
+        self._joints: dict[LiveJoint, None] = {}
+        self.__class__ = ACTOR_CLASSES[record.spec.kind]
+
+    @property
+    def world(self) -> AnyWorld:
+        return self._core.world
+
+    @property
+    def kind(self) -> ActorKind:
+        return self._record.spec.kind
+
+    @property
+    def position(self) -> Any:
+        if self._id == ENDED:
+            raise self._destroyed()
+        core = self._core
+        return core.space.sane_vector(core.driver.pose(self._id)[0]) or core.blew_up(self)
+
+    @property
+    def rotation(self) -> Any:
+        core = self._core
+        rotation = core.space.sane_rotation(core.driver.pose(self._live().id)[1])
+        return core.blew_up(self) if rotation is None else rotation
+
+    @property
+    def velocity(self) -> Any:
+        core = self._core
+        velocity = core.driver.velocity(self._live().id)[0]
+        return core.space.sane_vector(velocity) or core.blew_up(self)
+
+    @property
+    def angular_velocity(self) -> Any:
+        core = self._core
+        spin = core.space.sane_angular(core.driver.velocity(self._live().id)[1])
+        return core.blew_up(self) if spin is None else spin
+
+    def _pose(self) -> tuple[Any, Any]:
+        core = self._core
+        position, rotation = core.driver.pose(self._live().id)
+        pose = core.space.sane_vector(position), core.space.sane_rotation(rotation)
+        return core.blew_up(self) if None in pose else pose
+
+    def _center(self) -> Any:
+        return self._core.space.to_world(self._pose(), self._record.spec.center)
+
+    @property
+    def interpolated_pose(self) -> tuple[Any, Any]:
+        return interpolated_pose(self._core, self)
+
+    @property
+    def mass(self) -> float:
+        return self._live().spec.mass
+
+    @property
+    def sleeping(self) -> bool:
+        return bool(self._core.driver.is_sleeping(self._live().id))
+
+    @property
+    def shapes(self) -> Sequence[Any]:
+        self._live()
+        return tuple(self._shapes)
+
+    @property
+    def joints(self) -> Sequence[LiveJoint]:
+        self._live()
+        return tuple(self._joints)
+
+    @property
+    def contacts(self) -> Sequence[Contact[Any, Any, Any]]:
+        self._live()
+        return self._core.contacts.present(self)
+
+    @property
+    def touching(self) -> Sequence[LiveActor]:
+        self._live()
+        return self._core.contacts.touching(self)
+
+    @property
+    def description(self) -> ActorDef:
+        state = BodyState(*self._pose(), self.velocity, self.angular_velocity, self.sleeping)
+        return actor_now(self._record.definition, self._shape_definitions(), state)
+
+    @property
+    def native(self) -> Any:
+        return self._core.driver.native("body", self._live().id)
+
+    def _shape_definitions(self) -> list[ShapeDef]:
+        return [shape._record.definition for shape in self._shapes]
+
+    def create_shape(self, geometry: AnyGeometry | ShapeDef, **options: Any) -> Any:
+        core = self._editing()
+        known_options(options, ShapeOptions.__optional_keys__, "create_shape")
+        base = geometry if isinstance(geometry, ShapeDef) else ShapeDef(geometry)
+        options.setdefault("material", base.material)
+        user_data = options.pop("user_data", None)
+        material, shared = chosen_material(core, options)
+        definition = base.replace(material=material, **options)
+        spec = shape_spec(core.space, definition)
+        core.requirements.actor(self._record.definition, [definition])
+        body = self._record.spec
+        if body.kind == "dynamic":
+            shapes = [*self._shape_definitions(), definition]
+            body = body_spec(core.space, self._record.definition, shapes)
+        shape = add_shape(self, definition, spec, shared)
+        try:
+            self._take_spec(body)
+        except Exception:
+            self._shapes.pop()._end()
+            raise
+        shape.user_data = user_data
+        return shape
+
+    def to_world(self, local_point: VectorLike) -> Any:
+        space = self._core.space
+        return space.to_world(self._pose(), space.vector(local_point, "local_point"))
+
+    def to_local(self, world_point: VectorLike) -> Any:
+        space = self._core.space
+        return space.to_local(self._pose(), space.vector(world_point, "world_point"))
+
+    def velocity_at(self, world_point: VectorLike) -> Any:
+        space = self._core.space
+        arm = space.vector(world_point, "world_point") - self._center()
+        return self.velocity + space.spin(self.angular_velocity, arm)
+
+    def change_kind(self, kind: ActorKind) -> Any:
+        self._change(kind=kind)
+        self.__class__ = ACTOR_CLASSES[kind]
+        for shape in self._shapes:
+            shape.__class__ = shape_class(kind)
+        return self
+
+    def _change(self, **changes: Any) -> None:
+        core = self._editing()
+        definition = self._record.definition.replace(**changes)
+        core.requirements.actor(definition, ())
+        self._take_spec(body_spec(core.space, definition, self._shape_definitions()))
+        self._record = replace(self._record, definition=definition)
+
+    def _take_spec(self, spec: BodySpec[Any, Any]) -> None:
+        core, old = self._core, self._record.spec
+        if spec == old:
+            return
+        core.driver.update_body(self._id, spec)
+        self._record = replace(self._record, spec=spec)
+        core.actors_changed()
+        if spec.kind != "dynamic" or not spec.enabled:
+            core.forces.forget(self._id)
+        if (spec.mass, spec.center, spec.inertia) != (old.mass, old.center, old.inertia):
+            for joint in self._joints:
+                joint._masses_changed()
+
+    def destroy(self) -> None:
+        core = self._editing()
+        for zone in core.zones.values():
+            if zone._record.definition.follow == self._id:
+                zone.follow = None
+        while self._joints:
+            next(iter(self._joints)).destroy()
+        while self._shapes:
+            self._shapes.pop()._end()
+        core.driver.remove_body(self._id)
+        core.forces.forget(self._id)
+        core.avatars.pop(self._id, None)
+        core.actors.release(self._id)
+        core.actors_changed()
+        self._id = ENDED
+
+    def _label(self) -> str:
+        named = self.name or not self.alive
+        return label("actor", self.name, None if named else list(self._core.actors).index(self._id))
+
+    def _title(self) -> str:
+        return f"{self.kind} actor"
+
+
+class LiveMovableActor(LiveActor, MovableActor[Any, Any, Any]):
+    __slots__ = ()
+
+    def _teleport(self, position: Any, rotation: Any) -> None:
+        core = self._editing()
+        core.driver.set_pose(self._id, position, rotation)
+        if core.before_last_step:
+            core.before_last_step[0].pop(self, None)
+
+    def _set_position(self, position: VectorLike) -> None:
+        self._teleport(self._core.space.vector(position, "position"), self.rotation)
+
+    def _set_rotation(self, rotation: RotationLike) -> None:
+        space = self._core.space
+        self._teleport(self.position, space.rotation(rotation, "rotation"))
+
+    def _set_velocity(self, velocity: VectorLike) -> None:
+        core = self._editing()
+        velocity = core.space.vector(velocity, "velocity")
+        core.driver.set_velocity(self._id, velocity, self.angular_velocity)
+
+    def _set_angular_velocity(self, angular_velocity: RotationLike) -> None:
+        core = self._editing()
+        spin = core.space.angular(angular_velocity, "angular_velocity")
+        core.driver.set_velocity(self._id, self.velocity, spin)
+
+    # The getters are reused as they are, since a call through super() would slow every read.
+    position: Any = vars(LiveActor)["position"].setter(_set_position)
+    rotation: Any = vars(LiveActor)["rotation"].setter(_set_rotation)
+    velocity: Any = vars(LiveActor)["velocity"].setter(_set_velocity)
+    angular_velocity: Any = vars(LiveActor)["angular_velocity"].setter(_set_angular_velocity)
+
+
+class LiveDynamicActor(LiveMovableActor, DynamicActor[Any, Any, Any]):
+    __slots__ = ()
+
+    can_sleep = definition_field("can_sleep", "_change")
+    linear_damping = definition_field("linear_damping", "_change")
+    angular_damping = definition_field("angular_damping", "_change")
+    gravity_scale = definition_field("gravity_scale", "_change")
+    fixed_rotation = definition_field("fixed_rotation", "_fix_rotation")
+    bullet = definition_field("bullet", "_change")
+
+    def _fix_rotation(self, fixed_rotation: bool) -> None:
+        self._change(fixed_rotation=fixed_rotation)
+        if fixed_rotation:
+            self.angular_velocity = self._core.space.still
+
+    @property
+    def mass(self) -> float:
+        return self._live().spec.mass
+
+    @mass.setter
+    def mass(self, mass: float) -> None:
+        given = self._live().definition
+        inertia: Any = given.inertia
+        if inertia is not None:
+            ratio = (given.replace(mass=mass).mass or self.mass) / self.mass
+            inertia = (
+                inertia * ratio if isinstance(inertia, float) else [i * ratio for i in inertia]
+            )
+        self._change(mass=mass, inertia=inertia)
+
+    @property
+    def sleeping(self) -> bool:
+        return super().sleeping
+
+    @sleeping.setter
+    def sleeping(self, sleeping: bool) -> None:
+        core = self._editing()
+        if sleeping:
+            core.requirements.feature("sleep", self._label())
+            if not (core.settings.sleep and self.can_sleep):
+                raise InvalidValueError(f"Sleep is turned off for {self._label()} or its world.")
+        if self.enabled:
+            core.driver.set_sleeping(self._id, bool(sleeping))
+
+    @property
+    def center_of_mass(self) -> Any:
+        return self._live().spec.center
+
+    @property
+    def inertia(self) -> Any:
+        return self._live().spec.inertia
+
+    def set_mass(
+        self,
+        mass: float | None = None,
+        center_of_mass: VectorLike | None = None,
+        inertia: float | Sequence[float] | None = None,
+    ) -> None:
+        self._change(mass=mass, center_of_mass=center_of_mass, inertia=inertia)
+
+    def _moment(self, push: Any, point: VectorLike) -> Any:
+        return (self._core.space.vector(point, "point") - self._center()).cross(push)
+
+    def add_force(self, force: VectorLike, point: VectorLike | None = None) -> None:
+        core = self._editing()
+        force = core.space.vector(force, "force")
+        torque = core.space.still if point is None else self._moment(force, point)
+        if self._record.spec.enabled:
+            core.forces.added.singles.append((self._id, force, torque))
+
+    def add_torque(self, torque: RotationLike) -> None:
+        core = self._editing()
+        torque = core.space.angular(torque, "torque")
+        if self._record.spec.enabled:
+            core.forces.added.singles.append((self._id, core.space.zero, torque))
+
+    def add_impulse(self, impulse: VectorLike, point: VectorLike | None = None) -> None:
+        core = self._editing()
+        impulse = core.space.vector(impulse, "impulse")
+        angular = core.space.still if point is None else self._moment(impulse, point)
+        if self._record.spec.enabled:
+            core.driver.apply_impulse(self._id, impulse, angular)
+
+    def add_angular_impulse(self, impulse: RotationLike) -> None:
+        core = self._editing()
+        impulse = core.space.angular(impulse, "impulse")
+        if self._record.spec.enabled:
+            core.driver.apply_impulse(self._id, core.space.zero, impulse)
+
+
+ACTOR_CLASSES: dict[str, type[LiveActor]] = {
+    "static": LiveActor,
+    "movable": LiveMovableActor,
+    "dynamic": LiveDynamicActor,
+}

@@ -1,0 +1,159 @@
+"""Live affectors, and how their sum reaches the engine before each step."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from physplug.api.affector import ActiveAffector
+from physplug.model import checks
+from physplug.model.materials import ALL_CATEGORIES
+from physplug.runtime.bodies import BodyRows, Field
+from physplug.runtime.builtin_affectors import Apply, applier
+from physplug.runtime.buoyancy import Fluid
+from physplug.runtime.columns import columns_of, squares
+from physplug.runtime.core import Core
+from physplug.runtime.handles import ENDED, LiveHandle, own
+from physplug.runtime.records import AffectorRecord
+from physplug.runtime.specs import Flags, Floats
+from physplug.runtime.zones import LiveZone
+
+# In m/s²: the change of field that wakes a sleeper. One that has only just fallen asleep gets
+# more, since losing its last trace of velocity changes the drag on it.
+_WAKES = 1e-3
+_WAKES_DROWSY = 0.25
+
+
+class LiveAffector(LiveHandle[AffectorRecord], ActiveAffector[Any, Any, Any]):
+    __slots__ = ("_apply",)
+
+    _NOUN = "affector"
+    _apply: Apply
+
+    @property
+    def affector(self) -> Any:
+        return self._live().source
+
+    @affector.setter
+    def affector(self, source: Any) -> None:
+        self._apply = applier(self._editing().space, source)
+        self._record = replace(self._record, source=source)
+
+    @property
+    def zone(self) -> LiveZone | None:
+        zone = self._live().zone
+        return None if zone is None else self._core.zones[zone]
+
+    def destroy(self) -> None:
+        self._editing().affectors.release(self._id)
+        self._id = ENDED
+
+    def __repr__(self) -> str:
+        return f"<{'' if self.alive else 'destroyed '}affector {self._record.source!r}>"
+
+    def _act(self, field: Field) -> None:
+        columns, zone, mask = field.columns, self.zone, self._record.mask
+        if isinstance(self._apply, Fluid):
+            chosen = self._apply.select(field, zone)
+        else:
+            chosen = None if zone is None else zone._holds(field.centers)
+        if mask != ALL_CATEGORIES:
+            matching = (columns.categories & mask) != 0
+            chosen = matching if chosen is None else chosen & matching
+        if chosen is None or chosen[: columns.dynamic].all():
+            self._apply(BodyRows(field, slice(columns.dynamic)))
+        elif len(rows := np.flatnonzero(chosen[: columns.dynamic])):
+            self._apply(BodyRows(field, rows))
+
+
+def add_affector(core: Core, source: object, zone: object, mask: int) -> LiveAffector:
+    if core.locked:
+        core.refuse_change()
+    apply = applier(core.space, source)
+    zone_id = None if zone is None else own(core, zone, LiveZone, "zone")._id
+    mask = checks.integer(mask, "mask", 0, ALL_CATEGORIES)
+    record = AffectorRecord(core.next_serial(), core.affectors.next_id(), source, zone_id, mask)
+    affector = LiveAffector(core, record)
+    affector._apply = apply
+    core.affectors.admit(affector)
+    return affector
+
+
+class Memory(NamedTuple):
+    """The field on each dynamic actor in the last step, or as it fell asleep. Never changed."""
+
+    serials: Any
+    fields: Floats
+    sleeping: Flags
+
+    def aligned(self, serials: Any) -> Memory:
+        """With a row for each of `serials`. A newcomer has slept in no field."""
+        if serials is self.serials:
+            return self
+        fields = np.zeros((len(serials), self.fields.shape[1]), order="F")
+        sleeping = np.ones(len(serials), np.bool_)
+        _, new, old = np.intersect1d(serials, self.serials, assume_unique=True, return_indices=True)
+        fields[new], sleeping[new] = self.fields[old], self.sleeping[old]
+        return Memory(serials, fields, sleeping)
+
+
+class Affectors:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.memory: Memory | None = None
+        """Kept for one step after the last affector has gone, to wake what it held."""
+
+    def apply(self, dt: float) -> None:
+        core, columns = self._core, columns_of(self._core)
+        if not columns.dynamic:
+            self.memory = None
+            return
+        field = Field(core, columns, dt)
+        core.locked = True
+        try:
+            for affector in core.affectors.values():
+                affector._act(field)
+        finally:
+            core.locked = core.failed
+        n, d = columns.dynamic, core.space.dimensions
+        masses, ids = columns.masses[:n, None], columns.ids[:n]
+        parts = [part for part in (field.held, field.kicks) if part is not None]
+        if field.torques is not None:
+            parts.append(np.broadcast_to(field.torques.reshape(n, -1) / masses, (n, d)))
+        total = sum(parts[1:], parts[0]) if parts else np.zeros((n, d))
+        nothing = Memory(np.empty(0, np.int64), np.empty((0, d)), np.empty(0, np.bool_))
+        before = (self.memory or nothing).aligned(columns.serials)
+        remembered = self._wake(field, total, before)
+        self.memory = remembered if core.affectors else None
+
+        held, kicks = field.held, field.kicks
+        no_torque = np.zeros((n, *np.shape(core.space.still)))
+        if kicks is not None:
+            # Kicks keep orbits true but would rattle a resting stack, so at rest they are held.
+            resting = squares(field.velocities[:n]) <= squares(kicks) * (2 * dt) ** 2
+            if resting.any():
+                resting &= squares(total - before.fields) <= 1e-6 * squares(total)
+                held = kicks * resting[:, None] + (0.0 if held is None else held)
+                kicks = kicks * ~resting[:, None]
+            core.driver.apply_impulses(
+                ids, np.ascontiguousarray(kicks * (masses * dt)), no_torque, False
+            )
+        if held is not None or field.torques is not None:
+            forces = np.zeros((n, d)) if held is None else np.ascontiguousarray(held * masses)
+            torques = no_torque if field.torques is None else np.ascontiguousarray(field.torques)
+            core.driver.apply_forces(ids, forces, torques, False)
+
+    def _wake(self, field: Field, total: Floats, before: Memory) -> Memory:
+        """Wake the sleepers whose field has changed, and return what to remember."""
+        sleeping = field.states.sleeping[: len(total)]
+        if sleeping.any():
+            core = self._core
+            allowed = np.where(before.sleeping, _WAKES, _WAKES_DROWSY) * core.space.units_per_meter
+            woken = sleeping & (squares(total - before.fields) > allowed**2)
+            for body in field.columns.ids[: len(total)][woken].tolist():
+                core.driver.set_sleeping(body, False)
+            sleeping = sleeping & ~woken
+            total = np.where((sleeping & before.sleeping)[:, None], before.fields, total)
+        return Memory(before.serials, total, sleeping)

@@ -1,0 +1,134 @@
+"""Reading and writing many actors at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from physplug.api.results import State
+from physplug.api.types import ArrayLike
+from physplug.model import checks
+from physplug.model.errors import InvalidValueError
+from physplug.runtime.actors import LiveActor
+from physplug.runtime.core import Core
+from physplug.runtime.handles import own
+from physplug.runtime.interpolation import interpolate
+from physplug.runtime.records import AnyState, StateRows
+from physplug.runtime.specs import BodyStates, Floats, Ids
+
+
+def rows_of(values: ArrayLike, count: int | None, shape: tuple[int, ...], what: str) -> Floats:
+    """Finite numbers, as `count` rows of `shape` or one value for all of them."""
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InvalidValueError(
+            f"{what} must be an array of numbers, not {values!r:.60}."
+        ) from None
+    if count is None:
+        count = len(array) if array.ndim else 1
+        array = array if array.size else np.empty((0, *shape))
+        shapes = [(count, *shape)]
+    else:
+        shapes = [(count, *shape), shape]
+    if array.shape not in shapes:
+        raise InvalidValueError(f"{what} must have the shape {shapes[0]}, not {array.shape}.")
+    if array.size and not -checks.LARGEST <= array.min() <= array.max() <= checks.LARGEST:
+        raise InvalidValueError(f"{what} must be finite, and at most {checks.LARGEST:g}.")
+    return array if array.ndim > len(shape) else np.broadcast_to(array, shapes[0])
+
+
+def _checked_states(
+    core: Core, count: int, given: Sequence[ArrayLike | None]
+) -> list[Floats | None]:
+    space = core.space
+    like = (space.zero, space.identity, space.zero, space.still)
+    columns = [
+        None if values is None else rows_of(values, count, np.shape(sample), name)
+        for values, sample, name in zip(given, like, BodyStates._fields, strict=False)
+    ]
+    rotations = columns[1]
+    if rotations is not None and rotations.ndim == 2:
+        if (np.abs(rotations).max(axis=1, initial=0.0) < 1e-12).any():
+            raise InvalidValueError("rotations has a zero quaternion; no rotation is (0, 0, 0, 1).")
+        columns[1] = space.normalized_rows(rotations)
+    return columns
+
+
+def start_states(core: Core, like: AnyState, given: Sequence[ArrayLike | None]) -> list[AnyState]:
+    """A state for each row of the positions, which come first. What is not given is as `like`."""
+    count = len(rows_of(given[0], None, (core.space.dimensions,), "positions"))  # type: ignore[arg-type]
+    columns = _checked_states(core, count, given)
+    p, r, v, w = (
+        np.broadcast_to(default, (count, *np.shape(default))) if column is None else column
+        for column, default in zip(columns, like, strict=False)
+    )
+    moving: Any = np.column_stack((v, w)).any(axis=1)
+    return list(StateRows(BodyStates(p, r, v, w, ~moving & like.sleeping)))
+
+
+def _chosen(core: Core, actors: Any) -> tuple[Sequence[LiveActor], Ids]:
+    if actors is None:
+        return core.roster()
+    chosen = [own(core, a, LiveActor, "Each of actors") for a in checks.sequence(actors, "actors")]
+    return tuple(chosen), np.array([actor._id for actor in chosen], np.int32)
+
+
+def read_state(core: Core, actors: Any, interpolated: bool) -> State[Any, Any, Any]:
+    chosen, ids = _chosen(core, actors)
+    states = core.read(ids)
+    states = states._replace(rotations=core.space.normalized_rows(states.rotations))
+    if interpolated:
+        interpolate(core, chosen, states)
+    return State(chosen, *states)
+
+
+def _able(core: Core, actors: Any, kinds: tuple[str, ...], verb: str) -> tuple[int, Any, Ids]:
+    """How many rows there are, and the rows and ids of the actors of these kinds."""
+    if core.locked:
+        core.refuse_change()
+    if actors is None and (known := core.rows_by_kinds.get(kinds)):
+        return known
+    chosen, ids = _chosen(core, actors)
+    able = np.array([actor._record.spec.kind in kinds for actor in chosen], np.bool_)
+    if actors is not None and not able.all():
+        unable = chosen[int(able.argmin())]
+        raise InvalidValueError(f"Only {' and '.join(kinds)} actors {verb}, not {unable._label()}.")
+    if kinds == ("dynamic",):
+        able &= np.array([actor._record.spec.enabled for actor in chosen], np.bool_)
+    found = len(chosen), np.flatnonzero(able), ids[able]
+    if actors is None:
+        core.rows_by_kinds[kinds] = found
+    return found
+
+
+def write_state(core: Core, actors: Any, given: Sequence[ArrayLike | None]) -> None:
+    count, rows, ids = _able(core, actors, ("movable", "dynamic"), "can be moved")
+    columns = _checked_states(core, count, given)
+    if not len(ids):
+        return
+    now = core.read(ids)
+    p, r, v, w = (old if new is None else new[rows] for new, old in zip(columns, now, strict=False))
+    if given[0] is not None or given[1] is not None:
+        core.driver.set_poses(ids, np.ascontiguousarray(p), np.ascontiguousarray(r))
+        if core.before_last_step:
+            for body in ids.tolist():
+                core.before_last_step[0].pop(core.actors[body], None)
+    if given[2] is not None or given[3] is not None:
+        core.driver.set_velocities(ids, np.ascontiguousarray(v), np.ascontiguousarray(w))
+
+
+def add_forces(
+    core: Core, actors: Any, forces: ArrayLike | None, torques: ArrayLike | None
+) -> None:
+    count, rows, ids = _able(core, actors, ("dynamic",), "take forces")
+    space = core.space
+    pushes = rows_of(space.zero if forces is None else forces, count, (space.dimensions,), "forces")
+    turns = rows_of(
+        space.still if torques is None else torques, count, np.shape(space.still), "torques"
+    )
+    if len(ids):
+        batch = ids, np.ascontiguousarray(pushes[rows]), np.ascontiguousarray(turns[rows])
+        core.forces.added.batches.append(batch)

@@ -1,0 +1,98 @@
+"""The arrays that affectors read, and the sum of what they add, for one step."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from physplug.api.affector import Bodies
+from physplug.api.types import ArrayLike
+from physplug.runtime.arrays import rows_of
+from physplug.runtime.columns import Columns
+from physplug.runtime.core import Core
+from physplug.runtime.specs import Floats
+
+
+class Field:
+    """Accelerations are summed apart: those `held` through the step, and the `kicks` before it."""
+
+    def __init__(self, core: Core, columns: Columns, dt: float) -> None:
+        self.core, self.columns, self.dt = core, columns, dt
+        self.states = core.read(columns.ids)
+        self.held: Floats | None = None
+        self.kicks: Floats | None = None
+        self.torques: Floats | None = None
+
+    @cached_property
+    def centers(self) -> Floats:
+        return self.columns.centers(self.states)
+
+    @cached_property
+    def velocities(self) -> Floats:
+        return np.asfortranarray(self.states.velocities)
+
+    def add(self, sum_name: str, rows: Any, values: Floats, shape: tuple[int, ...]) -> None:
+        total = getattr(self, sum_name)
+        if total is None:
+            total = np.zeros((self.columns.dynamic, *shape), order="F")
+            setattr(self, sum_name, total)
+        total[rows] += values
+
+
+class BodyRows(Bodies):
+    """Some rows of a field, by a slice or by indices."""
+
+    def __init__(self, field: Field, rows: Any) -> None:
+        self.field, self.rows = field, rows
+        self.time, self.dt = field.core.clock.time, field.dt
+        self.gravity = np.array(field.core.settings.gravity)
+
+    def __len__(self) -> int:
+        return len(self.masses)
+
+    def _mine(self, column: Floats) -> Floats:
+        view: Floats = column[self.rows]
+        view.flags.writeable = False
+        return view
+
+    @property
+    def actors(self) -> Sequence[Any]:
+        actors = self.field.columns.actors
+        return [actors[row] for row in np.arange(len(actors))[self.rows].tolist()]
+
+    @cached_property
+    def positions(self) -> Floats:
+        return self._mine(self.field.centers)
+
+    @cached_property
+    def rotations(self) -> Floats:
+        return self._mine(self.field.core.space.normalized_rows(self.field.states.rotations))
+
+    @cached_property
+    def velocities(self) -> Floats:
+        return self._mine(self.field.velocities)
+
+    @cached_property
+    def angular_velocities(self) -> Floats:
+        return self._mine(self.field.states.angular_velocities)
+
+    @cached_property
+    def masses(self) -> Floats:
+        return self._mine(self.field.columns.masses)
+
+    def add_acceleration(self, accelerations: ArrayLike, *, steady: bool = False) -> None:
+        shape = self.gravity.shape
+        values = rows_of(accelerations, len(self), shape, "An affector's accelerations")
+        self.field.add("held" if steady else "kicks", self.rows, values, shape)
+
+    def add_force(self, forces: ArrayLike, *, steady: bool = False) -> None:
+        values = rows_of(forces, len(self), self.gravity.shape, "An affector's forces")
+        self.add_acceleration(values / self.masses[:, None], steady=steady)
+
+    def add_torque(self, torques: ArrayLike) -> None:
+        shape = np.shape(self.field.core.space.still)
+        values = rows_of(torques, len(self), shape, "An affector's torques")
+        self.field.add("torques", self.rows, values, shape)

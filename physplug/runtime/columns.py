@@ -1,0 +1,68 @@
+"""What does not change about the moving actors from step to step, as arrays."""
+
+from __future__ import annotations
+
+import operator
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physplug.runtime.core import Core
+from physplug.runtime.specs import BodyStates, Floats
+
+if TYPE_CHECKING:
+    from physplug.runtime.buoyancy import Hulls
+
+
+class Columns:
+    """A row for each enabled dynamic actor, and then for each enabled movable one."""
+
+    def __init__(self, core: Core) -> None:
+        self._space = core.space
+        enabled = [actor for actor in core.actors.values() if actor._record.spec.enabled]
+        dynamic = [actor for actor in enabled if actor.kind == "dynamic"]
+        self.dynamic = len(dynamic)
+        self.actors = dynamic + [actor for actor in enabled if actor.kind == "movable"]
+        self.ids = np.array([actor._id for actor in self.actors], np.int32)
+        self.hulls: Hulls | None = None
+
+    @cached_property
+    def serials(self) -> NDArray[np.int64]:
+        return np.array([actor._record.serial for actor in self.actors[: self.dynamic]], np.int64)
+
+    @cached_property
+    def masses(self) -> Floats:
+        return np.array([actor._record.spec.mass for actor in self.actors], np.float64)
+
+    @cached_property
+    def categories(self) -> NDArray[np.int64]:
+        def of(actor: Any) -> int:
+            return reduce(operator.or_, (s._record.spec.filter.category for s in actor._shapes), 0)
+
+        return np.array([of(actor) for actor in self.actors], np.int64)
+
+    @cached_property
+    def _local_centers(self) -> Floats | None:
+        centers = np.array([actor._record.spec.center for actor in self.actors], np.float64)
+        return centers if (np.abs(centers) > 1e-12).any() else None
+
+    def centers(self, states: BodyStates) -> Floats:
+        """Where the centres of mass are, in column-major order, which numpy sums far faster."""
+        centers = states.positions
+        if self._local_centers is not None:
+            centers = centers + self._space.rotate_rows(states.rotations, self._local_centers)
+        return np.asfortranarray(centers)
+
+
+def columns_of(core: Core) -> Columns:
+    if core.cached_columns is None:
+        core.cached_columns = Columns(core)
+    return core.cached_columns
+
+
+def squares(rows: Floats) -> Floats:
+    """The squared length of each row."""
+    total: Floats = np.einsum("ij,ij->i", rows, rows)
+    return total

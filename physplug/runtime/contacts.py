@@ -1,0 +1,254 @@
+"""From the touches that a driver reports to contacts, their begin and end, and the hook."""
+
+from __future__ import annotations
+
+import math
+import weakref
+from collections.abc import Iterable
+from typing import Any
+
+from physplug.api import events as kinds
+from physplug.model import checks
+from physplug.model.errors import InvalidValueError
+from physplug.runtime import extensions
+from physplug.runtime.actors import LiveActor, LiveDynamicActor
+from physplug.runtime.core import Core
+from physplug.runtime.driver import TouchTuple
+from physplug.runtime.events import Handler, swap, words_of
+from physplug.runtime.requirements import Requirements
+from physplug.runtime.shapes import LiveShape
+from physplug.runtime.specs import Surface
+
+_SOLID = (kinds.ContactBegin, kinds.ContactEnd)
+_SENSED = (kinds.SensorEnter, kinds.SensorLeave)
+
+# The two shapes, the lower serial or the sensor first, and whether one is a sensor.
+Pair = tuple[LiveShape, LiveShape, bool]
+# Point, normal, approach speed, impulse and separation.
+Reading = tuple[Any, Any, float, float, float]
+
+
+class Contacts:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.watched = 0
+        self.hooked = 0
+        self.pairs: dict[Pair, Reading] = {}
+        """Those that have had their begin and not their end."""
+        self.hook_error: BaseException | None = None
+
+    # Which shapes the driver reports
+
+    @staticmethod
+    def require(handler: Handler, requirements: Requirements) -> None:
+        if handler.kind is kinds.PreContact:
+            requirements.feature("pre_contact")
+        elif handler.wants(*_SOLID, *_SENSED):
+            requirements.feature("contact_events")
+
+    def refresh(self, subject: object) -> None:
+        """Tell the driver about the shapes whose listeners may have changed; a word means all."""
+        if isinstance(subject, LiveShape):
+            shapes: Iterable[LiveShape] = (subject,) if subject.alive else ()
+        elif isinstance(subject, LiveActor):
+            shapes = subject._shapes if subject.alive else ()
+        elif subject is None or isinstance(subject, str):
+            shapes = self._core.shapes.values()
+        else:
+            return
+        for shape in shapes:
+            self._refresh_shape(shape)
+
+    def _refresh_shape(self, shape: LiveShape) -> None:
+        events, actor = self._core.events, shape._actor
+        watched = events.recording or bool(actor._record.definition.triggers)
+        hooked = False
+        if events.by_word or shape._handlers or actor._handlers:
+            for handler in events.anchored_to((shape, actor)):
+                senses = handler.anchor is not None or shape._record.spec.sensor
+                watched |= handler.wants(*_SOLID) or (senses and handler.wants(*_SENSED))
+                hooked |= handler.kind is kinds.PreContact
+        if watched != shape._watched:
+            self._core.driver.watch_shape(shape._id, watched)
+            shape._watched = watched
+            self.watched += 1 if watched else -1
+        if hooked != shape._hooked:
+            self._pre_contact().hook_shape(shape._id, hooked)
+            self._count_hooked(shape, hooked)
+
+    def _pre_contact(self) -> extensions.PreContact[Any]:
+        extension = self._core.driver.extension(extensions.PreContact)
+        if extension is None:
+            raise InvalidValueError(
+                f"{self._core.backend.name} declares pre_contact, but its driver lacks PreContact."
+            )
+        return extension
+
+    def _count_hooked(self, shape: LiveShape, hooked: bool) -> None:
+        shape._hooked = hooked
+        self.hooked += 1 if hooked else -1
+        if self.hooked == 0:
+            self._pre_contact().set_pre_contact(None)
+        elif self.hooked == 1 and hooked:
+            # The collector cannot see into an engine, so a strong reference would never be freed.
+            this = weakref.ref(self)
+            self._pre_contact().set_pre_contact(lambda *touch: this()._ask(*touch))  # type: ignore[union-attr]
+
+    def forget(self, shape: LiveShape) -> None:
+        self.watched -= shape._watched
+        if shape._hooked:
+            self._count_hooked(shape, False)
+
+    def rewatch(self, flags_unknown: bool) -> None:
+        """The driver is new, or has loaded a snapshot and may have any flags."""
+        core = self._core
+        self.watched = self.hooked = 0
+        stale = flags_unknown and bool(
+            core.events.subscribed or core.events.recording or self.pairs
+        )
+        hooks = core.driver.extension(extensions.PreContact) if stale else None
+        if hooks:
+            hooks.set_pre_contact(None)
+        for shape in core.shapes.values():
+            shape._watched = shape._hooked = False
+            if stale:
+                core.driver.watch_shape(shape._id, False)
+            if hooks:
+                hooks.hook_shape(shape._id, False)
+            self._refresh_shape(shape)
+
+    # Touches
+
+    def _merged(self, touches: Iterable[TouchTuple[Any]]) -> dict[Pair, Reading]:
+        """One reading a pair of shapes: that of its hardest touch, with the sum of impulses."""
+        shapes = self._core.shapes
+        pairs: dict[Pair, Reading] = {}
+        for a, b, point, normal, speed, impulse, gap in touches:
+            first, second = shapes[a], shapes[b]
+            one, two = first._record, second._record
+            sensed = one.spec.sensor or two.spec.sensor
+            if two.spec.sensor or (not sensed and one.serial > two.serial):
+                first, second, normal = second, first, tuple([-part for part in normal])
+            pair = (first, second, sensed)
+            if sensed:
+                point, normal, speed, impulse, gap = (), (), 0.0, 0.0, 0.0
+            elif (other := pairs.get(pair)) is not None:
+                if other[3] >= impulse:
+                    point, normal = other[:2]
+                speed, impulse, gap = max(speed, other[2]), impulse + other[3], min(gap, other[4])
+            pairs[pair] = (point, normal, speed, impulse, gap)
+        return pairs
+
+    def _event(self, solid: Any, sensing: Any, pair: Pair, reading: Reading) -> Any:
+        first, second, sensed = pair
+        if sensed:
+            return sensing(first._actor, second._actor, first, second)
+        sane = self._core.space.sane_vector
+        point, normal = sane(reading[0]), sane(reading[1])
+        if point is None or normal is None:
+            self._core.blew_up(second._actor if second._actor.kind == "dynamic" else first._actor)
+        return solid(first._actor, second._actor, first, second, point, normal, *reading[2:])
+
+    def collect(self) -> None:
+        """After a step: queue the ends, then the begins, each in the shapes' creation order."""
+        core, before = self._core, self.pairs
+        now = self.pairs = self._merged(core.driver.watched_touches()) if self.watched else {}
+        if before.keys() == now.keys():
+            return
+        queue = core.events.queue
+        for pair in sorted(before.keys() - now.keys(), key=_serials):
+            queue.append(self._event(kinds.ContactEnd, kinds.SensorLeave, pair, before[pair]))
+        for pair in sorted(now.keys() - before.keys(), key=_serials):
+            queue.append(self._event(kinds.ContactBegin, kinds.SensorEnter, pair, now[pair]))
+
+    def still_stands(self, event: Any) -> bool:
+        """A begin whose shape an earlier handler destroyed is withdrawn, and gets no end."""
+        if not isinstance(event, kinds.ContactBegin | kinds.SensorEnter):
+            return True
+        if event.first_shape.alive and event.second_shape.alive:
+            return True
+        pair: Any = (event.first_shape, event.second_shape, isinstance(event, kinds.SensorEnter))
+        self.pairs.pop(pair, None)
+        return False
+
+    def _pairs_of(self, actor: LiveActor | None) -> list[tuple[Pair, Reading]]:
+        self._core.refuse_inside_engine()
+        self._core.requirements.feature("contact_events")
+        pairs = self._merged(self._core.driver.touches(None if actor is None else actor._id))
+        return sorted(pairs.items(), key=lambda item: _serials(item[0]))
+
+    def present(self, actor: LiveActor | None) -> list[kinds.Contact[Any, Any, Any]]:
+        solid = (item for item in self._pairs_of(actor) if not item[0][2])
+        contacts = (self._event(kinds.Contact, None, *item) for item in solid)
+        return [swap(each) if each.second is actor else each for each in contacts]
+
+    def touching(self, actor: LiveActor) -> list[LiveActor]:
+        actors = (shape._actor for pair, _ in self._pairs_of(actor) for shape in pair[:2])
+        return [other for other in dict.fromkeys(actors) if other is not actor]
+
+    # Triggers
+
+    def pull_triggers(self, event: Any) -> None:
+        if not isinstance(event, _SOLID + _SENSED):
+            return
+        when = "begin" if isinstance(event, kinds.ContactBegin | kinds.SensorEnter) else "end"
+        sides: Any = ((event.first, event.second_shape), (event.second, event.first_shape))
+        for actor, shape in sides:
+            for trigger in actor._record.definition.triggers:
+                other = shape._actor
+                if trigger.when != when or trigger.other not in (None, *words_of((shape, other))):
+                    continue
+                target = actor if trigger.target == "self" else other
+                if trigger.action == "emit":
+                    self._core.events.queue.append(kinds.Emitted(trigger.event, actor, other))
+                elif trigger.action == "destroy" and target.alive:
+                    target.destroy()
+                elif target.alive and isinstance(target, LiveDynamicActor):
+                    target.add_impulse(trigger.impulse)
+
+    # The hook
+
+    def _ask(self, a: int, b: int, point: Any, normal: Any) -> Surface | None:
+        """Called from inside the engine, so an error waits until the step is over."""
+        if self.hook_error is not None:
+            return None
+        try:
+            return self._surface(self._core.shapes[a], self._core.shapes[b], point, normal)
+        except BaseException as error:
+            self.hook_error = error
+            return None
+
+    def _surface(
+        self, first: LiveShape, second: LiveShape, point: Any, normal: Any
+    ) -> Surface | None:
+        space, one, two = self._core.space, first._record.spec, second._record.spec
+        point, normal = space.sane_vector(point), space.sane_vector(normal)
+        if one.sensor or two.sensor or point is None or normal is None:
+            return None
+        mixed = math.sqrt(one.friction * two.friction), max(one.restitution, two.restitution)
+        contact = kinds.PreContact(
+            first._actor, second._actor, first, second, point, normal, *mixed
+        )
+        turned = False
+        for handler, swapped in self._core.events.listeners(contact):
+            if swapped != turned:
+                contact, turned = swap(contact), swapped
+            if handler.call is not None:
+                handler.call(contact)
+        friction = checks.non_negative(contact.friction, "A contact's friction")
+        restitution = checks.non_negative(contact.restitution, "A contact's restitution")
+        speed = checks.number(contact.surface_speed, "A contact's surface_speed")
+        if speed and space.dimensions == 3:
+            raise InvalidValueError("A contact's surface_speed is for 2D worlds.")
+        if contact.enabled and (friction, restitution, speed) == (*mixed, 0.0):
+            return None
+        return Surface(
+            bool(contact.enabled),
+            None if friction == mixed[0] else friction,
+            None if restitution == mixed[1] else restitution,
+            speed,
+        )
+
+
+def _serials(pair: Pair) -> tuple[int, int]:
+    return pair[0]._record.serial, pair[1]._record.serial

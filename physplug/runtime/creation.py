@@ -1,0 +1,109 @@
+"""Creating actors. All is checked before the driver hears of it, and undone if it refuses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from physplug.api.actor import ActorOptions, DynamicOptions, MovableOptions
+from physplug.model import checks
+from physplug.model.actors import ActorDef, ActorKind, ShapeDef
+from physplug.model.errors import InvalidValueError
+from physplug.model.geometry import Geometry
+from physplug.runtime.actors import ACTOR_CLASSES, LiveActor
+from physplug.runtime.avatars import attach_avatar
+from physplug.runtime.core import Core
+from physplug.runtime.handles import known_options
+from physplug.runtime.materials import LiveMaterial, chosen_material
+from physplug.runtime.records import ActorRecord, AnyState, body_spec, shape_spec, start_state
+from physplug.runtime.shapes import add_shape
+from physplug.runtime.specs import BodySpec, ShapeSpec
+
+_OPTIONS = {
+    "static": ActorOptions.__optional_keys__,
+    "movable": MovableOptions.__optional_keys__,
+    "dynamic": DynamicOptions.__optional_keys__,
+}
+
+
+class Blueprint(NamedTuple):
+    """A checked actor, of which any number can be built."""
+
+    definition: ActorDef
+    spec: BodySpec[Any, Any]
+    shapes: Sequence[tuple[ShapeDef, ShapeSpec[Any], LiveMaterial | None]]
+    state: AnyState
+    user_data: Any
+
+
+def blueprint_of(
+    core: Core,
+    definition: ActorDef,
+    materials: Sequence[LiveMaterial | None] | None = None,
+    user_data: Any = None,
+) -> Blueprint:
+    if core.locked:
+        core.refuse_change()
+    space, shapes = core.space, checks.instance(definition, ActorDef, "description").shapes
+    specs = [shape_spec(space, shape) for shape in shapes]
+    parts = list(zip(shapes, specs, materials or [None] * len(shapes), strict=True))
+    spec, state = body_spec(space, definition, shapes), start_state(space, definition)
+    core.requirements.actor(definition, shapes)
+    if state.sleeping and not core.settings.sleep:
+        state = state._replace(sleeping=False)
+    return Blueprint(definition, spec, parts, state, user_data)
+
+
+def blueprint_from_call(
+    core: Core, kind: ActorKind, given: Sequence[Any], options: dict[str, Any], **fixed: Any
+) -> Blueprint:
+    """From the arguments of `create_dynamic_actor` and its like."""
+    known_options(options, _OPTIONS[kind], f"A {kind} actor")
+    user_data = options.pop("user_data", None)
+    material, shared = chosen_material(core, options)
+    surface = {name: options.pop(name) for name in ("filter", "sensor") if name in options}
+    if len(given) == 1 and isinstance(given[0], list | tuple):
+        given = given[0]
+    for shape in given:
+        if not isinstance(shape, Geometry | ShapeDef):
+            raise InvalidValueError(
+                f"A shape must be a geometry, such as a Box, not {shape!r:.60}."
+            )
+    shapes = [s if isinstance(s, ShapeDef) else ShapeDef(s, material, **surface) for s in given]
+    materials = [None if isinstance(shape, ShapeDef) else shared for shape in given]
+    for name in ("position", "velocity"):
+        if name in options:
+            options[name] = core.space.vector(options[name], name)
+    definition = ActorDef(kind=kind, shapes=shapes, **options, **fixed)
+    return blueprint_of(core, definition, materials, user_data)
+
+
+def build(core: Core, blueprint: Blueprint, state: AnyState | None = None) -> Any:
+    id_ = core.actors.next_id()
+    core.driver.add_body(id_, blueprint.spec, state or blueprint.state)
+    record = ActorRecord(core.next_serial(), id_, blueprint.definition, blueprint.spec)
+    actor = ACTOR_CLASSES[blueprint.spec.kind](core, record)
+    actor.user_data = blueprint.user_data
+    core.actors.admit(actor)
+    core.actors_changed()
+    try:
+        for shape in blueprint.shapes:
+            add_shape(actor, *shape)
+        if blueprint.definition.avatar is not None:
+            attach_avatar(actor)
+    except BaseException:
+        actor.destroy()
+        raise
+    return actor
+
+
+def build_many(core: Core, blueprint: Blueprint, states: Sequence[AnyState]) -> list[Any]:
+    actors: list[LiveActor] = []
+    try:
+        for state in states:
+            actors.append(build(core, blueprint, state))
+    except BaseException:
+        for actor in actors:
+            actor.destroy()
+        raise
+    return actors

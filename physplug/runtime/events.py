@@ -1,0 +1,238 @@
+"""Handlers and hooks, and the delivery of events to them."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from physplug.api import events as kinds
+from physplug.api.events import Event, Selector
+from physplug.api.handle import Subscription
+from physplug.model.errors import InvalidValueError
+from physplug.runtime.handles import LiveNamed, own
+
+if TYPE_CHECKING:
+    from physplug.runtime.core import Core
+
+_Subjects = Sequence[Any]
+_ZONE_EVENTS = (kinds.ZoneEnter, kinds.ZoneLeave)
+
+
+class Handler(Subscription):
+    """It is kept by its `anchor`, so that a handle's handlers go when the handle does."""
+
+    FIELDS = ("anchor", "anchor_is_first", "call", "kind", "order", "other")
+    __slots__ = (*FIELDS, "events")
+
+    events: Events
+    kind: type[Event]
+    call: Callable[[Any], object] | None
+    anchor: Any
+    other: Any
+    anchor_is_first: bool
+    order: int
+
+    def wants(self, *kinds_of_event: type[Event]) -> bool:
+        return any(issubclass(kind, self.kind) for kind in kinds_of_event)
+
+    def cancel(self) -> None:
+        if self.call is not None:
+            self.events.unsubscribe(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in self.FIELDS}
+        return {"world": self.events.core.world, **fields}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.events = state.pop("world")._core.events
+        for name, value in state.items():
+            setattr(self, name, value)
+
+
+class Hook(Subscription):
+    def __init__(self, call: Callable[[Any], object], hooks: list[Hook]) -> None:
+        if not callable(call):
+            raise InvalidValueError(f"A hook must be callable, not {call!r:.60}.")
+        self.call, self._hooks = call, hooks
+        hooks.append(self)
+
+    def cancel(self) -> None:
+        if self in self._hooks:
+            self._hooks.remove(self)
+
+
+class Events:
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        self.before: list[Hook] = []
+        self.after: list[Hook] = []
+        self.by_word: dict[str | None, tuple[Handler, ...]] = {}
+        """The handlers anchored to a tag or a name, or to anything."""
+        self.subscribed = 0
+        self.queue: deque[Event] = deque()
+        self.recording = False
+        self.recorded: list[Event] = []
+        self.zones_watched = False
+
+    def subscribe(
+        self, kind: type[Event], call: Callable[[Any], object], first: Selector, second: Selector
+    ) -> Handler:
+        core = self.core
+        if core.locked:
+            core.refuse_change()
+        if not (isinstance(kind, type) and issubclass(kind, Event)):
+            raise InvalidValueError(
+                f"event must be a class such as ContactBegin, not {kind!r:.60}."
+            )
+        if not callable(call):
+            raise InvalidValueError(f"handler must be callable, not {call!r:.60}.")
+        for selector in (first, second):
+            if isinstance(selector, LiveNamed):
+                own(core, selector, type(selector), "A handler's subject")
+            elif selector is not None and not isinstance(selector, str):
+                raise InvalidValueError(
+                    f"A handler is for an actor, shape, joint, zone or tag, not {selector!r:.60}."
+                )
+        handler = Handler()
+        handler.events, handler.kind, handler.call = self, kind, call
+        handler.anchor_is_first = _narrowness(first) >= _narrowness(second)
+        handler.anchor, handler.other = (first, second)[:: 1 if handler.anchor_is_first else -1]
+        handler.order = self.subscribed
+        core.contacts.require(handler, core.requirements)
+        self.enter(handler)
+        return handler
+
+    def enter(self, handler: Handler) -> None:
+        self.subscribed = max(self.subscribed, handler.order + 1)
+        self.zones_watched = self.zones_watched or handler.wants(*_ZONE_EVENTS)
+        self._keep(handler.anchor, (*self._anchored(handler.anchor), handler))
+
+    def unsubscribe(self, handler: Handler) -> None:
+        handler.call = None
+        self._keep(handler.anchor, tuple(h for h in self._anchored(handler.anchor) if h.call))
+
+    def _anchored(self, anchor: Any) -> tuple[Handler, ...]:
+        return anchor._handlers if isinstance(anchor, LiveNamed) else self.by_word.get(anchor, ())
+
+    def _keep(self, anchor: Any, handlers: tuple[Handler, ...]) -> None:
+        if isinstance(anchor, LiveNamed):
+            anchor._handlers = handlers
+        elif handlers:
+            self.by_word[anchor] = handlers
+        else:
+            self.by_word.pop(anchor, None)
+        # A handler may cancel itself while the engine runs. Its shapes are then heard a while more.
+        if not self.core.locked:
+            self.core.contacts.refresh(anchor)
+
+    def all_handlers(self) -> Iterator[Handler]:
+        core = self.core
+        for handlers in self.by_word.values():
+            yield from handlers
+        tables: Iterable[Any] = (core.actors, core.shapes, core.joints, core.zones)
+        for table in tables:
+            for handle in table.values():
+                yield from handle._handlers
+
+    def anchored_to(self, subjects: _Subjects) -> Iterator[Handler]:
+        """The handlers whose anchor is one of these handles or words, or anything."""
+        by_word = self.by_word
+        for subject in subjects:
+            if isinstance(subject, LiveNamed):
+                yield from subject._handlers
+        if by_word:
+            yield from by_word.get(None, ())
+            if len(by_word) > (None in by_word):
+                for word in words_of(subjects):
+                    yield from by_word.get(word, ())
+
+    def listeners(self, event: Event) -> list[tuple[Handler, bool]]:
+        """The handlers for an event in order, each with whether it wants the two swapped."""
+        first, second = _subjects(event)
+        hook = isinstance(event, kinds.PreContact)
+        found: dict[Handler, bool] = {}
+        for near, far, near_is_first in ((first, second, True), (second, first, False)):
+            for handler in self.anchored_to(near):
+                wanted = (
+                    handler.kind is kinds.PreContact if hook else isinstance(event, handler.kind)
+                )
+                if wanted and _selects(handler.other, far):
+                    swapped = handler.anchor_is_first != near_is_first
+                    found[handler] = swapped and found.get(handler, True)
+        return sorted(found.items(), key=lambda listener: listener[0].order)
+
+    def deliver(self) -> None:
+        """Empty the queue. The first error of a handler is raised once all have had their turn."""
+        errors: list[Exception] = []
+        while self.queue:
+            event = self.queue.popleft()
+            if not self.core.contacts.still_stands(event):
+                continue
+            if self.recording:
+                self.recorded.append(event)
+            for handler, swapped in self.listeners(event):
+                try:
+                    if handler.call is not None:
+                        handler.call(swap(event) if swapped else event)
+                except Exception as error:
+                    errors.append(error)
+            self.core.contacts.pull_triggers(event)
+        if errors:
+            raise errors[0]
+
+
+def _narrowness(selector: Selector) -> int:
+    return 0 if selector is None else 1 if isinstance(selector, str) else 2
+
+
+def words_of(subjects: _Subjects) -> set[str]:
+    words = set()
+    for subject in subjects:
+        if isinstance(subject, str):
+            words.add(subject)
+        elif subject is not None:
+            named = subject._record.definition
+            words.update(named.tags)
+            if named.name is not None:
+                words.add(named.name)
+    return words
+
+
+def _selects(selector: Selector, subjects: _Subjects) -> bool:
+    if isinstance(selector, str):
+        return selector in words_of(subjects)
+    return selector is None or selector in subjects
+
+
+def _subjects(event: Any) -> tuple[_Subjects, _Subjects]:
+    """What a selector can match on either side of an event."""
+    match event:
+        case kinds.ZoneEnter() | kinds.ZoneLeave():
+            return (event.zone,), (event.actor,)
+        case kinds.JointBreak():
+            return (event.joint, event.first), (event.joint, event.second)
+        case kinds.OutOfBounds():
+            return (event.actor,), ()
+        case kinds.Emitted():
+            return (event.name, event.first), (event.second,)
+        case _:
+            return (event.first_shape, event.first), (event.second_shape, event.second)
+
+
+def swap(event: Any) -> Any:
+    """A pair of shapes the other way round. Other events have a fixed order."""
+    if not hasattr(event, "first_shape"):
+        return event
+    swapped = replace(
+        event,
+        first=event.second,
+        second=event.first,
+        first_shape=event.second_shape,
+        second_shape=event.first_shape,
+    )
+    if hasattr(event, "normal"):
+        swapped.normal = -event.normal
+    return swapped

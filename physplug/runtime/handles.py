@@ -1,0 +1,171 @@
+"""What the runtime's handles share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from msgspec.structs import replace
+
+from physplug.api.events import Selector
+from physplug.api.handle import Handle, NamedHandle, Subscription
+from physplug.model.description import PropertyValue
+from physplug.model.errors import DestroyedError, InvalidValueError, suggestion
+from physplug.runtime.records import Record, label
+
+if TYPE_CHECKING:
+    from physplug.runtime.core import Core
+    from physplug.runtime.events import Handler
+
+ENDED = -1
+
+_Record = TypeVar("_Record", bound=Record)
+_Handle = TypeVar("_Handle", bound="LiveHandle[Any]")
+
+
+class LiveHandle(Handle, Generic[_Record]):
+    __slots__ = ("__weakref__", "_core", "_id", "_record", "user_data")
+
+    _NOUN: ClassVar[str]
+
+    def __init__(self, core: Core, record: _Record) -> None:
+        self._core = core
+        self.user_data = None
+        self._adopt(record)
+
+    def _adopt(self, record: _Record) -> None:
+        """Live as this record says, linked to nothing yet."""
+        self._record = record
+        self._id = record.id
+
+    @property
+    def alive(self) -> bool:
+        return self._id != ENDED
+
+    def _label(self) -> str:
+        return f"an {self._NOUN}"
+
+    def _destroyed(self) -> DestroyedError:
+        text = self._label()
+        return DestroyedError(f"{text[0].upper()}{text[1:]} has been destroyed.")
+
+    def _live(self) -> _Record:
+        if self._id == ENDED:
+            raise self._destroyed()
+        return self._record
+
+    def _editing(self) -> Core:
+        if self._id == ENDED:
+            raise self._destroyed()
+        if self._core.locked:
+            self._core.refuse_change()
+        return self._core
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The world is pickled once, and its handles are looked up in the copy.
+        world = self._core.world
+        if self.alive:
+            return _in_copy, (world, self._NOUN, self._id)
+        return (
+            _ended_in_copy,
+            (world, type(self), self._record),
+            (None, {"user_data": self.user_data}),
+        )
+
+
+def _in_copy(world: Any, noun: str, id_: int) -> Any:
+    return getattr(world._core, f"{noun}s")[id_]
+
+
+def _ended_in_copy(world: Any, kind: type[_Handle], record: Record) -> _Handle:
+    handle = kind(world._core, record)
+    handle._id = ENDED
+    return handle
+
+
+class LiveNamed(LiveHandle[_Record], NamedHandle):
+    """Its record has a `Named` definition."""
+
+    __slots__ = ("_handlers",)
+
+    def __init__(self, core: Core, record: _Record) -> None:
+        self._handlers: tuple[Handler, ...] = ()
+        super().__init__(core, record)
+
+    @property
+    def _named(self) -> Any:
+        return self._record.definition  # type: ignore[attr-defined]
+
+    def _rename(self, **changes: Any) -> None:
+        self._editing()
+        self._record = replace(self._record, definition=self._named.replace(**changes))
+        self._core.contacts.refresh(self)
+
+    @property
+    def name(self) -> str | None:
+        name: str | None = self._named.name
+        return name
+
+    @name.setter
+    def name(self, name: str | None) -> None:
+        self._rename(name=name)
+
+    @property
+    def tags(self) -> frozenset[str]:
+        return frozenset(self._named.tags)
+
+    @tags.setter
+    def tags(self, tags: str | Iterable[str]) -> None:
+        self._rename(tags=tags)
+
+    @property
+    def properties(self) -> Mapping[str, Any]:
+        return MappingProxyType(self._named.properties)
+
+    @properties.setter
+    def properties(self, properties: Mapping[str, PropertyValue]) -> None:
+        self._rename(properties=properties)
+
+    def on(
+        self, event: type[Any], handler: Callable[[Any], object], other: Selector = None
+    ) -> Subscription:
+        return self._core.events.subscribe(event, handler, self, other)
+
+    def _label(self) -> str:
+        return label(self._NOUN, self.name)
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        return f"<{'' if self.alive else 'destroyed '}{self._title()}{name}>"
+
+    def _title(self) -> str:
+        return self._NOUN
+
+
+def own(core: Core, handle: object, kind: type[_Handle], what: str) -> _Handle:
+    """An argument that must be a live handle of this world."""
+    if not isinstance(handle, kind):
+        article = "an" if kind._NOUN[0] in "aeiou" else "a"
+        raise InvalidValueError(f"{what} must be {article} {kind._NOUN}, not {handle!r:.60}.")
+    if handle._core is not core:
+        raise InvalidValueError(f"{what} is {handle._label()} of another world.")
+    handle._live()
+    return handle
+
+
+def known_options(options: Mapping[str, Any], allowed: frozenset[str], call: str) -> None:
+    for name in options.keys() - allowed:
+        raise InvalidValueError(f"{call} has no option {name!r}.{suggestion(name, allowed)}")
+
+
+def definition_field(name: str, change: str) -> Any:
+    """A property that reads a field of the record's definition, and sets it through a method."""
+
+    def read(handle: Any) -> Any:
+        return getattr(handle._live().definition, name)
+
+    def write(handle: Any, value: Any) -> None:
+        getattr(handle, change)(**{name: value})
+
+    return property(read, write)

@@ -1,0 +1,95 @@
+"""Live materials."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from physplug.api.shape import Material
+from physplug.model.materials import DEFAULT_MATERIAL, MaterialDef
+from physplug.runtime.handles import LiveHandle, definition_field, own
+from physplug.runtime.records import MaterialRecord, label
+
+if TYPE_CHECKING:
+    from physplug.runtime.core import Core
+    from physplug.runtime.shapes import LiveShape
+
+MATERIAL_FIELDS = ("density", "friction", "restitution")
+
+
+class LiveMaterial(LiveHandle[MaterialRecord], Material):
+    __slots__ = ("_shapes",)
+
+    _NOUN = "material"
+
+    density = definition_field("density", "_change")
+    friction = definition_field("friction", "_change")
+    restitution = definition_field("restitution", "_change")
+
+    def _adopt(self, record: MaterialRecord) -> None:
+        super()._adopt(record)
+        self._shapes: dict[LiveShape, None] = {}
+
+    @property
+    def name(self) -> str | None:
+        return self._record.definition.name
+
+    def _change(self, **changes: float) -> None:
+        self._editing()
+        old = self._record.definition
+        new = old.replace(**changes)
+        changed = []
+        try:
+            for shape in self._shapes:
+                shape._change(material=new)
+                changed.append(shape)
+        except Exception:
+            for shape in changed:
+                shape._change(material=old)
+            raise
+        self._record = replace(self._record, definition=new)
+
+    def _label(self) -> str:
+        return label("material", self.name)
+
+    def __repr__(self) -> str:
+        return repr(self._record.definition).replace("MaterialDef", "Material", 1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self.alive:
+            return super().__reduce__()
+        return _in_copy, (self._core.world, self._record.serial, self._record.definition)
+
+
+def _in_copy(world: Any, serial: int, definition: MaterialDef) -> LiveMaterial:
+    # One that no shape has may have been collected from the copy already.
+    core: Core = world._core
+    return core.materials.get(serial) or create_material(core, definition, serial)
+
+
+def create_material(core: Core, definition: MaterialDef, serial: int | None = None) -> LiveMaterial:
+    serial = core.next_serial() if serial is None else serial
+    material = core.materials[serial] = LiveMaterial(core, MaterialRecord(serial, 0, definition))
+    if definition.name is not None:
+        core.named_materials.append(material)
+    return material
+
+
+def named_material(core: Core, definition: MaterialDef) -> LiveMaterial:
+    """The live material that all equal descriptions with a name share."""
+    same = (m for m in core.named_materials if m._record.definition == definition)
+    return next(same, None) or create_material(core, definition)
+
+
+def chosen_material(core: Core, options: dict[str, Any]) -> tuple[MaterialDef, LiveMaterial | None]:
+    """Take the material out of a call's options: its values, and its handle if it is shared."""
+    given = options.pop("material", None)
+    shared = None
+    if given is None or isinstance(given, MaterialDef):
+        definition = given or DEFAULT_MATERIAL
+    else:
+        shared = own(core, given, LiveMaterial, "material")
+        definition = shared._record.definition
+    changes = {field: options.pop(field) for field in MATERIAL_FIELDS if field in options}
+    return (definition.replace(name=None, **changes), None) if changes else (definition, shared)

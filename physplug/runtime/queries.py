@@ -1,0 +1,128 @@
+"""Rays and overlaps: the engine names candidates, and the model's geometry decides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from physplug.api.results import RayHit
+from physplug.api.world import QueryOptions
+from physplug.model import checks
+from physplug.model.errors import InvalidValueError
+from physplug.model.geometry import Box, Geometry
+from physplug.model.materials import ALL_CATEGORIES
+from physplug.runtime.actors import LiveActor
+from physplug.runtime.core import Core
+from physplug.runtime.extensions import RayCasts, SpatialIndex
+from physplug.runtime.handles import known_options
+from physplug.runtime.shapes import LiveShape
+
+
+class Query:
+    def __init__(self, core: Core, options: dict[str, Any]) -> None:
+        self._core, self._space = core, core.space
+        self._mask, self._sensors = ALL_CATEGORIES, False
+        self._ignored: Sequence[LiveActor] = ()
+        if options:
+            known_options(options, QueryOptions.__optional_keys__, "A query")
+            self._mask = checks.integer(options.get("mask", self._mask), "mask", 0, ALL_CATEGORIES)
+            self._sensors = bool(options.get("sensors"))
+            ignored: Any = options.get("ignore") or ()
+            single = isinstance(ignored, LiveActor)
+            self._ignored = (ignored,) if single else checks.instances(ignored, LiveActor, "ignore")
+        core.refuse_inside_engine()
+
+    def _wanted(self, shape: LiveShape) -> bool:
+        spec, actor = shape._record.spec, shape._actor
+        return bool(
+            spec.filter.category & self._mask
+            and (self._sensors or not spec.sensor)
+            and actor._record.spec.enabled
+            and actor not in self._ignored
+        )
+
+    def _candidates(self, ids: Iterable[int] | None) -> list[LiveShape]:
+        shapes = self._core.shapes
+        near = shapes.values() if ids is None else [shapes[i] for i in set(ids)]
+        return sorted(filter(self._wanted, near), key=lambda shape: shape._record.serial)
+
+    def _near(self, points: Iterable[Any]) -> Iterable[int] | None:
+        index = self._core.driver.extension(SpatialIndex)
+        if index is None:
+            return None
+        axes = list(zip(*points, strict=True))
+        return index.shapes_near_box(tuple(map(min, axes)), tuple(map(max, axes)))
+
+    def rays(self, start: Any, end: Any, nearest: bool) -> list[RayHit[Any, Any, Any]]:
+        space, driver = self._space, self._core.driver
+        start, end = space.vector(start, "start"), space.vector(end, "end")
+        if start == end:
+            return []
+        exact = driver.extension(RayCasts)
+        found: dict[LiveShape, tuple[float, Any]] = {}
+        if exact is not None:
+            only_first = nearest and not self._ignored
+            hits = exact.cast_ray(start, end, self._mask, self._sensors, only_first)
+            for id_, fraction, normal in hits:
+                shape = self._core.shapes[id_]
+                if self._wanted(shape) and fraction < found.get(shape, (2.0,))[0]:
+                    found[shape] = (
+                        fraction,
+                        space.sane_vector(normal) or self._core.blew_up(shape._actor),
+                    )
+        else:
+            index = driver.extension(SpatialIndex)
+            ids = None if index is None else index.shapes_near_ray(start, end)
+            for shape in self._candidates(self._near((start, end)) if ids is None else ids):
+                if hit := self._ray_on(shape, start, end):
+                    found[shape] = hit
+        ray = end - start
+        order = sorted(found.items(), key=lambda item: (item[1][0], item[0]._record.serial))
+        return [
+            RayHit(
+                shape._actor, shape, start + ray * fraction, normal, fraction, ray.length * fraction
+            )
+            for shape, (fraction, normal) in (order[:1] if nearest else order)
+        ]
+
+    def _ray_on(self, shape: LiveShape, start: Any, end: Any) -> tuple[float, Any] | None:
+        space, pose, pieces = self._space, shape._actor._pose(), shape._record.spec.pieces
+        start, end = space.to_local(pose, start), space.to_local(pose, end)
+        hits = [hit for piece in pieces if (hit := space.ray_hit(piece, start, end))]
+        if not hits or any(space.overlap(piece, space.point_piece(start)) for piece in pieces):
+            return None
+        fraction, normal = min(hits)
+        return fraction, normal.rotated(pose[1])
+
+    def _overlapping(self, probes: Sequence[Any]) -> list[Any]:
+        space = self._space
+
+        def overlaps(shape: LiveShape) -> bool:
+            # The probes go to the shape's frame, as the shape may be a large chain or mesh.
+            pose = shape._actor._pose()
+            origin, turn = space.to_local(pose, space.zero), space.inverse(pose[1])
+            local = [space.placed(probe, origin, turn) for probe in probes]
+            return any(space.overlap(a, b) for a in shape._record.spec.pieces for b in local)
+
+        corners = [corner for probe in probes for corner in space.bounds(probe)]
+        return list(filter(overlaps, self._candidates(self._near(corners))))
+
+    def at(self, point: Any) -> list[Any]:
+        return self._overlapping([self._space.point_piece(self._space.vector(point, "point"))])
+
+    def in_box(self, lower: Any, upper: Any) -> list[Any]:
+        space = self._space
+        low, high = (space.vector(c, "a corner") for c in checks.corners((lower, upper), "A box"))
+        return self.overlapping(
+            Box([max(side, 1e-12) for side in high - low]), (low + high) / 2, None
+        )
+
+    def overlapping(self, geometry: Any, position: Any, rotation: Any) -> list[Any]:
+        space = self._space
+        if not isinstance(geometry, Geometry):
+            raise InvalidValueError(f"geometry must be such as a Box, not {geometry!r:.60}.")
+        position = space.zero if position is None else space.vector(position, "position")
+        rotation = space.identity if rotation is None else space.rotation(rotation, "rotation")
+        return self._overlapping(
+            [space.placed(p, position, rotation) for p in space.pieces(geometry)]
+        )

@@ -1,0 +1,170 @@
+"""Live shapes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from physplug.api.shape import Material, MovableShape, Shape
+from physplug.api.types import RotationLike, VectorLike
+from physplug.model.actors import ShapeDef
+from physplug.model.geometry import AnyGeometry
+from physplug.runtime.handles import ENDED, LiveNamed, definition_field, own
+from physplug.runtime.materials import LiveMaterial, create_material, named_material
+from physplug.runtime.records import ShapeRecord, body_spec, shape_spec
+
+if TYPE_CHECKING:
+    from physplug.runtime.actors import LiveActor
+
+
+class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
+    __slots__ = ("_actor", "_hooked", "_material", "_watched")
+
+    _NOUN = "shape"
+    _actor: LiveActor
+
+    filter = definition_field("filter", "_change")
+    sensor = definition_field("sensor", "_change")
+
+    def _adopt(self, record: ShapeRecord) -> None:
+        super()._adopt(record)
+        self._material: LiveMaterial | None = None
+        self._watched = self._hooked = False
+
+    def _link(self, actor: LiveActor, material: LiveMaterial | None) -> None:
+        self._actor = actor
+        actor._shapes.append(self)
+        self._take(material)
+
+    def _take(self, material: LiveMaterial | None) -> None:
+        if self._material is not None:
+            del self._material._shapes[self]
+        self._material = material
+        if material is not None:
+            material._shapes[self] = None
+
+    @property
+    def actor(self) -> LiveActor:
+        if not hasattr(self, "_actor"):
+            raise self._destroyed()
+        return self._actor
+
+    @property
+    def geometry(self) -> AnyGeometry:
+        return self._live().definition.geometry
+
+    @property
+    def offset(self) -> Any:
+        return self._core.space.widened(self.geometry.offset, "offset")
+
+    @property
+    def rotation(self) -> Any:
+        return self.geometry.rotation or self._core.space.identity
+
+    @property
+    def description(self) -> ShapeDef:
+        return self._live().definition
+
+    @property
+    def material(self) -> Material:
+        record = self._live()
+        material = self._material
+        if material is None:
+            material = create_material(self._core, record.definition.material, record.material)
+            self._take(material)
+        return material
+
+    @material.setter
+    def material(self, material: Material) -> None:
+        shared = own(self._core, material, LiveMaterial, "material")
+        self._change(material=shared._record.definition)
+        self._record = replace(self._record, material=shared._record.serial)
+        self._take(shared)
+
+    def _change(self, **changes: Any) -> None:
+        core, actor, record = self._editing(), self._actor, self._record
+        old = record.definition
+        new = old.replace(**changes)
+        spec = shape_spec(core.space, new)
+        core.requirements.actor(actor._record.definition, [new])
+        body = None
+        if new.geometry is not old.geometry or new.material.density != old.material.density:
+            shapes = [new if s is self else s._record.definition for s in actor._shapes]
+            body = body_spec(core.space, actor._record.definition, shapes)
+        if spec != record.spec:
+            core.driver.update_shape(self._id, spec)
+        if body is not None:
+            try:
+                actor._take_spec(body)
+            except Exception:
+                core.driver.update_shape(self._id, record.spec)
+                raise
+        self._record = replace(record, definition=new, spec=spec)
+        core.actors_changed()
+        core.contacts.refresh(self)
+
+    def destroy(self) -> None:
+        core, actor = self._editing(), self._actor
+        rest = [shape._record.definition for shape in actor._shapes if shape is not self]
+        actor._take_spec(body_spec(core.space, actor._record.definition, rest))
+        actor._shapes.remove(self)
+        self._end()
+
+    def _end(self) -> None:
+        core = self._core
+        core.driver.remove_shape(self._id)
+        core.contacts.forget(self)
+        core.shapes.release(self._id)
+        core.actors_changed()
+        self._take(None)
+        self._id = ENDED
+
+    def _title(self) -> str:
+        return f"{type(self._record.definition.geometry).__name__.lower()} shape"
+
+
+class LiveMovableShape(LiveShape, MovableShape[Any, Any, Any]):
+    __slots__ = ()
+
+    geometry = definition_field("geometry", "_change")
+
+    @property
+    def offset(self) -> Any:
+        return super().offset
+
+    @offset.setter
+    def offset(self, offset: VectorLike) -> None:
+        self.geometry = self.geometry.replace(offset=offset)
+
+    @property
+    def rotation(self) -> Any:
+        return super().rotation
+
+    @rotation.setter
+    def rotation(self, rotation: RotationLike) -> None:
+        self.geometry = self.geometry.replace(rotation=rotation)
+
+
+def shape_class(actor_kind: str) -> type[LiveShape]:
+    return LiveShape if actor_kind == "static" else LiveMovableShape
+
+
+def add_shape(
+    actor: LiveActor, definition: ShapeDef, spec: Any, material: LiveMaterial | None
+) -> LiveShape:
+    """Give an actor a shape that has been checked. Its mass is the caller's concern."""
+    core = actor._core
+    id_ = core.shapes.next_id()
+    core.driver.add_shape(id_, actor._id, spec)
+    if material is None and definition.material.name is not None:
+        material = named_material(core, definition.material)
+    serial = core.next_serial()
+    of_material = serial if material is None else material._record.serial
+    record = ShapeRecord(serial, id_, definition, spec, actor._id, of_material)
+    shape = shape_class(actor._record.spec.kind)(core, record)
+    core.shapes.admit(shape)
+    shape._link(actor, material)
+    core.actors_changed()
+    core.contacts.refresh(shape)
+    return shape

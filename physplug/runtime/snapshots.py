@@ -1,0 +1,250 @@
+"""Snapshots in memory, and their stored form.
+
+A stored snapshot is a zip archive. `world.json` is the portable part, versioned and promised for
+good. `engine.bin`, if it is there, is for the backend and versions that `world.json` names.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import weakref
+import zipfile
+import zlib
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from physplug.api.results import Snapshot
+from physplug.model.affectors import AffectorType
+from physplug.model.errors import FileError, PhysplugError, file_error, warn
+from physplug.model.files import replacing
+from physplug.model.scene import Scene
+from physplug.plugins.backend import Backend
+from physplug.runtime import joint_readings, scenes
+from physplug.runtime.core import Core
+from physplug.runtime.extensions import ExactSnapshots
+from physplug.runtime.progress import Progress, StoredProgress
+from physplug.runtime.records import Contents, StateRows
+
+_FORMAT = "physplug-snapshot"
+_VERSION = 1
+_LARGEST_PART = 4 * 2**30
+
+TABLES = ("materials", "actors", "shapes", "joints", "zones", "affectors")
+
+
+class EnginePart(NamedTuple):
+    made_by: str
+    content: bytes
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _Portable(_Header, forbid_unknown_fields=True):
+    backend: str
+    engine: str | None
+    folder: str | None
+    scene: dict[str, Any]
+    ledger: scenes.Ledger
+    progress: StoredProgress
+
+
+@cache
+def _our_version() -> str:
+    try:
+        return metadata.version("physplug")
+    except metadata.PackageNotFoundError:
+        return "unknown"
+
+
+def engine_stamp(backend: Backend) -> str:
+    """Engine parts are good only where all of this is the same."""
+    return f"{backend.name} {backend.engine_version()} with physplug {_our_version()}"
+
+
+def contents_now(core: Core) -> Contents:
+    core.refuse_inside_engine()
+    states = core.read(core.roster()[1])
+    materials = sorted(core.materials.values(), key=lambda material: material._record.serial)
+    return Contents(
+        settings=core.settings,
+        images=core.images,
+        materials=[material._record for material in materials],
+        actors=[actor._record for actor in core.actors.values()],
+        shapes=[shape._record for shape in core.shapes.values()],
+        joints=[joint._record for joint in core.joints.values()],
+        zones=[zone._record for zone in core.zones.values()],
+        affectors=[affector._record for affector in core.affectors.values()],
+        states=StateRows(states._replace(rotations=core.space.normalized_rows(states.rotations))),
+        angles={i: joint_readings.angle(core, joint._record) for i, joint in core.joints.items()},
+    )
+
+
+def warn_of_own_affectors(contents: Contents, holder: str) -> None:
+    for record in contents.affectors:
+        if record.source is not None and not isinstance(record.source, AffectorType):
+            warn(
+                f"{holder} cannot hold the affector {type(record.source).__name__}, which is code. "
+                "Register it with a plugin and add it as a PluginAffector."
+            )
+
+
+class WorldSnapshot(Snapshot):
+    __slots__ = ("_backend", "contents", "engine", "handles", "origin", "progress")
+
+    def __init__(
+        self,
+        backend: str,
+        contents: Contents,
+        progress: Progress | StoredProgress,
+        engine: EnginePart | None,
+    ) -> None:
+        self._backend, self.contents, self.progress, self.engine = (
+            backend,
+            contents,
+            progress,
+            engine,
+        )
+        self.origin: weakref.ref[Core] | None = None
+        self.handles: dict[str, list[Any]] = {}
+        """Those of the world it was taken from, record by record, so that they can be revived."""
+
+    @staticmethod
+    def of(core: Core) -> WorldSnapshot:
+        # Held first, so that no material is collected between the two lists.
+        materials = sorted(core.materials.values(), key=lambda material: material._record.serial)
+        contents, name = contents_now(core), core.backend.name
+        exact = core.driver.extension(ExactSnapshots)
+        engine = None if exact is None else EnginePart(engine_stamp(core.backend), exact.save())
+        snapshot = WorldSnapshot(name, contents, Progress.of(core), engine)
+        snapshot.origin = weakref.ref(core)
+        snapshot.handles = {table: list(getattr(core, table).values()) for table in TABLES[1:]}
+        snapshot.handles["materials"] = materials
+        return snapshot
+
+    @property
+    def time(self) -> float:
+        return self.progress.clock.time
+
+    @property
+    def backend(self) -> str:
+        return self._backend
+
+    @property
+    def scene(self) -> Scene[Any]:
+        warn_of_own_affectors(self.contents, "A scene")
+        return scenes.scene_of(self.contents, scenes.space_of(self.contents.settings), self.time)
+
+    def stored_progress(self) -> StoredProgress:
+        if isinstance(self.progress, StoredProgress):
+            return self.progress
+        ids = {
+            handle: record.id
+            for table in ("actors", "shapes")
+            for handle, record in zip(
+                self.handles[table], getattr(self.contents, table), strict=True
+            )
+        }
+        return self.progress.stored(ids)
+
+    def packed(self) -> bytes:
+        from physplug.formats.native import to_data
+
+        scene, ledger = scenes.stored_form(self.contents)
+        made_by = None if self.engine is None else self.engine.made_by
+        portable = _Portable(
+            _FORMAT,
+            _VERSION,
+            self._backend,
+            made_by,
+            scene.folder,
+            to_data(scene),
+            ledger,
+            self.stored_progress(),
+        )
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            parts = {"world.json": msgspec.json.encode(portable, enc_hook=float)}
+            if self.engine is not None:
+                parts["engine.bin"] = self.engine.content
+            for name, content in parts.items():
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+        return buffer.getvalue()
+
+    def to_bytes(self) -> bytes:
+        warn_of_own_affectors(self.contents, "A stored snapshot")
+        return self.packed()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        content = self.to_bytes()
+        with replacing(path) as stream:
+            stream.write(content)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        sources = [record.source for record in self.contents.affectors]
+        return _unpickled, (self.packed(), sources)
+
+    def __repr__(self) -> str:
+        return (
+            f"<snapshot of {len(self.contents.actors)} actors on {self.backend} at {self.time:g} s>"
+        )
+
+
+def _unpickled(packed: bytes, sources: list[Any]) -> WorldSnapshot:
+    snapshot = load_snapshot(packed)
+    pairs = zip(snapshot.contents.affectors, sources, strict=True)
+    snapshot.contents.affectors = [msgspec.structs.replace(r, source=s) for r, s in pairs]
+    return snapshot
+
+
+def load_snapshot(source: str | os.PathLike[str] | bytes) -> WorldSnapshot:
+    """Read a snapshot from a file, or from what `Snapshot.to_bytes` gave."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        where, content = "The snapshot", bytes(source)
+    else:
+        where = os.fspath(source)
+        try:
+            content = Path(source).read_bytes()
+        except OSError as error:
+            raise file_error(source, error) from None
+    try:
+        return _unpacked(content)
+    except PhysplugError as error:
+        raise FileError(f"{where}: {error}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
+        raise FileError(f"{where}: it is no snapshot, or it is damaged ({error}).") from None
+    except (msgspec.DecodeError, ValueError, LookupError) as error:
+        raise FileError(f"{where}: its content is damaged ({error}).") from None
+
+
+def _unpacked(content: bytes) -> WorldSnapshot:
+    from physplug.formats.native import from_data
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if any(part.file_size > _LARGEST_PART for part in archive.infolist()):
+            raise FileError(f"a part is over the limit of {_LARGEST_PART >> 30} GB.")
+        text = archive.read("world.json")
+        header = msgspec.json.decode(text, type=_Header)
+        if header.format != _FORMAT:
+            raise FileError("it is not a physplug snapshot.")
+        if header.version > _VERSION:
+            raise FileError(
+                f"it has snapshot version {header.version}, and this physplug reads up to "
+                f"{_VERSION}. Upgrade physplug to open it."
+            )
+        portable = msgspec.json.decode(text, type=_Portable)
+        engine = portable.engine and EnginePart(portable.engine, archive.read("engine.bin"))
+    scene = from_data(portable.scene).replace(folder=portable.folder)
+    contents = scenes.contents_of(scene, scenes.space_of(scene), portable.ledger)
+    for table in TABLES[1:]:
+        ids = [record.id for record in getattr(contents, table)]
+        if len(set(ids)) != len(ids) or not all((table == "actors") <= i < 2**24 for i in ids):
+            raise FileError(f"the ids of its {table} are damaged.")
+    return WorldSnapshot(portable.backend, contents, portable.progress, engine or None)

@@ -1,0 +1,423 @@
+"""The live world. It only delegates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+from physplug.api.actor import Actor, DynamicActor, MovableActor
+from physplug.api.events import Event, Selector
+from physplug.api.handle import Subscription
+from physplug.api.results import Snapshot, StepReport
+from physplug.api.types import ArrayLike, VectorLike
+from physplug.api.world import AnyWorld
+from physplug.model import checks
+from physplug.model.actors import ActorDef
+from physplug.model.avatars import AvatarDef
+from physplug.model.errors import InvalidValueError, StateError
+from physplug.model.geometry import Capsule
+from physplug.model.joints import AnyJoint
+from physplug.model.materials import ALL_CATEGORIES, MaterialDef
+from physplug.model.scene import Scene
+from physplug.plugins.backend import FEATURES, Backend
+from physplug.plugins.registry import ready_backend
+from physplug.runtime import (
+    affectors,
+    arrays,
+    creation,
+    engines,
+    installation,
+    joints,
+    lookup,
+    materials,
+    pickling,
+    scenes,
+    snapshots,
+    stepping,
+    zones,
+)
+from physplug.runtime.contacts import Contacts
+from physplug.runtime.core import Core
+from physplug.runtime.events import Events, Hook
+from physplug.runtime.queries import Query
+from physplug.runtime.requirements import Requirements
+
+MAX_THREADS = 256
+
+
+def _setting(name: str) -> Any:
+    def read(world: LiveWorld) -> Any:
+        return getattr(world._core.settings, name)
+
+    def write(world: LiveWorld, value: Any) -> None:
+        world._configure(**{name: value})
+
+    return property(read, write)
+
+
+def _clock_setting(name: str, check: Callable[[Any, str], float]) -> Any:
+    def read(world: LiveWorld) -> Any:
+        return getattr(world._core.clock, name)
+
+    def write(world: LiveWorld, value: Any) -> None:
+        setattr(world._core.clock, name, check(value, name))
+
+    return property(read, write)
+
+
+class LiveWorld(AnyWorld):
+    __slots__ = ("__weakref__", "_core")
+
+    substeps = _setting("substeps")
+    iterations = _setting("iterations")
+    sleep = _setting("sleep")
+    time_scale = _clock_setting("time_scale", checks.non_negative)
+    max_elapsed = _clock_setting("max_elapsed", checks.positive)
+
+    def __init__(self, backend: Backend, settings: Scene[Any], threads: int) -> None:
+        """Without a driver, until something is installed."""
+        threads = checks.integer(threads, "threads", 1, MAX_THREADS)
+        requirements = Requirements(backend, settings.dimensions)
+        core = self._core = Core(settings, scenes.space_of(settings), threads)
+        core.world, core.backend, core.requirements = self, backend, requirements
+        core.events, core.contacts = Events(core), Contacts(core)
+        core.fields = affectors.Affectors(core)
+
+    def _configure(self, threads: int | None = None, **changes: Any) -> None:
+        core = self._core
+        if core.locked:
+            core.refuse_change()
+        settings, threads = core.settings.replace(**changes), threads or core.threads
+        core.driver.configure(engines.world_spec(core.backend, settings, threads))
+        core.settings, core.threads = settings, threads
+
+    @property
+    def gravity(self) -> Any:
+        return self._core.settings.gravity
+
+    @gravity.setter
+    def gravity(self, gravity: VectorLike) -> None:
+        core = self._core
+        gravity = core.space.vector(gravity, "gravity")
+        if gravity != self.gravity:
+            self._configure(gravity=gravity)
+            for actor in core.actors.values():
+                if actor.sleeping and actor.enabled:
+                    core.driver.set_sleeping(actor._id, False)
+
+    @property
+    def restitution_threshold(self) -> float:
+        return engines.restitution_threshold(self._core.settings)
+
+    @restitution_threshold.setter
+    def restitution_threshold(self, threshold: float) -> None:
+        self._configure(restitution_threshold=threshold)
+
+    @property
+    def threads(self) -> int:
+        return self._core.threads
+
+    @threads.setter
+    def threads(self, threads: int) -> None:
+        self._configure(threads=checks.integer(threads, "threads", 1, MAX_THREADS))
+
+    @property
+    def record_events(self) -> bool:
+        return self._core.events.recording
+
+    @record_events.setter
+    def record_events(self, record: bool) -> None:
+        core = self._core
+        if core.locked:
+            core.refuse_change()
+        if record:
+            core.requirements.feature("contact_events")
+        core.events.recording = bool(record)
+        core.contacts.refresh(None)
+
+    @property
+    def backend(self) -> str:
+        return self._core.backend.name
+
+    @property
+    def dimensions(self) -> int:
+        return self._core.space.dimensions
+
+    @property
+    def time_step(self) -> float:
+        return self._core.clock.time_step
+
+    @property
+    def time(self) -> float:
+        return self._core.clock.time
+
+    @property
+    def steps(self) -> int:
+        return self._core.clock.steps
+
+    @property
+    def units_per_meter(self) -> float:
+        return self._core.space.units_per_meter
+
+    @property
+    def properties(self) -> Mapping[str, Any]:
+        return MappingProxyType(dict(self._core.settings.properties))
+
+    @property
+    def native(self) -> Any:
+        return self._core.driver.native("world", 0)
+
+    def supports(self, feature: str) -> bool:
+        checks.choice(feature, list(FEATURES), "feature")
+        return self._core.backend.supports(feature, self.dimensions)
+
+    def create_material(self, **values: Any) -> Any:
+        return materials.create_material(self._core, MaterialDef().replace(**values))
+
+    def _create(self, kind: Any, shapes: Any, options: dict[str, Any], **fixed: Any) -> Any:
+        core = self._core
+        return creation.build(
+            core, creation.blueprint_from_call(core, kind, shapes, options, **fixed)
+        )
+
+    def create_static_actor(self, *shapes: Any, **options: Any) -> Any:
+        return self._create("static", shapes, options)
+
+    def create_movable_actor(self, *shapes: Any, **options: Any) -> Any:
+        return self._create("movable", shapes, options)
+
+    def create_dynamic_actor(self, *shapes: Any, **options: Any) -> Any:
+        return self._create("dynamic", shapes, options)
+
+    def create_dynamic_actors(
+        self,
+        *shapes: Any,
+        positions: ArrayLike,
+        rotations: ArrayLike | None = None,
+        velocities: ArrayLike | None = None,
+        angular_velocities: ArrayLike | None = None,
+        **options: Any,
+    ) -> list[Any]:
+        blueprint = creation.blueprint_from_call(self._core, "dynamic", shapes, options)
+        columns = (positions, rotations, velocities, angular_velocities)
+        states = arrays.start_states(self._core, blueprint.state, columns)
+        return creation.build_many(self._core, blueprint, states)
+
+    def create_actor(self, description: ActorDef) -> Any:
+        return creation.build(self._core, creation.blueprint_of(self._core, description))
+
+    def create_joint(self, joint: AnyJoint, first: Any, second: Any = None, **options: Any) -> Any:
+        return joints.create_joint(self._core, joint, first, second, options)
+
+    def create_zone(
+        self,
+        *regions: Any,
+        position: VectorLike | None = None,
+        velocity: VectorLike | None = None,
+        follow: Any = None,
+        **options: Any,
+    ) -> Any:
+        core = self._core
+        return zones.create_zone(
+            core, regions, follow, options, position=position, velocity=velocity
+        )
+
+    def add_affector(self, affector: Any, *, zone: Any = None, mask: int = ALL_CATEGORIES) -> Any:
+        return affectors.add_affector(self._core, affector, zone, mask)
+
+    def create_avatar(
+        self, shape: Any = None, settings: AvatarDef | None = None, **options: Any
+    ) -> Any:
+        shape = shape or Capsule(0.3 * self.units_per_meter, 1.8 * self.units_per_meter)
+        return self._create("dynamic", [shape], options, avatar=settings or AvatarDef())._avatar
+
+    @property
+    def actors(self) -> Sequence[Any]:
+        return self._core.roster()[0]
+
+    @property
+    def joints(self) -> Sequence[Any]:
+        return tuple(self._core.joints.values())
+
+    @property
+    def zones(self) -> Sequence[Any]:
+        return tuple(self._core.zones.values())
+
+    @property
+    def affectors(self) -> Sequence[Any]:
+        return tuple(self._core.affectors.values())
+
+    @property
+    def avatars(self) -> Sequence[Any]:
+        return tuple(self._core.avatars.values())
+
+    def actor(self, name: str, kind: Any = Actor) -> Any:
+        if kind not in (Actor, MovableActor, DynamicActor):
+            raise InvalidValueError(
+                f"kind must be Actor, MovableActor or DynamicActor, not {kind!r}."
+            )
+        actor = lookup.the_one(self.actors, name, "actor")
+        if not isinstance(actor, kind):
+            raise InvalidValueError(f"The actor {name!r} is {actor.kind}, so no {kind.__name__}.")
+        return actor
+
+    def actors_named(self, name: str) -> list[Any]:
+        return self.find_actors(name=name)
+
+    def shape(self, name: str) -> Any:
+        return lookup.the_one(self._core.shapes.values(), name, "shape")
+
+    def joint(self, name: str) -> Any:
+        return lookup.the_one(self.joints, name, "joint")
+
+    def material(self, name: str) -> Any:
+        return lookup.the_one(self._core.named_materials, name, "material")
+
+    def zone(self, name: str) -> Any:
+        return lookup.the_one(self.zones, name, "zone")
+
+    def avatar(self, name: str) -> Any:
+        return lookup.the_one((each._actor for each in self.avatars), name, "avatar")._avatar
+
+    def find_actors(self, **wanted: Any) -> list[Any]:
+        return lookup.matching(self.actors, wanted)
+
+    def find_shapes(self, **wanted: Any) -> list[Any]:
+        return lookup.matching(self._core.shapes.values(), wanted)
+
+    def find_joints(self, **wanted: Any) -> list[Any]:
+        return lookup.matching(self.joints, wanted)
+
+    def step(self, dt: float | None = None, *, elapsed: float | None = None) -> StepReport:
+        core = self._core
+        if elapsed is not None:
+            if dt is not None:
+                raise InvalidValueError("step takes dt or elapsed, not both.")
+            return stepping.step_frame(core, elapsed)
+        if dt is not None:
+            return stepping.step_by(core, dt)
+        stepping.begin_call(core)
+        stepping.advance(core, core.clock.time_step)
+        return stepping.ONE_STEP
+
+    def run(self, *, seconds: float | None = None, steps: int | None = None) -> None:
+        stepping.run(self._core, seconds, steps)
+
+    def before_step(self, hook: Callable[[Any], object]) -> Subscription:
+        return Hook(hook, self._core.events.before)
+
+    def after_step(self, hook: Callable[[Any], object]) -> Subscription:
+        return Hook(hook, self._core.events.after)
+
+    def on(
+        self,
+        event: type[Any],
+        handler: Callable[[Any], object],
+        first: Selector = None,
+        second: Selector = None,
+    ) -> Subscription:
+        return self._core.events.subscribe(event, handler, first, second)
+
+    @property
+    def events(self) -> Sequence[Event]:
+        if not self.record_events:
+            raise StateError(
+                "Events are kept only on request: set world.record_events = True before stepping."
+            )
+        return tuple(self._core.events.recorded)
+
+    @property
+    def contacts(self) -> Sequence[Any]:
+        return self._core.contacts.present(None)
+
+    def state(self, actors: Sequence[Any] | None = None, *, interpolated: bool = False) -> Any:
+        return arrays.read_state(self._core, actors, interpolated)
+
+    def set_state(
+        self,
+        actors: Sequence[Any] | None = None,
+        *,
+        positions: ArrayLike | None = None,
+        rotations: ArrayLike | None = None,
+        velocities: ArrayLike | None = None,
+        angular_velocities: ArrayLike | None = None,
+    ) -> None:
+        arrays.write_state(
+            self._core, actors, (positions, rotations, velocities, angular_velocities)
+        )
+
+    def add_forces(
+        self,
+        forces: ArrayLike | None = None,
+        torques: ArrayLike | None = None,
+        *,
+        actors: Sequence[Any] | None = None,
+    ) -> None:
+        arrays.add_forces(self._core, actors, forces, torques)
+
+    def ray_cast(self, start: VectorLike, end: VectorLike, **options: Any) -> Any:
+        hits = Query(self._core, options).rays(start, end, nearest=True)
+        return hits[0] if hits else None
+
+    def ray_cast_all(self, start: VectorLike, end: VectorLike, **options: Any) -> list[Any]:
+        return Query(self._core, options).rays(start, end, nearest=False)
+
+    def shapes_at(self, point: VectorLike, **options: Any) -> list[Any]:
+        return Query(self._core, options).at(point)
+
+    def shapes_in_box(self, lower: VectorLike, upper: VectorLike, **options: Any) -> list[Any]:
+        return Query(self._core, options).in_box(lower, upper)
+
+    def shapes_overlapping(
+        self, geometry: Any, position: Any = None, rotation: Any = None, **options: Any
+    ) -> list[Any]:
+        return Query(self._core, options).overlapping(geometry, position, rotation)
+
+    def to_scene(self) -> Scene[Any]:
+        contents = snapshots.contents_now(self._core)
+        snapshots.warn_of_own_affectors(contents, "A scene")
+        return scenes.scene_of(contents, self._core.space, self.time)
+
+    def snapshot(self) -> Snapshot:
+        return snapshots.WorldSnapshot.of(self._core)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        if not isinstance(snapshot, snapshots.WorldSnapshot):
+            raise InvalidValueError(f"restore takes a Snapshot, not {snapshot!r:.60}.")
+        installation.restore(self._core, snapshot)
+
+    def switch_backend(self, backend: str) -> None:
+        if backend != self.backend:
+            installation.switch_backend(self._core, ready_backend(backend)[0])
+
+    def draw(self, surface: Any, **options: Any) -> None:
+        from physplug.render import draw
+
+        draw(self, surface, **options)
+
+    def _repr_html_(self) -> str:
+        from physplug.render import notebook_html
+
+        return notebook_html(self)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self._core.actors)} actors, {len(self._core.joints)} joints"
+        return f"<{self.dimensions}D world on {self.backend}: {counts}, at {self.time:g} s>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        packed = snapshots.WorldSnapshot.of(self._core).packed()
+        return _unpickled, (packed, self.threads), pickling.attachments(self._core)
+
+    def __setstate__(self, attachments: dict[str, Any]) -> None:
+        pickling.attach(self._core, attachments)
+
+    def __copy__(self) -> LiveWorld:
+        raise InvalidValueError("A world has no shallow copy; use copy.deepcopy.")
+
+
+def _unpickled(packed: bytes, threads: int) -> LiveWorld:
+    snapshot = snapshots.load_snapshot(packed)
+    world = LiveWorld(ready_backend(snapshot.backend)[0], snapshot.contents.settings, threads)
+    installation.restore(world._core, snapshot, awaiting_affectors=True)
+    return world
