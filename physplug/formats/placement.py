@@ -17,7 +17,7 @@ from physplug.model.vectors import IDENTITY, Quaternion, Vec2, Vec3
 D = TypeVar("D", bound=Description)
 
 _X, _Y, _Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
-_DEFAULT_AXES = {"prismatic": _X, "wheel": _Y}
+_DEFAULT_AXES = {"prismatic": _X, "universal": _X, "wheel": _Y, "spherical": _Y}
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,10 +125,7 @@ class Placement:
         first, second = (
             self if end is None else self._local() for end in (entry.first, entry.second)
         )
-        joint: Any = entry.joint
-        if hasattr(joint, "axis") and (joint.axis or getattr(joint, "local_axis", None)) is None:
-            axis = _DEFAULT_AXES.get(joint.type, _Z)[: len(self.origin)]
-            joint = joint.replace(axis=axis) if any(axis) else joint
+        joint = _with_axes(entry.joint, len(self.origin))
         gain = self.gain(joint)
 
         def relative(angle: float) -> Any:
@@ -148,7 +145,10 @@ class Placement:
             local_anchors=lambda pair: (first.point(pair[0]), second.point(pair[1])),
             offset=first.point,
             axis=self.direction,
+            second_axis=self.direction,
             local_axis=first.direction,
+            local_second_axis=first.direction,
+            reference_rotation=lambda rest: first.turned(rest) * second.rotation.inverse(),
             reference_angle=relative,
             angle=relative,
             length=self._length,
@@ -198,6 +198,20 @@ def as_quaternion(rotation: Any) -> Quaternion:
     if isinstance(rotation, Sequence):
         return Quaternion(*rotation)
     return Quaternion.from_axis_angle(_Z, rotation)
+
+
+def _with_axes(joint: JointType, dimensions: int) -> JointType:
+    """The joint with its default axes spelt out, so that they can be turned."""
+    usual = {"axis": _DEFAULT_AXES.get(joint.type, _Z), "second_axis": _Z}
+    return joint.replace(
+        **{
+            field: axis[:dimensions]
+            for field, axis in usual.items()
+            if hasattr(joint, field)
+            and any(axis[:dimensions])
+            and not (getattr(joint, field) or getattr(joint, f"local_{field}"))
+        }
+    )
 
 
 def _times(value: Any, factor: float) -> Any:

@@ -5,6 +5,7 @@ import json
 import re
 import stat
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
 )
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""", re.IGNORECASE)
+_FENCE = re.compile(r"\s*```\w*")
 _STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
@@ -63,7 +65,11 @@ def decode(content: bytes, remarks: Remarks) -> str:
         raise Fault(f"unknown text encoding {encoding!r}.", "line 1") from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip("\ufeff").rstrip("\0\x1a")
+    text = text.lstrip("\ufeff").rstrip("\0\x1a")
+    # Text that is pasted from a page may still be in its Markdown fence.
+    if fence := _FENCE.match(text):
+        text = "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
+    return text
 
 
 def _stated_encoding(content: bytes) -> str | None:
@@ -90,7 +96,8 @@ def parse_json(text: str) -> Any:
             return _json(_TRAILING_COMMA.sub(_blanked, _COMMENT.sub(_blanked, text)))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise Fault(f"broken JSON: {_json_cause(error)}.", place) from None
+        cause = _slip(error.doc, error.pos) or error.msg.removesuffix(" at")
+        raise Fault(f"broken JSON: {cause[0].lower()}{cause[1:]}.", place) from None
     except RecursionError:
         raise Fault("the JSON is nested too deeply.") from None
     except ValueError:
@@ -119,14 +126,17 @@ def _blanked(match: re.Match[str]) -> str:
     return match[1] or re.sub(r"[^\n]", " ", match[0])
 
 
-def _json_cause(error: json.JSONDecodeError) -> str:
-    if not error.doc[error.pos :].strip():
+def _slip(text: str, position: int) -> str | None:
+    """The cause of a syntax error, if it is a common slip."""
+    if not text[position:].strip():
         return "the file ends too soon"
-    if re.fullmatch(r"\d,\d", error.doc[max(error.pos - 2, 0) : error.pos + 1]):
+    if re.search(r"\d,\d", text[max(position - 2, 0) : position + 2]):
         return "a number has a decimal comma, where a point is needed"
-    if error.doc[error.pos] in "'“”‘’":
+    if text[position] in "'“”‘’":
         return 'text needs plain double quotes (")'
-    return error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+    if not text[position].isascii():
+        return f"unexpected {unicodedata.name(text[position], 'character').lower()}"
+    return None
 
 
 def parse_toml(text: str) -> dict[str, Any]:
@@ -134,9 +144,10 @@ def parse_toml(text: str) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         cause, _, place = str(error).removesuffix(")").rpartition(" (at ")
-        line = re.match(r"line (\d+), column (\d+)", place)
-        if line and re.match(r"\d,\d", text.split("\n")[int(line[1]) - 1][int(line[2]) - 2 :]):
-            cause = "a number has a decimal comma, where a point is needed"
+        if found := re.match(r"line (\d+), column (\d+)", place):
+            rest = text.split("\n", int(found[1]) - 1)[-1]
+            position = int(found[2]) - 1
+            cause = (rest[position:].strip() and _slip(rest, position)) or cause
         raise Fault(f"broken TOML: {cause[:1].lower()}{cause[1:]}.", place) from None
     except RecursionError:
         raise Fault("the TOML is nested too deeply.") from None

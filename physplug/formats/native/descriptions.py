@@ -20,7 +20,7 @@ D = TypeVar("D", bound=Description)
 VERSION = 1
 ANGLE_FIELDS = frozenset(
     {"rotation", "angular_velocity", "limits", "speed", "target", "angle", "reference_angle"}
-    | {"max_slope", "twist_limits", "swing_limit"}
+    | {"max_slope", "second_limits", "swing_limit", "steering", "reference_rotation"}
 )
 DEGREES = r"^\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*(?:deg|°)\s*$"
 _TYPE_WORDS = {
@@ -70,12 +70,17 @@ def refuse_unknown(data: Mapping[str, Any], known: Collection[str]) -> None:
 
 def chosen(data: Mapping[str, Any], choices: Mapping[str, type[D]]) -> type[D]:
     name = data.get("type")
-    if not isinstance(name, str) or name not in choices:
-        if name is None:
-            raise Fault(f"it needs a type: {one_of(choices)}.")
-        hint = suggestion(str(name).lower(), choices)
-        raise Fault(f"expected {one_of(choices)}, not {shown(name)}.{hint}", "type")
-    return choices[name]
+    if name is None:
+        raise Fault(f"it needs a type: {one_of(choices)}.")
+    return choices[_word(name, choices, "type")]
+
+
+def _word(value: Any, options: Collection[str], place: str = "") -> str:
+    word = value.strip().lower() if isinstance(value, str) else ""
+    if word not in options:
+        hint = suggestion(word, options)
+        raise Fault(f"expected {one_of(options)}, not {shown(value)}.{hint}", place)
+    return word
 
 
 def build(kind: type[D], data: Any, also_known: Collection[str] = ()) -> D:
@@ -118,7 +123,7 @@ def _angles(name: str, value: Any) -> Any:
         return math.radians(float(degrees[1]))
     if isinstance(value, list):
         return [_angles("", part) if isinstance(part, str) else part for part in value]
-    if isinstance(value, dict) and name == "rotation":
+    if isinstance(value, dict) and name.endswith("rotation"):
         refuse_unknown(value, ("axis", "angle"))
         axis = checks.vec3(checks.direction(value.get("axis"), "axis"), "axis")
         angle = checks.number(_angles("", value.get("angle")), "angle")
@@ -135,8 +140,7 @@ def _plain(value: Any, annotation: Any) -> Any:
         return word == "yes"
     place = place.rstrip("`").replace("[...]", "")
     if options := [option for option in get_args(annotation) if isinstance(option, str)]:
-        hint = suggestion(str(value).lower(), options)
-        raise Fault(f"expected {one_of(options)}, not {shown(value)}.{hint}")
+        return _word(value, options)
     if types := re.fullmatch(r"Expected `(.*)`, got `(.*)`", cause):
         wanted = [_TYPE_WORDS[word] for word in types[1].split(" | ") if word in _TYPE_WORDS]
         found = _TYPE_WORDS.get(types[2], types[2]) if place else shown(value)

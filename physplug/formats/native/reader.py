@@ -271,17 +271,32 @@ class _Members:
         return description
 
     def _fits(self, field: str, value: tuple[Any, ...]) -> bool:
-        if field in ("rotation", "angular_velocity"):
+        if field in ("rotation", "angular_velocity", "inertia", "reference_rotation"):
             return self._dimensions == 3
         if isinstance(value[0], tuple):
             return all(self._fits("", point) for point in value)
         return len(value) == self._dimensions or value == ZERO
 
 
-_ACTOR_VECTORS = ("position", "rotation", "velocity", "angular_velocity", "center_of_mass")
+_ACTOR_VECTORS = (
+    "position",
+    "rotation",
+    "velocity",
+    "angular_velocity",
+    "center_of_mass",
+    "inertia",
+)
 _JOINT_VECTORS = (
     *("anchor", "anchors", "local_anchors", "ground_anchors"),
-    *("axis", "local_axis", "point", "offset"),
+    *(
+        "axis",
+        "local_axis",
+        "second_axis",
+        "local_second_axis",
+        "point",
+        "offset",
+        "reference_rotation",
+    ),
 )
 
 

@@ -99,7 +99,7 @@ def _allow_degrees(properties: Schema) -> None:
     for key in ANGLE_FIELDS & properties.keys():
         if "enum" not in properties[key]:
             angles = _list_of(_any_of({"type": "number"}, _ref("Degrees")))
-            forms = [_ref("Degrees"), angles, *[_ref("AxisAngle")] * (key == "rotation")]
+            forms = [_ref("Degrees"), angles, *[_ref("AxisAngle")] * key.endswith("rotation")]
             properties[key] = _any_of(properties[key], *forms)
 
 

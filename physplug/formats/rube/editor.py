@@ -18,6 +18,7 @@ from physplug.formats.assembly import (
 from physplug.formats.faults import Fault, Remarks, at, shown
 from physplug.formats.rube import joints, records, values
 from physplug.formats.rube.export import placed_items
+from physplug.formats.rube.rounding import unrounded
 from physplug.formats.rube.values import NAME_KEYS, Keys, Record, flag, integer, number, vector
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.description import Vector
@@ -110,7 +111,7 @@ class _EditorFile:
         self, given: Any, vertices: tuple[Vector, ...], place: str
     ) -> list[AnyGeometry]:
         shape = _SHAPE_KEYS.checked(given, place, self._remarks)
-        kind, radius = values.string(shape, "type").lower(), number(shape, "radius")
+        kind, radius = values.string(shape, "type").strip().lower(), number(shape, "radius")
         if kind not in ("polygon", "circle", "line", "loop"):
             raise Fault(f"expected polygon, circle, line or loop, not {shown(kind)}.", "type")
         if not vertices:
@@ -118,8 +119,8 @@ class _EditorFile:
         if kind == "circle" or (radius and len(vertices) == 1):
             return [Circle(radius, offset=vertex) for vertex in vertices]
         if kind == "polygon":
-            return [records.polygon(vertices, radius, place, self._remarks)]
-        return [Chain(vertices, kind == "loop" and len(vertices) > 2, radius)]
+            return unrounded(records.polygon(vertices, radius, place, self._remarks))
+        return unrounded(Chain(vertices, kind == "loop" and len(vertices) > 2, radius))
 
     def _joint(self, given: Any, place: str) -> JointPlan:
         record = joints.JOINT_KEYS.checked(given, place, self._remarks)

@@ -138,12 +138,13 @@ class _Joint:
 
     def _tuning(self, spring: Spring, along: Vec2 | None) -> tuple[float, float]:
         """Frequency and damping ratio, of a spring along a direction or else on the angle."""
-        if spring.stiffness is None:
+        if spring.stiffness is None or _is_slack(spring):
             return spring.frequency or 0.0, spring.damping_ratio
         # k = m ω² and c = 2 m ζ ω, where 1/m is the sum of both actors' ease of moving.
         ease = sum(map(self._ease, (0, 1), (along, along)))
-        omega = math.sqrt(spring.stiffness * ease)
-        return omega / math.tau, omega and spring.damping * ease / (2 * omega)
+        # A pure damper has no frequency, so it gets one too low to matter.
+        omega = math.sqrt(spring.stiffness * ease) or 1e-3
+        return omega / math.tau, spring.damping * ease / (2 * omega)
 
     def _ease(self, side: int, along: Vec2 | None) -> float:
         index = (self._entry.first, self._entry.second)[side]
@@ -153,9 +154,8 @@ class _Joint:
         turning = inertia and 1 / inertia
         if along is None:
             return turning
-        lever: float = (self._points[side] - self._frames[side].point(center)).cross(
-            along.normalized()
-        )
+        point = self._points[1 if isinstance(self._entry.joint, joints.Wheel) else side]
+        lever: float = (point - self._frames[side].point(center)).cross(along.normalized())
         return 1 / mass + turning * lever**2
 
 
@@ -164,7 +164,7 @@ def _or(given: float | None, otherwise: float) -> float:
 
 
 def _is_slack(spring: Spring | None) -> bool:
-    return spring is not None and not (spring.frequency or spring.stiffness)
+    return spring is not None and not (spring.frequency or spring.stiffness or spring.damping)
 
 
 def _motor(motor: Motor | None, effort_key: str) -> Record:

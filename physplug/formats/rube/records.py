@@ -50,10 +50,10 @@ IMAGE_KEYS = Keys(
     "id body file center angle scale aspectScale flip opacity renderOrder colorTint filter",
     "corners glVertexPointer glTexCoordPointer glDrawElements",
 )
-_KINDS: dict[int | str, ActorKind] = {
-    0: "static",
-    1: "movable",
-    2: "dynamic",
+_KINDS: dict[str, ActorKind] = {
+    "0": "static",
+    "1": "movable",
+    "2": "dynamic",
     "static": "static",
     "kinematic": "movable",
     "dynamic": "dynamic",
@@ -89,14 +89,11 @@ def plane_names(record: Record) -> list[str]:
 
 
 def actor(record: Record, shapes: Sequence[ShapeDef], place: str, remarks: Remarks) -> ActorDef:
-    given = record.get("type")
-    kind = _KINDS.get(given.lower()) if isinstance(given, str) else None
-    kind = kind or _KINDS.get(integer(record, "type") if str(given).isdigit() else -1)
+    given = record.get("type", 0)
+    kind = _KINDS.get(str(given).strip().lower().removesuffix(".0"))
     if kind is None:
-        if given is not None and given not in (0, 1, 2):
-            kinds = "0 (static), 1 (kinematic) or 2 (dynamic)"
-            raise Fault(f"expected {kinds}, not {shown(given)}.", "type")
-        kind = _KINDS[int(given or 0)]
+        cause = f"expected 0 (static), 1 (kinematic) or 2 (dynamic), not {shown(given)}."
+        raise Fault(cause, "type")
     # What is left out keeps the model's default, which needs no check.
     fields = values.names(record, place, remarks)
     for key, field in _BODY_NUMBERS:

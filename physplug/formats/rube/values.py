@@ -38,11 +38,9 @@ def as_number(value: Any) -> float:
 
 
 def number(record: Record, key: str, default: float = 0.0) -> float:
-    value = record.get(key)
+    value = record.get(key, default)
     if type(value) is float and -_LARGEST <= value <= _LARGEST:
         return value
-    if value is None:
-        return default
     try:
         return float(value) if type(value) is int and abs(value) < 2**53 else as_number(value)
     except (Fault, InvalidValueError) as error:

@@ -8,15 +8,15 @@ from physplug.formats.native.layout import as_json
 from physplug.formats.placement import Placement
 from physplug.formats.rube import records
 from physplug.formats.rube.joint_writer import joint_record
+from physplug.formats.rube.rounding import unrounded
 from physplug.formats.rube.values import Record, point_record
 from physplug.model.actors import ACTOR_KINDS, ActorDef, ShapeDef
 from physplug.model.appearance import WHITE, Image
 from physplug.model.description import Named, Vector
 from physplug.model.joints import Gear, JointDef
 from physplug.model.mass import mass_of
-from physplug.model.pieces import Path, outline_of, pieces_of
+from physplug.model.pieces import Path, pieces_of
 from physplug.model.scene import Scene
-from physplug.model.vectors import Vec2
 
 _NAMED = ("name", "path", "properties")
 _SCENE_HELD = {
@@ -179,25 +179,15 @@ def _fixtures(shape: ShapeDef, losses: Losses) -> Iterator[Record]:
 
 
 def _forms(shape: ShapeDef, losses: Losses) -> Iterator[Record]:
-    outline, radius = outline_of(shape.geometry)
-    pieces = pieces_of(shape.geometry)
-    if radius:
-        if len(outline) > 1:
-            losses.add("the rounding (written as boxes and circles, as the editor does)", "shape")
-        path = pieces[0]
-        ring = len(outline) > 2 and not isinstance(path, Path)
-        edges = (path if isinstance(path, Path) else Path(outline, radius, ring)).edges()
-        for start, end in edges:
-            along = (end - start).normalized() * radius
-            side = Vec2(-along.y, along.x)
-            yield {"polygon": _vertices((start - side, end - side, end + side, start + side))}
-        for vertex in outline:
-            yield {"circle": {"center": point_record(vertex), "radius": radius}}
-    for piece in pieces:
+    parts = unrounded(shape.geometry)
+    if len(parts) > 1:
+        losses.add("the rounding (written as boxes and circles, as the editor does)", "shape")
+    for piece in (piece for part in parts for piece in pieces_of(part)):
         if isinstance(piece, Path):
-            if not radius:
-                yield {"chain": _chain(piece, losses)}
-        elif len(piece.vertices) > 2 or not radius:
+            yield {"chain": _chain(piece, losses)}
+        elif piece.radius:
+            yield {"circle": {"center": point_record(piece.vertices[0]), "radius": piece.radius}}
+        else:
             yield {"polygon": _vertices(piece.vertices)}
 
 

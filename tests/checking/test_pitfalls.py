@@ -1,0 +1,67 @@
+import pytest
+
+from physplug.checking.pitfalls import pitfalls
+from physplug.formats.native import from_data
+
+
+def box(x, y=0, size=1, **more):
+    return {"position": [x, y], "shapes": [{"type": "box", "size": [size, size]}], **more}
+
+
+def ball(x, y=0, **more):
+    return {"position": [x, y], "shapes": [{"type": "circle", "radius": 0.5}], **more}
+
+
+def joined(kind, actors=None, **fields):
+    joint = {"type": kind, "first": 0, "second": 1, **fields}
+    return {"actors": actors or [box(0), box(2)], "joints": [joint]}
+
+
+ORIGINS = {"local_anchors": [[0, 0], [0, 0]]}
+
+
+@pytest.mark.parametrize(
+    ("data", "warning"),
+    [
+        ({"actors": [box(0, size=32)]}, "the sizes look like pixels"),
+        ({"gravity": [0, 900]}, "the units look like pixels"),
+        ({"actors": [box(0), box(0.6, name="b")]}, "actor 0 and actor 1 ('b') overlap by 0.4 m"),
+        ({"actors": [ball(0), box(0, -4.9, 10, kind="static")]}, "overlap by 0.6 m"),
+        ({"actors": [box(0), box(2, mass=5000)]}, "actor 1 is 5,000 times as heavy as actor 0"),
+        (joined("rope", [box(0), box(2, mass=200)]), "200 times as heavy"),
+        (joined("revolute", **ORIGINS), "revolute joint 0 is stretched by 2 m"),
+        (joined("distance", length=1.5), "stretched by 0.5 m"),
+        (joined("rope", length=1), "stretched by 1 m"),
+        (joined("prismatic", limits=[0, 0.5], **ORIGINS), "stretched by 1.5 m"),
+        (joined("wheel", **ORIGINS), "stretched by 2 m"),
+        ({"bounds": [[0, 0], [1, 1]], "actors": [box(5)]}, "starts outside the bounds"),
+        ({"images": [{"file": "gone.png"}]}, "no file was found for the image 'gone.png'"),
+    ],
+)
+def test_what_usually_goes_wrong_is_warned_of(data, warning):
+    (found,) = pitfalls(from_data(data))
+    assert warning in found
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"actors": [box(0, size=32)], "units_per_meter": 32, "gravity": [0, 314]},
+        {"actors": [box(0), box(1), box(0, -50.5, 100, kind="static")]},
+        {"actors": [ball(0), ball(0.72, 0.72)]},
+        {"actors": [box(0), box(0, sensor=True), box(0, filter={"mask": 0})]},
+        {"actors": [box(0, kind="static"), box(0, kind="movable"), box(0, enabled=False)]},
+        joined("revolute", [box(0), box(0.1)]),
+        joined("distance", length=1, spring={"frequency": 2}),
+        joined("rope", length=3),
+        joined("prismatic", **ORIGINS),
+    ],
+)
+def test_a_sound_scene_has_no_warning(data):
+    assert pitfalls(from_data(data)) == []
+
+
+def test_many_of_a_kind_are_summed_up():
+    found = pitfalls(from_data({"actors": [box(0, repeat={"count": 5})]}))
+    assert len(found) == 5
+    assert found[-1].endswith("There are at least 5 more like it.")
