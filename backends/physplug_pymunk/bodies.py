@@ -82,6 +82,10 @@ class Body:
     def world_point(self, local: Pair) -> complex:
         return self._vector(BodyField.ORIGIN) + self.turned(local)
 
+    def velocity_at(self, point: complex) -> complex:
+        spin: float = self.record[_SPIN]
+        return self.linear_velocity + 1j * spin * (point - self.center)
+
     def inverse_mass_along(self, direction: complex, point: complex) -> float:
         lever = cross(point - self.center, direction)
         return self.inverse_mass + self.inverse_inertia * lever * lever

@@ -21,11 +21,10 @@ from physplug.plugin import (
     SpatialIndex,
     WorldSpec,
 )
-from physplug.plugin.emulation.joint_closing import close_joints
 from physplug_pymunk.bodies import Body, BodyTable, Pair
 from physplug_pymunk.contacts import Contacts, Touches
 from physplug_pymunk.forces import Forces
-from physplug_pymunk.joints import Joint
+from physplug_pymunk.joint_table import JointTable
 from physplug_pymunk.records import Callbacks, Flags, Pointer, check_layout, ffi, lib
 from physplug_pymunk.screening import Hook, Screening
 from physplug_pymunk.shapes import SCREENED, Shape, ShapeTable
@@ -37,7 +36,7 @@ ITERATIONS = 10
 SLOP = 1e-3
 """The overlap that is left alone, in metres. Chipmunk's default of 0.1 is meant for pixels."""
 OVERLAP_DECAY = 10.0
-"""The rest shrinks as exp(-OVERLAP_DECAY * t). Any faster overshoots, and tall stacks come apart."""
+"""The rest shrinks as exp(-OVERLAP_DECAY * t). Faster, it overshoots and stacks come apart."""
 _MOST_SUBSTEPS = 1000
 _PLAIN_VELOCITY = ffi.addressof(lib, "cpBodyUpdateVelocity")
 
@@ -53,10 +52,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self._callbacks = Callbacks()
         self._bodies = BodyTable()
         self._shapes = ShapeTable(space, self._bodies, world.skin)
-        self._joints: dict[int, Joint] = {}
-        self._gears: dict[int, Joint] = {}
-        self._maybe_apart: dict[int, None] = {}
-        self._slack: dict[int, None] = {}
+        self._joints = JointTable(space, self._bodies, self._callbacks)
         self._forces = Forces(self._bodies)
         self._screening = Screening(space, self._shapes, self._callbacks)
         self._contacts = Contacts(space, self._bodies, self._shapes)
@@ -80,18 +76,16 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
                 self._bodies.wake(body)
             space.gravity = (world.gravity[0], world.gravity[1])
         space.sleep_time_threshold = TIME_TO_SLEEP if world.sleep else math.inf
-        for index in self._joints:
-            self._refit(index)
+        self._joints.set_step(self._h, world.time_step)
 
     def step(self, dt: float) -> None:
         world, forces, contacts = self._world, self._forces, self._contacts
         # Springs and joints are tuned to the usual sub-step, so none is longer.
         count = max(math.ceil(min(dt / self._h, _MOST_SUBSTEPS) - 1e-6), self._substeps)
         self._last_h = h = dt / count
-        if self._maybe_apart:
-            self._close_joints()
-        if self._slack:
-            self._take_up_slack(dt)
+        jointed = bool(self._joints.all)
+        if jointed:
+            self._joints.begin_step(dt, self._move)
         self._sleep.begin_step(world.sleep)
         self._screening.begin_step()
         contacts.begin_step(count)
@@ -104,6 +98,8 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
             for _ in range(count):
                 if pushing:
                     forces.apply()
+                if jointed:
+                    self._joints.leak()
                 if world.continuous:
                     self._sweeps.hold_back(h)
                 lib.cpSpaceStep(space, h)
@@ -122,32 +118,6 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self._contacts.before_solve(self._world.restitution_threshold, hooked)
         if self._forces.damped:
             self._forces.damp(h)
-
-    def _close_joints(self) -> None:
-        bodies, joints = self._bodies.all, self._joints
-        suspects, self._maybe_apart = self._maybe_apart, {}
-        try:
-            poses = close_joints(
-                (index for index in suspects if joints[index].parts),
-                lambda index: (joints[index].spec, joints[index].angle),
-                lambda index: (bodies[index].spec, bodies[index].pose()),
-                lambda index: (joint for joint in bodies[index].joints if joints[joint].parts),
-            )
-        except (ArithmeticError, ValueError):
-            return  # Poses that are not finite, which the runtime reports.
-        for index, (position, angle) in poses.items():
-            self._move(bodies[index], position, angle)
-        for index in suspects:
-            if joints[index].allow_gap():
-                self._slack[index] = None
-
-    def _take_up_slack(self, dt: float) -> None:
-        for index in list(self._slack):
-            joint = self._joints[index]
-            if not any(map(self._bodies.is_sleeping, (joint.spec.first, joint.spec.second))):
-                if not joint.take_up_slack(dt):
-                    del self._slack[index]
-                self._refit(index)
 
     def add_body(self, body: int, spec: BodySpec, state: BodyState) -> None:
         added = Body(body, spec, state)
@@ -176,9 +146,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         if new_role:
             for shape in shapes:
                 self._dismantle(shape)
-            for index in changed.joints:
-                self._joints[index].dismantle(self._space)
-                self._maybe_apart[index] = None
+            self._joints.detach(changed)
             if old.enabled:
                 self._space.remove(changed.native)
         changed.take(spec)
@@ -188,8 +156,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
                 self._space.add(changed.native)
             for shape in shapes:
                 self._build(shape)
-        for index in (*changed.joints, *(self._gears if new_role else ())):
-            self._refit(index)
+        self._joints.attach(changed)
 
     def remove_body(self, body: int) -> None:
         removed = self._bodies.all[body]
@@ -206,7 +173,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
     def set_pose(self, body: int, position: Pair, rotation: float) -> None:
         moved = self._bodies.all[body]
         self._move(moved, position, moved.nearest_angle(rotation))
-        self._maybe_apart.update(dict.fromkeys(moved.joints))
+        self._joints.suspect(moved)
 
     def _move(self, body: Body, position: Pair, angle: float) -> None:
         self._sleep.wake_with_neighbours(body)
@@ -305,47 +272,21 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self._shapes.drop(removed)
 
     def add_joint(self, joint: int, spec: JointSpec) -> None:
-        first, second = self._bodies.all[spec.first], self._bodies.all[spec.second]
-        geared = [self._joints[index] for index in spec.geared or ()]
-        self._joints[joint] = Joint(spec, first, second, geared)
-        if geared:
-            self._gears[joint] = self._joints[joint]
-        first.joints[joint] = second.joints[joint] = spec.collide
+        added = self._joints.add(joint, spec)
         if not spec.collide:
-            self._screening.forget_between(first, second)
-        self._refit(joint)
-        self._maybe_apart[joint] = None
+            self._screening.forget_between(added.first, added.second)
 
     def update_joint(self, joint: int, spec: JointSpec) -> None:
-        changed = self._joints[joint]
-        old, changed.spec = changed.spec, spec
-        if (old.limits, old.length, not old.spring) != (spec.limits, spec.length, not spec.spring):
-            self._maybe_apart[joint] = None
-        self._bodies.wake(changed.first)
-        self._bodies.wake(changed.second)
-        self._refit(joint)
-
-    def _refit(self, index: int) -> None:
-        joint = self._joints[index]
-        joint.update(self._space, self._callbacks, self._h, self._world.time_step)
-        motor = joint.spec.motor
-        if motor and motor.speed and motor.max_effort and joint.parts:
-            self._sleep.driven[index] = joint
-        else:
-            self._sleep.driven.pop(index, None)
+        self._joints.change(joint, spec)
 
     def remove_joint(self, joint: int) -> None:
-        removed = self._joints.pop(joint)
-        removed.dismantle(self._space)
-        del removed.first.joints[joint], removed.second.joints[joint]
-        for table in (self._gears, self._maybe_apart, self._slack, self._sleep.driven):
-            table.pop(joint, None)
+        self._joints.remove(joint)
 
     def joint_angle(self, joint: int) -> float:
-        return self._joints[joint].angle
+        return self._joints.all[joint].angle
 
     def joint_load(self, joint: int) -> JointLoad:
-        return self._joints[joint].load(self._last_h)
+        return self._joints.all[joint].load(self._last_h)
 
     def watch_shape(self, shape: int, watched: bool) -> None:
         self._contacts.watch(shape, watched)
@@ -379,7 +320,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
 
     def native(self, kind: str, index: int) -> object:
         if kind == "joint":
-            return dict(self._joints[index].parts)
+            return dict(self._joints.all[index].parts)
         return self._bodies.all[index].native if kind == "body" else self._space
 
 

@@ -11,14 +11,14 @@ import pymunk
 from physplug.plugin import JointLoad, JointSpec, SpringSpec
 from physplug_pymunk.bodies import Body, Pair, cross, dot, length
 from physplug_pymunk.constraints import Coupling, CustomConstraint, Term, Tether
-from physplug_pymunk.records import Callbacks, ConstraintField, floats_of
+from physplug_pymunk.records import Callbacks, ConstraintField, floats_of, word_of
 
 _FAR = 1e6
 """Seen from this far away, distance is travel along a straight axis, to travel² / (2 _FAR).
 
 Chipmunk's own groove joint leaks velocity across the groove when the anchor is off centre.
 """
-_CORRECTION = 0.2
+CORRECTION = 0.2
 """The share of a joint's error that one sub-step removes."""
 _LIMIT_RETURN = 0.3
 """The top speed, in m/s or rad/s, of the way back from beyond a limit. It stays as a bounce."""
@@ -69,8 +69,9 @@ class Joint:
         enabled = all(j.first.spec.enabled and j.second.spec.enabled for j in (self, *self.geared))
         return enabled and (a.dynamic or b.dynamic)
 
-    def update(self, space: pymunk.Space, callbacks: Callbacks, h: float, dt: float) -> None:
-        """Bring the parts in line with the spec and the bodies. A kept part keeps its impulse."""
+    def update(self, space: pymunk.Space, callbacks: Callbacks, h: float, dt: float) -> bool:
+        """Fit the parts to the spec and the bodies. Returns whether any came or went."""
+        before = dict(self.parts)
         self._h, self._dt = h, dt
         plans = {plan.role: plan for plan in self._plan()} if self.active else {}
         for role, old in self._plans.items():
@@ -86,6 +87,14 @@ class Joint:
                 if known.get(name) != value:
                     setattr(self.parts[role], name, value)
         self._plans = plans
+        return self.parts != before
+
+    def corrected_impulses(self) -> Iterator[int]:
+        """The words that hold the impulses of the parts that correct an error at any speed."""
+        for role, plan in self._plans.items():
+            if "error_bias" in plan.settings and "max_bias" not in plan.settings:
+                word = word_of(self.parts[role]._constraint) + ConstraintField.IMPULSE[plan.kind]
+                yield from range(word, word + (2 if plan.kind is pymunk.PivotJoint else 1))
 
     def allow_gap(self) -> bool:
         """Move the first anchor over a small gap, to be closed slowly. Returns whether it moved.
@@ -101,6 +110,17 @@ class Joint:
         small = _LEAST_SLACK < length(gap) < _MOST_SLACK
         self._slack = gap * first.rotation.conjugate() if small else 0j
         return self._slack != was
+
+    def pace_rope(self) -> None:
+        """A whirling rope lengthens at v² h / (2 length), which its correction must outrun."""
+        spec, rope = self.spec, self.parts.get("point")
+        if isinstance(rope, pymunk.SlideJoint):
+            ends = (self.first, spec.first_anchor), (self.second, spec.second_anchor)
+            start, end = (body.world_point(anchor) for body, anchor in ends)
+            swing = cross(end - start, self.second.velocity_at(end) - self.first.velocity_at(start))
+            swing /= length(end - start) or 1.0
+            pace = _LIMIT_RETURN + swing * swing * self._h / spec.length
+            floats_of(rope._constraint)[ConstraintField.MAX_BIAS] = pace
 
     def take_up_slack(self, dt: float) -> bool:
         """Returns whether any is left."""
@@ -120,7 +140,7 @@ class Joint:
             return Tether(a, b, callbacks, self.spec)
         if kind is Coupling:
             measure = self._gear_error if self.geared else self._pulley_error
-            return Coupling(a, b, callbacks, measure, _CORRECTION / self._h)
+            return Coupling(a, b, callbacks, measure, CORRECTION / self._h)
         return kind(a.native, b.native, *_ARGUMENTS[kind])  # type: ignore[no-any-return]
 
     def _plan(self) -> Iterator[_Plan]:
@@ -136,7 +156,7 @@ class Joint:
 
     def _firm(self, role: str, kind: type[pymunk.Constraint], **settings: Any) -> _Plan:
         # The error left after a second. Any less would round to 0, which means all at once.
-        left = max((1 - _CORRECTION) ** (1 / self._h), 1e-300)
+        left = max((1 - CORRECTION) ** (1 / self._h), 1e-300)
         return _Plan(role, kind, {"error_bias": left, **settings})
 
     def _far_anchors(self, direction: Pair) -> dict[str, Any]:

@@ -45,7 +45,7 @@ class SpaceField:
 class ConstraintField:
     """`IMPULSE` is on the second body in the last sub-step, along `NORMAL` where there is one."""
 
-    CLASS = 0
+    CLASS, MAX_BIAS = 0, 8
     NORMAL = {pymunk.PinJoint: 22, pymunk.SlideJoint: 23, pymunk.DampedSpring: 28}
     IMPULSE = {
         pymunk.PivotJoint: 25,

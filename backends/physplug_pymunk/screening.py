@@ -7,12 +7,9 @@ import pymunk
 from physplug.plugin import Surface
 from physplug_pymunk.bodies import Body, Pair
 from physplug_pymunk.records import Callbacks, Pointer, lib
-from physplug_pymunk.shapes import SCREENED, Shape, ShapeTable
+from physplug_pymunk.shapes import NEARLY_ZERO, SCREENED, Shape, ShapeTable
 
 Hook = Callable[[int, int, Pair, Pair], Surface | None]
-
-SET_TO_ZERO = 1e-300
-"""An arbiter's restitution of 0 means that the materials decide."""
 
 
 class Screening:
@@ -87,8 +84,9 @@ class Screening:
 def _retune(arbiter: Pointer, surface: Surface, normal: Pair) -> None:
     arbiter.processCollision = surface.enabled
     if surface.friction is not None:
-        arbiter.u = surface.friction
+        arbiter.u = surface.friction or NEARLY_ZERO
     if surface.restitution is not None:
-        arbiter.e = surface.restitution or SET_TO_ZERO
+        # Exactly 0 leaves it to the materials.
+        arbiter.e = surface.restitution or NEARLY_ZERO
     # Friction brings the second body's relative velocity plus this to zero.
     arbiter.surface_vr = (-surface.speed * normal[1], surface.speed * normal[0])

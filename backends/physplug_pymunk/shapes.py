@@ -19,8 +19,12 @@ ID_SHIFT = 32
 """A part's hash id holds its shape's id + 1 above this bit, so 0 there is a user's own part."""
 SCREENED = 0x70687973
 """The collision type of the parts whose contacts go through a callback."""
+NEARLY_ZERO = 1e-100
+"""At a friction of exactly 0, Chipmunk goes on applying a contact's last friction impulse."""
 _THINNEST = 2e-3
 _SLIVER = 1e-4
+_NUDGE, _GOLDEN = 1e-9, 0.6180339887498949
+"""Chipmunk finds no normal between shapes with the very same centre, so no two have one."""
 _ANY = (0, 0xFFFFFFFF, 0xFFFFFFFF)
 _RAY_MARGIN = 1e-4
 
@@ -86,7 +90,7 @@ class ShapeTable:
             return
         for piece in spec.pieces:
             bare = not piece.radius and (isinstance(piece, Path) or len(piece.vertices) == 2)
-            for part in _parts(body, piece, self._skin):
+            for part in _parts(body, piece, self._skin, _NUDGE * (shape.id * _GOLDEN % 1)):
                 lib.cpShapeSetFilter(part.pointer, _chipmunk_filter(spec, bare))
                 lib.cpShapeSetSensor(part.pointer, spec.sensor)
                 count = lib.cpSpaceGetShapeIDCounter(space._space) % (1 << ID_SHIFT)
@@ -106,7 +110,7 @@ class ShapeTable:
     def dress(self, shape: Shape) -> None:
         """Set what can change without new parts."""
         # Chipmunk multiplies a pair's values, so the roots multiply to our geometric mean.
-        friction = math.sqrt(shape.spec.friction)
+        friction = math.sqrt(shape.spec.friction or NEARLY_ZERO)
         for part in shape.parts:
             lib.cpShapeSetFriction(part.pointer, friction)
             lib.cpShapeSetCollisionType(
@@ -179,7 +183,7 @@ def _chipmunk_filter(spec: ShapeSpec, bare_edge: bool) -> tuple[int, int, int]:
     return repelling, category, mask | mask << 16
 
 
-def _parts(owner: Body, piece: Piece, skin: float) -> Iterator[Part]:
+def _parts(owner: Body, piece: Piece, skin: float, nudge: float) -> Iterator[Part]:
     body = owner.native
     vertices, radius = [(x, y) for x, y in piece.vertices], piece.radius + skin
     native: pymunk.Shape
@@ -194,6 +198,8 @@ def _parts(owner: Body, piece: Piece, skin: float) -> Iterator[Part]:
             edge = Edge(owner, points, radius) if count > 2 else None
             yield Part(native, native._shape, start, max(radius, _THINNEST), edge)
         return
+    if len(vertices) > 1:
+        vertices = [(x + nudge, y) for x, y in vertices]
     if len(vertices) == 1:
         native = pymunk.Circle(body, piece.radius, vertices[0])
     elif len(vertices) == 2 and piece.radius:

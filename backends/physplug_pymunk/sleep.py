@@ -3,7 +3,7 @@
 import pymunk
 
 from physplug_pymunk.bodies import Body, BodyTable
-from physplug_pymunk.joints import Joint
+from physplug_pymunk.joint_table import JointTable
 from physplug_pymunk.records import BodyField, SpaceField, array_in, lib
 from physplug_pymunk.shapes import Shape, ShapeTable
 
@@ -15,14 +15,12 @@ _TOUCHING = 0.02
 
 class Sleep:
     def __init__(
-        self, space: pymunk.Space, bodies: BodyTable, shapes: ShapeTable, joints: dict[int, Joint]
+        self, space: pymunk.Space, bodies: BodyTable, shapes: ShapeTable, joints: JointTable
     ) -> None:
         self._bodies, self._shapes, self._joints = bodies, shapes, joints
         self._islands = array_in(space, SpaceField.SLEEPING_ISLANDS)
         self.restless: dict[int, Body] = {}
         """The bodies that may not sleep."""
-        self.driven: dict[int, Joint] = {}
-        """The joints whose motors turn."""
         self.hanging: dict[int, Body] = {}
         """The bodies that started asleep and have not woken yet."""
 
@@ -30,7 +28,7 @@ class Sleep:
         bodies = self._bodies
         for body in self.restless.values():
             bodies.wake(body)
-        for joint in self.driven.values():
+        for joint in self._joints.driven.values():
             bodies.wake(joint.first)
             bodies.wake(joint.second)
         for body in list(self.hanging.values()):
@@ -64,7 +62,7 @@ class Sleep:
             return
         ends = [end for arbiter in body.arbiters() for end in (arbiter.body_a, arbiter.body_b)]
         for index in body.joints:
-            joint = self._joints[index]
+            joint = self._joints.all[index]
             ends += (joint.first.pointer, joint.second.pointer)
         for end in ends:
             lib.cpBodyActivate(end)

@@ -128,3 +128,31 @@ def test_joint_waits_for_a_dynamic_actor(world):
     bob = bob.change_kind("dynamic")
     world.run(seconds=1)
     assert bob.position == approx((0, -1), abs=1e-3)
+
+
+def test_welded_beam_comes_to_rest(world):
+    link = None
+    for i in range(8):
+        last, link = link, world.create_dynamic_actor(pp.Box(size=(0.5, 0.1)), position=(i / 2, 0))
+        world.create_joint(pp.Weld(anchor=(i / 2 - 0.25, 0)), last, link)
+    world.run(seconds=20)
+    assert link.sleeping
+    assert link.position.y == approx(0, abs=0.05 * 4)
+
+
+def test_whirling_rope_keeps_its_length(weightless):
+    stone = box(weightless, (1, 0), velocity=(0, 20))
+    weightless.create_joint(pp.Rope(anchors=((0, 0), (1, 0))), stone)
+    weightless.run(seconds=3)
+    assert stone.position.length == approx(1, abs=0.02)
+
+
+def test_small_gaps_in_a_chain_close_without_whipping_it(weightless):
+    planks = [box(weightless, (2 * i + 1, 0)) for i in range(10)]
+    for i, (left, right) in enumerate(zip([None, *planks], planks, strict=False)):
+        anchors = ((0.996 if i else 0, 0), (-1, 0))
+        weightless.create_joint(pp.Revolute(local_anchors=anchors), left, right)
+    weightless.step()
+    assert planks[-1].velocity.length < 0.1
+    weightless.run(seconds=3)
+    assert max(joint.error for joint in weightless.joints) < 1e-4

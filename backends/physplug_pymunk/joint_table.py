@@ -1,0 +1,158 @@
+"""All joints of a world, and what keeps Chipmunk's way of correcting them calm.
+
+Chipmunk closes a joint's error by adding velocity. That would kick a joint that starts apart, and
+it feeds any motion that the solver is slow to converge on, such as the bending of a welded beam.
+"""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pymunk
+
+from physplug.plugin import JointSpec
+from physplug.plugin.emulation.joint_closing import close_joints
+from physplug_pymunk.bodies import Body, BodyTable, Pair
+from physplug_pymunk.joints import CORRECTION, Joint
+from physplug_pymunk.records import (
+    BodyField,
+    Callbacks,
+    Words,
+    read_floats,
+    read_integers,
+    word_of,
+    write_floats,
+)
+
+_LEAK = 1.2
+"""The share of its warm start that a joint loses in a sub-step, as a multiple of `CORRECTION`.
+
+A motion of which the solver removes a share α in a sub-step obeys
+s³ + (α + leak) s² + α s + α correction = 0, which is stable for every α if leak >= correction.
+"""
+
+
+class JointTable:
+    def __init__(self, space: pymunk.Space, bodies: BodyTable, callbacks: Callbacks) -> None:
+        self._space, self._bodies, self._callbacks = space, bodies, callbacks
+        self.all: dict[int, Joint] = {}
+        self.driven: dict[int, Joint] = {}
+        """Those whose motors turn."""
+        self._gears: dict[int, Joint] = {}
+        self._ropes: dict[int, Joint] = {}
+        self._maybe_apart: dict[int, None] = {}
+        self._slack: dict[int, Joint] = {}
+        self._warm_starts: tuple[Words, Words] | None = None
+        self._h = self._dt = 0.0
+
+    def set_step(self, h: float, dt: float) -> None:
+        if (h, dt) != (self._h, self._dt):
+            self._h, self._dt = h, dt
+            self.refit(self.all)
+
+    def add(self, index: int, spec: JointSpec) -> Joint:
+        first, second = self._bodies.all[spec.first], self._bodies.all[spec.second]
+        geared = [self.all[other] for other in spec.geared or ()]
+        joint = self.all[index] = Joint(spec, first, second, geared)
+        if geared:
+            self._gears[index] = joint
+        if spec.type == "rope":
+            self._ropes[index] = joint
+        first.joints[index] = second.joints[index] = spec.collide
+        self.refit([index])
+        self._maybe_apart[index] = None
+        return joint
+
+    def change(self, index: int, spec: JointSpec) -> None:
+        joint = self.all[index]
+        old, joint.spec = joint.spec, spec
+        if (old.limits, old.length, not old.spring) != (spec.limits, spec.length, not spec.spring):
+            self._maybe_apart[index] = None
+        self._bodies.wake(joint.first)
+        self._bodies.wake(joint.second)
+        self.refit([index])
+
+    def remove(self, index: int) -> None:
+        joint = self.all.pop(index)
+        joint.dismantle(self._space)
+        del joint.first.joints[index], joint.second.joints[index]
+        for table in (self._gears, self._ropes, self._maybe_apart, self._slack, self.driven):
+            table.pop(index, None)
+        self._warm_starts = None
+
+    def detach(self, body: Body) -> None:
+        """Take a body's joints out of the space until `attach`."""
+        for index in self._concerning(body):
+            self.all[index].dismantle(self._space)
+            self._warm_starts = None
+        self.suspect(body)
+
+    def attach(self, body: Body) -> None:
+        self.refit(self._concerning(body))
+
+    def _concerning(self, body: Body) -> list[int]:
+        """Its joints, and the gears that couple one of them."""
+        gears = self._gears.items() if body.joints else ()
+        coupled = (
+            index
+            for index, gear in gears
+            if any(body in (joint.first, joint.second) for joint in gear.geared)
+        )
+        return [*body.joints, *coupled]
+
+    def suspect(self, body: Body) -> None:
+        self._maybe_apart.update(dict.fromkeys(body.joints))
+
+    def refit(self, indices: Iterable[int]) -> None:
+        for index in indices:
+            joint = self.all[index]
+            if joint.update(self._space, self._callbacks, self._h, self._dt):
+                self._warm_starts = None
+            motor = joint.spec.motor
+            if motor and motor.speed and motor.max_effort and joint.parts:
+                self.driven[index] = joint
+            else:
+                self.driven.pop(index, None)
+
+    def begin_step(self, dt: float, move: Callable[[Body, Pair, float], None]) -> None:
+        if self._maybe_apart:
+            self._close(move)
+        for rope in self._ropes.values():
+            if not (rope.first.asleep or rope.second.asleep):
+                rope.pace_rope()
+        for index, joint in list(self._slack.items()):
+            if not any(map(self._bodies.is_sleeping, (joint.spec.first, joint.spec.second))):
+                if not joint.take_up_slack(dt):
+                    del self._slack[index]
+                self.refit([index])
+
+    def _close(self, move: Callable[[Body, Pair, float], None]) -> None:
+        bodies, joints = self._bodies.all, self.all
+        suspects, self._maybe_apart = [i for i in self._maybe_apart if joints[i].parts], {}
+        try:
+            poses = close_joints(
+                suspects,
+                lambda index: (joints[index].spec, joints[index].angle),
+                lambda index: (bodies[index].spec, bodies[index].pose()),
+                lambda index: (joint for joint in bodies[index].joints if joints[joint].parts),
+            )
+        except (ArithmeticError, ValueError):
+            return  # Poses that are not finite, which the runtime reports.
+        for index, (position, angle) in poses.items():
+            move(bodies[index], position, angle)
+        self._slack.update(
+            {index: joints[index] for index in suspects if joints[index].allow_gap()}
+        )
+
+    def leak(self) -> None:
+        """Call before each sub-step."""
+        if self._warm_starts is None:
+            rows = [
+                (word, word_of((joint.second if joint.second.dynamic else joint.first).pointer))
+                for joint in self.all.values()
+                for word in joint.corrected_impulses()
+            ]
+            impulses, bodies = np.array(rows, np.int64).reshape(-1, 2).T.copy()
+            self._warm_starts = impulses, bodies + BodyField.SLEEP_ROOT
+        impulses, sleep_roots = self._warm_starts
+        awake = impulses[read_integers(sleep_roots) == 0]
+        write_floats(awake, read_floats(awake) * (1 - _LEAK * CORRECTION))
