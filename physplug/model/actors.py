@@ -47,7 +47,7 @@ class ActorDef(Named, frozen=True, kw_only=True):
     mass: float | None = None
     center_of_mass: Vector | None = None
     inertia: float | Sequence[float] | None = None
-    """About the centre of mass."""
+    """About the centre of mass. In 3D, the moments about x, y and z, or a tensor row by row."""
     linear_damping: float = 0.0
     angular_damping: float = 0.0
     gravity_scale: float = 1.0
@@ -73,7 +73,14 @@ class ActorDef(Named, frozen=True, kw_only=True):
 
 
 def _inertia(value: Any, what: str) -> float | tuple[float, ...]:
-    return checks.non_negative(value, what)
+    if not hasattr(value, "__len__"):
+        return checks.non_negative(value, what)
+    parts = checks.sequence(value, what)
+    if len(parts) == 3 and hasattr(parts[0], "__len__"):
+        parts = tuple(part for row in parts for part in checks.sequence(row, what, 3))
+    if len(parts) not in (3, 9):
+        raise InvalidValueError(f"{what} must be a number, 3 moments or a tensor of 3 by 3.")
+    return tuple(checks.number(part, what) for part in parts)
 
 
 _DEFAULTS = dict(zip(ActorDef.__struct_fields__, ActorDef.__struct_defaults__, strict=True))

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from physplug.model import checks
 from physplug.model.description import Description, Named, Vector
 from physplug.model.errors import InvalidValueError
-from physplug.model.geometry import Box, Circle
+from physplug.model.geometry import Box, Circle, Sphere
 from physplug.model.materials import ALL_CATEGORIES
 from physplug.model.vectors import ZERO
 
@@ -94,7 +94,7 @@ class PluginAffector(AffectorType, frozen=True, tag="plugin"):
 AnyAffector: TypeAlias = (
     DirectionalAcceleration | SphericalAcceleration | Attraction | Drag | Buoyancy | PluginAffector
 )
-Region: TypeAlias = Circle | Box
+Region: TypeAlias = Circle | Sphere | Box
 
 
 class ZoneDef(Named, frozen=True):
@@ -115,7 +115,9 @@ class ZoneDef(Named, frozen=True):
         self._check(checks.vector, "position", "velocity")
         self._check_given(checks.integer, "follow")
         if not self.regions or not all(isinstance(region, Region) for region in self.regions):
-            raise InvalidValueError("A zone needs one or more regions, each a circle or a box.")
+            raise InvalidValueError(
+                "A zone needs one or more regions, each a circle, sphere or box."
+            )
 
 
 class AffectorDef(Description, frozen=True):

@@ -1,12 +1,13 @@
 """The forms a shape can have."""
 
+import os
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from physplug.model import checks, outlines
 from physplug.model.description import Description, Rotation, Vector
 from physplug.model.errors import InvalidValueError
-from physplug.model.vectors import ZERO, Vec2
+from physplug.model.vectors import ZERO, Vec2, Vec3
 
 
 class Geometry(Description, frozen=True, kw_only=True, tag_field="type", tag=str.lower):
@@ -31,7 +32,7 @@ class Circle(Geometry, frozen=True):
 
 
 class Box(Geometry, frozen=True):
-    """`size` is the full extent, of which `radius` rounds the corners."""
+    """`size` is the full extent, of which, in 2D, `radius` rounds the corners."""
 
     size: Vector
     radius: float = 0.0
@@ -112,8 +113,97 @@ class Chain(Geometry, frozen=True):
             raise InvalidValueError(f"Chain: it needs {least} different vertices.")
 
 
+class Sphere(Geometry, frozen=True):
+    radius: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(checks.positive, "radius")
+
+
+class Cylinder(Geometry, frozen=True):
+    """Upright along y."""
+
+    radius: float
+    height: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(checks.positive, "radius", "height")
+
+
+class Hull(Geometry, frozen=True):
+    """The convex hull of some points in space."""
+
+    vertices: Sequence[Vector]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(_points_in_space, "vertices")
+        if len(self.vertices) < 4:
+            raise InvalidValueError(f"Hull: it needs 4 vertices, not {len(self.vertices)}.")
+
+
+class Plane(Geometry, frozen=True):
+    """3D: all of space behind a plane through `offset`. Not for dynamic actors."""
+
+    normal: Vector = (0.0, 1.0, 0.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(checks.vec3, "normal")
+        self._check(checks.direction, "normal")
+
+
+class Mesh(Geometry, frozen=True):
+    """Triangles, from an OBJ or STL `file` or given here. Equal meshes share their data.
+
+    It is an exact surface, solid from both sides, unless `convex` makes it its hull or a set of
+    convex parts. A dynamic actor needs one of those.
+    """
+
+    file: str | None = None
+    vertices: Sequence[Vector] = ()
+    triangles: Sequence[Sequence[int]] = ()
+    scale: float = 1.0
+    convex: Literal["hull", "parts"] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_given(lambda path, what: checks.instance(_text(path), str, what), "file")
+        self._check(_points_in_space, "vertices")
+        self._check(self._corners, "triangles")
+        self._check(checks.positive, "scale")
+        if self.convex is not None:
+            checks.choice(self.convex, ("hull", "parts"), "Mesh: convex")
+        if bool(self.file) == bool(self.triangles) or (self.file and self.vertices):
+            raise InvalidValueError("Mesh: give either a file, or vertices and triangles.")
+
+    def _corners(self, value: Any, what: str) -> tuple[tuple[int, ...], ...]:
+        last = len(self.vertices) - 1
+        return tuple(
+            tuple(
+                [
+                    checks.integer(i, "a vertex's index", 0, last)
+                    for i in checks.sequence(corners, "a triangle", 3)
+                ]
+            )
+            for corners in checks.sequence(value, what)
+        )
+
+
+def _text(path: Any) -> Any:
+    return os.fspath(path) if isinstance(path, os.PathLike) else path
+
+
+def _points_in_space(value: Any, what: str) -> tuple[Vec3, ...]:
+    return tuple([checks.vec3(point, "a vertex") for point in checks.sequence(value, what)])
+
+
 def _points(value: Any, what: str) -> tuple[Vec2, ...]:
     return tuple([checks.vec2(point, "a vertex") for point in checks.sequence(value, what)])
 
 
-AnyGeometry: TypeAlias = Circle | Box | Capsule | Polygon | Segment | Chain
+AnyGeometry: TypeAlias = (
+    Circle | Box | Capsule | Polygon | Segment | Chain | Sphere | Cylinder | Hull | Plane | Mesh
+)

@@ -58,7 +58,7 @@ def outline_of(geometry: Geometry) -> tuple[tuple[Vec2, ...], float]:
             if geometry.closed and vertices[0] == vertices[-1]:
                 vertices.pop()
         case _:
-            raise InvalidValueError(f"{geometry!r} is not a 2D geometry.")
+            raise InvalidValueError(f"{geometry!r:.60} is 3D, but the world has 2D gravity.")
     if geometry.offset != ZERO or geometry.rotation:
         offset = checks.vec2(geometry.offset, "a 2D offset")
         angle = checks.planar_angle(geometry.rotation)

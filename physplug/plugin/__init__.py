@@ -7,6 +7,17 @@ from physplug.model.actors import ActorKind
 from physplug.model.errors import InvalidValueError, SimulationError, StateError, warn
 from physplug.model.materials import Filter
 from physplug.model.pieces import Convex, Path, Piece
+from physplug.model.solids import (
+    BoxPiece,
+    CapsulePiece,
+    CylinderPiece,
+    HullPiece,
+    MeshPiece,
+    PlanePiece,
+    Solid,
+    SpherePiece,
+    Tensor,
+)
 from physplug.model.vectors import Quaternion, Vec2, Vec3, wrap_angle
 from physplug.plugins.backend import (
     DRIVER_VERSION,
@@ -19,7 +30,7 @@ from physplug.plugins.backend import (
     unsupported,
 )
 from physplug.plugins.hooks import hookimpl
-from physplug.runtime.driver import AnyDriver, Driver, TouchTuple
+from physplug.runtime.driver import AnyDriver, Driver, Driver3D, TouchTuple, Triple
 from physplug.runtime.extensions import (
     ExactSnapshots,
     ManySteps,
@@ -55,31 +66,42 @@ __all__ = [
     "BodySpec",
     "BodyState",
     "BodyStates",
+    "BoxPiece",
+    "CapsulePiece",
     "Convex",
+    "CylinderPiece",
     "Driver",
+    "Driver3D",
     "ExactSnapshots",
     "Filter",
     "Floats",
+    "HullPiece",
     "Ids",
     "InvalidValueError",
     "JointLoad",
     "JointSpec",
     "ManySteps",
+    "MeshPiece",
     "MotorSpec",
     "Path",
     "Piece",
+    "PlanePiece",
     "PreContact",
     "Quaternion",
     "RayCasts",
     "ShapeSpec",
     "SimulationError",
+    "Solid",
     "SpatialIndex",
+    "SpherePiece",
     "SpringSpec",
     "StateError",
     "Support",
     "Surface",
+    "Tensor",
     "Touch",
     "TouchTuple",
+    "Triple",
     "Vec2",
     "Vec3",
     "WorldSpec",

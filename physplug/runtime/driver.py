@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from physplug.model.solids import Solid, Tensor
 from physplug.runtime.specs import (
     A,
     BodySpec,
@@ -185,6 +186,11 @@ class Driver(ABC, Generic[V, R, A, J, P]):
         """This driver as one of the optional extensions, if it inherits from it."""
         return self if isinstance(self, protocol) else None
 
+
+Triple: TypeAlias = tuple[float, float, float]
+Driver3D: TypeAlias = Driver[Triple, tuple[float, float, float, float], Triple, Tensor, Solid]
+"""Rotations are quaternions (x, y, z, w). Angular velocities and torques are in the world's frame,
+and inertias in the body's."""
 
 AnyDriver: TypeAlias = Driver[Any, Any, Any, Any, Any]
 
