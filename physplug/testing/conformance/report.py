@@ -13,9 +13,9 @@ from rich.text import Text
 
 import physplug as pp
 from physplug.testing.conformance.case import Case
-from physplug.testing.conformance.runner import Result, results
+from physplug.testing.conformance.runner import Result, Status, results
 
-_MARKS = {
+_MARKS: dict[Status, tuple[str, str]] = {
     "passed": ("", ""),
     "differs": ("*", "yellow"),
     "approximate": ("~", "yellow"),

@@ -105,7 +105,7 @@ def no_snag(rig: Rig) -> None:
             rig.static(pp.Chain([(x / 2, 0) for x in range(-24, 25)]), friction=0)
             actor = rig.dynamic(shape, position=(0.1, 0.5), friction=0)
             rig.run(0.5)
-            actor.velocity = (speed, 0)
+            actor.velocity = rig.vector(speed, 0)
             rig.run(2)
             rig.expect(f"the {name}'s speed", actor.velocity.x, speed)
             rig.expect(f"the {name}'s spin", rig.spin(actor), 0, scale=4)
