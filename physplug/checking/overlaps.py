@@ -1,77 +1,63 @@
 """Which actors start deep inside each other."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
-from physplug.formats.proximity import Bounds, Grid, bounds_of, penetration, placed_pieces
-from physplug.model.actors import ActorDef
-from physplug.model.materials import Filter
-from physplug.model.pieces import Convex
+from physplug.formats.grid import Grid, Solid, shared_width, solids_of
 from physplug.model.scene import Scene
+from physplug.model.space import Space
 
-# Deep is more than this share of the smaller dynamic actor's size.
+# Deep is more than this share of the smaller dynamic actor's width, and more than 2 cm.
 _DEEP = 0.2
-_MOST_FOUND = 1000
-_TESTS_PER_PIECE = 50
+_SHALLOW = 0.02
+_MOST_FOUND = 100
+_TESTS_PER_SOLID = 200
 
 
-class _Solid(NamedTuple):
-    actor: int
-    filter: Filter
-    piece: Convex
-    bounds: Bounds
-
-
-def extent(scene: Scene, actor: ActorDef) -> float:
-    """The narrower side of the box around an actor's shapes, in its own frame."""
-    upright = actor.replace(rotation=0.0) if actor.rotation else actor
-    boxes = [bounds_of(piece) for shape in actor.shapes for piece in placed_pieces(upright, shape)]
-    left, bottom, right, top = zip(*boxes, strict=True)
-    return float(min(max(right) - min(left), max(top) - min(bottom)))
-
-
-def deep_overlaps(scene: Scene) -> tuple[dict[tuple[int, int], float], bool]:
-    """The depth for each pair of actors, and whether every pair was looked at."""
-    solids = list(_solids(scene))
-    sizes = {
-        i: extent(scene, actor)
-        for i, actor in enumerate(scene.actors)
-        if actor.kind == "dynamic" and actor.shapes
-    }
+def deep_overlaps(
+    scene: Scene, space: Space, widths: Mapping[int, float]
+) -> tuple[dict[tuple[int, int], float], bool]:
+    """The depth for pairs of actors, and whether all were looked at. `widths` has the dynamic."""
+    solids = [s for s in solids_of(scene.actors, space) if scene.actors[s.actor].enabled]
     jointed = {
         frozenset((entry.first, entry.second))
         for entry in scene.joints
         if not entry.joint.collide and entry.joint.type != "gear"
     }
-    grid = Grid[_Solid]()
-    for solid in solids:
-        grid.add(solid.bounds, solid)
+    grid = Grid(solids)
     depths: dict[tuple[int, int], float] = {}
-    tests_left = 1_000_000 + _TESTS_PER_PIECE * len(solids)
+    tests_left = 1_000_000 + _TESTS_PER_SOLID * len(solids)
     for one in solids:
         for other in grid.meeting(one.bounds):
             tests_left -= 1
             pair = min(one.actor, other.actor), max(one.actor, other.actor)
-            moving = [sizes[index] for index in pair if index in sizes]
-            if one.actor == other.actor or not moving or not one.filter.collides_with(other.filter):
+            if one.actor == other.actor or pair in depths or frozenset(pair) in jointed:
                 continue
-            deep = max(_DEEP * min(moving), 0.02 * scene.units_per_meter, depths.get(pair, 0.0))
-            if _box_overlap(one.bounds, other.bounds) > deep and frozenset(pair) not in jointed:
-                depth = penetration(one.piece, other.piece)
-                if depth > deep:
-                    depths[pair] = depth
-        if tests_left < 0 or len(depths) > _MOST_FOUND:
-            return depths, False
+            moving = [widths[index] for index in pair if index in widths]
+            if moving and one.shape.filter.collides_with(other.shape.filter):
+                deep = max(_DEEP * min(moving), _SHALLOW * scene.units_per_meter)
+                if _is_stuck(space, one, other, deep):
+                    depths[pair] = _depth(space, one, other, deep)
+            if tests_left < 0 or len(depths) > _MOST_FOUND:
+                return depths, False
     return depths, True
 
 
-def _solids(scene: Scene) -> Iterator[_Solid]:
-    for index, actor in enumerate(scene.actors):
-        for shape in actor.shapes if actor.enabled else ():
-            if not shape.sensor:
-                for piece in placed_pieces(actor, shape):
-                    yield _Solid(index, shape.filter, piece, bounds_of(piece))
+def _is_stuck(space: Space, one: Solid, other: Solid, reach: float) -> bool:
+    """Whether they overlap, and still do after a move of `reach` along any axis."""
+    if shared_width(one.bounds, other.bounds) <= reach:
+        return False
+    axes = range(space.dimensions)
+    moves: Any = [[step * (i == axis) for i in axes] for axis in axes for step in (reach, -reach)]
+    return space.overlap(one.piece, other.piece) and all(
+        space.overlap(space.placed(one.piece, move, space.identity), other.piece) for move in moves
+    )
 
 
-def _box_overlap(a: Bounds, b: Bounds) -> float:
-    return min(a.right - b.left, b.right - a.left, a.top - b.bottom, b.top - a.bottom)
+def _depth(space: Space, one: Solid, other: Solid, stuck: float) -> float:
+    """The shortest move along an axis that parts them, to within 1%."""
+    free = shared_width(one.bounds, other.bounds)
+    while free > 1.002 * stuck:
+        middle = (stuck * free) ** 0.5
+        stuck, free = (middle, free) if _is_stuck(space, one, other, middle) else (stuck, middle)
+    return free

@@ -13,14 +13,17 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from physplug.formats.faults import Fault, at, located
+from physplug.formats.grid import Grid, solids_of
 from physplug.formats.limits import MAX_NESTING, MAX_OBJECTS
 from physplug.formats.placement import Placement, as_quaternion
-from physplug.formats.proximity import ActorFinder
 from physplug.model.actors import ActorDef
 from physplug.model.appearance import Image, Label
 from physplug.model.description import Vector
 from physplug.model.errors import InvalidValueError, suggestion
+from physplug.model.geometry import Box
 from physplug.model.joints import Gear, JointDef, Mouse
+from physplug.model.scene import Scene
+from physplug.model.space import Space
 from physplug.model.vectors import ZERO, Quaternion
 
 
@@ -157,20 +160,20 @@ class _Pending(NamedTuple):
 
 
 class Assembly:
-    """The flat lists that a group expands to.
+    """The flat lists that a group expands to, in a scene with the settings of `world`.
 
     Each of `world_names` means the world, unless an actor has that name.
     """
 
-    def __init__(self, root: Group, dimensions: int, world_names: Sequence[str] = ()) -> None:
+    def __init__(self, root: Group, world: Scene, world_names: Sequence[str] = ()) -> None:
         self.actors: list[ActorDef] = []
         self.labels: list[Label] = []
-        self._dimensions = dimensions
+        self._world = world
         self._world_names = world_names
         self._joints: list[_Pending] = []
         self._images: list[_Pending] = []
         self._aliases: list[tuple[Alias, int]] = []
-        self._expand(root, Placement.identity(dimensions))
+        self._expand(root, Placement.identity(world.dimensions))
         self.joints = [self._joint(pending, i) for i, pending in enumerate(self._joints)]
         self._correct_gears()
         self.images = [self._image(pending) for pending in self._images]
@@ -184,10 +187,24 @@ class Assembly:
         return self._names("joint", [pending.plan.names.get("name") for pending in self._joints])
 
     @cached_property
-    def _finder(self) -> ActorFinder:
-        if self._dimensions != 2:
-            raise Fault("in 3D a joint must name its actors.")
-        return ActorFinder(self.actors)
+    def _space(self) -> Space:
+        from physplug.model.planar import PlanarSpace
+        from physplug.model.spatial import SpatialSpace
+
+        kind = PlanarSpace if self._world.dimensions == 2 else SpatialSpace
+        return kind(self._world.units_per_meter, self._world.folder)
+
+    @cached_property
+    def _grid(self) -> Grid:
+        return Grid(list(solids_of(self.actors, self._space)))
+
+    def _actors_at(self, point: Vector) -> set[int]:
+        space = self._space
+        # A small box, as an anchor that is typed on an edge is on the actor, rounding or not.
+        (speck,) = space.pieces(Box((1e-5,) * space.dimensions))
+        speck = space.placed(speck, point, space.identity)
+        near = self._grid.meeting(space.bounds(speck))
+        return {solid.actor for solid in near if space.overlap(solid.piece, speck)}
 
     def _names(self, noun: str, given: Sequence[str | None]) -> Names:
         names = Names(noun, given)
@@ -269,10 +286,11 @@ class Assembly:
                     ends[side] = named
                     continue
             # The latest so far, and failing that the next.
-            found = [i for i in self._finder.at(point) if i not in ends]
+            found = [i for i in self._actors_at(point) if i not in ends]
             ends[side] = min(found, key=lambda i: (i >= so_far, abs(i - so_far)), default=None)
         if ends == [None, None]:
-            raise Fault(f"no actor lies at the anchor ({point[0]:g}, {point[1]:g}).")
+            where = ", ".join(f"{part:g}" for part in point)
+            raise Fault(f"no actor lies at the anchor ({where}).")
         return ends
 
     def _correct_gears(self) -> None:

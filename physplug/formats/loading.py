@@ -112,7 +112,7 @@ def _read(file: Path, remarks: Remarks) -> Scene:
     if editor.recognizes(data):
         return editor.read(data, file, remarks)
     if native.recognizes(data):
-        return native.read(data)
+        return native.read(data, str(file.absolute().parent))
     if export.recognizes(data):
         return export.read(data, remarks)
     raise Fault(f"{_NOT_A_SCENE}: it has none of the keys physplug, actors, body and metaworld.")

@@ -11,7 +11,6 @@ from physplug.model.appearance import Image, Label
 from physplug.model.description import Description, Vector
 from physplug.model.geometry import Polygon
 from physplug.model.joints import JointDef, JointType, Prismatic
-from physplug.model.scene import Scene
 from physplug.model.vectors import IDENTITY, Quaternion, Vec2, Vec3
 
 D = TypeVar("D", bound=Description)
@@ -36,14 +35,6 @@ class Placement:
     def identity(dimensions: int) -> Placement:
         return _IDENTITIES[dimensions]
 
-    @staticmethod
-    def of(scene: Scene, actor: int | None) -> Placement:
-        """The frame of one of a scene's actors, or of its world."""
-        world = _IDENTITIES[scene.dimensions]
-        if actor is None:
-            return world
-        return world.inner(scene.actors[actor].position, scene.actors[actor].rotation)
-
     @property
     def is_identity(self) -> bool:
         return self == _IDENTITIES[len(self.origin)]
@@ -58,11 +49,6 @@ class Placement:
 
     def point(self, point: Vector) -> Any:
         return self.origin + self.direction(point) * self.scale
-
-    def undone(self, point: Vector) -> Any:
-        """The point that is taken to this one, in 2D."""
-        x, y = (point - self.origin).rotated(-self.rotation) / self.scale
-        return Vec2(self._signed(x), y)
 
     def direction(self, vector: Vector) -> Any:
         if len(self.origin) == 3:
@@ -165,9 +151,12 @@ class Placement:
     def _shape(self, shape: ShapeDef) -> ShapeDef:
         # Mirroring reverses the winding, and the model is quickest with the usual one.
         order = -1 if self.mirrored and isinstance(shape.geometry, Polygon) else 1
+        if hasattr(shape.geometry, "scale"):
+            mesh = _changed(shape.geometry, scale=self._length, offset=self._local_point)
+            return shape.replace(geometry=mesh)
         geometry = _changed(
             shape.geometry,
-            **dict.fromkeys(("size", "radius", "height", "scale"), self._length),
+            **dict.fromkeys(("size", "radius", "height"), self._length),
             **dict.fromkeys(("offset", "start", "end"), self._local_point),
             vertices=lambda vertices: [self._local_point(v) for v in vertices[::order]],
             rotation=self._signed,

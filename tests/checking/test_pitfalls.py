@@ -17,6 +17,13 @@ def joined(kind, actors=None, **fields):
     return {"actors": actors or [box(0), box(2)], "joints": [joint]}
 
 
+ON_A_PLANE = {
+    "gravity": [0, -10, 0],
+    "actors": [
+        {"kind": "static", "shapes": [{"type": "plane"}]},
+        {"position": [7, 0.2, 0], "shapes": [{"type": "sphere", "radius": 0.5}]},
+    ],
+}
 ORIGINS = {"local_anchors": [[0, 0], [0, 0]]}
 
 
@@ -35,6 +42,7 @@ ORIGINS = {"local_anchors": [[0, 0], [0, 0]]}
         (joined("prismatic", limits=[0, 0.5], **ORIGINS), "stretched by 1.5 m"),
         (joined("wheel", **ORIGINS), "stretched by 2 m"),
         ({"bounds": [[0, 0], [1, 1]], "actors": [box(5)]}, "starts outside the bounds"),
+        (ON_A_PLANE, "overlap by 0.3 m"),
         ({"images": [{"file": "gone.png"}]}, "no file was found for the image 'gone.png'"),
     ],
 )

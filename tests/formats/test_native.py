@@ -62,6 +62,36 @@ def test_groups_and_repeats_work_in_3d(read):
     assert (scene.actors[0].shapes[0].geometry.size, scene.actors[0].mass) == ((2, 2, 2), 8)
 
 
+def test_3d_joints_find_their_actors_and_turn_with_their_group(read):
+    cubes = CUBE | {"repeat": {"count": 2, "offset": [1, 0, 0]}}
+    group = {
+        "rotation": {"axis": [0, 1, 0], "angle": "90deg"},
+        "actors": [cubes],
+        "joints": [{"type": "universal", "anchor": [0.5, 0, 0]}],
+    }
+    (entry,) = read({"gravity": [0, -9.81, 0], "actors": [group]}).joints
+    assert (entry.first, entry.second) == (0, 1)
+    found = (*entry.joint.anchor, *entry.joint.axis, *entry.joint.second_axis)
+    assert found == pytest.approx((0, 0, -0.5, 0, 0, -1, 1, 0, 0))
+
+
+def test_3d_shapes_are_scaled_once_and_written_exactly(read):
+    corners = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]
+    shapes = [
+        {"type": "sphere", "radius": 1},
+        {"type": "cylinder", "radius": 1, "height": 3},
+        {"type": "hull", "vertices": corners},
+        {"type": "plane", "normal": [0, 0, 1]},
+        {"type": "mesh", "vertices": corners, "triangles": [[0, 1, 2]]},
+    ]
+    group = {"scale": 2, "actors": [{"kind": "static", "shapes": shapes}]}
+    scene = read({"gravity": [0, 0, -1], "actors": [group]})
+    sphere, cylinder, hull, _, mesh = (shape.geometry for shape in scene.actors[0].shapes)
+    assert (sphere.radius, cylinder.height, hull.vertices[1]) == (2, 6, (2, 0, 0))
+    assert mesh.vertices[1] * mesh.scale == (2, 0, 0)
+    assert read(native.to_data(scene)) == scene
+
+
 def test_defaults_yield_to_what_is_nearer(read):
     inner = {"defaults": {"bullet": False}, "actors": [BALL, BALL | {"material": {"density": 3}}]}
     defaults = {"bullet": True, "kind": "movable", "material": {"density": 2}}
@@ -115,6 +145,7 @@ def test_a_turned_group_turns_the_default_axis_and_what_is_fixed_to_the_world(re
         ({"actors": [{"mass": -1}]}, "actors[0]: ActorDef: mass must be more than 0"),
         ({"actors": [BALL | {"material": "oak"}]}, "no material is named 'oak'"),
         ({"actors": [{"position": [1, 2, 3]}]}, "actors[0].position: it does not fit a 2D scene"),
+        ({"gravity": [0, 0, 1], "actors": [BALL]}, "shapes[0].type: it does not fit a 3D scene"),
         ({"actors": [{"style": {"fill": "gren"}}]}, "Did you mean 'green'?"),
         ({"joints": [{"type": "rope", "second": "bob"}]}, "joints[0]: no actor is named 'bob'."),
         ({"joints": [{"type": "rope", "second": 3}]}, "there is no actor 3, as the scene has 0"),

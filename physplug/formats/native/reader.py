@@ -37,6 +37,17 @@ from physplug.model.affectors import AffectorDef, ZoneDef
 from physplug.model.appearance import Image, Label
 from physplug.model.description import Description, Named, Rotation, Vector
 from physplug.model.errors import suggestion
+from physplug.model.geometry import (
+    Chain,
+    Circle,
+    Cylinder,
+    Hull,
+    Mesh,
+    Plane,
+    Polygon,
+    Segment,
+    Sphere,
+)
 from physplug.model.joints import JointDef
 from physplug.model.materials import MaterialDef
 from physplug.model.scene import Scene
@@ -86,7 +97,7 @@ def recognizes(data: Table) -> bool:
     return signs or (isinstance(data.get("gravity"), list) and "body" not in data)
 
 
-def read(data: Any) -> Scene:
+def read(data: Any, folder: str | None = None) -> Scene:
     version = table(data).get("physplug", VERSION)
     if str(version) not in (str(VERSION), f"{VERSION}.0"):
         raise Fault(
@@ -95,10 +106,12 @@ def read(data: Any) -> Scene:
             "physplug",
         )
     refuse_unknown(data, _SCENE_KEYS)
-    scene = build(Scene, _without(data, "physplug", "$schema", "defaults", *_LISTS))
+    scene = build(
+        Scene, _without(data, "physplug", "$schema", "defaults", *_LISTS) | {"folder": folder}
+    )
     materials = _materials(data.get("materials", ()))
     reader = _Members(materials, scene.dimensions)
-    parts = Assembly(Group("", reader.members(data, "", {}, 0)), scene.dimensions)
+    parts = Assembly(Group("", reader.members(data, "", {}, 0)), scene)
     zones = each(data.get("zones", ()), "zones", lambda zone: _zone(zone, parts))
     zone_names = Names("zone", [zone.name for zone in zones])
     return scene.replace(
@@ -240,6 +253,8 @@ class _Members:
     def _shape(self, data: Table, shared: Table) -> ShapeDef:
         geometry, outer = _unwrapped(shared | data, ShapeDef, "geometry")
         self._fitting(geometry, "offset", "rotation", "size")
+        if isinstance(geometry, _SPATIAL if self._dimensions == 2 else _PLANAR):
+            raise self._misfit("type")
         name = outer.get("material")
         if isinstance(name, str):
             if name not in self._materials:
@@ -266,9 +281,12 @@ class _Members:
         for field in fields:
             value = getattr(description, field, None)
             if isinstance(value, tuple) and not self._fits(field, value):
-                cause = f"it does not fit a {self._dimensions}D scene, which gravity makes this."
-                raise Fault(cause, field)
+                raise self._misfit(field)
         return description
+
+    def _misfit(self, key: str) -> Fault:
+        count = self._dimensions
+        return Fault(f"it does not fit a {count}D scene (gravity has {count} parts).", key)
 
     def _fits(self, field: str, value: tuple[Any, ...]) -> bool:
         if field in ("rotation", "angular_velocity", "inertia", "reference_rotation"):
@@ -278,6 +296,8 @@ class _Members:
         return len(value) == self._dimensions or value == ZERO
 
 
+_PLANAR = Circle | Polygon | Segment | Chain
+_SPATIAL = Sphere | Cylinder | Hull | Plane | Mesh
 _ACTOR_VECTORS = (
     "position",
     "rotation",

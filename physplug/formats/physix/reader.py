@@ -100,7 +100,7 @@ class _Reader:
             children = self._children(root, "world")
             world: Scene = Scene(**given, properties=self._properties(children))
             group = Group(root.place, self._members(children, {}))
-        parts = Assembly(group, dimensions=2, world_names=words.WORLD_NAMES)
+        parts = Assembly(group, world, words.WORLD_NAMES)
         return world.replace(
             actors=parts.actors, joints=parts.joints, labels=parts.labels, window=self._window
         )

@@ -18,7 +18,7 @@ from physplug.formats.assembly import (
 from physplug.formats.faults import Fault, Remarks, at, shown
 from physplug.formats.rube import joints, records, values
 from physplug.formats.rube.export import placed_items
-from physplug.formats.rube.rounding import unrounded
+from physplug.formats.rube.fixtures import as_fixtures
 from physplug.formats.rube.values import NAME_KEYS, Keys, Record, flag, integer, number, vector
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.description import Vector
@@ -44,7 +44,7 @@ def read(data: Record, file: Path, remarks: Remarks) -> Scene:
     reader = _EditorFile(data, (Path(os.path.realpath(file)),), {}, remarks, "")
     with at("metaworld"):
         world = records.world(reader.world, "metaworld", remarks)
-    parts = Assembly(reader.group(), dimensions=2)
+    parts = Assembly(reader.group(), world)
     return world.replace(
         actors=parts.actors,
         joints=parts.joints,
@@ -119,8 +119,8 @@ class _EditorFile:
         if kind == "circle" or (radius and len(vertices) == 1):
             return [Circle(radius, offset=vertex) for vertex in vertices]
         if kind == "polygon":
-            return unrounded(records.polygon(vertices, radius, place, self._remarks))
-        return unrounded(Chain(vertices, kind == "loop" and len(vertices) > 2, radius))
+            return as_fixtures(records.polygon(vertices, radius, place, self._remarks))
+        return as_fixtures(Chain(vertices, kind == "loop" and len(vertices) > 2, radius))
 
     def _joint(self, given: Any, place: str) -> JointPlan:
         record = joints.JOINT_KEYS.checked(given, place, self._remarks)

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-from physplug.formats.anchors import world_anchors
 from physplug.formats.losses import Losses
 from physplug.formats.placement import Placement
 from physplug.formats.rube.values import Record, point_record
@@ -41,10 +40,19 @@ class _Joint:
     def __init__(self, scene: Scene, entry: JointDef) -> None:
         self._scene = scene
         self._entry = entry
-        self._frames = Placement.of(scene, entry.first), Placement.of(scene, entry.second)
-        self._points = world_anchors(scene, entry)
-        self._anchors = getattr(entry.joint, "local_anchors", None) or [
-            frame.undone(point) for frame, point in zip(self._frames, self._points, strict=True)
+        self._frames = first, second = _frame(scene, entry.first), _frame(scene, entry.second)
+        joint: Any = entry.joint
+        if local := getattr(joint, "local_anchors", None):
+            self._anchors = local
+            self._points = first.point(local[0]), second.point(local[1])
+            return
+        if hasattr(joint, "anchors"):
+            self._points = joint.anchors or (first.origin, second.origin)
+        else:
+            self._points = (getattr(joint, "anchor", None) or second.origin,) * 2
+        self._anchors = [
+            (point - frame.origin).rotated(-frame.rotation)
+            for frame, point in zip(self._frames, self._points, strict=True)
         ]
 
     def fields(self) -> Record:
@@ -157,6 +165,12 @@ class _Joint:
         point = self._points[1 if isinstance(self._entry.joint, joints.Wheel) else side]
         lever: float = (point - self._frames[side].point(center)).cross(along.normalized())
         return 1 / mass + turning * lever**2
+
+
+def _frame(scene: Scene, index: int | None) -> Placement:
+    if index is None:
+        return Placement.identity(2)
+    return Placement(scene.actors[index].position, scene.actors[index].rotation)
 
 
 def _or(given: float | None, otherwise: float) -> float:

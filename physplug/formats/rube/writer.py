@@ -7,15 +7,15 @@ from physplug.formats.losses import Losses, property_type, refuse_3d
 from physplug.formats.native.layout import as_json
 from physplug.formats.placement import Placement
 from physplug.formats.rube import records
+from physplug.formats.rube.fixtures import as_fixtures
 from physplug.formats.rube.joint_writer import joint_record
-from physplug.formats.rube.rounding import unrounded
 from physplug.formats.rube.values import Record, point_record
 from physplug.model.actors import ACTOR_KINDS, ActorDef, ShapeDef
 from physplug.model.appearance import WHITE, Image
 from physplug.model.description import Named, Vector
 from physplug.model.joints import Gear, JointDef
 from physplug.model.mass import mass_of
-from physplug.model.pieces import Path, pieces_of
+from physplug.model.pieces import Path, outline_of, pieces_of
 from physplug.model.scene import Scene
 
 _NAMED = ("name", "path", "properties")
@@ -179,8 +179,8 @@ def _fixtures(shape: ShapeDef, losses: Losses) -> Iterator[Record]:
 
 
 def _forms(shape: ShapeDef, losses: Losses) -> Iterator[Record]:
-    parts = unrounded(shape.geometry)
-    if len(parts) > 1:
+    parts = as_fixtures(shape.geometry)
+    if len(parts) > 1 and outline_of(shape.geometry)[1]:
         losses.add("the rounding (written as boxes and circles, as the editor does)", "shape")
     for piece in (piece for part in parts for piece in pieces_of(part)):
         if isinstance(piece, Path):
