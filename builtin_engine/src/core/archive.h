@@ -77,8 +77,8 @@ private:
         }
     }
 
-    template <class Item>
-    void transfer(std::vector<Item>& items) {
+    template <class Item, class Allocator>
+    void transfer(std::vector<Item, Allocator>& items) {
         std::uint32_t count = std::uint32_t(items.size());
         transfer(count);
         if (reading_ && count > input_.size()) refuse("it is cut short");

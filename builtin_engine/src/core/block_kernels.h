@@ -13,6 +13,11 @@ PHYSPLUG_FLATTEN void run_stage(const void* erased, const Batch& batch, int firs
     for (int i = first_block; i < end_block; ++i) {
         Block& block = static_cast<Block*>(batch.blocks)[i];
         const int first = i * width, count = batch.count - first;
+        if constexpr (stage == prepare || stage == finish) {
+            // These two reach into records all over memory, so the next block's are sent for now.
+            for (int k = first + width; k < first + 2 * width && k < batch.count; ++k)
+                Block::fetch(step, batch.ids[k], stage);
+        }
         if constexpr (stage == prepare) {
             block.prepare(step, Indices(batch.ids + first, count), count, first);
         } else if constexpr (stage == warm_start) {

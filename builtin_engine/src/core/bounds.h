@@ -5,6 +5,10 @@
 #include <array>
 #include <cmath>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace physplug {
 
 template <int N>
@@ -22,6 +26,13 @@ struct Bounds {
     }
 
     bool overlaps(const Bounds& other) const {
+#ifdef __SSE2__
+        if constexpr (N == 2) {
+            const __m128 a = _mm_loadu_ps(reinterpret_cast<const float*>(this)),
+                         b = _mm_loadu_ps(reinterpret_cast<const float*>(&other));
+            return _mm_movemask_ps(_mm_cmple_ps(_mm_movelh_ps(a, b), _mm_movehl_ps(a, b))) == 15;
+        }
+#endif
         bool result = true;
         for (int i = 0; i < N; ++i) result &= (low[i] <= other.high[i]) & (other.low[i] <= high[i]);
         return result;

@@ -1,5 +1,8 @@
 #include "core/broad_phase.h"
 
+#include <bit>
+#include <span>
+
 namespace physplug {
 
 template <int N>
@@ -45,16 +48,11 @@ auto BroadPhase<N>::find_new_pairs(Team& team) -> const std::vector<Pair>& {
     refresh();
     if (changed_.empty()) return pairs_.sorted();
     searches_.clear();
-    if (moving_.root() != none) divide(moving_.root(), team.size() > 1 && changed_.size() > 128 ? 5 : 0);
+    // Small searches stay in the cache, and share out evenly.
+    if (moving_.root() != none) divide(moving_.root(), std::bit_width(changed_.size() / 128));
+    frontiers_.resize(team.size());
     team.share(int(searches_.size()), 2, [&](int first, int end, int member) {
-        for (int i = first; i < end; ++i) {
-            const Search& search = searches_[i];
-            if (search.other == nullptr) {
-                search_within(search.node, member);
-            } else {
-                search_between(search, member);
-            }
-        }
+        for (int i = first; i < end; ++i) run(searches_[i], member);
     });
     for (int item : changed_) proxies_[item].searched_box = proxies_[item].box, proxies_[item].is_changed = 0;
     changed_.clear();
@@ -76,39 +74,63 @@ void BroadPhase<N>::divide(int id, int depth) {
     divide(node.child[1], depth - 1);
 }
 
+// Lists the two children of each node in a subtree, where something has moved.
 template <int N>
-void BroadPhase<N>::search_within(int id, int member) {
-    const auto& node = moving_[id];
-    if (node.is_leaf() || !node.moved) return;
-    search_within(node.child[0], member);
-    search_within(node.child[1], member);
-    search_between({node.child[0], node.child[1], &moving_}, member);
+void BroadPhase<N>::list_siblings(int root, Frontier& frontier) const {
+    frontier.nodes.assign(1, root);
+    for (std::size_t i = 0; i < frontier.nodes.size(); ++i) {
+        const auto& node = moving_[frontier.nodes[i]];
+        if (node.is_leaf() || !node.moved) continue;
+        frontier.nodes.push_back(node.child[0]), frontier.nodes.push_back(node.child[1]);
+        frontier.current.push_back({node.child[0], node.child[1]});
+    }
 }
 
+// Descends a level at a time and without branches: each pair of nodes is written down whether or not it
+// is kept. That is several times as fast as recursion, whose every turn is a surprise to the processor.
 template <int N>
-void BroadPhase<N>::search_between(const Search& search, int member) {
-    const Tree<N>& other = *search.other;
-    struct {
-        int a, b;
-    } stack[2 * Tree<N>::max_height + 4];
-    int size = 0;
-    const auto consider = [&](int a, int b) {
-        stack[size] = {a, b};
-        size += (moving_[a].moved | other[b].moved) & moving_[a].box.overlaps(other[b].box);
+void BroadPhase<N>::run(const Search& search, int member) {
+    Frontier& frontier = frontiers_[member];
+    frontier.current.clear();
+    if (search.other == nullptr) {
+        list_siblings(search.node, frontier);
+    } else {
+        frontier.current.push_back({search.node, search.other_node});
+    }
+    const auto *ours = &moving_[0], *theirs = search.other ? &(*search.other)[0] : ours;
+    const auto worth_entering = [&](int i, int j) {
+        return (ours[i].moved | theirs[j].moved) & ours[i].box.overlaps(theirs[j].box);
     };
-    consider(search.node, search.other_node);
-    while (size > 0) {
-        const auto [i, j] = stack[--size];
-        const auto &a = moving_[i], &b = other[j];
-        if (a.is_leaf() && b.is_leaf()) {
-            if (!proxies_[a.item()].searched_box.overlaps(proxies_[b.item()].searched_box)) {
-                pairs_.add(member, {std::min(a.item(), b.item()), std::max(a.item(), b.item())});
-            }
-        } else if (b.is_leaf() || (!a.is_leaf() && a.box.cost() > b.box.cost())) {
-            consider(a.child[0], j), consider(a.child[1], j);
-        } else {
-            consider(i, b.child[0]), consider(i, b.child[1]);
+    std::size_t count = 0;
+    for (const NodePair pair : frontier.current)
+        frontier.current[count] = pair, count += worth_entering(pair.ours, pair.theirs);
+
+    while (count > 0) {
+        if (frontier.next.size() < 2 * count) frontier.next.resize(2 * count);
+        if (frontier.leaves.size() < count) frontier.leaves.resize(count);
+        NodePair *current = frontier.current.data(), *next = frontier.next.data(),
+                 *leaves = frontier.leaves.data();
+        NodePair* inner = current;
+        for (const NodePair pair : std::span(current, count)) {
+            const bool are_leaves = (ours[pair.ours].height | theirs[pair.theirs].height) == 0;
+            *leaves = *inner = pair;
+            leaves += are_leaves, inner += !are_leaves;
         }
+        for (const auto [i, j] : std::span(current, inner)) {
+            const int open_ours = -int(ours[i].height >= theirs[j].height);
+            for (int k = 0; k < 2; ++k) {
+                *next = {i ^ ((i ^ ours[i].child[k]) & open_ours),
+                         j ^ ((j ^ theirs[j].child[k]) & ~open_ours)};
+                next += worth_entering(next->ours, next->theirs);
+            }
+        }
+        for (const auto [i, j] : std::span(frontier.leaves.data(), leaves)) {
+            const int a = ours[i].item(), b = theirs[j].item();
+            if (!proxies_[a].searched_box.overlaps(proxies_[b].searched_box))
+                pairs_.add(member, {std::min(a, b), std::max(a, b)});
+        }
+        count = std::size_t(next - frontier.next.data());
+        std::swap(frontier.current, frontier.next);
     }
 }
 

@@ -37,22 +37,33 @@ private:
         Box box, searched_box;
         std::int16_t is_static, is_changed;
     };
-    // Two nodes whose leaves are to be paired: one of the moving tree, and one of `other`.
+    // Two nodes whose leaves are to be paired: one of the moving tree, and one of `other`. Without
+    // `other`, the leaves under `node` are paired with each other.
     struct Search {
         int node, other_node;
         const Tree<N>* other;
     };
 
+    struct NodePair {
+        int ours, theirs;
+    };
+    // One thread's scratch space.
+    struct alignas(64) Frontier {
+        std::vector<int> nodes;
+        std::vector<NodePair> current, next, leaves;
+    };
+
     Tree<N>& tree_of(int item) { return proxies_[item].is_static ? static_ : moving_; }
     void note_change(int item);
     void divide(int node, int depth);
-    void search_within(int node, int member);
-    void search_between(const Search& search, int member);
+    void list_siblings(int root, Frontier& frontier) const;
+    void run(const Search& search, int member);
 
     Tree<N> moving_, static_;
-    std::vector<Proxy> proxies_;
+    Table<Proxy> proxies_;
     std::vector<int> changed_;
     std::vector<Search> searches_;
+    std::vector<Frontier> frontiers_;
     Findings<Pair> pairs_;
 };
 

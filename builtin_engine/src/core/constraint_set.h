@@ -87,7 +87,7 @@ private:
 
     bool ground_last_;
     int first_serial_kind_;
-    std::vector<Edge> edges_;
+    Table<Edge> edges_;
     std::vector<Node> nodes_;
     std::vector<int> awake_;
     std::vector<Group> groups_;

@@ -3,15 +3,14 @@
 
 #include <stdexcept>
 #include <string>
-#include <vector>
 
 namespace physplug {
 
 // Ids index tables, so they must be dense.
 inline bool is_usable_id(int id) { return id >= 0 && id < 1 << 26; }
 
-template <class Record>
-bool holds(const std::vector<Record>& table, int id) {
+template <class Records>
+bool holds(const Records& table, int id) {
     return std::size_t(id) < table.size();
 }
 

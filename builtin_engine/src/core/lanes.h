@@ -40,6 +40,17 @@ PHYSPLUG_INLINE bool any(Mask m) { return bits(m) != 0; }
 PHYSPLUG_INLINE Real clamp(Real x, Real low, Real high) { return max(low, min(x, high)); }
 PHYSPLUG_INLINE Real reciprocal_or_zero(Real x) { return select(x > 0.0f, 1.0f / x, 0.0f); }
 
+// Asks for the cache lines of a record, from `first` bytes in up to `end`.
+template <class Record>
+PHYSPLUG_INLINE void fetch_lines([[maybe_unused]] const Record& record, std::size_t first = 0,
+                                 std::size_t end = sizeof(Record)) {
+    for (std::size_t offset = first; offset < end; offset += 64) {
+#ifdef __GNUC__
+        __builtin_prefetch(reinterpret_cast<const char*>(&record) + offset);
+#endif
+    }
+}
+
 // One index a lane.
 struct Indices {
     std::int32_t lane[width];

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/archive.h"
+#include "core/table.h"
 
 namespace physplug {
 
@@ -31,13 +32,13 @@ public:
     void transfer(Archive& archive) { archive(records_, free_); }
 
 private:
-    std::vector<Record> records_;
+    Table<Record> records_;
     std::vector<int> free_;
 };
 
 // The record with this id, in a table that grows to hold it.
-template <class Record>
-Record& grown_to(std::vector<Record>& table, int id) {
+template <class Records>
+auto& grown_to(Records& table, int id) {
     if (std::size_t(id) >= table.size()) table.resize(std::size_t(id) + 1);
     return table[id];
 }

@@ -10,7 +10,8 @@ constexpr int items_per_chunk = 128;
 
 }  // namespace
 
-void Solver::plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest) {
+void Solver::plan(const std::vector<int>& bodies, const Groups& joints, const Groups& contacts,
+                  const KernelSets& sets, InstructionSet widest) {
     tasks_.clear();
     // Any width gives the same bits, so a short batch takes the narrowest that holds it.
     const auto add = [&](const std::vector<int>& ids, const Kernels* KernelSet::* family, int kind,
@@ -22,15 +23,15 @@ void Solver::plan(const ConstraintGraph& graph, const KernelSets& sets, Instruct
         tasks_.push_back(
             {{ids.data(), count, nullptr}, &kernels, (count + kernels.lanes - 1) / kernels.lanes, serial});
     };
-    const auto add_groups = [&](const ConstraintSet& set, const Kernels* KernelSet::* family) {
-        for (const ConstraintSet::Group& group : set.groups()) {
+    const auto add_groups = [&](const Groups& groups, const Kernels* KernelSet::* family) {
+        for (const ConstraintSet::Group& group : groups) {
             if (!group.ids.empty())
                 add(group.ids, family, group.kind, group.colour == ConstraintSet::overflow);
         }
     };
-    add(graph.awake_bodies(), &KernelSet::bodies, 0, false);
-    add_groups(graph.joints, &KernelSet::joints);
-    add_groups(graph.contacts, &KernelSet::contacts);
+    add(bodies, &KernelSet::bodies, 0, false);
+    add_groups(joints, &KernelSet::joints);
+    add_groups(contacts, &KernelSet::contacts);
 
     const auto lines = [](const Task& task) {
         return (task.blocks * task.kernels->block_size + sizeof(CacheLine) - 1) / sizeof(CacheLine);
@@ -38,7 +39,7 @@ void Solver::plan(const ConstraintGraph& graph, const KernelSets& sets, Instruct
     std::size_t total = 0;
     for (const Task& task : tasks_) total += lines(task);
     if (total > memory_.size()) {
-        memory_ = std::vector<CacheLine>();
+        memory_ = Table<CacheLine>();
         memory_.resize(total + total / 8);
     }
     CacheLine* next = memory_.data();

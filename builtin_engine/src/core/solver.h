@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "core/constraint_graph.h"
+#include "core/constraint_set.h"
 #include "core/instruction_set.h"
 #include "core/kernel.h"
 #include "core/thread_pool.h"
@@ -15,8 +15,11 @@ using KernelSets = std::array<KernelSet, instruction_set_count>;
 
 class Solver {
 public:
-    // Lays out the awake bodies and constraints in batches, using instruction sets up to `widest`.
-    void plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest);
+    using Groups = std::vector<ConstraintSet::Group>;
+
+    // Lays out bodies and their constraints in batches, using instruction sets up to `widest`.
+    void plan(const std::vector<int>& bodies, const Groups& joints, const Groups& contacts,
+              const KernelSets& sets, InstructionSet widest);
     // `step` is passed on to the kernels.
     void run(const void* step, int substeps, int iterations, Team& team);
 
@@ -34,7 +37,7 @@ private:
     static void run(const Task& task, Stage stage, const void* step, bool last_iteration, Team& team);
 
     std::vector<Task> tasks_;  // the bodies, then the constraints in order
-    std::vector<CacheLine> memory_;
+    Table<CacheLine> memory_;
 };
 
 }  // namespace physplug

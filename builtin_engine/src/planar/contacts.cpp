@@ -7,6 +7,15 @@ namespace {
 // Points between flat pieces are reused until the pieces have moved this far against each other.
 constexpr float reuse_distance = 0.002f, reuse_per_thickness = 0.02f;
 constexpr float graze_depth = 0.001f;
+constexpr int run_length = 32;
+
+// A bound on how far the pieces have moved against each other since the contact's points were found.
+float drift(const Contact& contact, const Body& a, const Body& b) {
+    const Vec slid = a.rotation.undo(b.centre - a.centre) - contact.offset;
+    const Rot turn = a.rotation.undo(b.rotation);
+    const float turned = std::abs(turn.cos - contact.turn.cos) + std::abs(turn.sin - contact.turn.sin);
+    return std::abs(slid.x) + std::abs(slid.y) + turned * contact.reach;
+}
 
 // Whether B, moving by `travel`, would cross the contact's tangent and yet pass A's curve by.
 // Such a point would deflect a ball that rolls past a corner.
@@ -139,15 +148,26 @@ void World::update_contacts(float dt, const Hook& hook, Team& team) {
     findings_.reset(team);
     const std::vector<int>& awake = graph_.contacts.awake();
     team.share(int(awake.size()), 128, [&](int first, int end, int member) {
-        for (int i = first; i < end; ++i) {
-            const Contact& contact = contacts_[awake[i]];
-            const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
-            const Vec slid = a.rotation.undo(b.centre - a.centre) - contact.offset;
-            const Rot turn = a.rotation.undo(b.rotation);
-            const float turned =
-                std::abs(turn.cos - contact.turn.cos) + std::abs(turn.sin - contact.turn.sin);
-            if (std::abs(slid.x) + std::abs(slid.y) + turned * contact.reach <= contact.tolerance) continue;
-            if (recollide(awake[i], dt)) findings_.add(member, awake[i]);
+        // In short passes, each of which fetches what the next will read.
+        for (int start = first; start < end; start += run_length) {
+            int stale[run_length], count = 0;
+            for (int i = start; i < std::min(end, start + run_length); ++i) {
+                if (i + run_length < end) prefetch(&contacts_[awake[i + run_length]]);
+                const Contact& contact = contacts_[awake[i]];
+                stale[count] = awake[i];
+                count +=
+                    !(drift(contact, bodies_[contact.body_a], bodies_[contact.body_b]) <= contact.tolerance);
+            }
+            for (int id : std::span(stale, count)) {
+                prefetch(&contacts_[id].normal);
+                for (int piece : {contacts_[id].piece_a, contacts_[id].piece_b}) {
+                    const Convex& convex = pieces_[piece].convex;
+                    prefetch(&convex), prefetch(convex.y), prefetch(convex.normal_y);
+                }
+            }
+            for (int id : std::span(stale, count)) {
+                if (recollide(id, dt)) findings_.add(member, id);
+            }
         }
     });
     // New contacts between sleepers are examined once, so that they are ready when the island wakes.

@@ -17,17 +17,6 @@ std::optional<RayHit> cast_on_circle(Vec centre, float radius, Vec start, Vec de
     return RayHit{fraction, (1 / radius) * (miss - half_chord * delta)};
 }
 
-bool within_rounding(const Convex& shape, Vec point) {
-    bool inside_core = shape.count > 2;
-    for (int i = 0; i < shape.count; ++i) {
-        const Vec from = point - shape.vertex(i), edge = shape.vertex(shape.after(i)) - shape.vertex(i);
-        const float along = shape.count > 1 ? std::clamp(dot(from, edge) / dot(edge, edge), 0.0f, 1.0f) : 0;
-        if (length(from - along * edge) < shape.radius) return true;
-        inside_core &= dot(shape.normal(i), from) < 0;
-    }
-    return inside_core;
-}
-
 }  // namespace
 
 Convex::Convex(std::span<const Vec> vertices, float radius_, float skin_) : radius(radius_) {
@@ -72,8 +61,19 @@ Box Convex::bounds(const Pose& pose) const {
     return Box{{low.x, low.y}, {high.x, high.y}}.grown(rounding());
 }
 
+bool Convex::contains(Vec point, float allowance) const {
+    bool inside_core = count > 2;
+    for (int i = 0; i < count; ++i) {
+        const Vec from = point - vertex(i), edge = vertex(after(i)) - vertex(i);
+        const float along = count > 1 ? std::clamp(dot(from, edge) / dot(edge, edge), 0.0f, 1.0f) : 0;
+        if (length(from - along * edge) < radius) return true;
+        inside_core &= dot(normal(i), from) < allowance;
+    }
+    return inside_core;
+}
+
 std::optional<RayHit> Convex::cast(Vec start, Vec delta) const {
-    if (radius > 0 && within_rounding(*this, start)) return {};
+    if (radius > 0 && contains(start, 0)) return {};
     for (int i = 0; count > 1 && i < count; ++i) {
         const Vec n = normal(i), from = vertex(i) + radius * n - start,
                   to = vertex(after(i)) + radius * n - start;

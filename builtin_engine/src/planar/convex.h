@@ -50,6 +50,7 @@ struct Convex {
     Vec middle() const;
     float farthest_from(Vec point) const;
     Box bounds(const Pose& pose) const;
+    bool contains(Vec point, float allowance) const;
     // A ray that starts inside misses.
     std::optional<RayHit> cast(Vec start, Vec delta) const;
 };

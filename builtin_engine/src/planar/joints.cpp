@@ -114,12 +114,4 @@ void World::bind_joint(int id) {
     graph_.set_binding(graph_.joints, id, a.enabled && b.enabled && can_move);
 }
 
-// Joints bind at the next step, so that making one wakes no body that was made asleep.
-void World::admit_new_joints(float) {
-    for (int id : new_joints_) {
-        if (joints_[id].exists) bind_joint(id);
-    }
-    new_joints_.clear();
-}
-
 }  // namespace physplug::planar

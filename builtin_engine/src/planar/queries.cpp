@@ -13,6 +13,19 @@ std::vector<int> World::shapes_near(const Box& box) {
     return shapes;
 }
 
+bool World::shape_contains(int shape, Vec point) const {
+    const Body& body = bodies_[shapes_[shape].body];
+    const Vec local = pose_of(body).undo(point);
+    const float seam_width = 1e-6f * (std::abs(local.x) + std::abs(local.y) + 1);
+    bool inside = false;
+    const Tree<2>& tree =
+        body.kind == BodyKind::fixed ? broad_phase_.static_tree() : broad_phase_.moving_tree();
+    tree.query({{point.x, point.y}, {point.x, point.y}}, [&](int id) {
+        inside = inside || (pieces_[id].shape == shape && pieces_[id].convex.contains(local, seam_width));
+    });
+    return inside;
+}
+
 // Leaves in `hits` those of each piece on the ray, or only the nearest, in order along it.
 void World::cast_ray(Vec start, Vec end, unsigned mask, bool sensors, bool nearest,
                      std::vector<ShapeHit>& hits) {
@@ -27,6 +40,8 @@ void World::cast_ray(Vec start, Vec end, unsigned mask, bool sensors, bool neare
         const Pose pose = pose_of(bodies_[piece.body]);
         const auto hit = piece.convex.cast(pose.undo(start), pose.rotation.undo(delta));
         if (!hit || hit->fraction > limit) return;
+        const bool has_seams = piece.next != none || shapes_[piece.shape].first_piece != id;
+        if (has_seams && piece.convex.inner_radius > 0 && shape_contains(piece.shape, start)) return;
         hits.push_back({piece.shape, {hit->fraction, pose.rotation(hit->normal)}});
         if (nearest) limit = hit->fraction;
     };

@@ -92,7 +92,7 @@ struct JointLoad {
     float torque = 0, motor_effort = 0;
 };
 
-struct Joint {
+struct alignas(64) Joint {
     int body_a = -1, body_b = -1;
     float reference_angle = 0;
     float angle = 0;  // after the last step; it tells the whole turns
@@ -102,8 +102,8 @@ struct Joint {
     Vec axis{};
     float lock_force[2]{};
 
-    Drive linear, angular;
     JointLoad load;  // on B, averaged over the last step
+    Drive angular, linear;
 
     Vec ground_a{}, ground_b{};  // of a pulley
 
@@ -142,7 +142,7 @@ struct Step {
     Vec gravity;
     float inverse_dt, h, inverse_h;  // h is the sub-step
     float restitution_threshold;
-    Softness contact, ground_contact, joint;
+    Softness contact, joint;
     float max_push_speed, max_joint_push_speed;
     bool assembling;  // joints close their gaps, with no springs, motors or warm start
 };

@@ -5,9 +5,13 @@
 namespace physplug::planar {
 namespace {
 
-// A moving piece's box is larger than it needs to be by a share of its size, and by some steps' travel.
-constexpr float room_per_size = 0.05f, min_room = 0.01f, max_room = 0.1f;
-constexpr float steps_ahead = 3;
+// How much larger than its piece a box is made. Room saves moving the box, but costs contacts in a crowd.
+struct Room {
+    float share_of_size, steps_ahead, most_ahead;
+};
+constexpr Room room_alone{0.15f, 4, 1}, room_in_crowd{0.06f, 3, 0.25f};
+constexpr int crowd = 3;
+constexpr float max_room = 0.2f;
 
 Vec direction(Vec from, Vec to) {
     const float distance = length(to - from);
@@ -135,14 +139,18 @@ void World::detach_pieces(int shape_id) {
     }
 }
 
-Box World::roomy_box(const Body& body, const Box& tight) const {
+Box World::roomy_box(int body_id, const Box& tight) const {
+    const Body& body = bodies_[body_id];
     if (body.kind == BodyKind::fixed) return tight;
-    Box box = tight.grown(std::clamp(room_per_size * tight.cost(), min_room, max_room));
-    const float ahead[] = {steps_ahead * last_dt_ * body.velocity.x,
-                           steps_ahead * last_dt_ * body.velocity.y};
-    // Bodies that fly together would otherwise each meet all their neighbours' boxes.
-    const float most = 0.5f * tight.cost();
-    for (int i = 0; i < 2; ++i) (ahead[i] < 0 ? box.low : box.high)[i] += std::clamp(ahead[i], -most, most);
+    const Room& room = graph_.contacts.degree(body_id) < crowd ? room_alone : room_in_crowd;
+    const float size = tight.cost() / 2;
+    Box box = tight.grown(std::min(room.share_of_size * size, max_room));
+    const Vec travel = last_dt_ * body.velocity;
+    const float distance = std::abs(travel.x) + std::abs(travel.y), most = room.most_ahead * size;
+    if (!(distance > 0 && distance < most)) return box;  // the next step would outrun it anyway
+    const Vec ahead = std::min(room.steps_ahead, most / distance) * travel;
+    (ahead.x < 0 ? box.low : box.high)[0] += ahead.x;
+    (ahead.y < 0 ? box.low : box.high)[1] += ahead.y;
     return box;
 }
 
@@ -151,7 +159,7 @@ void World::insert_piece(int id) {
     const Body& body = bodies_[piece.body];
     const Box tight = piece.convex.bounds(pose_of(body)).grown(contact_margin / 2);
     const bool is_static = body.kind == BodyKind::fixed;
-    broad_phase_.insert(id, roomy_box(body, tight), is_static);
+    broad_phase_.insert(id, roomy_box(piece.body, tight), is_static);
     if (is_static && last_dt_ > 0 && !shapes_[piece.shape].surface.sensor) wake_near(tight);
 }
 
@@ -171,7 +179,7 @@ void World::find_refits(Body& body, int member) {
         const Box tight = piece.convex.bounds(pose).grown(contact_margin / 2);
         float clearance = broad_phase_.box_of(id).clearance(tight);
         if (!(clearance >= 0) || !std::isfinite(pose.origin.x + pose.origin.y)) {
-            const Box roomy = roomy_box(body, tight);
+            const Box roomy = roomy_box(piece.body, tight);
             clearance = roomy.clearance(tight);
             refits_.add(member, {id, roomy});
         }

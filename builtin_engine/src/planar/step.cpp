@@ -1,25 +1,9 @@
 // The order of a step, and snapshots.
+#include "planar/kernel_sets.h"
 #include "planar/world.h"
-
-#define PHYSPLUG_DECLARE_KERNELS(isa)      \
-    namespace physplug::isa {              \
-    extern const KernelSet planar_kernels; \
-    }
-PHYSPLUG_DECLARE_KERNELS(scalar)
-PHYSPLUG_DECLARE_KERNELS(baseline)
-PHYSPLUG_DECLARE_KERNELS(avx2)
-PHYSPLUG_DECLARE_KERNELS(avx512)
 
 namespace physplug::planar {
 namespace {
-
-#ifdef PHYSPLUG_HAS_AVX
-const KernelSets kernel_sets = {scalar::planar_kernels, baseline::planar_kernels, avx2::planar_kernels,
-                                avx512::planar_kernels};
-#else
-const KernelSets kernel_sets = {scalar::planar_kernels, baseline::planar_kernels, baseline::planar_kernels,
-                                baseline::planar_kernels};
-#endif
 
 // Raise this when the meaning of stored state changes.
 constexpr std::uint64_t snapshot_version = 1;
@@ -55,14 +39,15 @@ void World::step(float dt, const Hook& hook) {
     dt = std::max(dt, 1e-12f);
     last_dt_ = dt;
     Team team(resources.threads);
-    if (!new_joints_.empty()) admit_new_joints(dt);
     if (!dozers_.empty()) wake_dozers();
+    if (!new_joints_.empty()) admit_new_joints();
     add_contacts(team);
     update_contacts(dt, hook, team);
     begin_watching();
     if (!graph_.awake_bodies().empty()) {
         step_ = prepare_step(dt, settings_.substeps);
-        solver_.plan(graph_, kernel_sets, resources.instruction_set);
+        solver_.plan(graph_.awake_bodies(), graph_.joints.groups(), graph_.contacts.groups(), kernel_sets(),
+                     resources.instruction_set);
         solver_.run(&step_, settings_.substeps, settings_.iterations, team);
         follow_bodies(dt, hook, team);
     }
@@ -113,8 +98,8 @@ Step World::prepare_step(float dt, int substeps) {
         .h = h,
         .inverse_h = 1 / h,
         .restitution_threshold = settings_.restitution_threshold,
-        .contact = spring_of(0.125f, 10, h),
-        .ground_contact = spring_of(0.25f, 10, h),
+        // A quarter cycle is as stiff as one iteration a sub-step keeps stable under heavy loads.
+        .contact = spring_of(0.25f, 10, h),
         .joint = spring_of(0.25f, 2, h),
         .max_push_speed = 3,
         .max_joint_push_speed = infinity,

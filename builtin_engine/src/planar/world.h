@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/broad_phase.h"
+#include "core/constraint_graph.h"
 #include "core/solver.h"
 #include "planar/manifold.h"
 #include "planar/records.h"
@@ -167,7 +168,7 @@ private:
     void detach_pieces(int shape);
     template <class Visit>
     void for_each_contact_of_shape(int shape, Visit visit);
-    Box roomy_box(const Body& body, const Box& tight) const;
+    Box roomy_box(int body, const Box& tight) const;
     void insert_piece(int id);
     void find_refits(Body& body, int member);
     void apply_refits();
@@ -177,7 +178,11 @@ private:
     Vec joint_gap(const Joint& joint) const;
     double joint_coordinate(int id) const;
     void bind_joint(int id);
-    void admit_new_joints(float dt);
+
+    // assembly.cpp
+    float misfit(int id) const;
+    void admit_new_joints();
+    void assemble(const std::vector<int>& misfits);
 
     // contacts.cpp
     bool may_collide(const Piece& a, const Piece& b) const;
@@ -194,6 +199,9 @@ private:
     void begin_watching();
     void finish_watching();
 
+    // queries.cpp
+    bool shape_contains(int shape, Vec point) const;
+
     // sweeps.cpp
     void stop_at_first_impact(int id, float dt, const Hook& hook);
 
@@ -205,9 +213,9 @@ private:
 
     // Everything down to `watched_touches_` is state, and is listed in `transfer`.
     Settings settings_;
-    std::vector<Body> bodies_;
+    Table<Body> bodies_;
     std::vector<Shape> shapes_;
-    std::vector<Joint> joints_;
+    Table<Joint> joints_;
     Pool<Piece> pieces_;
     Pool<Contact> contacts_;
     BroadPhase<2> broad_phase_;
@@ -220,8 +228,8 @@ private:
     std::vector<int> watched_bodies_, watched_contacts_;
     bool watched_bodies_are_stale_ = true;
     Solver solver_;
-    std::vector<Velocity> velocities_, arrivals_;
-    std::vector<Shift> shifts_;
+    Table<Velocity> velocities_, arrivals_;
+    Table<Shift> shifts_;
     Step step_{};
     std::vector<int> unsettled_;
     Findings<int> findings_;

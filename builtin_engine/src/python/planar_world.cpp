@@ -53,8 +53,8 @@ Joint joint_from(const JointFields& fields, const std::optional<CouplingFields>&
                 .anchor_a = anchor_a,
                 .anchor_b = anchor_b,
                 .axis = axis,
-                .linear = drive_from(linear),
                 .angular = drive_from(angular),
+                .linear = drive_from(linear),
                 .kind = JointKind(kind),
                 .collide = collide};
     if (coupling) {

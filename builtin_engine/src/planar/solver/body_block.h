@@ -10,6 +10,8 @@ struct BodyBlock {
     Vec2 gain;
     Real spin_gain, decay, spin_decay;
 
+    static void fetch(const Step& step, int id, Stage) { fetch_lines(step.bodies[id]); }
+
     void prepare(const Step& step, const Indices& ids, int count, int first) {
         const Quad inverse = gather(step.bodies, ids, offsetof(Body, inverse_mass));
         const Quad velocity = gather(step.bodies, ids, offsetof(Body, velocity));
@@ -18,6 +20,7 @@ struct BodyBlock {
         const Real time = damp(damping.z, step.h, decay), spin_time = damp(damping.w, step.h, spin_decay);
         gain = time * (velocity.w * Vec2{step.gravity.x, step.gravity.y} + inverse.x * Vec2{load.x, load.y});
         spin_gain = spin_time * inverse.y * load.z;
+        if (step.assembling) gain = {0.0f, 0.0f}, spin_gain = decay = spin_decay = 0.0f;
         store({velocity.x, velocity.y, velocity.z, 0.0f}, step.velocities + first);
         store({0.0f, 0.0f, 1.0f, 0.0f}, step.shifts + first);
         for (int i = 0; i < width && i < count; ++i) step.bodies[ids.lane[i]].slot = first + i;

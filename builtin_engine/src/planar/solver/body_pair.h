@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "core/kernel.h"
 #include "core/lanes.h"
 #include "planar/records.h"
 

@@ -22,6 +22,10 @@ struct ContactBlock {
     Real friction_arm_a, friction_arm_b, friction_mass, friction_impulse;
     Real friction, surface_speed, restitution, total_impulse;
 
+    static void fetch(const Step& step, int id, Stage stage) {
+        fetch_lines(step.contacts[id], stage == Stage::finish ? offsetof(Contact, normal) : 0);
+    }
+
     void prepare(const Step& step, const Indices& ids, int count, int) {
         const auto row = [&](std::size_t offset) { return gather(step.contacts, ids, offset); };
         const Quad bodies = row(offsetof(Contact, body_a));
@@ -80,17 +84,19 @@ struct ContactBlock {
 
     void solve(const Step& step, int) {
         Motion motion(pair, step.velocities);
-        const Mask movable = min(pair.mass_a, pair.mass_b) > 0.0f;
-        const Real rate = select(movable, step.contact.rate, step.ground_contact.rate);
-        const Real softness = select(movable, step.contact.scale, step.ground_contact.scale);
-        Real bias[2], scale[2];
+        Real push[2], bias[2], scale[2];
+        for (int i = 0; i < 2; ++i)
+            push[i] = clamp(points[i].separation * step.contact.rate, -step.max_push_speed, 0.0f);
         for (int i = 0; i < 2; ++i) {
             const Real s = points[i].separation;
-            bias[i] = select(s > 0.0f, s * step.inverse_h, max(s * rate, -step.max_push_speed));
-            scale[i] = select(s > 0.0f, 1.0f, softness);
+            // Where pushing one point drives the other in (K12 < 0), that must not load the other: its
+            // force would jump as its separation crossed zero, and a pile would never stop trembling.
+            const Real sympathy = min(coupling, 0.0f) * points[1 - i].mass * push[1 - i];
+            bias[i] = max(s, 0.0f) * step.inverse_h + push[i] + sympathy;
+            scale[i] = select(s > 0.0f, 1.0f, step.contact.scale);
         }
-        solve_normal(motion, bias, scale);
         solve_friction(motion);
+        solve_normal(motion, bias, scale);
         motion.write(step.velocities);
     }
 
@@ -108,8 +114,8 @@ struct ContactBlock {
         const bool elastic = any(restitution > 0.0f);
         Mask bounced{};
         if (elastic) bounced = aim_for_rebound(step, bias);
-        solve_normal(motion, bias, rigid);
         solve_friction(motion);
+        solve_normal(motion, bias, rigid);
         motion.write(step.velocities);
 
         if (!last_iteration) return;
@@ -138,9 +144,11 @@ private:
         Mask bounced{};
         for (int i = 0; i < 2; ++i) {
             const Real approach = -arrival.speed({normal, points[i].arm_a, points[i].arm_b});
-            const Mask bounces =
-                (restitution > 0.0f) & (points[i].impulse > 0.0f) & (approach > step.restitution_threshold);
-            bias[i] = select(bounces, -restitution * approach, bias[i]);
+            const Mask lively = (restitution > 0.0f) & (approach > step.restitution_threshold);
+            const Mask bounces = lively & (points[i].impulse > 0.0f);
+            // One that is yet to arrive must not be slowed here, or it would arrive too slowly to bounce.
+            const Real unhindered = select(lively & (bias[i] > 0.0f), bias[i] + 2.0f * approach, bias[i]);
+            bias[i] = select(bounces, -restitution * approach, unhindered);
             bounced = bounced | bounces;
         }
         return bounced;

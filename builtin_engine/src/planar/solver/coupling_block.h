@@ -37,6 +37,8 @@ struct CouplingBlock {
     Real ratio, total, mass, error, impulse;
     Load load;
 
+    static void fetch(const Step&, int, Stage) {}
+
     void prepare(const Step& step, const Indices& ids, int, int) {
         const Joint& joint = step.joints[ids.lane[0]];
         if (kind == gear) {

@@ -60,6 +60,10 @@ struct JointBlock {
     Load total;
     Real angle;
 
+    static void fetch(const Step& step, int id, Stage stage) {
+        fetch_lines(step.joints[id], 0, stage == Stage::finish ? 64 : 128);
+    }
+
     void prepare(const Step& step, const Indices& ids, int count, int) {
         const Quad row = anchors.prepare(step, ids, count, pair);
         parts.prepare(step, ids, warmth(step) * Vec2{row.z, row.w});
