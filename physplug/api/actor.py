@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Unpack, overload
 
 from physplug.api.handle import NamedHandle, Subscription
 from physplug.api.shape import MovableShape, Shape, ShapeOptions
-from physplug.api.types import A, R, RotationLike, V, VectorLike
+from physplug.api.types import NO_SLOTS, A, R, RotationLike, V, VectorLike
 from physplug.model.actors import ActorDef, ActorKind, ShapeDef
 from physplug.model.appearance import Label
 from physplug.model.geometry import AnyGeometry
@@ -51,7 +51,7 @@ class DynamicOptions(MovableOptions, total=False):
 class Actor(NamedHandle, Generic[V, R, A]):
     """Any actor; one that is no more than this is static."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     enabled: bool
     """A disabled actor keeps its state, but it and its shapes and joints do nothing."""
@@ -159,7 +159,7 @@ class Actor(NamedHandle, Generic[V, R, A]):
 class MovableActor(Actor[V, R, A]):
     """Moved by the program. It pushes others when it has a velocity; setting its pose teleports."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     @property
     @abstractmethod
@@ -206,7 +206,7 @@ class MovableActor(Actor[V, R, A]):
 class DynamicActor(MovableActor[V, R, A]):
     """Has mass and takes forces."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     mass: float
     """From shapes and density until it is set. Setting it scales the inertia to match."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, runtime_checkable
 
 from physplug.api.actor import Actor, DynamicActor
 from physplug.api.handle import Handle, NamedHandle, Subscription
-from physplug.api.types import A, ArrayLike, Floats, R, V, VectorLike
+from physplug.api.types import NO_SLOTS, A, ArrayLike, Floats, R, V, VectorLike
 from physplug.model.affectors import AnyAffector, Region
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Affector(Protocol):
 class Zone(NamedHandle, Generic[V, R, A]):
     """Holds the movable and dynamic actors whose centre of mass is in one of its regions."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     follow: Actor[V, R, A] | None
     """If that actor is destroyed, the zone stays where it was."""
@@ -116,7 +116,7 @@ class Zone(NamedHandle, Generic[V, R, A]):
 class ActiveAffector(Handle, Generic[V, R, A]):
     """An affector at work in a world. It goes when its zone is destroyed."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     affector: Affector | AnyAffector
 

@@ -7,13 +7,13 @@ from typing import Generic
 
 from physplug.api.actor import Actor, DynamicActor
 from physplug.api.handle import Handle
-from physplug.api.types import A, R, V, VectorLike
+from physplug.api.types import NO_SLOTS, A, R, V, VectorLike
 
 
 class Avatar(Handle, Generic[V, R, A]):
     """Walks, jumps and carries things, by steering a dynamic actor. Up is against gravity."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     max_slope: float
     """The steepest ground that it can stand on, in radians."""

@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
+from physplug.api.types import NO_SLOTS
 from physplug.model.description import PropertyValue
 
 
 class Handle(ABC):
     """An object in a world. It stays the same object through restores and changes of backend."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     user_data: Any
     """Yours to use. Snapshots leave it as it is."""
@@ -29,7 +30,7 @@ class NameOptions(TypedDict, total=False):
 
 
 class NamedHandle(Handle):
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     name: str | None
 
@@ -57,7 +58,7 @@ class NamedHandle(Handle):
 class Subscription(ABC):
     """A registered handler or hook."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     @abstractmethod
     def cancel(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Generic
 
 from physplug.api.actor import Actor
 from physplug.api.handle import NamedHandle
-from physplug.api.types import A, R, V, VectorLike
+from physplug.api.types import NO_SLOTS, A, R, V, VectorLike
 from physplug.model.joints import AnyJoint, Motor, Spring
 
 
@@ -17,7 +17,7 @@ class Joint(NamedHandle, Generic[V, R, A]):
     A setting that the type of joint lacks raises an error.
     """
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     limits: tuple[float, float] | None
     motor: Motor | None

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic
 
 from physplug.api.handle import Handle, NamedHandle, NameOptions, Subscription
-from physplug.api.types import A, R, RotationLike, V, VectorLike
+from physplug.api.types import NO_SLOTS, A, R, RotationLike, V, VectorLike
 from physplug.model.actors import ShapeDef
 from physplug.model.appearance import Style
 from physplug.model.geometry import AnyGeometry
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Material(Handle):
     """A change holds at once for every shape that has the material."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     density: float
     friction: float
@@ -48,7 +48,7 @@ class ShapeOptions(NameOptions, total=False):
 class Shape(NamedHandle, Generic[V, R, A]):
     """Part of an actor's form. A static actor's shapes are immovable."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     material: Material
     filter: Filter
@@ -86,7 +86,7 @@ class Shape(NamedHandle, Generic[V, R, A]):
 class MovableShape(Shape[V, R, A]):
     """A shape of a movable or dynamic actor."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     geometry: AnyGeometry
 

@@ -19,6 +19,9 @@ else:
     ArrayLike = Floats = Flags = Any
     VectorLike = Sequence[float]
 
+# Not a literal, which would make a type checker refuse to set the protocols' attributes.
+NO_SLOTS: tuple[str, ...] = ()
+
 RotationLike: TypeAlias = float | VectorLike
 
 # A vector, a rotation, and an angular velocity or torque.

@@ -21,7 +21,7 @@ from physplug.api.handle import NameOptions, Subscription
 from physplug.api.joint import Joint
 from physplug.api.results import RayHit, Snapshot, State, StepReport
 from physplug.api.shape import Material, Shape
-from physplug.api.types import A, ArrayLike, R, RotationLike, V, VectorLike
+from physplug.api.types import NO_SLOTS, A, ArrayLike, R, RotationLike, V, VectorLike
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.affectors import AnyAffector, Region
 from physplug.model.avatars import AvatarDef
@@ -56,7 +56,7 @@ class SearchOptions(TypedDict, total=False):
 class World(ABC, Generic[V, R, A]):
     """Actors and joints on one engine. It can be pickled and deep-copied with its handles."""
 
-    __slots__ = ()
+    __slots__ = NO_SLOTS
 
     substeps: int | None
     iterations: int | None

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
+from msgspec.structs import force_setattr
+
 from physplug.model import checks
 from physplug.model.appearance import Label, Style
 from physplug.model.avatars import AvatarDef
@@ -68,8 +70,19 @@ class ActorDef(Named, frozen=True, kw_only=True):
         for field, default, check in _ACTOR_CHECKS:
             if getattr(self, field) is not default:
                 self._check(check, field)
-        if self.avatar is not None and self.kind != "dynamic":
+        if self.avatar is not None:
+            self._fit_for_avatar()
+
+    def _fit_for_avatar(self) -> None:
+        if self.kind != "dynamic":
             raise InvalidValueError(f"An avatar's actor must be dynamic, not {self.kind}.")
+        slick = (
+            shape.replace(material=MaterialDef(density=shape.material.density, friction=0.0))
+            for shape in self.shapes
+        )
+        force_setattr(self, "shapes", tuple(slick))
+        force_setattr(self, "fixed_rotation", True)
+        force_setattr(self, "can_sleep", False)
 
 
 def _inertia(value: Any, what: str) -> float | tuple[float, ...]:

@@ -7,13 +7,24 @@ from physplug.model.description import Description
 
 
 class AvatarDef(Description, frozen=True, kw_only=True):
-    """Makes a dynamic actor an avatar. Up is against gravity."""
+    """Makes a dynamic actor an avatar, which does not turn, sleep, rub or bounce.
+
+    Up is against gravity. What is left as None follows from the actor's height and mass.
+    """
 
     max_slope: float = math.radians(45)
-    step_height: float = 0.3
+    step_height: float | None = None
+    """By default a sixth of its height."""
     influence: float = 0.5
     """How much the dynamics push it around, from 0 (not at all) to 1."""
+    jump_speed: float | None = None
+    """By default enough to rise by 0.6 of its height."""
+    reach: float | None = None
+    """How far beyond itself it can take things, by default 0.4 of its height."""
+    max_load: float | None = None
+    """The most mass that it pushes or carries, by default three times its own."""
 
     def __post_init__(self) -> None:
-        self._check(checks.non_negative, "max_slope", "step_height")
+        self._check(lambda value, what: checks.non_negative(value, what, math.pi / 2), "max_slope")
         self._check(checks.fraction, "influence")
+        self._check_given(checks.non_negative, "step_height", "jump_speed", "reach", "max_load")

@@ -75,7 +75,7 @@ def blueprint_from_call(
         if name in options:
             options[name] = core.space.vector(options[name], name)
     definition = ActorDef(kind=kind, shapes=shapes, **options, **fixed)
-    return blueprint_of(core, definition, materials, user_data)
+    return blueprint_of(core, definition, None if definition.avatar else materials, user_data)
 
 
 def build(core: Core, blueprint: Blueprint, state: AnyState | None = None) -> Any:

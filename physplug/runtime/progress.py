@@ -10,11 +10,11 @@ import numpy as np
 from msgspec import Struct
 
 from physplug.runtime.affectors import Memory
-from physplug.runtime.avatars import Motion
 from physplug.runtime.clock import Clock
 from physplug.runtime.contacts import Pair, Reading
 from physplug.runtime.core import Core
 from physplug.runtime.forces import Forces, Push
+from physplug.runtime.walking import Motion
 
 _Numbers = float | list[float]
 

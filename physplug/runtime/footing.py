@@ -1,0 +1,115 @@
+"""What an avatar feels around it: the ground, the walls, and a step that it could climb."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple, cast
+
+from physplug.runtime.actors import LiveActor
+from physplug.runtime.queries import Query
+
+
+class Build(NamedTuple):
+    """An avatar's extent about the middle of its shapes."""
+
+    middle: Any
+    half_height: float
+    half_width: float
+
+
+class Touch(NamedTuple):
+    actor: LiveActor
+    point: Any
+    normal: Any
+    """Towards the avatar."""
+    gap: float = 0.0
+
+
+def build_of(actor: LiveActor, up: Any) -> Build:
+    space, pose = actor._core.space, actor._pose()
+    solid = [shape._record.spec for shape in actor._shapes if not shape._record.spec.sensor]
+    pieces = [space.placed(piece, *pose) for spec in solid for piece in spec.pieces]
+    axes = list(
+        zip(*([c for piece in pieces for c in space.bounds(piece)] or [pose[0]]), strict=True)
+    )
+    lower, upper = (space.vector([pick(axis) for axis in axes], "bounds") for pick in (min, max))
+    half = (upper - lower) / 2
+    height = sum(abs(u) * h for u, h in zip(up, half, strict=True))
+    width = max(h * math.sqrt(max(1 - u * u, 0.0)) for u, h in zip(up, half, strict=True))
+    return Build(lower + half, height, width)
+
+
+class Footing:
+    def __init__(
+        self, actor: LiveActor, up: Any, max_slope: float, carried: LiveActor | None
+    ) -> None:
+        self._actor, self.up, self._carried = actor, up, carried
+        self._level_enough = math.cos(max_slope) - 1e-4
+        self.build = build = build_of(actor, up)
+        # A contact that is out of reach is from before a teleport.
+        around = 1.2 * (build.half_height + 2 * build.half_width)
+        self.touches = [
+            Touch(cast(LiveActor, contact.second), contact.point, -contact.normal)
+            for contact in actor._core.contacts.present(actor)
+            if (contact.point - build.middle).length <= around
+        ]
+
+    def is_walkable(self, normal: Any) -> bool:
+        return bool(normal.dot(self.up) >= self._level_enough)
+
+    @property
+    def walls(self) -> list[Touch]:
+        return [
+            t
+            for t in self.touches
+            if t.actor is not self._carried and not self.is_walkable(t.normal)
+        ]
+
+    def ground(self, heading: Any, within: float) -> Touch | None:
+        """What it touches underfoot, or else what is at most `within` below."""
+        under = [
+            t for t in self.touches if t.actor is not self._carried and self.is_walkable(t.normal)
+        ]
+        if under:
+            # Where two slopes meet, the one that it is walking into counts.
+            return min(
+                under, key=lambda touch: (touch.normal.dot(heading), -touch.normal.dot(self.up))
+            )
+        middle, half_height, half_width = self.build
+        hit = self._first_hit(middle, middle - self.up * (half_height + half_width + within))
+        if hit is None or not self.is_walkable(hit.normal):
+            return None
+        # On a slope, a round foot rests this much above the point that is plumb below it.
+        lift = half_width * (1 / max(hit.normal.dot(self.up), 0.1) - 1)
+        gap = hit.distance - half_height - lift
+        return Touch(hit.actor, hit.point, hit.normal, max(gap, 0.0)) if gap <= within else None
+
+    def is_step(self, wall: Touch, step_height: float) -> bool:
+        """Whether a wall ends in walkable ground at most `step_height` above the feet."""
+        middle, half_height, _ = self.build
+        inwards = -level(wall.normal, self.up).normalized()
+        feet = wall.point + inwards * (0.03 * half_height)
+        feet += self.up * ((middle - feet).dot(self.up) - half_height)
+        above = feet + self.up * (step_height * 1.02)
+        hit = self._first_hit(above, feet)
+        if hit is None or not self.is_walkable(hit.normal):
+            return False
+        return not any(map(self._blocks, self._query().at(above)))
+
+    def _query(self) -> Query:
+        return Query(
+            self._actor._core, {"ignore": list(filter(None, (self._actor, self._carried)))}
+        )
+
+    def _first_hit(self, start: Any, end: Any) -> Any:
+        hits = self._query().rays(start, end, nearest=False)
+        return next((hit for hit in hits if self._blocks(hit.shape)), None)
+
+    def _blocks(self, shape: Any) -> bool:
+        theirs = shape._record.spec.filter
+        return any(mine._record.spec.filter.collides_with(theirs) for mine in self._actor._shapes)
+
+
+def level(vector: Any, up: Any) -> Any:
+    """The part of a vector that is at right angles to `up`."""
+    return vector - up * vector.dot(up)

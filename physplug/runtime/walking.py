@@ -1,0 +1,197 @@
+"""An avatar's velocity for the next step.
+
+It is a dynamic body, so the engine stops it at walls and lets it shove things. Whatever else the
+last step did to the velocity it was given is the dynamics' doing, and `influence` of that is kept.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from physplug.runtime.actors import LiveActor
+from physplug.runtime.footing import Footing, Touch, level
+
+# How fast a push wears off, per second.
+_GRIP, _AIR_DRAG = 6.0, 0.5
+# As shares of its height: ground this near is stood on, and an upward push of this much a second
+# lifts it off.
+_NEAR, _LIFT_OFF = 0.02, 0.25
+
+
+class Motion(Struct, forbid_unknown_fields=True):
+    """What an avatar remembers between steps. Part of a stored snapshot. Empty is zero."""
+
+    walk: Sequence[float] = ()
+    drift: Sequence[float] = ()
+    """What is left of pushes, along the ground."""
+    base: Sequence[float] = ()
+    """The velocity of the ground that it last stood on."""
+    expected: Sequence[float] = ()
+    destination: Sequence[float] = ()
+    """Its velocity and position after the step, had nothing met it."""
+    standing: bool = False
+    rising: bool = False
+    heading: Sequence[float] = ()
+    facing: Sequence[float] = ()
+    """It follows `heading`, and is shorter than 1 while it turns round."""
+    carried: tuple[int, int] | None = None
+    """Serial and id."""
+
+
+class Gait(NamedTuple):
+    step_height: float
+    max_load: float
+    influence: float
+
+
+class Walker:
+    """One avatar at one moment."""
+
+    def __init__(self, actor: LiveActor, motion: Motion, footing: Footing, gait: Gait) -> None:
+        self._actor, self._motion, self._footing, self._gait = actor, motion, footing, gait
+        self._core, self._up = actor._core, footing.up
+        self._height = 2 * footing.build.half_height
+        self._walk = level(self._vector(motion.walk), self._up)
+
+    def _vector(self, stored: Sequence[float]) -> Any:
+        return self._core.space.widened(stored, "an avatar's motion")
+
+    def support(self) -> tuple[Touch | None, bool]:
+        """What it stands on, and whether that is the edge of a step that it is climbing."""
+        motion, footing = self._motion, self._footing
+        near = _NEAR * self._height + 2 * self._core.settings.skin
+        ground = footing.ground(self._walk, max(near, self._gait.step_height * motion.standing))
+        if ground and motion.rising:
+            leaving = (self._actor.velocity - ground.actor.velocity_at(ground.point)).dot(
+                ground.normal
+            )
+            ground = None if leaving > 1e-3 * self._height else ground
+        if ground or motion.standing:
+            for wall in footing.walls:
+                rests = wall.normal.dot(self._up) > 0.1 and not ground
+                meets = wall.normal.dot(self._walk) < -0.1 * self._walk.length
+                if (
+                    (rests or meets)
+                    and self._resists(wall.actor)
+                    and footing.is_step(wall, self._gait.step_height)
+                ):
+                    return wall, True
+        return ground, False
+
+    def _resists(self, other: LiveActor) -> bool:
+        return other.kind != "dynamic" or other.mass > self._gait.max_load
+
+    def steer(self, dt: float) -> Any:
+        """Give the actor its velocity, and return that."""
+        actor, motion, up, driver = self._actor, self._motion, self._up, self._core.driver
+        ground, climbing = self.support()
+        pushed, climb = self._take_pushes(dt)
+        if pushed.dot(up) > _LIFT_OFF * self._height:
+            ground, motion.rising = None, True
+        drift = self._vector(motion.drift) * math.exp(
+            -dt * (_GRIP if ground or not any(up) else _AIR_DRAG)
+        )
+        drift += level(pushed, up)
+        gravity = actor.world.gravity * actor._record.spec.gravity_scale
+        if ground:
+            motion.base = ground.actor.velocity_at(ground.point)
+        base = self._vector(motion.base)
+        walls = [w for w in self._footing.walls if self._resists(w.actor) and w != ground]
+        wish = self._along(walls, self._walk + drift + level(base, up)) - level(base, up)
+        motion.drift = self._along(walls, drift)
+        if ground:
+            velocity = base + self._over(ground, wish, climbing, dt)
+            # It has no friction, so this keeps it from sliding. Its weight still bears down.
+            pressing = ground.normal * gravity.dot(ground.normal)
+            driver.apply_force(actor._id, (pressing - gravity) * actor.mass, self._core.space.still)
+            gravity, motion.rising = pressing, False
+        else:
+            velocity = self._through_air(walls, level(base, up) + wish, climb + pushed.dot(up))
+        driver.set_velocity(actor._id, velocity, self._core.space.still)
+        motion.standing, motion.expected = ground is not None, velocity + gravity * dt
+        motion.destination = actor.position + velocity * dt
+        return velocity
+
+    def _take_pushes(self, dt: float) -> tuple[Any, float]:
+        """The share of the dynamics' push that it keeps, and its upward speed without that."""
+        actor, motion, up = self._actor, self._motion, self._up
+        if not motion.expected:
+            motion.drift, motion.rising = level(actor.velocity, up), actor.velocity.dot(up) > 0
+            return self._core.space.zero, actor.velocity.dot(up)
+        expected, influence = self._vector(motion.expected), self._gait.influence
+        change = actor.velocity - expected
+        # Being stopped is no push. A few rounds share the change out among slanted contacts.
+        left = [max(-expected.dot(touch.normal), 0.0) for touch in self._footing.touches]
+        for _ in range(4):
+            for i, touch in enumerate(self._footing.touches):
+                stopped = change.dot(touch.normal)
+                if touch.actor.kind == "dynamic" and not self._footing.is_walkable(touch.normal):
+                    stopped = min(max(stopped, 0.0), left[i])
+                    left[i] -= stopped
+                change -= touch.normal * stopped
+        if influence < 1:
+            self._stand_firm(change, 1 - influence, dt)
+        # A wall that it ran into may have turned its speed upwards.
+        climb = min((actor.velocity - change).dot(up), max(expected.dot(up), 0.0))
+        return change * influence, climb
+
+    def _stand_firm(self, change: Any, firmness: float, dt: float) -> None:
+        """Take back that share of how far it was pushed, and stop that much of what pushed it."""
+        actor, driver, still = self._actor, self._core.driver, self._core.space.still
+        expected, moved = (
+            self._vector(self._motion.expected),
+            actor.position - self._motion.destination,
+        )
+        direction, most = level(change, self._up).normalized(), change.length * dt
+        for wall in self._footing.walls:
+            own = expected.dot(wall.normal)
+            if wall.actor.kind != "dynamic":
+                continue
+            if moved.dot(wall.normal) > max(-own, 0.0) * dt:
+                # Engines also part overlapping bodies by position, which shows in no velocity.
+                direction, most = (
+                    level(wall.normal, self._up).normalized(),
+                    most + 0.05 * self._height,
+                )
+            closing = wall.actor.velocity.dot(wall.normal) - max(own, 0.0)
+            if closing > 0:
+                impulse = wall.normal * (-firmness * closing * wall.actor.mass)
+                driver.apply_impulse(wall.actor._id, impulse, still)
+        back = firmness * min(moved.dot(direction), most)
+        if back > 1e-5 * self._height:
+            driver.set_pose(actor._id, actor.position - direction * back, actor.rotation)
+
+    def _along(self, walls: Sequence[Touch], velocity: Any) -> Any:
+        """A level velocity, less what goes into the walls."""
+        for wall in [*walls, *walls]:
+            away = level(wall.normal, self._up)
+            # A ceiling leans too little to be walked into.
+            if away.length > 0.3:
+                away = away.normalized()
+                closing = (velocity - wall.actor.velocity_at(wall.point)).dot(away)
+                velocity -= away * min(closing, 0.0)
+        return velocity
+
+    def _over(self, ground: Touch, wish: Any, climbing: bool, dt: float) -> Any:
+        """The velocity along the ground that heads as `wish` does, at the same speed."""
+        up, normal = self._up, ground.normal
+        into = wish.dot(normal)
+        along = (wish * max(normal.dot(up), 0.05) - up * into).normalized() * wish.length
+        if climbing or (along.dot(up) > 0 and ground.actor.kind != "dynamic"):
+            # A round foot leaves an edge at a tangent, unless it is bent round it by v² / r.
+            bend = wish.length * dt / (self._footing.build.half_width or self._height)
+            along -= normal * (wish.length * min(0.05 + bend, 0.5))
+        return along - up * min(ground.gap / dt, wish.length + 0.3 * self._height)
+
+    def _through_air(self, walls: Sequence[Touch], sideways: Any, climb: float) -> Any:
+        velocity = sideways + self._up * climb
+        for wall in walls:
+            # It slides down ground that is too steep, and does not hang on it.
+            away, closing = level(wall.normal, self._up), velocity.dot(wall.normal)
+            if closing < 0 and climb < 0 and away.length > 0.1:
+                velocity -= away * (closing / away.dot(away))
+        return velocity
