@@ -54,6 +54,16 @@ class Footing:
             if (contact.point - build.middle).length <= around
         ]
 
+    def keep_hold(self, actor: LiveActor, edge: Any) -> None:
+        """Count an edge as touched while the foot is near it. Rolling over it breaks contact."""
+        middle, half_height, half_width = self.build
+        arm = middle - self.up * (half_height - half_width) - edge
+        lost = not any(
+            t.actor is actor and (t.point - edge).length < half_width / 4 for t in self.touches
+        )
+        if lost and arm.length < 1.1 * half_width:
+            self.touches.append(Touch(actor, edge, arm.normalized()))
+
     def is_walkable(self, normal: Any) -> bool:
         return bool(normal.dot(self.up) >= self._level_enough)
 

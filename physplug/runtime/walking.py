@@ -35,6 +35,8 @@ class Motion(Struct, forbid_unknown_fields=True):
     """Its velocity and position after the step, had nothing met it."""
     standing: bool = False
     rising: bool = False
+    edge: tuple[int, Sequence[float]] | None = None
+    """The id and the point of the step that it is getting over."""
     heading: Sequence[float] = ()
     facing: Sequence[float] = ()
     """It follows `heading`, and is shorter than 1 while it turns round."""
@@ -56,6 +58,8 @@ class Walker:
         self._core, self._up = actor._core, footing.up
         self._height = 2 * footing.build.half_height
         self._walk = level(self._vector(motion.walk), self._up)
+        if motion.edge and motion.standing and motion.edge[0] in self._core.actors:
+            footing.keep_hold(self._core.actors[motion.edge[0]], self._vector(motion.edge[1]))
 
     def _vector(self, stored: Sequence[float]) -> Any:
         return self._core.space.widened(stored, "an avatar's motion")
@@ -114,6 +118,8 @@ class Walker:
         driver.set_velocity(actor._id, velocity, self._core.space.still)
         motion.standing, motion.expected = ground is not None, velocity + gravity * dt
         motion.destination = actor.position + velocity * dt
+        on_edge = ground and (climbing or (motion.edge and ground.normal.dot(up) < 0.99))
+        motion.edge = (ground.actor._id, ground.point + base * dt) if ground and on_edge else None
         return velocity
 
     def _take_pushes(self, dt: float) -> tuple[Any, float]:

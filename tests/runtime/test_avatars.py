@@ -221,7 +221,8 @@ def test_a_scene_declares_an_avatar_that_works_in_pixels(system):
     world.avatar("player").move((100, 0))
     world, avatar = pickle.loads(pickle.dumps((world, world.avatar("player"))))
     world.run(seconds=2)
-    assert avatar.position == pytest.approx((200, -57), abs=10)
+    # Rolling over the edge takes 20 pixels of its walk, and two steps to feel it.
+    assert 200 - 20 - 200 * world.time_step < avatar.position.x < 200
     assert avatar.position.y == pytest.approx(-57, abs=1.5)
 
 
