@@ -33,13 +33,7 @@ DEFAULT_ITERATIONS = 40
 
 class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[Any], ManySteps):
     def __init__(self, world: WorldSpec[Any]) -> None:
-        stepper = world.options.get("stepper", "auto")
-        if stepper not in STEPPERS:
-            raise InvalidValueError(
-                f"The ode option 'stepper' must be 'auto', 'iterative' or 'exact', not {stepper!r}."
-            )
         library.load()
-        self._exact_rows = STEPPERS[str(stepper)]
         self._skin = world.skin
         self._world = _shim.World(len(world.gravity) == 2)
         self._hook: Callable[[int, int, Any, Any], Surface | None] | None = None
@@ -48,7 +42,13 @@ class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[A
         self.configure(world)
 
     def configure(self, world: WorldSpec[Any]) -> None:
-        self._world.configure(world, world.iterations or DEFAULT_ITERATIONS, self._exact_rows)
+        # Only the iterative stepper makes passes, so asking for a number of them picks it.
+        stepper = str(world.options.get("stepper", "iterative" if world.iterations else "auto"))
+        if stepper not in STEPPERS:
+            raise InvalidValueError(
+                f"The ode option 'stepper' must be 'auto', 'iterative' or 'exact', not {stepper!r}."
+            )
+        self._world.configure(world, world.iterations or DEFAULT_ITERATIONS, STEPPERS[stepper])
 
     def step(self, dt: float) -> None:
         self.step_many(dt, 1)

@@ -5,6 +5,7 @@ namespace shim {
 namespace {
 
 constexpr double max_pushout_speed = 3;
+
 // A slower impact may take until the next step to finish.
 constexpr double notable_speed = 0.1;
 
@@ -77,17 +78,22 @@ void World::look_ahead(Pair& pair) {
 void World::prepare_contacts(Pair& pair) {
     if (pair.prepared_at < step_start_) pair.touch.impulse = 0;
     pair.prepared_at = substep_start_;
+    earlier_contacts_.clear();
+    if (pair.was_solved) earlier_contacts_ = pair.contacts;
     pair.contacts.clear();
     if (pair.is_sensor()) return;
-    for (const Point& point : pair.points) pair.contacts.push_back({point});
+    for (const Point& point : pair.points) {
+        auto earlier = std::ranges::min_element(earlier_contacts_, {}, [&](const Contact& contact) {
+            return length(contact.position - point.position);
+        });
+        double overlap = -point.separation - (earlier == earlier_contacts_.end() ? 0 : earlier->sag);
+        pair.contacts.push_back({point, 0, overlap > 2 * slop ? overlap : 0});
+    }
     if (motion_of(pair) > contact_margin) look_ahead(pair);
     if (!pair.contacts.empty())
         ask_hook(pair, *std::ranges::min_element(pair.contacts, {}, &Point::separation));
     if (!pair.surface.enabled) pair.contacts.clear();
 
-    double depth = depth_of(pair.points);
-    pair.overlap = pair.was_solved ? std::min(pair.overlap, depth) : depth;
-    if (pair.overlap < 2 * slop) pair.overlap = 0;
     pair.was_solved = !pair.contacts.empty();
     if (!pair.was_solved) pair.creep = {};
 }
@@ -136,11 +142,10 @@ void World::prepare_pairs() {
 
 std::optional<Row> World::contact_row(const Pair& pair, const Contact& contact, Goal goal) const {
     double h = timing_.step_time, gap = contact.separation;
-    double old_depth = std::clamp(-gap, 0.0, pair.overlap),
-           new_depth = std::max(0.0, -gap - old_depth - slop);
-    double speed = std::min(timing_.erp * new_depth / h, max_pushout_speed);
+    double sag = std::max(0.0, -gap - contact.overlap - slop);
+    double speed = std::min(timing_.erp * sag / h, max_pushout_speed);
     if (goal == Goal::motion) {
-        speed += gap > 0 ? -gap / h : std::min(0.5 * old_depth / h, max_pushout_speed);
+        speed += gap > 0 ? -gap / h : std::min(timing_.erp * contact.overlap / h, max_pushout_speed);
     } else if (contact.rebound) {
         speed = *contact.rebound;
     } else if (gap > slop && (!contact.closed || pair.restitution() > 0)) {
@@ -155,7 +160,8 @@ std::optional<Row> World::contact_row(const Pair& pair, const Contact& contact, 
 // would act across the gap.
 bool World::needs_velocity_solve(Pair& pair, bool is_last) {
     double h = timing_.step_time, restitution = pair.restitution();
-    bool needed = pair.overlap > 0;
+    bool needed =
+        std::ranges::any_of(pair.contacts, [](const Contact& contact) { return contact.overlap > 0; });
     for (Contact& contact : pair.contacts) {
         Freedom freedom{&pair.first_body(), &pair.second_body(), contact.normal, contact.lever_point};
         double gap = std::max(contact.separation, 0.0), u = contact.approach, gain = contact.gain;
@@ -172,17 +178,19 @@ bool World::needs_velocity_solve(Pair& pair, bool is_last) {
     return needed;
 }
 
-// The iterative stepper starts each solve from nothing, and leaves a little slip that would add up.
-void World::track_creep(Pair& pair) {
+// The iterative stepper starts each solve from nothing, and leaves a little sag and slip that would add up.
+void World::track_residue(Pair& pair) {
     double impulse = 0;
     Vec3 drag, slip;
-    for (const Contact& contact : pair.contacts) {
+    for (Contact& contact : pair.contacts) {
         auto velocity_of = [&](const Body& body) {
             return body.next.velocity +
                    cross(body.next.spin, contact.lever_point - body.now.pose.position - body.lead);
         };
         Vec3 velocity = velocity_of(pair.second_body()) - velocity_of(pair.first_body()) -
                         pair.surface.speed * across(contact.normal);
+        contact.sag = std::max(
+            0.0, -contact.separation - contact.overlap - timing_.step_time * dot(velocity, contact.normal));
         slip += contact.impulse * (velocity - dot(velocity, contact.normal) * contact.normal);
         impulse += contact.impulse;
         drag += contact.drag;

@@ -59,7 +59,10 @@ struct Surface {
 
 // A point that the solver gets. Speeds are along the normal, and positive when closing.
 struct Contact : Point {
-    double share = 0;     // How far through the sub-step it was found.
+    double share = 0;  // How far through the sub-step it was found.
+    // Depth is of two kinds. Sag is what the bodies' velocities led to, and speed takes it back. The rest,
+    // as of bodies made inside each other, is undone by moving them.
+    double overlap = 0, sag = 0;
     double approach = 0;  // At the start of the sub-step.
     double gain = 0;      // What forces add to that in the sub-step.
     Vec3 lever_point{};   // The point as ODE gets it.
@@ -83,8 +86,7 @@ struct Pair {
     std::vector<Point> points;  // As the bodies stand.
     std::vector<Contact> contacts;
     Surface surface;
-    // Overlap that the solver did not cause. It is undone by moving the bodies, not by speeding them.
-    double overlap = 0;
+
     bool was_solved = false;
     // How far the second body has slid on the first while friction should have held it.
     Vec3 creep;

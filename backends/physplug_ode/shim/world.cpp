@@ -88,7 +88,7 @@ void World::substep(bool is_last) {
         unfinished.insert(unfinished.end(), {&pair->first_body(), &pair->second_body()});
     }
     solve(unfinished, Goal::velocity);
-    for (Pair* pair : live_) track_creep(*pair);
+    for (Pair* pair : live_) track_residue(*pair);
 
     for (Body* body : active_) {
         for (Piece* piece : body->pieces) cover(*piece);

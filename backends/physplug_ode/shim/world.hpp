@@ -110,7 +110,7 @@ private:
     void prepare_pairs();
     std::optional<Row> contact_row(const Pair& pair, const Contact& contact, Goal goal) const;
     bool needs_velocity_solve(Pair& pair, bool is_last);
-    void track_creep(Pair& pair);
+    void track_residue(Pair& pair);
     void stop_at_walls();
     void record_touches();
 
@@ -148,6 +148,7 @@ private:
     bool settling_ = false;
     std::vector<Body*> active_;
     std::vector<Pair*> live_;
+    std::vector<Contact> earlier_contacts_;
     std::vector<Joint*> all_joints_, solved_;
 };
 
