@@ -62,7 +62,8 @@ class Causes:
             if not alive.any():
                 continue
             joint = recording.scene.joints[index].joint
-            name = f"the {joint.type} joint {self._joint_names[index]}"
+            noun = "joint " if recording.scene.joints[index].name else ""
+            name = f"the {joint.type} {noun}{self._joint_names[index]}"
             if not alive[-1]:
                 yield Cause(times[recent][alive][-1], f"the end of {name}")
             yield Cause(times[recording.joints_alive[:, index].argmax()], name)

@@ -24,7 +24,7 @@ from physplug.compare.comparison import ActorVerdict, Divergence, Verdict
 from physplug.compare.frames import Indices
 from physplug.compare.noise import frames_in, islands, unpredictability, widened
 from physplug.compare.tracks import Roster, Track
-from physplug.compare.trial import Touch, Trial
+from physplug.compare.trial import RERUNS, Touch, Trial
 from physplug.model.joints import Gear
 
 MARGIN = 4.0
@@ -88,7 +88,9 @@ class Judgement:
         return np.minimum(np.searchsorted(trial.ticks, self._ticks), len(trial.ticks) - 1)
 
     def pair_noise(self, first: str, second: str) -> Floats:
-        return np.asarray(np.max([self.noise[first], self.noise[second], self._usual_noise], axis=0))
+        return np.asarray(
+            np.max([self.noise[first], self.noise[second], self._usual_noise], axis=0)
+        )
 
     def last_predictable_frame(self, places: Sequence[int]) -> int:
         """Until when the reruns keep these actors within the tolerance."""
@@ -129,11 +131,29 @@ class Judgement:
         # Being a step late leaves its mark: a box that slid a step longer stays further on.
         allowed = self.tolerance + np.maximum.accumulate(self._lateness, axis=0)
         noise = np.max([each.max(axis=0) for each in self.noise.values()], axis=0)
+        # First-order error, which a finer step removes, is no sign of chaos.
+        allowed = allowed * np.where(self._converges(allowed), RERUNS[-1].refinement, 1)
         verdicts = [
             self._actor(place, allowed[:, place], float(noise[place]))
             for place in range(len(self.roster.names))
         ]
         return sorted(verdicts, key=lambda each: (-SEVERITY[each.verdict], -each.difference))
+
+    def _converges(self, allowed: Floats) -> Flags:
+        """For each actor, whether nudges die away and the engines meet at the finest step."""
+        calm = np.ones(len(self.roster.names), bool)
+        finest = []
+        for backend, (_, *reruns) in self.trials.items():
+            if len(reruns) < len(RERUNS):
+                return ~calm
+            finest.append(self._track(reruns[-1]))
+            for rerun, variation in zip(reruns, RERUNS, strict=True):
+                if variation.refinement == 1:
+                    moved = self._tracks[backend].distance(self._track(rerun))
+                    calm &= (moved <= allowed).all(axis=0)
+        for first, second in combinations(finest, 2):
+            calm &= (first.distance(second) <= allowed).all(axis=0)
+        return calm
 
     def _actor(self, place: int, allowed: Floats, noise: float) -> ActorVerdict:
         name = self.roster.names[place]

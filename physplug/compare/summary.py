@@ -40,7 +40,7 @@ def headline(comparison: Comparison) -> str:
         return f"Only {engines[0]} ran, so there is nothing to compare it with."
     if comparison.verdict == "agree":
         largest = max((actor.difference for actor in comparison.actors), default=0.0)
-        late = " (no more than the tolerance and a step's travel)" * (
+        late = ", which the length of the step explains" * (
             largest > comparison.tolerance
         )
         apart = _length(comparison, largest)

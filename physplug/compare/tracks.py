@@ -157,5 +157,6 @@ def identities(things: Sequence[Any]) -> list[tuple[str | None, int]]:
 def _moves(recording: Recording) -> Flags:
     """A static actor counts too, once it has moved, come or gone."""
     static = np.array([actor.kind == "static" for actor in recording.scene.actors], bool)
-    still = (recording.positions == recording.positions[0]).all(axis=(0, 2))
+    # An engine of single precision may round even what stands still.
+    still = np.isclose(recording.positions, recording.positions[0], atol=1e-5).all(axis=(0, 2))
     return np.asarray(recording.alive.any(axis=0) & ~(static & still))

@@ -38,13 +38,13 @@ class Variation(NamedTuple):
     """How a rerun differs from the run itself."""
 
     nudge: float = 0.0
-    """How far each actor is shifted as it starts, as a share of the tolerance."""
+    """The speed added to each actor as it starts, in tolerances a second."""
     refinement: int = 1
     """How many times finer the step is."""
 
 
 PLAIN = Variation()
-RERUNS = (Variation(0.02), Variation(0.1), Variation(0.05, 2), Variation(0.0, 3))
+RERUNS = (Variation(0.01), Variation(0.05), Variation(0.03, 2), Variation(0.0, 3))
 
 
 class Touch(NamedTuple):
@@ -177,13 +177,10 @@ class _Watcher:
             return
         random = np.random.default_rng([self._nudged, RERUNS.index(self._variation)])
         for actor in list(actors)[self._nudged :]:
-            shift, push = random.normal(size=(2, self._world.dimensions))
+            # A push and not a shift, which would start it inside whatever it rests on.
+            push = random.normal(size=self._world.dimensions)
             if isinstance(actor, DynamicActor) and actor.alive and not actor.sleeping:
-                # A small actor gets a small nudge, or it would be put through its neighbour.
-                gyration = self._bodies[actors[actor]].gyration(self._world.units_per_meter)
-                size = min(self._nudge, gyration / 20 or self._nudge)
-                actor.position += shift * size / np.linalg.norm(shift)
-                actor.velocity += push * size / np.linalg.norm(push) / DEFAULT_SECONDS
+                actor.velocity += push * self._nudge / np.linalg.norm(push)
         self._nudged = len(actors)
 
     def _sample(self) -> None:
