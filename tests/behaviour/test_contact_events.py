@@ -215,6 +215,16 @@ def test_veto_holds_for_a_fast_actor(world, floor):
     assert shot.position.y == approx(-3 + 45 / 2 - 10 / 8, abs=0.05)
 
 
+@pytest.mark.requires("pre_contact", "continuous_collision")
+@pytest.mark.parametrize("height", [3, 3.3, 3.6])
+def test_hook_sees_a_fast_actor_on_the_side_that_it_came_from(world, height):
+    platform = world.create_static_actor(pp.Box(size=(4, 0.2)))
+    shot = world.create_dynamic_actor(pp.Circle(0.2), position=(0, height), velocity=(0, -45))
+    platform.on(pp.PreContact, lambda contact: setattr(contact, "enabled", shot.position.y > 0.1))
+    world.run(seconds=1)
+    assert shot.position.y == approx(0.3, abs=0.02)
+
+
 @pytest.mark.requires("pre_contact", "friction_mixing")
 def test_hook_sees_the_pairs_own_values_and_its_change_ends_with_it(world, floor):
     box = world.create_dynamic_actor(BOX, position=(0, 0.5), friction=0.08, restitution=0.3)

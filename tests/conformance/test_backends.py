@@ -20,6 +20,11 @@ def test_backend_conforms_in_2d(backend, case):
     check(backend, case)
 
 
+@pytest.mark.parametrize("case", conformance.cases(dimensions=3), ids=lambda case: case.name)
+def test_backend_conforms_in_3d(backend3d, case):
+    check(backend3d, case)
+
+
 def test_capability_tables_are_current():
     script = runpy.run_path(str(Path(__file__).parents[2] / "docs/backends/capabilities.py"))
     written = script["PAGE"].read_text(encoding="utf-8")

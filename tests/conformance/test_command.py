@@ -24,7 +24,8 @@ def test_table_has_the_measured_error_beside_the_tolerance(physplug_command):
 
 
 def test_json_has_a_result_for_each_case_of_a_feature(physplug_command):
-    done = physplug_command("conformance", "--backend=builtin", "--case=gear_joint", "--json")
+    options = "--backend=builtin", "--case=gear_joint", "--dimensions=2", "--json"
+    done = physplug_command("conformance", *options)
     report = json.loads(done.stdout)
     assert report["passed"]
     assert [result["case"] for result in report["results"]] == ["gear", "rack_and_pinion"]

@@ -169,6 +169,15 @@ def test_wrong_meaning_fails_its_case(name):
     assert result.error > result.case.tolerance
 
 
+def test_engine_that_moves_nothing_passes_only_the_cases_about_keeping_still():
+    frozen = faulty(step=lambda real, dt: None)
+    results = conformance.run(frozen, conformance.cases(dimensions=2))
+    assert {result.case.name for result in results if result.ok} <= {
+        *("slope_holds", "stack", "mass_ratio", "weld", "loaded_chain", "queries"),
+        *("mass_from_shapes", "repeatability", "threads", "exact_snapshot"),
+    }
+
+
 def test_each_case_runs_on_a_backend_that_declares_only_what_it_needs():
     for case in conformance.cases():
         features = {case.dimensions: dict.fromkeys(case.needs, plugin.NATIVE)}

@@ -45,7 +45,7 @@ def case(
 
     def add(experiment: Experiment) -> Experiment:
         law = (experiment.__doc__ or "").partition("\n")[0]
-        for dimensions in (2,) if only is None else (only,):
+        for dimensions in (2, 3) if only is None else (only,):
             name = experiment.__name__ + ("_3d" if dimensions == 3 else "")
             CASES.append(Case(name, law, dimensions, tuple(needs.split()), *tolerance, experiment))
         return experiment

@@ -49,7 +49,8 @@ class Rig:
 
     def expect(self, what: str, measured: float, expected: float, scale: float = 0.0) -> None:
         """Record an error as a share of `scale`, which by default is the expected value."""
-        error = abs(measured - expected) / abs(scale or expected)
+        scale = abs(scale or expected)
+        error = abs(measured - expected) / scale if scale else math.inf
         error = error if math.isfinite(error) else math.inf
         self.readings.append(Reading(what, float(measured), float(expected), float(error)))
 
@@ -67,7 +68,9 @@ class Rig:
         return self.start((0, 0), **options)
 
     def ball(self, radius: float = 0.5, **placing: Any) -> Any:
-        return pp.Circle(radius=radius, **self._lift(**placing))
+        return (pp.Circle if self.dimensions == 2 else pp.Sphere)(
+            radius=radius, **self._lift(**placing)
+        )
 
     def box(self, width: float = 1.0, height: float = 1.0, depth: float = 1.0, **rest: Any) -> Any:
         return pp.Box(size=(width, height, depth)[: self.dimensions], **self._lift(**rest))

@@ -15,6 +15,8 @@ for _subject in (
     "springs",
     "changes",
     "worlds",
+    "solids",
+    "spatial_joints",
 ):
     import_module(f"{__name__}.{_subject}")
 

@@ -45,6 +45,9 @@ def sliding_distance(rig: Rig) -> None:
     box = slider(rig, 5)
     rig.run(1.5)
     rig.expect("the distance", box.position.x, 5**2 / (2 * 0.5 * G))
+    box = rig.dynamic(rig.box(1, 0.4), position=(-10, 0.198), velocity=(5, 0))
+    rig.run(1.5)
+    rig.expect("the distance from a start 2 mm deep", box.position.x + 10, 2.5)
 
 
 @case(Tolerance(0.005, "soft or iterated friction lets a box creep by millimetres"), "polygons")

@@ -148,7 +148,7 @@ def car(rig: Rig) -> None:
     rig.expect("the spring's travel", axle.travel, 5 * G / 500, scale=0.5)
 
 
-@case(SOLVER, "motor_joint", only=2)
+@case(SOLVER, "motor_joint")
 def motor_joint(rig: Rig) -> None:
     """A motor joint brings an actor to a pose in the first's frame, within its force."""
     rig.start_weightless()
@@ -156,7 +156,7 @@ def motor_joint(rig: Rig) -> None:
     settings = {"max_force": 2000, "max_torque": 2000}
     rig.join(pp.MotorJoint, base, actor, offset=(2, 1), angle=-1, **settings)
     rig.run(2)
-    rig.expect("the distance from its goal", (actor.position - (0, 2)).length, 0, scale=1)
+    rig.expect("the distance from its goal", (actor.position - rig.vector(0, 2)).length, 0, scale=1)
     rig.expect("the angle", rig.angle(actor), math.pi / 2 - 1, scale=1)
     rig.start_weightless()
     actor = rig.weight(2, inertia=4)
@@ -166,15 +166,17 @@ def motor_joint(rig: Rig) -> None:
     rig.expect("the spin at full torque", rig.spin(actor), 0.5)
 
 
-@case(SOLVER, "mouse_joint", only=2)
+@case(SOLVER, "mouse_joint")
 def mouse_joint(rig: Rig) -> None:
     """A mouse joint brings an actor to its point, within its force."""
     rig.start_weightless()
     actor = rig.weight(2, position=(1, 1))
     joint = rig.join(pp.Mouse, actor)
-    joint.point = (2, 3)
+    joint.point = rig.vector(2, 3)
     rig.run(1.5)
-    rig.expect("the distance from the point", (actor.position - (2, 3)).length, 0, scale=1)
+    rig.expect(
+        "the distance from the point", (actor.position - rig.vector(2, 3)).length, 0, scale=1
+    )
     rig.start_weightless()
     actor = rig.weight(2)
     rig.join(pp.Mouse, actor, point=(30, 40), max_force=5)

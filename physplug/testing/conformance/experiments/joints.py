@@ -136,7 +136,7 @@ def loaded_chain(rig: Rig) -> None:
     rig.expect("the least length", min(lengths), 5)
 
 
-@case(SOLVER, "pulley_joint", only=2)
+@case(SOLVER, "pulley_joint")
 def pulley(rig: Rig) -> None:
     """In Atwood's machine with a ratio r, the tension is g (1 + r) / (1 / m₁ + r² / m₂)."""
     for ratio in (1, 2):
@@ -150,7 +150,7 @@ def pulley(rig: Rig) -> None:
         rig.expect("the rope gained", first.position.y + ratio * second.position.y, 0, scale=1)
 
 
-@case(SOLVER, "gear_joint revolute_joint", only=2)
+@case(SOLVER, "gear_joint revolute_joint")
 def gear(rig: Rig) -> None:
     """Geared wheels keep their ratio over whole turns, and share a blow by their inertias."""
     for ratio in (2, -0.5):
@@ -158,14 +158,14 @@ def gear(rig: Rig) -> None:
         driver, driven = rig.weight(inertia=1), rig.weight(inertia=2, position=(2, 0))
         first, second = rig.join(pp.Revolute, driver), rig.join(pp.Revolute, driven)
         rig.join(pp.Gear, first, second, ratio=ratio)
-        driver.add_angular_impulse(5 * (1 + 2 / ratio**2))
+        driver.add_angular_impulse(rig.about_z(5 * (1 + 2 / ratio**2)))
         rig.run(2)
         rig.expect(f"the first's speed at a ratio of {ratio}", first.speed, 5)
         rig.expect("the second's speed", second.speed, -5 / ratio)
         rig.expect("the second's angle", second.angle, -first.angle / ratio)
 
 
-@case(SOLVER, "gear_joint revolute_joint prismatic_joint", only=2)
+@case(SOLVER, "gear_joint revolute_joint prismatic_joint")
 def rack_and_pinion(rig: Rig) -> None:
     """A falling rack that turns a pinion gains g m / (m + I r²)."""
     rig.start()
@@ -177,7 +177,7 @@ def rack_and_pinion(rig: Rig) -> None:
     rig.expect("the pinion's angle", hinge.angle, -2 * slide.travel)
 
 
-@case(SOLVER, "friction_joint", only=2)
+@case(SOLVER, "friction_joint")
 def friction_joint(rig: Rig) -> None:
     """A friction joint brakes with its full force and torque, in any direction, to a stop."""
     rig.start_weightless()

@@ -173,5 +173,6 @@ def orbit(rig: Rig) -> None:
     world.add_affector(pp.Attraction(origin=rig.vector(0, 0), strength=speed**2 * radius))
     moon = rig.weight(position=(radius, 0), velocity=(0, speed))
     radii = rig.trace(lambda: moon.position.length, 5 * math.tau * radius / speed)
+    rig.confirm("the moon moves on", min(radii) < max(radii))
     rig.expect("the greatest radius", max(radii), radius)
     rig.expect("the least radius", min(radii), radius)

@@ -133,7 +133,7 @@ def shoot(rig: Rig, wall: object) -> None:
                 for i, run_up in enumerate(_RUN_UPS)
             ]
             rig.run(0.25)
-            stopped = all(shot.position.x * side > 0 for shot in shots)
+            stopped = all(0 < shot.position.x * side < 1 for shot in shots)
             rig.confirm(
                 f"each {name} from the {'right' if side > 0 else 'left'} is stopped", stopped
             )

@@ -8,12 +8,12 @@ from physplug.testing.conformance.case import SOLVER, Tolerance, case
 from physplug.testing.conformance.rig import G, Rig
 
 # Short steps and a slow spring keep the integrator's own damping small beside the spring's.
-_STEP = 1 / 240
-_SPRING = pp.Spring(frequency=0.5, damping_ratio=0.2)
+STEP = 1 / 240
+SPRING = pp.Spring(frequency=0.5, damping_ratio=0.2)
 DECAY = Tolerance(0.04, "an implicit step adds π f dt to the damping ratio, which is 3.3% of it")
 
 
-def _rings_as_set(rig: Rig, read: Callable[[], float]) -> None:
+def rings_as_set(rig: Rig, read: Callable[[], float]) -> None:
     frequency, damping_ratio = rig.oscillation(read, 3.5)
     rig.expect("the frequency", frequency, 0.5)
     rig.expect("the damping ratio", damping_ratio, 0.2)
@@ -36,20 +36,20 @@ def spring_frequency(rig: Rig) -> None:
 @case(DECAY, "distance_joint joint_springs")
 def spring_decay(rig: Rig) -> None:
     """A spring's swing dies away as its damping ratio says."""
-    rig.start_weightless(time_step=_STEP)
+    rig.start_weightless(time_step=STEP)
     bob = rig.weight(3, position=(2.5, 0))
-    rig.join(pp.Distance, bob, anchors=((0, 0), (2.5, 0)), length=2, spring=_SPRING)
-    _rings_as_set(rig, lambda: bob.position.x - 2)
+    rig.join(pp.Distance, bob, anchors=((0, 0), (2.5, 0)), length=2, spring=SPRING)
+    rings_as_set(rig, lambda: bob.position.x - 2)
 
 
 @case(DECAY, "distance_joint joint_springs")
 def spring_stiffness(rig: Rig) -> None:
     """Stiffness k and damping c on a reduced mass m give ω² = k / m and ζ = c / 2 m ω."""
-    rig.start_weightless(time_step=_STEP)
+    rig.start_weightless(time_step=STEP)
     first, second = rig.weight(3), rig.weight(6, position=(2.5, 0))
     spring = pp.Spring(stiffness=2 * math.pi**2, damping=2 * 0.2 * 2 * math.pi)
     joint = rig.join(pp.Distance, first, second, length=2, spring=spring)
-    _rings_as_set(rig, lambda: joint.travel - 2)
+    rings_as_set(rig, lambda: joint.travel - 2)
 
 
 @case(SOLVER, "distance_joint joint_springs")
@@ -68,43 +68,43 @@ def hookes_law(rig: Rig) -> None:
 @case(DECAY, "revolute_joint joint_springs")
 def hinge_spring(rig: Rig) -> None:
     """A hinge's spring rings about its target."""
-    rig.start_weightless(time_step=_STEP)
+    rig.start_weightless(time_step=STEP)
     first, second = rig.weight(inertia=2), rig.weight(inertia=0.5)
-    joint = rig.join(pp.Revolute, first, second, spring=_SPRING, target=0.6)
-    _rings_as_set(rig, lambda: joint.angle - 0.6)
+    joint = rig.join(pp.Revolute, first, second, spring=SPRING, target=0.6)
+    rings_as_set(rig, lambda: joint.angle - 0.6)
 
 
 @case(DECAY, "prismatic_joint joint_springs")
 def slider_spring(rig: Rig) -> None:
     """A slider's spring rings about its target."""
-    rig.start_weightless(time_step=_STEP)
+    rig.start_weightless(time_step=STEP)
     bead = rig.weight(3)
-    rig.join(pp.Prismatic, bead, axis=(0, 1), spring=_SPRING, target=-0.6)
-    _rings_as_set(rig, lambda: bead.position.y + 0.6)
+    rig.join(pp.Prismatic, bead, axis=(0, 1), spring=SPRING, target=-0.6)
+    rings_as_set(rig, lambda: bead.position.y + 0.6)
 
 
 @case(DECAY, "wheel_joint joint_springs")
 def wheel_spring(rig: Rig) -> None:
     """A wheel rides on its spring."""
-    rig.start_weightless(time_step=_STEP)
+    rig.start_weightless(time_step=STEP)
     wheel = rig.weight(3, velocity=(0, 1))
-    rig.join(pp.Wheel, wheel, spring=_SPRING)
-    _rings_as_set(rig, lambda: wheel.position.y)
+    rig.join(pp.Wheel, wheel, spring=SPRING)
+    rings_as_set(rig, lambda: wheel.position.y)
 
 
 @case(DECAY, "weld_joint joint_springs")
 def weld_spring(rig: Rig) -> None:
     """A weld's spring lets the angle ring."""
-    rig.start_weightless(time_step=_STEP)
+    rig.start_weightless(time_step=STEP)
     plate = rig.weight(inertia=3, angular_velocity=1)
-    rig.join(pp.Weld, plate, spring=_SPRING)
-    _rings_as_set(rig, lambda: rig.angle(plate))
+    rig.join(pp.Weld, plate, spring=SPRING)
+    rings_as_set(rig, lambda: rig.angle(plate))
 
 
-@case(DECAY, "mouse_joint", only=2)
+@case(DECAY, "mouse_joint")
 def mouse_spring(rig: Rig) -> None:
     """A mouse joint pulls with its spring."""
-    rig.start_weightless(time_step=_STEP)
+    rig.start_weightless(time_step=STEP)
     actor = rig.weight(3)
-    rig.join(pp.Mouse, actor, point=(1, 0), spring=_SPRING)
-    _rings_as_set(rig, lambda: actor.position.x - 1)
+    rig.join(pp.Mouse, actor, point=(1, 0), spring=SPRING)
+    rings_as_set(rig, lambda: actor.position.x - 1)
