@@ -1,0 +1,195 @@
+"""pybox2d's names on any backend, for programs that were written for it.
+
+Call `install()` before the program imports `Box2D`.
+"""
+
+import math
+from typing import Any
+
+import physplug as pp
+from physplug.compat.box2d import installation
+from physplug.compat.box2d.assembly import b2_angularSlop, b2_linearSlop
+from physplug.compat.box2d.bodies import (
+    b2_dynamicBody,
+    b2_kinematicBody,
+    b2_staticBody,
+    b2Body,
+    b2BodyDef,
+    b2JointEdge,
+)
+from physplug.compat.box2d.contacts import (
+    b2Contact,
+    b2ContactEdge,
+    b2ContactFilter,
+    b2ContactImpulse,
+    b2ContactListener,
+    b2Manifold,
+    b2WorldManifold,
+)
+from physplug.compat.box2d.fixtures import b2Filter, b2Fixture, b2FixtureDef
+from physplug.compat.box2d.joint_definitions import (
+    b2DistanceJointDef,
+    b2FrictionJointDef,
+    b2GearJointDef,
+    b2JointDef,
+    b2MotorJointDef,
+    b2MouseJointDef,
+    b2PrismaticJointDef,
+    b2PulleyJointDef,
+    b2RevoluteJointDef,
+    b2RopeJointDef,
+    b2WeldJointDef,
+    b2WheelJointDef,
+)
+from physplug.compat.box2d.joints import (
+    b2DistanceJoint,
+    b2FrictionJoint,
+    b2GearJoint,
+    b2Joint,
+    b2MotorJoint,
+    b2MouseJoint,
+    b2PrismaticJoint,
+    b2PulleyJoint,
+    b2RevoluteJoint,
+    b2RopeJoint,
+    b2WeldJoint,
+    b2WheelJoint,
+)
+from physplug.compat.box2d.motion import b2_maxRotation, b2_maxTranslation
+from physplug.compat.box2d.shapes import (
+    b2_maxPolygonVertices,
+    b2_polygonRadius,
+    b2ChainShape,
+    b2CircleShape,
+    b2EdgeShape,
+    b2LoopShape,
+    b2MassData,
+    b2PolygonShape,
+    b2Shape,
+)
+from physplug.compat.box2d.vectors import (
+    b2_epsilon,
+    b2AABB,
+    b2Abs,
+    b2Clamp,
+    b2Color,
+    b2Cross,
+    b2DistanceSquared,
+    b2Dot,
+    b2Max,
+    b2Min,
+    b2Mul,
+    b2MulT,
+    b2Random,
+    b2Rot,
+    b2Transform,
+    b2Vec2,
+)
+from physplug.compat.box2d.world import (
+    b2DestructionListener,
+    b2QueryCallback,
+    b2RayCastCallback,
+    b2World,
+)
+
+__all__ = [
+    "b2",
+    "b2AABB",
+    "b2Abs",
+    "b2Body",
+    "b2BodyDef",
+    "b2ChainShape",
+    "b2CircleShape",
+    "b2Clamp",
+    "b2Color",
+    "b2Contact",
+    "b2ContactEdge",
+    "b2ContactFilter",
+    "b2ContactImpulse",
+    "b2ContactListener",
+    "b2Cross",
+    "b2DestructionListener",
+    "b2DistanceJoint",
+    "b2DistanceJointDef",
+    "b2DistanceSquared",
+    "b2Dot",
+    "b2EdgeShape",
+    "b2Filter",
+    "b2Fixture",
+    "b2FixtureDef",
+    "b2FrictionJoint",
+    "b2FrictionJointDef",
+    "b2GearJoint",
+    "b2GearJointDef",
+    "b2Joint",
+    "b2JointDef",
+    "b2JointEdge",
+    "b2LoopShape",
+    "b2Manifold",
+    "b2MassData",
+    "b2Max",
+    "b2Min",
+    "b2MotorJoint",
+    "b2MotorJointDef",
+    "b2MouseJoint",
+    "b2MouseJointDef",
+    "b2Mul",
+    "b2MulT",
+    "b2PolygonShape",
+    "b2PrismaticJoint",
+    "b2PrismaticJointDef",
+    "b2PulleyJoint",
+    "b2PulleyJointDef",
+    "b2QueryCallback",
+    "b2Random",
+    "b2RayCastCallback",
+    "b2RevoluteJoint",
+    "b2RevoluteJointDef",
+    "b2RopeJoint",
+    "b2RopeJointDef",
+    "b2Rot",
+    "b2Shape",
+    "b2Transform",
+    "b2Vec2",
+    "b2WeldJoint",
+    "b2WeldJointDef",
+    "b2WheelJoint",
+    "b2WheelJointDef",
+    "b2World",
+    "b2WorldManifold",
+    "b2_angularSlop",
+    "b2_dynamicBody",
+    "b2_epsilon",
+    "b2_kinematicBody",
+    "b2_linearSlop",
+    "b2_maxPolygonVertices",
+    "b2_maxRotation",
+    "b2_maxTranslation",
+    "b2_pi",
+    "b2_polygonRadius",
+    "b2_staticBody",
+    "b2_timeToSleep",
+    "b2_velocityThreshold",
+    "install",
+]
+
+b2_pi = math.pi
+b2_velocityThreshold = 1.0
+b2_timeToSleep = 0.5
+
+_NAMES = {name: globals()[name] for name in __all__ if name not in ("b2", "install")}
+b2 = installation.aliases(_NAMES)
+
+
+def install(backend: str | None = None) -> None:
+    """Make `import Box2D` give this layer, whether or not pybox2d is installed.
+
+    New worlds run on `backend`, chosen as `physplug.system` chooses it. To change it, call this
+    again. A module that has already imported the real pybox2d keeps it.
+    """
+    b2World._installed = pp.system(backend)
+    installation.take_over(_NAMES, b2)
+
+
+def __getattr__(name: str) -> Any:
+    raise installation.refuse("Box2D", name)

@@ -1,0 +1,411 @@
+"""Bodies and their definitions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import physplug as pp
+from physplug.compat.box2d.fixtures import b2Fixture, b2FixtureDef
+from physplug.compat.box2d.gaps import Keywords, MissingAttributeError, lacks
+from physplug.compat.box2d.shapes import (
+    b2ChainShape,
+    b2CircleShape,
+    b2EdgeShape,
+    b2MassData,
+    b2PolygonShape,
+    b2Shape,
+)
+from physplug.compat.box2d.vectors import (
+    VectorField,
+    attached,
+    b2Cross,
+    b2MulT,
+    b2Rot,
+    b2Transform,
+    b2Vec2,
+    pair,
+)
+
+if TYPE_CHECKING:
+    from physplug.compat.box2d.contacts import b2ContactEdge
+    from physplug.compat.box2d.joints import b2Joint
+    from physplug.compat.box2d.world import b2World
+
+b2_staticBody, b2_kinematicBody, b2_dynamicBody = range(3)
+_KINDS = {b2_staticBody: "static", b2_kinematicBody: "movable", b2_dynamicBody: "dynamic"}
+
+
+class b2BodyDef(Keywords):
+    type = b2_staticBody
+    position = VectorField()
+    angle = 0.0
+    linearVelocity = VectorField()
+    angularVelocity = 0.0
+    linearDamping = 0.0
+    angularDamping = 0.0
+    gravityScale = 1.0
+    allowSleep = True
+    awake = True
+    fixedRotation = False
+    bullet = False
+    active = True
+    userData: Any = None
+    fixtures: Any = None
+    shapes: Any = None
+    shapeFixture: b2FixtureDef | None = None
+
+
+class b2JointEdge(NamedTuple):
+    other: b2Body
+    joint: b2Joint
+
+
+def _kind(body_type: int) -> str:
+    if body_type not in _KINDS:
+        raise pp.InvalidValueError(f"{body_type!r} is not a type of body.")
+    return _KINDS[body_type]
+
+
+def _listed(some: Any) -> Any:
+    return some if isinstance(some, list | tuple) else () if some is None else (some,)
+
+
+def _setting(name: str, convert: type) -> Any:
+    """What every body remembers, though only a dynamic actor has it."""
+
+    def put(body: b2Body, value: Any) -> None:
+        if body._type == b2_dynamicBody:
+            setattr(body._actor, name, convert(value))
+        body._settings[name] = convert(value)
+
+    return property(lambda body: body._settings[name], put)
+
+
+def _damping(index: int) -> Any:
+    def put(body: b2Body, damping: float) -> None:
+        body._dampings[index] = float(damping)
+        body._take_damping()
+
+    return property(lambda body: body._dampings[index], put)
+
+
+def _mass_field(name: str) -> Any:
+    def put(body: b2Body, value: Any) -> None:
+        data = body.massData
+        setattr(data, name, value)
+        body.massData = data
+
+    return property(lambda body: getattr(body.massData, name), put)
+
+
+def _shape_maker(shape_type: type[b2Shape]) -> Any:
+    def create(body: b2Body, **values: Any) -> b2Fixture:
+        shape, definition = shape_type(), b2FixtureDef()
+        for name, value in values.items():
+            if not hasattr(shape_type, name) and not hasattr(b2FixtureDef, name):
+                raise MissingAttributeError(f"A {shape_type.__name__} has no keyword {name!r}.")
+            setattr(shape if hasattr(shape_type, name) else definition, name, value)
+        return body._add_fixture(definition, shape)
+
+    return create
+
+
+@lacks("Dump next")
+class b2Body:
+    def __init__(self, world: b2World, definition: b2BodyDef) -> None:
+        self.world = world
+        self.userData = definition.userData
+        self._type = definition.type
+        self._angle = float(definition.angle)
+        """With its whole turns, which the world counts after each step."""
+        self._fixtures = [
+            b2Fixture(self, fixture, fixture.shape) for fixture in _listed(definition.fixtures)
+        ]
+        self._fixtures += [
+            b2Fixture(self, definition.shapeFixture or b2FixtureDef(), shape)
+            for shape in _listed(definition.shapes)
+        ]
+        self._joints: list[b2Joint] = []
+        self._own_mass = False
+        self._dampings = [float(definition.linearDamping), float(definition.angularDamping)]
+        self._settings: dict[str, Any] = {
+            "gravity_scale": float(definition.gravityScale),
+            "can_sleep": bool(definition.allowSleep),
+            "fixed_rotation": bool(definition.fixedRotation),
+            "bullet": bool(definition.bullet),
+        }
+        options: dict[str, Any] = {
+            "position": definition.position.tuple,
+            "rotation": self._angle,
+            "enabled": bool(definition.active),
+        }
+        if self._type != b2_staticBody:
+            options["velocity"] = definition.linearVelocity.tuple
+            options["angular_velocity"] = float(definition.angularVelocity)
+        if self._type == b2_dynamicBody:
+            options.update(self._settings, sleeping=not definition.awake)
+        create = getattr(world._world, f"create_{_kind(self._type)}_actor")
+        self._actor: Any = create(*[each._description() for each in self._fixtures], **options)
+        for fixture, shape in zip(self._fixtures, self._actor.shapes, strict=True):
+            fixture._bind(shape)
+        if any(self._dampings):
+            self._take_damping()
+
+    def _take_damping(self) -> None:
+        if self._type == b2_dynamicBody:
+            # Box2D keeps 1 - c * dt of the speed in a step, where we keep exp(-c * dt).
+            dt = self.world._dt
+            linear, angular = (-math.log(max(1 - c * dt, 1e-30)) / dt for c in self._dampings)
+            self._actor.linear_damping = max(0.0, linear)
+            self._actor.angular_damping = max(0.0, angular)
+
+    gravityScale = _setting("gravity_scale", float)
+    sleepingAllowed = _setting("can_sleep", bool)
+    fixedRotation = _setting("fixed_rotation", bool)
+    bullet = _setting("bullet", bool)
+    linearDamping = _damping(0)
+    angularDamping = _damping(1)
+
+    @property
+    def type(self) -> int:
+        return self._type
+
+    @type.setter
+    def type(self, body_type: int) -> None:
+        if body_type == self._type:
+            return
+        self.world._contacts.end_all(self._fixtures)
+        self._actor.change_kind(_kind(body_type))
+        self._type = body_type
+        if body_type == b2_dynamicBody:
+            for name, value in self._settings.items():
+                setattr(self._actor, name, value)
+            self._take_damping()
+            self.ResetMassData()
+        self.world._sort(self)
+
+    @property
+    def active(self) -> bool:
+        return bool(self._actor.enabled)
+
+    @active.setter
+    def active(self, active: bool) -> None:
+        if not active:
+            self.world._contacts.end_all(self._fixtures)
+        self._actor.enabled = bool(active)
+
+    @property
+    def awake(self) -> bool:
+        return not self._actor.sleeping
+
+    @awake.setter
+    def awake(self, awake: bool) -> None:
+        may = awake or (self.sleepingAllowed and self.world.GetAllowSleeping())
+        if may and self._type == b2_dynamicBody and self._actor.sleeping == bool(awake):
+            self._actor.sleeping = not awake
+        if not awake:
+            self.world._forces.pop(self, None)
+
+    @property
+    def position(self) -> b2Vec2:
+        return attached(self, "position", self._actor.position)
+
+    @position.setter
+    def position(self, position: Any) -> None:
+        self.transform = position, self._angle
+
+    @property
+    def angle(self) -> float:
+        return self._angle
+
+    @angle.setter
+    def angle(self, angle: float) -> None:
+        self.transform = self._actor.position, angle
+
+    @property
+    def transform(self) -> Any:
+        return b2Transform(self._actor.position, b2Rot(self._angle))
+
+    @transform.setter
+    def transform(self, pose: Any) -> None:
+        position, angle = (pose.position, pose.angle) if isinstance(pose, b2Transform) else pose
+        actor, static = self._actor, self._type == b2_staticBody
+        if static:
+            actor.change_kind("movable")
+        try:
+            actor.position = pair(position)
+            actor.rotation = float(angle)
+            self._angle = float(angle)
+        finally:
+            if static:
+                actor.change_kind("static")
+
+    @property
+    def linearVelocity(self) -> b2Vec2:
+        return attached(self, "linearVelocity", self._actor.velocity)
+
+    @linearVelocity.setter
+    def linearVelocity(self, velocity: Any) -> None:
+        if self._type != b2_staticBody and pair(velocity) != self._actor.velocity:
+            self._actor.velocity = pair(velocity)
+
+    @property
+    def angularVelocity(self) -> float:
+        spin: float = self._actor.angular_velocity
+        return spin
+
+    @angularVelocity.setter
+    def angularVelocity(self, spin: float) -> None:
+        if self._type != b2_staticBody and spin != self._actor.angular_velocity:
+            self._actor.angular_velocity = float(spin)
+
+    def _mass(self) -> tuple[float, complex, float]:
+        """Mass, its centre, and the inertia about that."""
+        if self._type != b2_dynamicBody:
+            return 0.0, 0j, 0.0
+        actor = self._actor
+        return actor.mass, complex(*actor.center_of_mass), actor.inertia
+
+    @property
+    def massData(self) -> b2MassData:
+        mass, center, inertia = self._mass()
+        about_origin = inertia + mass * abs(center) ** 2
+        return b2MassData(mass=mass, center=(center.real, center.imag), I=about_origin)
+
+    @massData.setter
+    def massData(self, data: b2MassData) -> None:
+        if self._type == b2_dynamicBody:
+            mass = float(data.mass) if data.mass > 0 else 1.0
+            inertia = max(0.0, data.I - mass * data.center.lengthSquared)
+            self._actor.set_mass(mass, data.center.tuple, inertia)
+            self._own_mass = True
+
+    mass = _mass_field("mass")
+    inertia = _mass_field("I")
+    localCenter = _mass_field("center")
+
+    def GetMassData(self, data: b2MassData) -> None:
+        vars(data).update(vars(self.massData))
+
+    def ResetMassData(self) -> None:
+        for fixture in self._fixtures:
+            if fixture.density != fixture._weighed_density:
+                fixture._take_material(fixture.density, fixture.friction, fixture.restitution)
+        if self._own_mass and self._type == b2_dynamicBody:
+            self._actor.set_mass()
+            self._own_mass = False
+
+    @property
+    def worldCenter(self) -> b2Vec2:
+        if self._type != b2_dynamicBody:
+            return self.position.copy()
+        return self.GetWorldPoint(self._actor.center_of_mass)
+
+    def GetWorldPoint(self, localPoint: Any) -> b2Vec2:
+        return self.GetWorldVector(localPoint) + pair(self._actor.position)
+
+    def GetWorldVector(self, localVector: Any) -> b2Vec2:
+        return b2Rot(self._angle) * pair(localVector)
+
+    def GetLocalPoint(self, worldPoint: Any) -> b2Vec2:
+        return b2MulT(self.transform, worldPoint)
+
+    def GetLocalVector(self, worldVector: Any) -> b2Vec2:
+        return b2Rot(-self._angle) * pair(worldVector)
+
+    def GetLinearVelocityFromWorldPoint(self, worldPoint: Any) -> b2Vec2:
+        return b2Vec2(self._actor.velocity_at(pair(worldPoint)))
+
+    def GetLinearVelocityFromLocalPoint(self, localPoint: Any) -> b2Vec2:
+        return self.GetLinearVelocityFromWorldPoint(self.GetWorldPoint(localPoint))
+
+    def _add_force(self, x: float, y: float, torque: float, wake: bool) -> None:
+        """The world keeps the sum, so that it can be cleared, or last for more steps."""
+        if self._type != b2_dynamicBody:
+            return
+        if self._actor.sleeping:
+            if not wake:
+                return
+            self._actor.sleeping = False
+        total = self.world._forces.setdefault(self, [0.0, 0.0, 0.0])
+        total[0] += x
+        total[1] += y
+        total[2] += torque
+
+    def ApplyForce(self, force: Any, point: Any, wake: bool) -> None:
+        self._add_force(*pair(force), b2Cross(b2Vec2(point) - self.worldCenter, force), wake)
+
+    def ApplyForceToCenter(self, force: Any, wake: bool) -> None:
+        self._add_force(*pair(force), 0.0, wake)
+
+    def ApplyTorque(self, torque: float, wake: bool) -> None:
+        self._add_force(0.0, 0.0, float(torque), wake)
+
+    def ApplyLinearImpulse(self, impulse: Any, point: Any, wake: bool) -> None:
+        if self._type == b2_dynamicBody and (wake or self.awake):
+            self._actor.add_impulse(pair(impulse), pair(point))
+
+    def ApplyAngularImpulse(self, impulse: float, wake: bool) -> None:
+        if self._type == b2_dynamicBody and (wake or self.awake):
+            self._actor.add_angular_impulse(float(impulse))
+
+    def _add_fixture(self, definition: b2FixtureDef, shape: b2Shape | None) -> b2Fixture:
+        fixture = b2Fixture(self, definition, shape)
+        fixture._bind(self._actor.create_shape(fixture._description()))
+        if fixture.density > 0:
+            self.ResetMassData()
+        self._fixtures.append(fixture)
+        return fixture
+
+    def CreateFixture(self, defn: b2FixtureDef | None = None, **values: Any) -> b2Fixture:
+        definition = defn or b2FixtureDef(**values)
+        return self._add_fixture(definition, definition.shape)
+
+    def CreateFixturesFromShapes(
+        self, shapes: Any = None, shapeFixture: b2FixtureDef | None = None
+    ) -> Any:
+        definition = shapeFixture or b2FixtureDef()
+        if isinstance(shapes, list | tuple):
+            return [self._add_fixture(definition, shape) for shape in shapes]
+        return self._add_fixture(definition, shapes)
+
+    CreateCircleFixture = _shape_maker(b2CircleShape)
+    CreatePolygonFixture = _shape_maker(b2PolygonShape)
+    CreateEdgeFixture = _shape_maker(b2EdgeShape)
+    CreateLoopFixture = CreateChainFixture = _shape_maker(b2ChainShape)
+
+    def CreateEdgeChain(self, edge_list: Any) -> None:
+        if len(edge_list) < 2:
+            raise pp.InvalidValueError("CreateEdgeChain takes at least 2 vertices.")
+        self.CreateFixturesFromShapes([b2EdgeShape(vertices=ends) for ends in pairwise(edge_list)])
+
+    def DestroyFixture(self, fixture: b2Fixture) -> None:
+        if fixture not in self._fixtures:
+            raise pp.DestroyedError("The fixture is destroyed, or is another body's.")
+        self.world._contacts.end_all([fixture])
+        fixture._shape.destroy()
+        self._fixtures.remove(fixture)
+        self.ResetMassData()
+
+    @property
+    def fixtures(self) -> list[b2Fixture]:
+        return list(self._fixtures)
+
+    @property
+    def joints(self) -> list[b2JointEdge]:
+        return [b2JointEdge(j.bodyB if j.bodyA is self else j.bodyA, j) for j in self._joints]
+
+    @property
+    def contacts(self) -> list[b2ContactEdge]:
+        return self.world._contacts.edges_of(self)
+
+    fixtures_gen, joints_gen, contacts_gen = fixtures, joints, contacts
+
+    def __iter__(self) -> Iterator[b2Fixture]:
+        return iter(self.fixtures)
+
+    def ClearUserData(self) -> None:
+        self.userData = None

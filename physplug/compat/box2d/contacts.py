@@ -1,0 +1,244 @@
+"""Contacts and their listeners, over our events."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import physplug as pp
+from physplug.compat.box2d.gaps import Keywords, lacks
+from physplug.compat.box2d.vectors import Pair, b2Vec2
+
+if TYPE_CHECKING:
+    from physplug.compat.box2d.bodies import b2Body
+    from physplug.compat.box2d.fixtures import b2Fixture
+
+_Key = frozenset["b2Fixture"]
+
+# Box2D puts the shape that is earlier here first: chain, edge, polygon, circle.
+_RANKS = {3: 0, 1: 1, 2: 2, 0: 3}
+
+
+class b2ContactListener(Keywords):
+    def BeginContact(self, contact: b2Contact) -> None: ...
+
+    def EndContact(self, contact: b2Contact) -> None: ...
+
+    def PreSolve(self, contact: b2Contact, oldManifold: b2Manifold) -> None: ...
+
+    def PostSolve(self, contact: b2Contact, impulse: b2ContactImpulse) -> None: ...
+
+
+class b2ContactFilter(Keywords):
+    def ShouldCollide(self, fixtureA: b2Fixture, fixtureB: b2Fixture) -> bool:
+        return fixtureA.filterData._portable().collides_with(fixtureB.filterData._portable())
+
+
+@lacks("localNormal localPoint points type_")
+class b2Manifold:
+    def __init__(self, pointCount: int = 0) -> None:
+        self.pointCount = pointCount
+
+
+class b2WorldManifold(NamedTuple):
+    normal: b2Vec2
+    points: tuple[Pair, Pair]
+
+
+@lacks("tangentImpulses")
+class b2ContactImpulse:
+    count = 1
+
+    def __init__(self, impulse: float) -> None:
+        self.normalImpulses = (impulse,)
+
+
+def _surface_field(name: str, mixed: Any) -> Any:
+    """Holds, once set, for as long as the two touch."""
+
+    def put(contact: b2Contact, value: float) -> None:
+        contact._surface[name] = float(value)
+        contact._tracker.follow_before_solving()
+
+    return property(lambda c: c._surface.get(name, mixed(c.fixtureA, c.fixtureB)), put)
+
+
+@lacks("Evaluate childIndexA childIndexB next")
+class b2Contact:
+    def __init__(self, tracker: ContactTracker, event: Any) -> None:
+        first: b2Fixture = event.first_shape.user_data
+        second: b2Fixture = event.second_shape.user_data
+        if _RANKS[second.type] < _RANKS[first.type]:
+            first, second = second, first
+        self.fixtureA, self.fixtureB = first, second
+        self.touching = True
+        self.enabled = True
+        self._tracker = tracker
+        self._event = event
+        self._surface: dict[str, float] = {}
+
+    friction = _surface_field("friction", lambda a, b: (a.friction * b.friction) ** 0.5)
+    restitution = _surface_field("restitution", lambda a, b: max(a.restitution, b.restitution))
+    tangentSpeed = _surface_field("surface_speed", lambda a, b: 0.0)
+
+    def ResetFriction(self) -> None:
+        self._surface.pop("friction", None)
+
+    def ResetRestitution(self) -> None:
+        self._surface.pop("restitution", None)
+
+    @property
+    def manifold(self) -> b2Manifold:
+        return b2Manifold(int(self.touching and hasattr(self._event, "point")))
+
+    @property
+    def worldManifold(self) -> b2WorldManifold:
+        event = self._event
+        point = b2Vec2(getattr(event, "point", 0.0)).tuple
+        normal = b2Vec2(getattr(event, "normal", 0.0))
+        swapped = event.first_shape.user_data is not self.fixtureA
+        return b2WorldManifold(-normal if swapped else normal, (point, point))
+
+
+class b2ContactEdge(NamedTuple):
+    other: b2Body
+    contact: b2Contact
+
+
+def _key(event: Any) -> _Key:
+    return frozenset((event.first_shape.user_data, event.second_shape.user_data))
+
+
+def _overrides(listener: object, method: str) -> bool:
+    own = getattr(listener, method, None)
+    return bool(own) and getattr(own, "__func__", own) is not getattr(b2ContactListener, method)
+
+
+class ContactTracker:
+    """Subscribes to an event only once something asks for it."""
+
+    def __init__(self, world: pp.World) -> None:
+        self._world = world
+        self._followed: dict[type, object] = {}
+        self._touching: dict[_Key, b2Contact] = {}
+        self._by_fixture: dict[b2Fixture, dict[_Key, None]] = {}
+        self._unsolved: dict[_Key, b2Contact] = {}
+        """Those that `PreSolve` saw in this step, before they began."""
+        self._events: deque[Any] = deque()
+        """Held until the world has counted the bodies' turns."""
+        self.listener: Any = None
+        self.filter: Any = None
+        self.pre_solves = self.post_solves = False
+
+    def _follow(self, event: type[Any], handler: Any) -> None:
+        if event not in self._followed:
+            self._followed[event] = self._world.on(event, handler)
+
+    def follow_sensors(self) -> None:
+        self._follow(pp.SensorEnter, self._events.append)
+        self._follow(pp.SensorLeave, self._events.append)
+
+    def follow_before_solving(self) -> None:
+        self._follow(pp.PreContact, self._pre_solve)
+
+    def set_listener(self, listener: Any) -> None:
+        self.listener = listener
+        self.pre_solves = _overrides(listener, "PreSolve")
+        self.post_solves = _overrides(listener, "PostSolve")
+        if listener is not None:
+            self._follow(pp.ContactBegin, self._events.append)
+            self._follow(pp.ContactEnd, self._events.append)
+        if self.pre_solves:
+            self.follow_before_solving()
+
+    def _contact(self, event: Any) -> b2Contact:
+        key = _key(event)
+        contact = self._touching.get(key) or self._unsolved.get(key) or b2Contact(self, event)
+        contact._event = event
+        return contact
+
+    def _begin(self, event: Any) -> None:
+        # An earlier call of this step may have destroyed one of the two.
+        if not (event.first_shape.alive and event.second_shape.alive):
+            return
+        key, contact = _key(event), self._contact(event)
+        if isinstance(event, pp.SensorEnter) and self._filters_out(contact):
+            return
+        self._touching[key] = contact
+        for fixture in key:
+            self._by_fixture.setdefault(fixture, {})[key] = None
+        if self.listener is not None:
+            self.listener.BeginContact(contact)
+
+    def _filters_out(self, contact: b2Contact) -> bool:
+        return bool(self.filter) and not self.filter.ShouldCollide(
+            contact.fixtureA, contact.fixtureB
+        )
+
+    def _part(self, key: _Key) -> None:
+        contact = self._touching.pop(key, None)
+        if contact is None:
+            return
+        for fixture in key:
+            del self._by_fixture[fixture][key]
+            if not self._by_fixture[fixture]:
+                del self._by_fixture[fixture]
+        contact.touching = False
+        if self.listener is not None:
+            self.listener.EndContact(contact)
+
+    def end_all(self, fixtures: Iterable[b2Fixture]) -> None:
+        """Box2D ends a dying fixture's contacts at once, while it can still be read."""
+        for fixture in list(fixtures):
+            for key in list(self._by_fixture.get(fixture, ())):
+                self._part(key)
+
+    def _pre_solve(self, event: Any) -> None:
+        contact = self._contact(event)
+        if self._filters_out(contact):
+            event.enabled = False
+            return
+        contact.enabled = True
+        if self.pre_solves:
+            old = _key(event) in self._touching
+            self._unsolved[_key(event)] = contact
+            self.listener.PreSolve(contact, b2Manifold(int(old)))
+        event.enabled = bool(contact.enabled)
+        for name, value in contact._surface.items():
+            setattr(event, name, value)
+
+    def finish_step(self) -> None:
+        solved = self._solved() if self.post_solves else ()
+        while self._events:
+            event = self._events.popleft()
+            if isinstance(event, pp.ContactBegin | pp.SensorEnter):
+                self._begin(event)
+            else:
+                self._part(_key(event))
+        if self._unsolved:
+            self._unsolved.clear()
+        for event in solved:
+            pair = event.first, event.second
+            if not (self.post_solves and event.first_shape.alive and event.second_shape.alive):
+                continue
+            if any(actor.kind == "dynamic" and not actor.sleeping for actor in pair):
+                self.listener.PostSolve(self._contact(event), b2ContactImpulse(event.impulse))
+
+    def _solved(self) -> Iterable[Any]:
+        # A bounce that is already over is known by its begin alone.
+        begun = [event for event in self._events if isinstance(event, pp.ContactBegin)]
+        return {_key(event): event for event in (*self._world.contacts, *begun)}.values()
+
+    def _overlaps(self, keys: Iterable[_Key]) -> list[b2Contact]:
+        return [self._touching[key] for key in keys if any(fixture.sensor for fixture in key)]
+
+    def all(self) -> list[b2Contact]:
+        return [*map(self._contact, self._world.contacts), *self._overlaps(self._touching)]
+
+    def edges_of(self, body: b2Body) -> list[b2ContactEdge]:
+        keys = (key for fixture in body._fixtures for key in self._by_fixture.get(fixture, ()))
+        return [
+            b2ContactEdge((c.fixtureB if c.fixtureA.body is body else c.fixtureA).body, c)
+            for c in (*map(self._contact, body._actor.contacts), *self._overlaps(keys))
+        ]
