@@ -124,7 +124,7 @@ FEATURES = {
     "restitution on every box": Feature({"restitution": 0.3}),
     "damping on every box": Feature({"linear_damping": 0.1, "angular_damping": 0.1}),
     "gravity scale on every box": Feature({"gravity_scale": 0.9}),
-    "every box in a positive group": Feature({"filter": pp.Filter(group=1)}),
+    "a positive group and a mask on every box": Feature({"filter": pp.Filter(group=1, mask=1)}),
     "every box a bullet": Feature({"bullet": True}),
     "a chain as the floor": Feature({"chain": True}),
     "contact events for one box": Feature(

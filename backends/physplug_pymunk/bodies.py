@@ -182,8 +182,8 @@ class BodyTable:
         self.words: Words = np.zeros(0, np.int64)
         self.simulated = np.zeros(0, np.bool_)
         """Dynamic and enabled."""
-        self.core_radii = np.zeros(0)
-        """The radius of the thinnest solid piece, or infinity."""
+        self.reshaped: set[int] = set()
+        """Added, removed or changed in form since the sweeps last looked."""
         self.drowsy: dict[int, None] = {}
         """Told to sleep. Chipmunk does so in the next step, if their whole island is at rest."""
         self.revision = 0
@@ -191,22 +191,20 @@ class BodyTable:
     def enter(self, body: Body) -> None:
         if body.id >= len(self.words):
             size = 2 * body.id + 8
-            self.words, self.simulated, self.core_radii = (
-                grown(self.words, size),
-                grown(self.simulated, size),
-                grown(self.core_radii, size),
-            )
-        if body.id not in self.all:
-            self.core_radii[body.id] = math.inf
+            self.words, self.simulated = grown(self.words, size), grown(self.simulated, size)
         self.all[body.id] = body
         self.words[body.id] = word_of(body.pointer)
         self.simulated[body.id] = body.dynamic and body.spec.enabled
-        self.revision += 1
+        self.note_change(body.id)
 
     def drop(self, index: int) -> None:
         del self.all[index]
         self.drowsy.pop(index, None)
         self.simulated[index] = False
+        self.note_change(index)
+
+    def note_change(self, index: int) -> None:
+        self.reshaped.add(index)
         self.revision += 1
 
     def wake(self, body: Body) -> None:

@@ -4,7 +4,9 @@ Chipmunk's own `set_neighbors` tests computed points for equality, so it misses 
 drops good contacts under a slightly tilted box.
 """
 
-from physplug_pymunk.bodies import Body, cross, dot
+from collections.abc import Iterator
+
+from physplug_pymunk.bodies import Body, Pair, cross, dot
 from physplug_pymunk.records import Pointer, lib
 
 _ROUNDING = 1e-9
@@ -28,10 +30,11 @@ class Edge:
         self._before = _unit(before - start) * self._direction.conjugate()
         self._after = _unit(after - end) * self._direction.conjugate()
 
-    def smooth(self, arbiter: Pointer, first: bool, polygon: Body | None) -> bool:
+    def smooth(self, arbiter: Pointer, first: bool, polygon: tuple[Body, Pair] | None) -> bool:
         """Mend a contact whose normal leans over a neighbour. Returns whether it is kept.
 
-        `first` says which of the arbiter's shapes this is; `polygon` owns the other, if it is one.
+        `first` says which of the arbiter's shapes this is. If the other is a polygon, `polygon` is
+        its body and a point well inside it.
         """
         frame, raw = self._direction * self._body.rotation, arbiter.n
         sign = 1 if first else -1
@@ -44,28 +47,41 @@ class Edge:
         true_normal = 1j if normal.imag > 0 else -1j
         if dot(true_normal, neighbour) < 0:
             true_normal = neighbour * (1j if cross(neighbour, normal) > 0 else -1j)
-        if abs(normal - true_normal) > _SLIGHT_LEAN:
-            gentle = abs(neighbour.real) > _GENTLE_BEND and neighbour.real * normal.real > 0
-            return gentle and self._support(arbiter, first, polygon, frame)
-        arbiter.n = _pair(true_normal * frame * sign)
-        return True
-
-    def _support(self, arbiter: Pointer, first: bool, polygon: Body, frame: complex) -> bool:
-        """Hold up the deepest corner: a narrow polygon could else slip between two edges."""
-        part, origin = arbiter.b if first else arbiter.a, self._body.world_point(_pair(self._start))
-        vertices = (lib.cpPolyShapeGetVert(part, i) for i in range(lib.cpPolyShapeGetCount(part)))
-        corners = [(polygon.world_point((v.x, v.y)) - origin) * frame.conjugate() for v in vertices]
-        side = 1 if sum(corners).imag > 0 else -1
-        corner = min(corners, key=lambda corner: corner.imag * side)
-        tip = corner - 1j * side * lib.cpPolyShapeGetRadius(part)
-        if not (tip.imag * side < self._radius - _DEEP and 0 <= tip.real <= self._length):
+        body, core = polygon
+        origin = self._body.world_point(_pair(self._start))
+        inside = (body.world_point(core) - origin) * frame.conjugate()
+        vertex = self._length if normal.real > 0 else 0.0
+        if abs(normal - true_normal) < _SLIGHT_LEAN and dot(inside - vertex, true_normal) > 0:
+            arbiter.n = _pair(true_normal * frame * sign)
+            return True
+        if abs(neighbour.real) < _GENTLE_BEND or neighbour.real * normal.real < 0:
             return False
-        own_arm = origin + complex(tip.real, side * self._radius) * frame - self._body.center
-        arms = _pair(own_arm), _pair(origin + tip * frame - polygon.center)
+        # A polygon that has sunk in could slip through between edges that each drop their contact.
+        part, up = arbiter.b if first else arbiter.a, 1j if inside.imag > 0 else -1j
+        vertices = (lib.cpPolyShapeGetVert(part, i) for i in range(lib.cpPolyShapeGetCount(part)))
+        corners = [(body.world_point((v.x, v.y)) - origin) * frame.conjugate() for v in vertices]
+        lowest = min(_within(corners, self._length), key=lambda p: dot(p, up), default=None)
+        if lowest is None:
+            return False
+        tip = lowest - up * lib.cpPolyShapeGetRadius(part)
+        if dot(tip, up) > -_DEEP:
+            return False
+        own_arm = origin + (tip.real + up * self._radius) * frame - self._body.center
+        arms = _pair(own_arm), _pair(origin + tip * frame - body.center)
         contact = arbiter.contacts[0]
         contact.r1, contact.r2 = arms if first else arms[::-1]
-        arbiter.count, arbiter.n = 1, _pair(1j * side * frame * (1 if first else -1))
+        arbiter.count, arbiter.n = 1, _pair(up * frame * sign)
         return True
+
+
+def _within(corners: list[complex], end: float) -> Iterator[complex]:
+    """The corners of what lies of a polygon between x = 0 and x = `end`."""
+    for a, b in zip(corners, corners[1:] + corners[:1], strict=True):
+        if 0 <= a.real <= end:
+            yield a
+        for x in (0.0, end):
+            if (a.real < x) != (b.real < x):
+                yield a + (b - a) * ((x - a.real) / (b.real - a.real))
 
 
 def _unit(vector: complex) -> complex:

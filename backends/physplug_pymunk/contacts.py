@@ -90,6 +90,7 @@ class Contacts:
         self.watched: dict[int, None] = {}
         self._solving: _Manifolds | None = None
         self._solved: list[tuple[Words, Floats]] = []
+        self._merged: Touches | None = None
         self._substeps = 1
         self._sleepers: tuple[object, Touches] = (None, [])
 
@@ -102,7 +103,7 @@ class Contacts:
         self._sleepers = (None, [])
 
     def begin_step(self, substeps: int) -> None:
-        self._solved, self._substeps = [], substeps
+        self._solved, self._merged, self._substeps = [], None, substeps
 
     def before_solve(self, threshold: float, hooked: bool) -> None:
         """Call between Chipmunk's setting up the contacts and its adding gravity."""
@@ -135,12 +136,20 @@ class Contacts:
             self._solving = None
 
     def watched_touches(self) -> Touches:
-        return _touches(self._whole_step()) + self._watched_sleepers()
+        solved, sleepers = self._solved_touches(), self._watched_sleepers()
+        if not (solved and sleepers):
+            return solved or sleepers
+        counted = {touch[:2] for touch in solved}
+        return solved + [touch for touch in sleepers if touch[:2] not in counted]
+
+    def _solved_touches(self) -> Touches:
+        if self._merged is None:
+            with np.errstate(all="ignore"):
+                self._merged = _touches(self._whole_step()) if self._solved else []
+        return self._merged
 
     def _whole_step(self) -> Floats:
-        """The first record of each pair, with the impulse of all sub-steps and the last gap."""
-        if not self._solved:
-            return np.zeros((9, 0))
+        """Each pair's first record, with its top speed, its whole impulse and its last gap."""
         arbiters = np.concatenate([arbiters for arbiters, _ in self._solved])
         table = np.concatenate([table for _, table in self._solved], axis=1)
         # An arbiter's memory may pass to another pair within a step.
@@ -168,8 +177,7 @@ class Contacts:
             asleep = read_integers(ends + BodyField.SLEEP_ROOT).any(axis=0)
             watched = self._shapes.watched[_slots(arbiters)].any(axis=0)
             self._sleepers = (key, self._present(arbiters[asleep & watched]))
-        counted = {touch[:2] for touch in _touches(self._whole_step())} if self._solved else ()
-        return [touch for touch in self._sleepers[1] if touch[:2] not in counted]
+        return self._sleepers[1]
 
     def touches(self, body: Body | None) -> Touches:
         present = self._present(_arbiters_of([body] if body else self._bodies.all.values()))
@@ -177,7 +185,7 @@ class Contacts:
             return present
         # For a watched pair the whole step is known, and not only its last sub-step.
         pairs = {touch[:2] for touch in present}
-        known = [touch for touch in _touches(self._whole_step()) if touch[:2] in pairs]
+        known = [touch for touch in self._solved_touches() if touch[:2] in pairs]
         pairs -= {touch[:2] for touch in known}
         return known + [touch for touch in present if touch[:2] in pairs]
 

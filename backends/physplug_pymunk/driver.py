@@ -56,7 +56,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self._forces = Forces(self._bodies)
         self._screening = Screening(space, self._shapes, self._callbacks)
         self._contacts = Contacts(space, self._bodies, self._shapes)
-        self._sweeps = Sweeps(self._bodies, self._shapes, self._screening)
+        self._sweeps = Sweeps(self._bodies, self._shapes, self._screening, space.collision_slop)
         self._sleep = Sleep(space, self._bodies, self._shapes, self._joints)
         # Chipmunk updates this body's velocity first: the one call between contacts and solver.
         self._herald = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
@@ -90,7 +90,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self._screening.begin_step()
         contacts.begin_step(count)
         busy = self._shapes.bouncy or contacts.watched or forces.damped or self._screening.hook
-        update_velocity = self._callback if busy else _PLAIN_VELOCITY
+        update_velocity = self._callback if busy or jointed else _PLAIN_VELOCITY
         lib.cpBodySetVelocityUpdateFunc(self._herald._body, update_velocity)
         space, raised = self._space._space, self._callbacks.raised
         with np.errstate(all="ignore"):
@@ -98,8 +98,6 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
             for _ in range(count):
                 if pushing:
                     forces.apply()
-                if jointed:
-                    self._joints.leak()
                 if world.continuous:
                     self._sweeps.hold_back(h)
                 lib.cpSpaceStep(space, h)
@@ -118,6 +116,8 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self._contacts.before_solve(self._world.restitution_threshold, hooked)
         if self._forces.damped:
             self._forces.damp(h)
+        if self._joints.all:
+            self._joints.before_solve()
 
     def add_body(self, body: int, spec: BodySpec, state: BodyState) -> None:
         added = Body(body, spec, state)

@@ -59,10 +59,11 @@ class Forces:
         self._bulk.append((ids, np.column_stack([forces, torques])))
 
     def add_impulses(self, ids: Ids, impulses: Floats, angular: Floats) -> None:
-        ids, rows = _summed(ids, np.column_stack([impulses, angular]))
-        words = self._bodies.words[ids][:, None]
-        change = rows * read_floats(words + _INVERSES)
-        write_floats(words + _MOTION, read_floats(words + _MOTION) + change)
+        with np.errstate(all="ignore"):
+            ids, rows = _summed(ids, np.column_stack([impulses, angular]))
+            words = self._bodies.words[ids][:, None]
+            change = rows * read_floats(words + _INVERSES)
+            write_floats(words + _MOTION, read_floats(words + _MOTION) + change)
 
     def begin_step(self, gravity: Pair) -> bool:
         """Take over the forces added so far. Returns whether there is any to apply."""

@@ -29,6 +29,8 @@ _LEAK = 1.2
 A motion of which the solver removes a share α in a sub-step obeys
 s³ + (α + leak) s² + α s + α correction = 0, which is stable for every α if leak >= correction.
 """
+_LIMIT_SLOP = 3e-4
+"""An overrun that is left alone. A limit that was met exactly would let go, again and again."""
 
 
 class JointTable:
@@ -41,7 +43,7 @@ class JointTable:
         self._ropes: dict[int, Joint] = {}
         self._maybe_apart: dict[int, None] = {}
         self._slack: dict[int, Joint] = {}
-        self._warm_starts: tuple[Words, Words] | None = None
+        self._fields: tuple[Words, Words, Words] | None = None
         self._h = self._dt = 0.0
 
     def set_step(self, h: float, dt: float) -> None:
@@ -77,13 +79,13 @@ class JointTable:
         del joint.first.joints[index], joint.second.joints[index]
         for table in (self._gears, self._ropes, self._maybe_apart, self._slack, self.driven):
             table.pop(index, None)
-        self._warm_starts = None
+        self._fields = None
 
     def detach(self, body: Body) -> None:
         """Take a body's joints out of the space until `attach`."""
         for index in self._concerning(body):
             self.all[index].dismantle(self._space)
-            self._warm_starts = None
+            self._fields = None
         self.suspect(body)
 
     def attach(self, body: Body) -> None:
@@ -106,7 +108,7 @@ class JointTable:
         for index in indices:
             joint = self.all[index]
             if joint.update(self._space, self._callbacks, self._h, self._dt):
-                self._warm_starts = None
+                self._fields = None
             motor = joint.spec.motor
             if motor and motor.speed and motor.max_effort and joint.parts:
                 self.driven[index] = joint
@@ -143,16 +145,23 @@ class JointTable:
             {index: joints[index] for index in suspects if joints[index].allow_gap()}
         )
 
-    def leak(self) -> None:
-        """Call before each sub-step."""
-        if self._warm_starts is None:
-            rows = [
-                (word, word_of((joint.second if joint.second.dynamic else joint.first).pointer))
-                for joint in self.all.values()
-                for word in joint.corrected_impulses()
-            ]
-            impulses, bodies = np.array(rows, np.int64).reshape(-1, 2).T.copy()
-            self._warm_starts = impulses, bodies + BodyField.SLEEP_ROOT
-        impulses, sleep_roots = self._warm_starts
+    def before_solve(self) -> None:
+        """Call in each sub-step, once Chipmunk has set up the constraints."""
+        impulses, sleep_roots, biases = self._fields = self._fields or self._find_fields()
         awake = impulses[read_integers(sleep_roots) == 0]
         write_floats(awake, read_floats(awake) * (1 - _LEAK * CORRECTION))
+        if len(biases):
+            # A bias of 0 means that the limit is not reached, and its sign says which one is.
+            bias, slop = read_floats(biases), _LIMIT_SLOP * CORRECTION / self._h
+            write_floats(biases, bias - np.minimum(np.maximum(bias, -slop), slop) * (1 - 1e-9))
+
+    def _find_fields(self) -> tuple[Words, Words, Words]:
+        joints = self.all.values()
+        rows = [
+            (word, word_of((joint.second if joint.second.dynamic else joint.first).pointer))
+            for joint in joints
+            for word in joint.corrected_impulses()
+        ]
+        impulses, bodies = np.array(rows, np.int64).reshape(-1, 2).T.copy()
+        biases = np.array([word for joint in joints for word in joint.limit_biases()], np.int64)
+        return impulses, bodies + BodyField.SLEEP_ROOT, biases

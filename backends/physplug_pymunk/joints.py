@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -56,7 +57,8 @@ class Joint:
         self._plans: dict[str, _Plan] = {}
         self._gear_sum = self._geared_sum()[0] if geared else 0.0
         self._h = self._dt = 0.0
-        self._slack = 0j
+        self._slack = self._shift = 0j
+        self._reference_turn = cmath.rect(1, self.reference) if math.isfinite(self.reference) else 1
 
     @property
     def angle(self) -> float:
@@ -72,7 +74,7 @@ class Joint:
     def update(self, space: pymunk.Space, callbacks: Callbacks, h: float, dt: float) -> bool:
         """Fit the parts to the spec and the bodies. Returns whether any came or went."""
         before = dict(self.parts)
-        self._h, self._dt = h, dt
+        self._h, self._dt, self._shift = h, dt, self._best_shift()
         plans = {plan.role: plan for plan in self._plan()} if self.active else {}
         for role, old in self._plans.items():
             if role not in plans or plans[role].kind is not old.kind:
@@ -95,6 +97,12 @@ class Joint:
             if "error_bias" in plan.settings and "max_bias" not in plan.settings:
                 word = word_of(self.parts[role]._constraint) + ConstraintField.IMPULSE[plan.kind]
                 yield from range(word, word + (2 if plan.kind is pymunk.PivotJoint else 1))
+
+    def limit_biases(self) -> Iterator[int]:
+        """The words that hold the speeds at which overrun limits return."""
+        for part in self.parts.values():
+            if field := ConstraintField.LIMIT_BIAS.get(type(part)):
+                yield word_of(part._constraint) + field
 
     def allow_gap(self) -> bool:
         """Move the first anchor over a small gap, to be closed slowly. Returns whether it moved.
@@ -152,7 +160,24 @@ class Joint:
 
     def _anchors(self) -> dict[str, Any]:
         first = complex(*self.spec.first_anchor) + self._slack
-        return {"anchor_a": (first.real, first.imag), "anchor_b": tuple(self.spec.second_anchor)}
+        second = complex(*self.spec.second_anchor) + self._shift
+        if self._shift:
+            first += self._shift * self._reference_turn
+        return {"anchor_a": (first.real, first.imag), "anchor_b": (second.real, second.imag)}
+
+    def _best_shift(self) -> complex:
+        """With the angle locked, any point will do for an anchor. This is the way to the best.
+
+        At the bodies' centres, weighted by inverse inertia, a push leaves the angle alone, so
+        the parts do not undo each other's work. The result is in the second body's frame.
+        """
+        spec, a, b = self.spec, self.first, self.second
+        total = a.inverse_inertia + b.inverse_inertia
+        if not (total and (spec.type == "prismatic" or (spec.type == "weld" and not spec.spring))):
+            return 0j
+        to_first = (complex(*a.spec.center) - complex(*spec.first_anchor)) / self._reference_turn
+        to_second = complex(*b.spec.center) - complex(*spec.second_anchor)
+        return (to_first * a.inverse_inertia + to_second * b.inverse_inertia) / total
 
     def _firm(self, role: str, kind: type[pymunk.Constraint], **settings: Any) -> _Plan:
         # The error left after a second. Any less would round to 0, which means all at once.
@@ -160,8 +185,9 @@ class Joint:
         return _Plan(role, kind, {"error_bias": left, **settings})
 
     def _far_anchors(self, direction: Pair) -> dict[str, Any]:
-        x, y = self.spec.first_anchor
-        return self._anchors() | {"anchor_a": (x - _FAR * direction[0], y - _FAR * direction[1])}
+        anchors = self._anchors()
+        x, y = anchors["anchor_a"]
+        return anchors | {"anchor_a": (x - _FAR * direction[0], y - _FAR * direction[1])}
 
     def _spring(self, spring: SpringSpec, inverse_mass: float) -> dict[str, float] | None:
         """Chipmunk's settings, or None where the spring is too stiff to tell from rigid.
@@ -317,21 +343,27 @@ class Joint:
         for role, part in self.parts.items():
             if isinstance(part, CustomConstraint):
                 linear, angular = part.impulse_on(body)
-                arm = body.world_point(self.spec.second_anchor) - body.center
-                force, torque = force + linear, torque + angular - cross(arm, linear)
-                continue
-            kind, record = type(part), floats_of(part._constraint)
-            field = ConstraintField.IMPULSE[kind]
-            if role == "motor":
-                effort = record[field]
-            elif kind in _ANGULAR:
-                torque += record[field]
-            elif kind is pymunk.PivotJoint:
-                force += complex(record[field], record[field + 1])
+                arm = body.center - body.world_point(self.spec.second_anchor)
             else:
-                normal = ConstraintField.NORMAL[kind]
-                force += complex(record[normal], record[normal + 1]) * record[field]
+                linear, angular, size = _impulse_of(part)
+                arm = self._shift * body.rotation
+                if role == "motor":
+                    effort, force, torque = size, force - linear, torque - angular
+            force, torque = force + linear, torque + angular + cross(arm, linear)
         return JointLoad((force.real / h, force.imag / h), torque / h, effort / h)
+
+
+def _impulse_of(part: pymunk.Constraint) -> tuple[complex, float, float]:
+    """On the second body: linear, angular, and the signed size of a part with one axis."""
+    kind, record = type(part), floats_of(part._constraint)
+    field = ConstraintField.IMPULSE[kind]
+    size = record[field]
+    if kind in _ANGULAR:
+        return 0j, size, size
+    if kind is pymunk.PivotJoint:
+        return complex(size, record[field + 1]), 0.0, 0.0
+    normal = ConstraintField.NORMAL[kind]
+    return complex(record[normal], record[normal + 1]) * size, 0.0, size
 
 
 _ANGULAR = (

@@ -47,6 +47,7 @@ class ConstraintField:
 
     CLASS, MAX_BIAS = 0, 8
     NORMAL = {pymunk.PinJoint: 22, pymunk.SlideJoint: 23, pymunk.DampedSpring: 28}
+    LIMIT_BIAS = {pymunk.SlideJoint: 27, pymunk.RotaryLimitJoint: 16}
     IMPULSE = {
         pymunk.PivotJoint: 25,
         pymunk.PinJoint: 25,

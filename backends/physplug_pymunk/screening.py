@@ -67,9 +67,9 @@ class Screening:
         if one.filter.group > 0 or other.filter.group > 0:
             meet = meet and one.filter.collides_with(other.filter)
         if meet and a.edge:
-            meet = a.edge.smooth(arbiter, True, second.body if b.polygon else None)
+            meet = a.edge.smooth(arbiter, True, (second.body, b.core) if b.polygon else None)
         if meet and b.edge:
-            meet = b.edge.smooth(arbiter, False, first.body if a.polygon else None)
+            meet = b.edge.smooth(arbiter, False, (first.body, a.core) if a.polygon else None)
         arbiter.processCollision = meet
         if meet and (first.hooked or second.hooked):
             normal = (arbiter.n.x, arbiter.n.y)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pymunk
 
-from physplug.plugin import Convex, Path, Piece, ShapeSpec
+from physplug.plugin import Convex, Filter, Path, Piece, ShapeSpec
 from physplug_pymunk.bodies import Body, BodyTable, Pair, cross, grown
 from physplug_pymunk.chains import Edge
 from physplug_pymunk.records import Pointer, ffi, lib
@@ -54,7 +54,7 @@ class Shape:
 
     @property
     def screened(self) -> bool:
-        return self.hooked or self.spec.sensor or self.spec.filter.group > 0
+        return self.hooked or self.spec.sensor or _group_matters(self.spec.filter)
 
 
 class ShapeTable:
@@ -102,9 +102,6 @@ class ShapeTable:
         if not (spec.filter.category and spec.filter.mask):
             self._unfindable.add(shape.id)
         self.dress(shape)
-        if not spec.sensor:
-            radii = self._bodies.core_radii
-            radii[body.id] = min(radii[body.id], *(part.core_radius for part in shape.parts))
         self._changed(body)
 
     def dress(self, shape: Shape) -> None:
@@ -129,12 +126,10 @@ class ShapeTable:
         shape.parts = []
         self.bouncy.discard(shape.id)
         self._unfindable.discard(shape.id)
-        if len(shape.body.shapes) == 1:
-            self._bodies.core_radii[shape.body.id] = math.inf
         self._changed(shape.body)
 
     def _changed(self, body: Body) -> None:
-        self._bodies.revision += 1
+        self._bodies.note_change(body.id)
         self.obstacle_revision += not body.dynamic
 
     def on(self, body: Body) -> list[Shape]:
@@ -169,13 +164,18 @@ class ShapeTable:
         return [*(shape.id for shape in map(self.owner, parts) if shape), *self._unfindable]
 
 
+def _group_matters(rule: Filter) -> bool:
+    """Two shapes whose masks take everything collide anyway."""
+    return rule.group > 0 and not (rule.category and rule.mask == 0xFFFF)
+
+
 def _chipmunk_filter(spec: ShapeSpec, bare_edge: bool) -> tuple[int, int, int]:
     """Chipmunk's groups only repel, so a positive group passes here and a callback decides.
 
     Edges with no radius are in the upper 16 categories, which they leave out of their own masks.
     """
     category, mask, group = spec.filter.category, spec.filter.mask, spec.filter.group
-    if group > 0:
+    if _group_matters(spec.filter):
         category = mask = 0xFFFF
     repelling = max(-group, 0)
     if bare_edge and not spec.sensor:
@@ -205,7 +205,7 @@ def _parts(owner: Body, piece: Piece, skin: float, nudge: float) -> Iterator[Par
     elif len(vertices) == 2 and piece.radius:
         # Two segments meet at one point unless exactly parallel, so such a capsule rocks for ever.
         native = pymunk.Poly(
-            body, _sliver(*vertices, _SLIVER * radius), None, (1 - _SLIVER) * radius
+            body, _sliver(vertices[0], vertices[1], _SLIVER * radius), None, (1 - _SLIVER) * radius
         )
     elif len(vertices) == 2:
         native = pymunk.Segment(body, vertices[0], vertices[1], radius)

@@ -1,4 +1,5 @@
 import math
+import random
 
 import pytest
 from pytest import approx
@@ -106,3 +107,15 @@ def test_vetoed_contact_does_not_hold_back_a_fast_actor(weightless):
     weightless.on(pp.PreContact, lambda contact: setattr(contact, "enabled", False), wall)
     weightless.run(seconds=0.5)
     assert shot.position.x == approx(20)
+
+
+@pytest.mark.parametrize("shape", ["plank", "capsule"])
+@pytest.mark.parametrize("seed", range(15))
+def test_thin_tumbling_actor_ends_on_top_of_a_chain(world, shape, seed):
+    world.create_static_actor(RAIL)
+    draw = random.Random(seed).uniform
+    motion = {"velocity": (draw(-9, 9), draw(-49, -5)), "angular_velocity": draw(-20, 20)}
+    place = {"position": (draw(15, 16), draw(2, 3)), "rotation": draw(0, math.pi)}
+    actor = world.create_dynamic_actor(SHAPES[shape], **motion, **place)
+    world.run(seconds=1)
+    assert actor.position.y > 0.01

@@ -156,3 +156,12 @@ def test_small_gaps_in_a_chain_close_without_whipping_it(weightless):
     assert planks[-1].velocity.length < 0.1
     weightless.run(seconds=3)
     assert max(joint.error for joint in weightless.joints) < 1e-4
+
+
+@pytest.mark.parametrize("kind", [pp.Weld, pp.Prismatic])
+def test_anchor_far_from_a_small_actor_holds_it(world, kind):
+    bead = world.create_dynamic_actor(pp.Circle(radius=0.05), position=(50, 0), rotation=1, mass=1)
+    joint = world.create_joint(kind(anchor=(0, 3)), bead)
+    world.run(seconds=1)
+    assert bead.position == approx((50, 0), abs=1e-3)
+    assert joint.reaction_torque == approx(500, rel=1e-3)
