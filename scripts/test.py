@@ -1,0 +1,68 @@
+"""Install every engine into `.venv` and run the tests. Any arguments go to pytest."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from environment import FOLDER, PROJECT, PYTHON, ROOT, pip_install, prepare, run, say
+
+_EXTRAS = PROJECT["project"]["optional-dependencies"]
+_ENGINE_PACKAGES = {"pymunk": "pymunk", "box2d": "Box2D", "box2d3": "pyb2d3", "physx": "sapien"}
+
+
+def _installs_from_wheel(backend: str) -> bool:
+    requirements = [requirement.partition(";")[0] for requirement in _EXTRAS[backend]]
+    options = ("--only-binary", _ENGINE_PACKAGES[backend], "--constraint", "requirements-dev.txt")
+    command = (PYTHON, "-m", "pip", "install", "--quiet", *options, *requirements)
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    no_wheel = f"no matching distribution found for {_ENGINE_PACKAGES[backend]}".lower()
+    if done.returncode and no_wheel not in done.stderr.lower():
+        sys.exit(done.stderr)
+    return done.returncode == 0
+
+
+def _has_ode() -> bool:
+    probe = (PYTHON, "-c", "import physplug; physplug.system('ode')")
+    return subprocess.run(probe, capture_output=True).returncode == 0
+
+
+def _ways_to_get_ode() -> list[list[list[str]]]:
+    """Each way is some commands. Those that need no password come first."""
+    apt = [["apt-get", "update", "-qq"], ["apt-get", "install", "-y", "-qq", "libode-dev"]]
+    create = ["create", "-y", "-q", "-p", str(FOLDER / "ode"), "-c", "conda-forge", "libode"]
+    ways = [[["brew", "install", "ode"]], *([[tool, *create]] for tool in ("micromamba", "conda"))]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        ways.insert(0, apt)
+    elif shutil.which("apt-get"):
+        ways.append([["sudo", *command] for command in apt])
+    return [way for way in ways if shutil.which(way[0][0])]
+
+
+def _install_ode() -> None:
+    for way in _ways_to_get_ode():
+        say(f"Installing libode: {' '.join(way[-1])}")
+        if all(run(*command) == 0 for command in way) and _has_ode():
+            return
+    sys.exit("libode could not be installed. Get it from apt, Homebrew or conda-forge.")
+
+
+def main() -> int:
+    prepare(warnings_are_errors=os.environ.get("CI") == "true")
+    say("Installing the test tools and the other engines")
+    others = (name for name in _EXTRAS if name not in (*_ENGINE_PACKAGES, "all"))
+    pip_install("--requirement", "requirements-dev.txt", *(r for n in others for r in _EXTRAS[n]))
+    required = ["builtin", "ode"]
+    for backend, package in _ENGINE_PACKAGES.items():
+        if _installs_from_wheel(backend):
+            required.append(backend)
+        else:
+            say(f"{package} has no wheel for this Python here, so the tests skip {backend}.")
+    if not _has_ode():
+        _install_ode()
+    options = ("--numprocesses=auto", "--dist=worksteal", f"--require-backend={','.join(required)}")
+    return run(PYTHON, "-m", "pytest", *options, *sys.argv[1:])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
