@@ -136,7 +136,7 @@ def test_pre_contact_hook_may_read_but_change_nothing(world):
         lambda: world.create_dynamic_actor(BALL),
         lambda: world.create_joint(pp.Weld(), ball),
         lambda: world.restore(saved),
-        lambda: world.switch_backend("builtin"),
+        lambda: world.switch_backend("ode" if world.backend == "builtin" else "builtin"),
         lambda: world.set_state([ball], positions=[(9, 9)]),
         lambda: ball.create_shape(BALL),
         lambda: ball.change_kind("static"),
@@ -155,9 +155,10 @@ def test_pre_contact_hook_may_read_but_change_nothing(world):
         for read in (world.state, lambda: world.ray_cast((0, 5), (0, -5)), lambda: hinge.angle):
             with contextlib.suppress(pp.StateError):
                 read()
-        for change in changes:
-            with pytest.raises(pp.StateError):
+        for index, change in enumerate(changes):
+            with contextlib.suppress(pp.StateError):
                 change()
+                pytest.fail(f"change {index} was let through")
 
     floor.on(pp.PreContact, meddle)
     world.run(seconds=0.4)

@@ -26,8 +26,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::physplug.PhysplugWarning")
 
 # Few and round values make things coincide, which is where engines break.
 coordinates = st.sampled_from([0.0, 0.5, -0.5, 1.0, -1.3, 2.0])
-points = st.tuples(coordinates, coordinates)
-picks = st.integers(0, 11)
+points = st.tuples(coordinates, coordinates, coordinates)
+picks = st.integers(0, 14)
 kinds = st.sampled_from(["dynamic", "dynamic", "movable", "static"])
 
 SPRING, MOTOR = pp.Spring(frequency=2, damping_ratio=0.5), pp.Motor(speed=2, max_effort=20)
@@ -41,20 +41,46 @@ GEOMETRIES = [
     pp.Chain([(-2, 1), (-1, 0), (1, 0), (2, 1)]),
     pp.Chain([(-1, 0), (1, 0), (0, 1)], closed=True, radius=0.05),
 ]
-JOINTS = [
-    pp.Revolute(),
-    pp.Revolute(limits=(-1, 1), motor=MOTOR, collide=True),
-    pp.Prismatic(limits=(-1, 1), spring=SPRING),
-    pp.Wheel(motor=MOTOR, spring=SPRING),
-    pp.Weld(),
-    pp.Weld(break_force=15),
-    pp.Distance(local_anchors=((0, 0.3), (0, 0))),
-    pp.Distance(local_anchors=((0, 0), (0, 0)), spring=SPRING),
-    pp.Rope(local_anchors=((0, 0), (0.2, 0)), length=2),
-    pp.Pulley(local_anchors=((0, 0), (0, 0)), ground_anchors=((-1, 9), (1, 9))),
-    pp.FrictionJoint(max_force=2, max_torque=1),
-    pp.MotorJoint(max_force=50, max_torque=50),
+TETRAHEDRON = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
+FACES = [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)]
+SOLIDS = [
+    pp.Sphere(radius=0.5),
+    pp.Box(size=(1, 0.6, 0.8)),
+    pp.Box(size=(1, 1, 1), offset=(0.5, 0, 0), rotation=(0.5, 0.5, 0.5, 0.5)),
+    pp.Capsule(radius=0.2, height=1.2),
+    pp.Cylinder(radius=0.4, height=0.6),
+    pp.Hull(TETRAHEDRON),
+    pp.Mesh(vertices=TETRAHEDRON, triangles=FACES, convex="hull"),
+    pp.Mesh(vertices=TETRAHEDRON, triangles=FACES, scale=2),
+    pp.Plane(offset=(0, -2.5, 0)),
 ]
+
+
+def joints(point):
+    """`point` cuts three coordinates down to those of the world."""
+    ends = point((0, 0.3, 0)), point((0, 0, 0))
+    spatial = [
+        pp.Spherical(),
+        pp.Spherical(swing_limit=0.5, limits=(-1, 1), motor=MOTOR),
+        pp.Universal(second_limits=(-1, 1), spring=SPRING),
+    ]
+    return [
+        pp.Revolute(),
+        pp.Revolute(limits=(-1, 1), motor=MOTOR, collide=True),
+        pp.Prismatic(limits=(-1, 1), spring=SPRING),
+        pp.Wheel(motor=MOTOR, spring=SPRING),
+        pp.Weld(),
+        pp.Weld(break_force=15),
+        pp.Distance(local_anchors=ends),
+        pp.Distance(local_anchors=ends, spring=SPRING),
+        pp.Rope(local_anchors=ends, length=2),
+        pp.Pulley(local_anchors=ends, ground_anchors=(point((-1, 9, 0)), point((1, 9, 0)))),
+        pp.FrictionJoint(max_force=2, max_torque=1),
+        pp.MotorJoint(max_force=50, max_torque=50),
+        *(spatial if len(ends[0]) == 3 else ()),
+    ]
+
+
 ACTOR_SETTINGS = [
     ("mass", 5.0),
     ("linear_damping", 1.0),
@@ -84,12 +110,18 @@ def call(**arguments):
 
 
 class Session(RuleBasedStateMachine):
-    def __init__(self, backend):
+    def __init__(self, backend, dimensions=2):
         super().__init__()
-        self.backend = backend
-        self.world = pp.system(backend).create_world(gravity=(0, -10))
+        self.backend, self.planar = backend, dimensions == 2
+        self.world = pp.system(backend).create_world(gravity=self.point((0, -10, 0)))
+        self.geometries, self.joints = GEOMETRIES if self.planar else SOLIDS, joints(self.point)
+        # Planes and exact meshes cannot be dynamic.
+        self.misfits = () if self.planar else (pp.InvalidValueError,)
         self.actors, self.gone, self.handlers, self.saved = [], [], [], None
         self.open = None
+
+    def point(self, coordinates):
+        return pp.Vec2(*coordinates[:2]) if self.planar else pp.Vec3(*coordinates)
 
     def pick(self, index, among=None):
         among = self.actors if among is None else among
@@ -127,17 +159,21 @@ class Session(RuleBasedStateMachine):
         if listen:
             self.open = Counter()
             self.world.on(pp.Event, self.count)
-        self.actors.append(self.world.create_static_actor(pp.Box((40, 1)), position=(0, -1)))
+        floor = pp.Box(self.point((40, 1, 40)), offset=self.point((0, -1, 0)))
+        self.actors.append(self.world.create_static_actor(floor))
         for x in (-0.8, 0.0, 0.8):
-            self.create_actor("dynamic", GEOMETRIES[x != 0], (x, 0.0), False)
-        self.create_joint(JOINTS[1], 1, None)
-        self.create_joint(JOINTS[2], 2, 3)
+            self.create_actor("dynamic", int(x != 0), (x, 0.0, 0.0), False)
+        self.create_joint(1, 1, None)
+        self.create_joint(2, 2, 3)
         self.snapshot()
 
-    @call(kind=kinds, geometry=st.sampled_from(GEOMETRIES), at=points, sensor=st.booleans())
-    def create_actor(self, kind, geometry, at, sensor):
+    @call(kind=kinds, form=picks, at=points, sensor=st.booleans())
+    def create_actor(self, kind, form, at, sensor):
         create = getattr(self.world, f"create_{kind}_actor")
-        if actor := self.attempt(lambda: create(geometry, position=at, sensor=sensor)):
+        geometry, at = self.pick(form, self.geometries), self.point(at)
+        if actor := self.attempt(
+            lambda: create(geometry, position=at, sensor=sensor), *self.misfits
+        ):
             self.actors.append(actor)
 
     @call(i=picks)
@@ -149,7 +185,8 @@ class Session(RuleBasedStateMachine):
     def change_kind(self, i, kind):
         if actor := self.pick(i):
             position = actor.position
-            assert actor.change_kind(kind).kind == kind
+            if self.attempt(lambda: actor.change_kind(kind), *self.misfits):
+                assert actor.kind == kind
             assert actor.position == pytest.approx(position, rel=1e-4, abs=1e-4)
 
     @call(i=picks)
@@ -160,14 +197,19 @@ class Session(RuleBasedStateMachine):
     @call(i=picks, name=st.sampled_from(["position", "velocity"]), value=points, turn=coordinates)
     def move(self, i, name, value, turn):
         if actor := self.of_kind(i, "dynamic", "movable"):
-            setattr(actor, "rotation" if name == "position" else "angular_velocity", turn)
+            if name == "velocity":
+                actor.angular_velocity = turn if self.planar else pp.Vec3(*value) * turn
+            else:
+                tilt = pp.Quaternion.from_axis_angle((1, 2, 3), turn)
+                actor.rotation = turn if self.planar else tilt
+            value = self.point(value)
             setattr(actor, name, value)
             assert getattr(actor, name) == pytest.approx(value, abs=1e-4)
 
     @call(i=picks, push=points, at=points, how=st.sampled_from(["add_force", "add_impulse"]))
     def push(self, i, push, at, how):
         if actor := self.of_kind(i, "dynamic"):
-            getattr(actor, how)(pp.Vec2(*push) * actor.mass, actor.to_world(pp.Vec2(*at) / 4))
+            getattr(actor, how)(self.point(push) * actor.mass, actor.to_world(self.point(at) / 4))
 
     @call(i=picks, setting=st.sampled_from(ACTOR_SETTINGS))
     def tune_actor(self, i, setting):
@@ -179,10 +221,12 @@ class Session(RuleBasedStateMachine):
         if actor := self.of_kind(i, "dynamic"):
             self.attempt(lambda: setattr(actor, "sleeping", sleeping), pp.PhysplugError)
 
-    @call(i=picks, geometry=st.sampled_from(GEOMETRIES))
-    def create_shape(self, i, geometry):
+    @call(i=picks, form=picks)
+    def create_shape(self, i, form):
         if actor := self.pick(i):
-            self.attempt(lambda: actor.create_shape(geometry))
+            self.attempt(
+                lambda: actor.create_shape(self.pick(form, self.geometries)), *self.misfits
+            )
 
     @call(i=picks)
     def destroy_shape(self, i):
@@ -197,13 +241,14 @@ class Session(RuleBasedStateMachine):
         value = {
             "sensor": lambda: not shape.sensor,
             "filter": lambda: self.pick(j, FILTERS),
-            "material": lambda: self.world.create_material(density=j % 3, restitution=j / 12),
-            "geometry": lambda: self.pick(j, GEOMETRIES),
+            "material": lambda: self.world.create_material(density=j % 3, restitution=j / 15),
+            "geometry": lambda: self.pick(j, self.geometries),
         }[what]()
-        self.attempt(lambda: setattr(shape, what, value))
+        self.attempt(lambda: setattr(shape, what, value), *self.misfits)
 
-    @call(joint=st.sampled_from(JOINTS), i=picks, j=st.none() | picks)
-    def create_joint(self, joint, i, j):
+    @call(kind=picks, i=picks, j=st.none() | picks)
+    def create_joint(self, kind, i, j):
+        joint = self.pick(kind, self.joints)
         first, second = self.pick(i), None if j is None else self.pick(j)
         if first and first is not second:
             self.attempt(lambda: self.world.create_joint(joint, first, second))
@@ -211,7 +256,7 @@ class Session(RuleBasedStateMachine):
     @call(i=picks, to=points)
     def grab(self, i, to):
         if actor := self.pick(i):
-            mouse = pp.Mouse(point=to, max_force=100)
+            mouse = pp.Mouse(point=self.point(to), max_force=100)
             self.attempt(lambda: self.world.create_joint(mouse, actor), pp.InvalidValueError)
 
     @call(i=picks, j=picks)
@@ -234,8 +279,8 @@ class Session(RuleBasedStateMachine):
 
     @call(at=points, follow=st.none() | picks)
     def create_zone(self, at, follow):
-        leader = None if follow is None else self.pick(follow)
-        zone = self.world.create_zone(GEOMETRIES[0], position=at, follow=leader)
+        at, leader = self.point(at), None if follow is None else self.pick(follow)
+        zone = self.world.create_zone(self.geometries[0], position=at, follow=leader)
         self.world.add_affector(pp.DirectionalAcceleration(at), zone=zone)
 
     @call(i=picks)
@@ -284,11 +329,12 @@ class Session(RuleBasedStateMachine):
 
     @call(start=points, end=points)
     def query(self, start, end):
+        start, end = self.point(start), self.point(end)
         hits, nearest = self.world.ray_cast_all(start, end), self.world.ray_cast(start, end)
         assert (nearest is None) == (not hits)
         if nearest:
             assert nearest.fraction == pytest.approx(hits[0].fraction, abs=1e-5)
-        probe = set(self.world.shapes_overlapping(GEOMETRIES[0], start))
+        probe = set(self.world.shapes_overlapping(self.geometries[0], start))
         assert probe >= set(self.world.shapes_at(start))
         assert all(shape.alive and shape.actor.enabled for shape in probe)
 
@@ -356,7 +402,7 @@ class Session(RuleBasedStateMachine):
             assert not +self.open, "a begin got no end"
 
 
-def test_random_calls_keep_the_world_sound(backend):
+def play(backend, dimensions):
     long = int(os.environ.get("PHYSPLUG_FUZZ", 0))
     limits = settings(
         max_examples=long or 15,
@@ -367,5 +413,13 @@ def test_random_calls_keep_the_world_sound(backend):
         suppress_health_check=list(HealthCheck),
         report_multiple_bugs=False,
     )
-    start = seed(int(os.environ.get("PHYSPLUG_FUZZ_SEED", 1)))(lambda: Session(backend))
+    start = seed(int(os.environ.get("PHYSPLUG_FUZZ_SEED", 1)))(lambda: Session(backend, dimensions))
     run_state_machine_as_test(start, settings=limits)
+
+
+def test_random_calls_keep_the_world_sound(backend):
+    play(backend, 2)
+
+
+def test_random_calls_keep_a_3d_world_sound(backend3d):
+    play(backend3d, 3)

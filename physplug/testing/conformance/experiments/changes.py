@@ -97,8 +97,7 @@ def material_changed(rig: Rig) -> None:
     world = rig.start()
     ice = world.create_material(friction=0.8)
     rig.floor(material=ice)
-    box = slider(rig, 8)
-    box.shapes[0].material = ice
+    box = slider(rig, 8, material=ice)
     rig.run(0.2)
     ice.friction = 0.2
     rig.expect("the friction", -rig.rate(lambda: box.velocity.x, 1) / G, 0.2)

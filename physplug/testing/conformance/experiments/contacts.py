@@ -10,7 +10,7 @@ FRICTION = Tolerance(0.02, "friction is bounded by a normal impulse that is itse
 BOUNCE = Tolerance(0.02, "pushing out of an overlap adds a little to a bounce")
 
 
-def slider(rig: Rig, speed: float, **options: float) -> Body:
+def slider(rig: Rig, speed: float, **options: object) -> Body:
     """A flat box that has settled on the floor, and is then set going."""
     box = rig.dynamic(rig.box(1, 0.4), position=(0, 0.2), **options)
     rig.run(0.5)

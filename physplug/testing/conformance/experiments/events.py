@@ -76,7 +76,10 @@ def every_begin_ends(rig: Rig) -> None:
         rig.confirm(f"it ends when {how}", _kinds(events) == [pp.ContactBegin, pp.ContactEnd])
 
 
-@case(Tolerance(0.04, "overlap is found at a step's start or end: 2 steps, in seconds"), "sensors")
+@case(
+    Tolerance(0.04, "overlap is found at a step's start or end: 2 steps, in seconds"),
+    "sensors contact_events",
+)
 def sensor_events(rig: Rig) -> None:
     """A sensor reports when a ball enters and leaves it."""
     world = rig.start_weightless()

@@ -107,6 +107,7 @@ def no_snag(rig: Rig) -> None:
             rig.run(0.5)
             actor.velocity = rig.vector(speed, 0)
             rig.run(2)
+            rig.expect(f"the {name}'s travel", actor.position.x - 0.1, 2 * speed)
             rig.expect(f"the {name}'s speed", actor.velocity.x, speed)
             rig.expect(f"the {name}'s spin", rig.spin(actor), 0, scale=4)
 
