@@ -13,7 +13,7 @@ from physplug.render.sketch import Array, Sketch, place
 Corners: TypeAlias = Array
 """The lower and the upper corner of a box."""
 
-AZIMUTH, ELEVATION = 30.0, 20.0
+AZIMUTH, ELEVATION = 30.0, 22.0
 FIELD_OF_VIEW = math.radians(30)
 SUN = np.array([-0.42, 0.8, 0.43]) / math.hypot(-0.42, 0.8, 0.43)
 """Towards the light, in the axes of `level_axes`."""
@@ -65,7 +65,8 @@ class OrbitCamera:
         right = np.array([math.cos(turn), 0.0, -math.sin(turn)])
         level = math.cos(tilt)
         back = np.array([math.sin(turn) * level, math.sin(tilt), math.cos(turn) * level])
-        return np.array([right, np.cross(back, right), back]) @ level_axes(self.up)
+        axes: Array = np.array([right, np.cross(back, right), back]) @ level_axes(self.up)
+        return axes
 
     @property
     def eye(self) -> Array:
@@ -100,7 +101,7 @@ class OrbitCamera:
         return point
 
     def panned(self, pixels: Point) -> Self:
-        return replace(self, target=self.point_at(np.divide(self.size, 2) - pixels))
+        return replace(self, target=self.point_at((np.divide(self.size, 2) - pixels).tolist()))
 
     def zoomed(self, factor: float, about: Point) -> Self:
         return replace(self, distance=min(max(self.distance / factor, 1e-4), 1e8))
@@ -139,33 +140,45 @@ def framing(sketch: Sketch, run: Array) -> Corners:
     rows, points = sketch.extents
     moving = ~sketch.fixed[rows]
     start = place(run[0], rows, points)
-    whole = _around(start)
-    later = [
-        place(poses, rows[moving], points[moving])
-        for poses in run[np.unique(np.linspace(0, len(run) - 1, 24).astype(int))]
-    ]
-    reached = np.concatenate(later)
-    if whole is None:
-        whole = _around(reached)
-    if whole is None:
-        return np.outer([-1.0, 1.0], np.ones(sketch.dimensions))
-    scenery = _around(start[~moving])
-    if scenery is not None and _span(scenery) > 0.3 * _span(whole):
-        lowest = min(whole @ sketch.up) - 0.02 * _span(whole)
+    frames = np.unique(np.linspace(0, len(run) - 1, 24).astype(int))
+    reached = np.concatenate([place(run[frame], rows[moving], points[moving]) for frame in frames])
+    whole, scenery = _around(start), _around(start[~moving])
+    if whole is not None and scenery is not None and _span(scenery) > 0.3 * _span(whole):
         nearby = np.abs(reached - whole.mean(axis=0)).max(axis=1) < 3 * _span(whole)
-        reached = reached[nearby & (reached @ sketch.up >= lowest)]
+        reached = reached[nearby & (reached @ sketch.up >= min(whole @ sketch.up))]
     box = _around(np.concatenate([start[moving], reached]))
     if box is None:
-        box = whole
+        box = np.outer([-1.0, 1.0], np.ones(sketch.dimensions)) if whole is None else whole
+    elif sketch.dimensions == 3:
+        box = _with_footing(box, sketch, run[0], scenery)
     elif scenery is not None:
-        room = (1.0 if sketch.dimensions == 2 else 0.1) * _span(box)
-        near = np.clip(scenery, box[0] - room, box[1] + room)
-        # Scenery that does not fit whole is cut closer, but a floor below is always shown.
-        cut = (near != scenery).all(axis=0)
-        near[:, cut] = np.clip(scenery, box[0] - room / 4, box[1] + room / 4)[:, cut]
-        box = np.array([np.minimum(box[0], near[0]), np.maximum(box[1], near[1])])
-    margin = (0.05 if sketch.dimensions == 2 else 0.01) * _span(box) or 1.0
-    return box + np.array([[-margin], [margin]])
+        box = _with_scenery(box, scenery, least=10 * np.abs(points[moving]).mean())
+    margin = (0.05 if sketch.dimensions == 2 else 0.02) * _span(box) or 1.0
+    return np.array([box[0] - margin, box[1] + margin])
+
+
+def _with_scenery(box: Corners, scenery: Corners, least: float) -> Corners:
+    """Scenery is shown whole along an axis where it nearly fits, and otherwise cut close."""
+    gap = np.maximum(scenery[0] - box[1], box[0] - scenery[1]).max()
+    room = max(_span(box), 2 * gap, 2 * least)
+    near = np.clip(scenery, box[0] - room, box[1] + room)
+    cut = (near != scenery).all(axis=0)
+    near[:, cut] = np.clip(scenery, box[0] - room / 4, box[1] + room / 4)[:, cut]
+    return np.array([np.minimum(box[0], near[0]), np.maximum(box[1], near[1])])
+
+
+def _with_footing(box: Corners, sketch: Sketch, poses: Array, scenery: Corners | None) -> Corners:
+    """In 3D the scenery shows behind the action anyway, so only its nearest point is added."""
+    middle = box.mean(axis=0)
+    footings = [] if scenery is None else [np.clip(middle, *scenery)]
+    for solid in sketch.solids:
+        if solid.form == "plane":
+            pins = solid.vertices.mean(axis=0) + np.array([np.zeros(3), solid.axes[:, 1]])
+            origin, above = place(poses, np.full(2, solid.row), pins)
+            footings.append(middle - (above - origin) * ((middle - origin) @ (above - origin)))
+    nearest = sorted(footings, key=lambda point: math.dist(point, middle))[:1]
+    grown = _around(np.array([*box, middle - _span(box) / 4, middle + _span(box) / 4, *nearest]))
+    return box if grown is None else grown
 
 
 def _around(points: Array) -> Corners | None:

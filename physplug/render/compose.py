@@ -78,8 +78,8 @@ def _marks(figure: Figure, points: list[Point], scale: float, theme: Theme) -> I
             yield Line(points, stroke, min(max(width, 2 * figure.radius * scale), 2 * MARGIN))
         case "spring" if stroke:
             yield Line(_coils(*points), stroke, width)
-        case "dot":
-            yield Disc(points[0], 2.0, fill, stroke, width)
+        case "dot" if figure.radius * scale > 1:
+            yield Disc(points[0], min(figure.radius * scale, 2.5), fill, stroke, width)
         case "text" if fill:
             (x, y), (end_x, end_y) = points
             size = math.hypot(end_x - x, end_y - y)
@@ -123,4 +123,4 @@ def _trail(pixels: Array, color: Rgba, camera: Camera) -> Iterator[Mark]:
     for piece in range(_TRAIL_PIECES):
         start, stop = (len(points) * k // _TRAIL_PIECES for k in (piece, piece + 1))
         faded = (*color[:3], 170 * (piece + 1) // _TRAIL_PIECES)
-        yield from _clipped(Line(points[start : stop + 1], faded, 1.5), camera)
+        yield from _clipped(Line(points[start : stop + 1], faded, 2.0), camera)

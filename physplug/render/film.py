@@ -98,7 +98,7 @@ class Shot:
     def aspect(self) -> float:
         """The width over the height of a picture that suits it."""
         width, height = np.maximum(self.box[1] - self.box[0], 1e-9)[:2]
-        return 1.6 if len(self.up) == 3 else float(np.clip(width / height, 1.0, 2.6))
+        return 1.6 if len(self.up) == 3 else float(np.clip(width / height, 1.0, 8.0))
 
     def camera(self, size: Size, film: Film, time: float) -> Camera:
         camera = camera_on(self.box, size, self.up, self.angles)

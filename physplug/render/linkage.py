@@ -11,7 +11,7 @@ from physplug.model.pieces import outline_of
 from physplug.model.scene import Scene
 from physplug.render.poses import padded, pose
 from physplug.render.sketch import Array, Figure, Pin, rotation_matrices
-from physplug.render.solids import solid_of
+from physplug.render.solids import Detail, shaded_solids
 
 
 def figures_of_joint(scene: Scene[Any], entry: JointDef, world_row: int) -> Iterator[Figure]:
@@ -33,15 +33,22 @@ def figures_of_joint(scene: Scene[Any], entry: JointDef, world_row: int) -> Iter
         case "mouse":
             yield _link(first if joint.point is None else (world_row, joint.point), second)
         case kind:
-            if kind in ("prismatic", "wheel"):
+            if kind in ("prismatic", "wheel") and scene.dimensions == 2:
                 yield _link(first, second)
             for actor, row, anchor in zip(ends, rows, anchors, strict=True):
-                if actor is not None and (arm := _arm(actor, anchor)) is not None:
+                if actor is not None and (arm := _arm(scene, actor, anchor)) is not None:
                     yield _link((row, anchor.tolist()), (row, arm.tolist()))
             pivots = [] if kind in ("weld", "prismatic") else [second]
     if scene.dimensions == 2:
+        sides = [
+            np.ptp(extent_of(scene, actor), axis=0).min()
+            for actor in ends
+            if actor and actor.shapes
+        ]
+        radius = float(0.3 * min(sides, default=0.0)) or 0.05 * scene.units_per_meter
         for pivot in pivots:
-            yield Figure("dot", [pivot, first, second], "background", "joint")
+            # Pinned to both actors as well, so that it goes when either does.
+            yield Figure("dot", [pivot, first, second], "background", "joint", radius=radius)
 
 
 def _link(*pins: Pin, sprung: bool = False) -> Figure:
@@ -67,26 +74,34 @@ def _to_local(actor: ActorDef | None, point: Array) -> Array:
         return point
     at = pose(actor.position, actor.rotation, len(point))
     if len(point) == 3:
-        return (point - at[:3]) @ rotation_matrices(at[3:])
-    cos, sin = np.cos(at[2]), np.sin(at[2])
-    return (point - at[:2]) @ np.array([[cos, -sin], [sin, cos]])
+        turn = rotation_matrices(at[3:])
+    else:
+        cos, sin = np.cos(at[2]), np.sin(at[2])
+        turn = np.array([[cos, -sin], [sin, cos]])
+    local: Array = (point - at[: len(point)]) @ turn
+    return local
 
 
-def _arm(actor: ActorDef, anchor: Array) -> Array | None:
+def _arm(scene: Scene[Any], actor: ActorDef, anchor: Array) -> Array | None:
     """Where an arm meets a moving actor that is held at a point well outside it."""
     if actor.kind == "static" or not actor.shapes:
         return None
-    corners = []
-    for shape in actor.shapes:
-        if len(anchor) == 2:
-            vertices, radius = outline_of(shape.geometry)
-            corners += [np.min(vertices, axis=0) - radius, np.max(vertices, axis=0) + radius]
-        else:
-            points = solid_of(shape.geometry, 0, "ground").vertices
-            corners += [points.min(axis=0), points.max(axis=0)]
-    lower, upper = np.min(corners, axis=0), np.max(corners, axis=0)
+    lower, upper = extent_of(scene, actor)
     nearest: Array = np.clip(anchor, lower, upper)
     if np.linalg.norm(anchor - nearest) <= 0.25 * (upper - lower).min():
         return None
     # In 3D lines are drawn over the solids, so the arm must stop short.
     return nearest if len(anchor) == 3 else (lower + upper) / 2
+
+
+def extent_of(scene: Scene[Any], actor: ActorDef) -> Array:
+    """The corners of the box around an actor's shapes, in its own frame."""
+    corners = []
+    for shape in actor.shapes:
+        if scene.dimensions == 2:
+            vertices, radius = outline_of(shape.geometry)
+            corners += [np.min(vertices, axis=0) - radius, np.max(vertices, axis=0) + radius]
+        else:
+            for solid in shaded_solids(shape.geometry, 0, "ground", scene.folder, Detail(sides=8)):
+                corners += [solid.vertices.min(axis=0), solid.vertices.max(axis=0)]
+    return np.array([np.min(corners, axis=0), np.max(corners, axis=0)])

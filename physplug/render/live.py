@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -79,11 +79,11 @@ class Tracker:
 def _makeup(world: AnyWorld) -> object:
     return (
         [
-            (id(actor), actor.kind, actor.name, [(s.geometry, s.sensor) for s in actor.shapes])
+            (ref(actor), actor.kind, actor.name, [(s.geometry, s.sensor) for s in actor.shapes])
             for actor in world.actors
         ],
-        [(id(joint), joint.type == "mouse" and joint.point) for joint in world.joints],
-        [id(zone) for zone in world.zones],
+        [(ref(joint), joint.type == "mouse" and joint.point) for joint in world.joints],
+        [ref(zone) for zone in world.zones],
         len(world.affectors),
     )
 
@@ -130,7 +130,7 @@ def draw(
     from physplug.render.surface import paint
 
     checks.instance(surface, pygame.Surface, "what a world is drawn on")
-    if world not in _trackers:
+    if world not in _trackers or not _trackers[world].scene.actors:
         _trackers[world] = Tracker(world, joints=joints)
     tracker, theme = _trackers[world], DARK if dark else LIGHT
     tracker.joints = joints

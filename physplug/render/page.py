@@ -27,10 +27,8 @@ _ABSENT = -(2**31)
 def player_page(title: str, films: Sequence[Film], shot: Shot, *, dark: bool = False) -> str:
     labels = ", ".join(film.label for film in films)
     seconds = films[0].times[-1] - films[0].times[0]
-    head = (
-        f'<header class="plain"><h1>{escaped(title)}</h1>'
-        f"<p>{seconds:.3g} s on {escaped(labels)}</p></header>"
-    )
+    about = f"{round(seconds, 2):g} s on {escaped(labels)}" if labels else "As it starts"
+    head = f'<header class="plain"><h1>{escaped(title)}</h1><p>{about}</p></header>'
     return page(title, head, "", player_data(films, shot), dark=dark)
 
 

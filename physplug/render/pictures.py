@@ -96,7 +96,7 @@ def save(
 
 def still_svg(film: Film, width: int) -> str:
     shot = Shot.of([film])
-    sheet = _Sheet([film], shot, (width, round(width / max(shot.aspect, 1.5))), LIGHT)
+    sheet = _Sheet([film], shot, (width, round(width / min(max(shot.aspect, 1.5), 3))), LIGHT)
     return svg_of(sheet.picture(film.times[-1]), film.scene.name or "A physplug world")
 
 
@@ -135,7 +135,7 @@ class _Sheet:
         if size is None:
             columns = math.ceil(math.sqrt(count)) if count != 3 else 3
             width = _WIDTH if columns < 3 else 3 * _WIDTH // 2
-            size = width, round(width / columns / shot.aspect) * math.ceil(count / columns)
+            size = width, round(width / columns / min(shot.aspect, 3)) * math.ceil(count / columns)
         self.size = width, height = size
         self._columns = max(
             range(1, count + 1),

@@ -14,7 +14,11 @@ from physplug.render.film import Film, Shot
 from physplug.render.page import ENGINE_COLORS, finite, page, player_data
 from physplug.render.svg import escaped
 
-_TITLES = {"agree": "The engines agree", "chaotic": "Chaotic", "disagree": "The engines disagree"}
+_TITLES = {
+    "agree": "The engines agree",
+    "chaotic": "The scene is chaotic",
+    "disagree": "The engines disagree",
+}
 _FIRST_ROWS, _MOST_ROWS = 8, 500
 _CHART_POINTS = 900
 _NONE = '<span class="none">–</span>'
@@ -69,7 +73,8 @@ class _Report:
         )
         return (
             f'<header class="verdict {comparison.verdict if count > 1 else "alone"}">'
-            f'<p class="subject"><b>{escaped(comparison.name)}</b> for {comparison.seconds:.3g} s '
+            f'<p class="subject"><b>{escaped(comparison.name)}</b> '
+            f"for {round(comparison.seconds, 2):g} s "
             f"on {count} engine{'s' * (count > 1)}</p><h1>{title}</h1>"
             f'<p class="headline">{escaped(comparison.headline)}</p><dl>{listed}</dl></header>'
         )
@@ -80,7 +85,7 @@ class _Report:
         frames = np.unique(np.linspace(0, last, _CHART_POINTS).round().astype(int))
         engines = comparison.engines.values()
         return {
-            "times": finite(comparison.times[frames]),
+            "times": comparison.times[frames].tolist(),
             "unit": "m" if self._in_meters else "units",
             "tolerance": comparison.tolerance,
             "divergence": finite(comparison.divergence[frames], 4),
@@ -165,7 +170,7 @@ class _Report:
         return _listing("Readings", about, heads, rows, range(2, len(heads)), len(readings))
 
     def _engine(self, name: str | None) -> str:
-        if name not in self._comparison.engines:
+        if name is None or name not in self._comparison.engines:
             return _NONE
         color = list(self._comparison.engines).index(name) % ENGINE_COLORS
         return f'<span class="engine" style="--color:var(--engine-{color})">{escaped(name)}</span>'
@@ -253,8 +258,8 @@ def _table(
 
 _CHARTS = """<div class="charts">
 <section><h2>Divergence</h2>
-<p class="about">How far apart the engines have the worst actor. Only what leaves the band of their
-own noise is a real difference.</p><figure id="divergence-chart"></figure></section>
+<p class="about">The gap between engines at the worst actor. It counts as real only above
+both the tolerance and the band of each engine's own noise.</p><figure id="divergence-chart"></figure></section>
 <section><h2>Energy</h2>
 <p class="about">Of motion and of height. Friction, damping and impacts lower it; motors, springs
 and solver error can raise it.</p><figure id="energy-chart"></figure></section>

@@ -107,7 +107,7 @@ def shaded(sketch: Sketch, poses: Array, camera: OrbitCamera, theme: Theme) -> I
     ambient = AMBIENT + SKY * normals @ sketch.up
     light = (ambient + DIRECT * np.maximum(normals @ sun, 0)) * surfaces.tints
     colors = np.array([theme(solid.fill) for solid in sketch.solids])[surfaces.face_solids]
-    fills, shades = _lit(colors, light), _lit(colors, ambient)
+    fills, shades = _lit(colors, light), _lit(colors, ambient * surfaces.tints)
     edges = _lit(colors, light * np.where(surfaces.forms == "angular", 0.74, 1.0))
     receivers = np.flatnonzero(shown & surfaces.fixed & (normals @ sun > 0.2))
     shadows = _shadows(surfaces, points, normals, receivers, sun)

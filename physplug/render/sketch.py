@@ -39,7 +39,7 @@ class Figure(NamedTuple):
     - `area`: a polygon.
     - `disc`: a circle of `radius` about the first pin, with a spoke to the second.
     - `line`, `spring`: a stroke, at least twice `radius` thick.
-    - `dot`: a pivot, of the same size at any zoom.
+    - `dot`: a pivot, a few pixels wide, that fades as `radius` shrinks below that.
     - `text`: centred on the first pin, and running to the second, which is its height away.
     - `image`: its centre, and the middles of its right and top sides.
     """
@@ -108,6 +108,11 @@ class Sketch:
             if figure.kind == "disc":
                 row, (x, y) = figure.pins[0]
                 pins += [(row, point) for point in ring(x, y, figure.radius, 8)]
+            elif figure.kind == "text":
+                (row, center), (_, end) = figure.pins
+                along = np.subtract(end, center)
+                half = 0.3 * len(figure.text) * along + 0.6 * np.roll(along, 1)
+                pins += [(row, (center + side * half).tolist()) for side in (-1, 1)]
             elif figure.kind != "image" or len(self.fixed) == 1:
                 pins += figure.pins
         for solid in self.solids:
@@ -142,4 +147,5 @@ def place(poses: Array, rows: Indices, points: Array) -> Array:
         x, y = points.T
         return np.column_stack([cos * x - sin * y, sin * x + cos * y]) + poses[rows, :2]
     turned: Array = np.einsum("nij,nj->ni", rotation_matrices(poses[:, 3:])[rows], points)
-    return turned + poses[rows, :3]
+    placed: Array = turned + poses[rows, :3]
+    return placed

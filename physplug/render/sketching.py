@@ -1,5 +1,6 @@
 """From a scene to its sketch: which colour each thing gets, and what is drawn over what."""
 
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,18 +11,18 @@ from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.affectors import Buoyancy
 from physplug.model.appearance import Image, Label, Style
 from physplug.model.errors import warn
-from physplug.model.geometry import Geometry
 from physplug.model.scene import Scene
 from physplug.model.vectors import Vec2
 from physplug.render import colors
 from physplug.render.colors import Paint
 from physplug.render.figures import figure_of
-from physplug.render.linkage import figures_of_joint
+from physplug.render.linkage import extent_of, figures_of_joint
 from physplug.render.poses import padded
 from physplug.render.sketch import ALWAYS, Array, Bitmap, Figure, Sketch
-from physplug.render.solids import solid_of, wires_of
+from physplug.render.solids import detail_for, shaded_solids, wires_of
 
-_MOVABLE, _SENSOR, _ZONE, _WATER = "#8fa3bf", "#e0b03c38", "#a584db26", "#3f9be045"
+_PAINT_OF_KIND = {"static": "ground", "movable": "#8fa3bf"}
+_SENSOR, _ZONE, _WATER = "#e0b03c38", "#a584db26", "#3f9be045"
 _OVER_IMAGE = "#80808070"
 _PLAIN = Style()
 # No planet pulls this hard, so such a gravity is in pixels even where the scene does not say so.
@@ -52,8 +53,9 @@ def sketch_of(
     sketch = Sketch(scene.dimensions, np.array(fixed), _up(scene), [a.name for a in scene.actors])
     images = _images(scene, sketch) if scene.dimensions == 2 else []
     pictured = {figure.pins[0][0] for figure in images}
+    shapes = _Shapes(scene, sketch)
     for row in sorted(range(len(scene.actors)), key=lambda row: not fixed[row]):
-        _add_actor(sketch, scene.actors[row], row, pictured=row in pictured)
+        shapes.add_actor(row, pictured=row in pictured)
     linkage = [
         figure._replace(life=(lives or {}).get(index, ALWAYS))
         for index, joint in enumerate(scene.joints if joints else ())
@@ -67,7 +69,7 @@ def sketch_of(
         *sketch.figures[len(scenery) :],
         *(figure for figure in linkage if figure.kind == "dot"),
     ]
-    _add_zones(sketch, scene)
+    shapes.add_zones()
     for row, actor in enumerate(scene.actors):
         sketch.figures += [_label(label, row, sketch) for label in actor.labels]
     sketch.figures += [_label(label, sketch.world_row, sketch) for label in scene.labels]
@@ -83,53 +85,64 @@ def _up(scene: Scene[Any]) -> Array:
     return up
 
 
-def _add_actor(sketch: Sketch, actor: ActorDef, row: int, *, pictured: bool) -> None:
-    own = actor.style or _PLAIN
-    usual = {"static": "ground", "movable": _MOVABLE}.get(actor.kind) or _paint_for(actor)
-    for shape in actor.shapes:
-        style = shape.style or _PLAIN
-        default = None if pictured else _SENSOR if shape.sensor else usual
-        fill = colors.parse(style.fill or own.fill, default)
-        edge = _OVER_IMAGE if pictured else colors.edge_of(fill or usual)
-        stroke = colors.parse(style.stroke or own.stroke, edge)
-        width = own.stroke_width if style.stroke_width is None else style.stroke_width
-        _add_shape(sketch, shape, row, fill, None if width == 0 else stroke, width)
-    if "trail" in actor.tags:
-        sketch.trails.append((row, colors.parse(own.fill, usual) or usual))
+class _Shapes:
+    """Adds a scene's shapes to its sketch."""
 
+    def __init__(self, scene: Scene[Any], sketch: Sketch) -> None:
+        self._scene, self._sketch = scene, sketch
+        self._detail = detail_for(scene)
 
-def _paint_for(actor: ActorDef) -> Paint:
-    kinship = (actor.name or "").rstrip("0123456789_- ")
-    if not kinship and actor.shapes:
-        kinship = repr(actor.shapes[0].geometry)[:200]
-    return colors.paint_for(kinship)
+    def add_actor(self, row: int, *, pictured: bool) -> None:
+        """A `pictured` actor has an image, which its shapes must not hide."""
+        actor = self._scene.actors[row]
+        own, usual = actor.style or _PLAIN, _PAINT_OF_KIND.get(actor.kind) or self._paint_for(actor)
+        for shape in actor.shapes:
+            style = shape.style or _PLAIN
+            default = None if pictured else _SENSOR if shape.sensor else usual
+            fill = colors.parse(style.fill or own.fill, default)
+            edge = _OVER_IMAGE if pictured else colors.edge_of(fill or usual)
+            stroke = colors.parse(style.stroke or own.stroke, edge)
+            width = own.stroke_width if style.stroke_width is None else style.stroke_width
+            self._add(shape, row, fill, None if width == 0 else stroke, width)
+        if "trail" in actor.tags:
+            self._sketch.trails.append((row, colors.parse(own.fill, usual) or usual))
 
+    def add_zones(self) -> None:
+        scene = self._scene
+        flooded = {entry.zone for entry in scene.affectors if isinstance(entry.affector, Buoyancy)}
+        for index, zone in enumerate(scene.zones):
+            row, fill = len(scene.actors) + index, _WATER if index in flooded else _ZONE
+            for region in zone.regions:
+                self._add(ShapeDef(region, sensor=True), row, fill, fill[:7] + "90", None)
 
-def _add_shape(
-    sketch: Sketch,
-    shape: ShapeDef,
-    row: int,
-    fill: Paint | None,
-    stroke: Paint | None,
-    width: float | None,
-) -> None:
-    geometry: Geometry = shape.geometry
-    if sketch.dimensions == 2:
-        spoke = not (sketch.fixed[row] or shape.sensor)
-        sketch.figures.append(figure_of(geometry, row, fill, stroke, width, spoke=spoke))
-    elif fill and not shape.sensor:
-        sketch.solids.append(solid_of(geometry, row, fill))
-    elif stroke:
-        sketch.figures += wires_of(geometry, row, stroke)
+    def _paint_for(self, actor: ActorDef) -> Paint:
+        likeness = (actor.name or "").rstrip("0123456789_- ")
+        if actor.shapes:
+            # Editors number all bodies alike, so the form counts too: its type and rough size.
+            size = float(np.ptp(extent_of(self._scene, actor), axis=0).max())
+            likeness += f"{type(actor.shapes[0].geometry).__name__}{math.frexp(1.07 * size)[1]}"
+        return colors.paint_for(likeness)
 
-
-def _add_zones(sketch: Sketch, scene: Scene[Any]) -> None:
-    flooded = {entry.zone for entry in scene.affectors if isinstance(entry.affector, Buoyancy)}
-    for index, zone in enumerate(scene.zones):
-        fill = _WATER if index in flooded else _ZONE
-        for region in zone.regions:
-            row = len(scene.actors) + index
-            _add_shape(sketch, ShapeDef(region, sensor=True), row, fill, fill[:7] + "90", None)
+    def _add(
+        self,
+        shape: ShapeDef,
+        row: int,
+        fill: Paint | None,
+        stroke: Paint | None,
+        width: float | None,
+    ) -> None:
+        sketch = self._sketch
+        if sketch.dimensions == 2:
+            spoke = not (sketch.fixed[row] or shape.sensor)
+            sketch.figures.append(figure_of(shape.geometry, row, fill, stroke, width, spoke=spoke))
+            return
+        for solid in shaded_solids(
+            shape.geometry, row, fill or "", self._scene.folder, self._detail
+        ):
+            if fill and (fill == "ground" or colors.channels(fill)[3] == 255) and not shape.sensor:
+                sketch.solids.append(solid)
+            elif stroke:
+                sketch.figures += wires_of(solid, stroke)
 
 
 def _label(label: Label, row: int, sketch: Sketch) -> Figure:

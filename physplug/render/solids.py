@@ -1,20 +1,30 @@
 """3D geometry as faces."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from physplug.model.geometry import Geometry
+from physplug.model.scene import Scene
+from physplug.model.solids import (
+    BoxPiece,
+    CapsulePiece,
+    CylinderPiece,
+    HullPiece,
+    MeshPiece,
+    PlanePiece,
+    SpherePiece,
+    solids_of,
+)
+from physplug.model.solids import Solid as Piece
 from physplug.render.colors import Paint
-from physplug.render.poses import pose
 from physplug.render.sketch import Array, Figure, Solid, ring, rotation_matrices
 
-_SIDES = 20
 _STRIPE = 0.9
-_PLANE_REACH = 1000.0
+_TILES, _HORIZON = 10, 2000
 
 
 class _Form(NamedTuple):
@@ -25,38 +35,79 @@ class _Form(NamedTuple):
     radius: float = 0.0
 
 
-def solid_of(geometry: Geometry, row: int, fill: Paint) -> Solid:
-    vertices, faces, tints, form, radius = _form_of(geometry)
-    at = pose(geometry.offset, geometry.rotation, 3)
-    axes = rotation_matrices(at[3:])
-    return Solid(row, vertices @ axes.T + at[:3], faces, tints, fill, form, axes, radius)
+class Detail(NamedTuple):
+    sides: int = 24
+    """Of a round shape, a multiple of 4."""
+    tile: float = 1.0
+    """The side of a plane's squares."""
 
 
-def wires_of(geometry: Geometry, row: int, stroke: Paint) -> list[Figure]:
+def detail_for(scene: Scene[Any]) -> Detail:
+    """A crowd gets coarser shapes, as each is small in the picture and all take time."""
+    count = sum(len(actor.shapes) for actor in scene.actors)
+    reach = max((math.hypot(*actor.position) for actor in scene.actors), default=0.0)
+    tile = 2.0 ** math.ceil(math.log2(reach / 4)) if reach > 1e-3 else scene.units_per_meter
+    return Detail(24 if count < 40 else 16 if count < 120 else 12 if count < 400 else 8, tile)
+
+
+def shaded_solids(
+    geometry: Geometry, row: int, fill: Paint, folder: str | None, detail: Detail
+) -> Iterator[Solid]:
+    """A solid for each piece that the engines get."""
+    for piece in solids_of(geometry, folder):
+        vertices, faces, tints, form, radius = _form_of(piece, detail)
+        axes = rotation_matrices(np.array(piece.rotation))
+        yield Solid(row, vertices @ axes.T + piece.position, faces, tints, fill, form, axes, radius)
+
+
+def wires_of(solid: Solid, stroke: Paint) -> list[Figure]:
     """A see-through shape: the edges of an angular one, or some hoops of a round one."""
-    solid = solid_of(geometry, row, stroke)
     if solid.form == "round":
-        grid = solid.vertices.reshape(-1, _SIDES, 3)
-        wires = [grid[:, side] for side in range(0, _SIDES, _SIDES // 4)]
-        wires += [grid[i, [*range(_SIDES), 0]] for i in {(len(grid) - 1) // 2, len(grid) // 2}]
+        sides = len(solid.faces[0])
+        grid = solid.vertices.reshape(-1, sides, 3)
+        wires = [grid[:, side] for side in range(0, sides, sides // 4)]
+        wires += [grid[i, [*range(sides), 0]] for i in {(len(grid) - 1) // 2, len(grid) // 2}]
     else:
         edges = {frozenset((f[i - 1], f[i])) for f in solid.faces for i in range(len(f))}
-        wires = [solid.vertices[sorted(edge)] for edge in sorted(edges, key=sorted)]
-    return [Figure("line", [(row, p) for p in wire.tolist()], None, stroke) for wire in wires]
+        wires = [solid.vertices[edge] for edge in sorted(map(sorted, edges))]
+    return [Figure("line", [(solid.row, p) for p in wire.tolist()], None, stroke) for wire in wires]
 
 
 @lru_cache(maxsize=256)
-def _form_of(geometry: Any) -> _Form:
-    match geometry.__struct_config__.tag:
-        case "box":
-            return _box(np.array(geometry.size) / 2)
-        case "sphere":
-            return _capsule(geometry.radius, 0.0)
-        case "capsule":
-            return _capsule(geometry.radius, geometry.height / 2 - geometry.radius)
-        case "cylinder":
-            return _cylinder(geometry.radius, geometry.height / 2)
-    raise NotImplementedError(geometry)
+def _form_of(piece: Piece, detail: Detail) -> _Form:
+    match piece:
+        case BoxPiece():
+            return _box(np.array(piece.half_size))
+        case SpherePiece():
+            return _capsule(piece.radius, 0.0, detail.sides)
+        case CapsulePiece():
+            return _capsule(piece.radius, piece.half_length, detail.sides)
+        case CylinderPiece():
+            return _cylinder(piece.radius, piece.half_length, detail.sides)
+        case PlanePiece():
+            return _paving(detail.tile)
+        case HullPiece(form=hull):
+            return _Form(hull.vertices, hull.faces, [1.0] * len(hull.faces), "angular")
+        case MeshPiece(form=mesh):
+            # Unlike tints give even a flat mesh something to move against.
+            tints = [1 - i * 7 % 5 / 150 for i in range(len(mesh.triangles))]
+            return _Form(mesh.vertices, mesh.triangles.tolist(), tints, "mesh")
+
+
+def _paving(tile: float) -> _Form:
+    """A chequer that fades out, and beyond it long tiles that run to the horizon."""
+    steps = [-_HORIZON, *range(-_TILES, _TILES + 1), _HORIZON]
+    count = len(steps)
+    cells = [(i, j) for i in range(count - 1) for j in range(count - 1)]
+    starts = [i * count + j for i, j in cells]
+    faces = [(start, start + 1, start + count + 1, start + count) for start in starts]
+    fading = [max(1 - math.hypot(i - _TILES - 0.5, j - _TILES - 0.5) / _TILES, 0) for i, j in cells]
+    tints = [
+        1.08 + 0.03 * (-1) ** (i + j) * share**0.5
+        for (i, j), share in zip(cells, fading, strict=True)
+    ]
+    vertices = np.array([(x, 0, z) for x in steps for z in steps]) * tile
+    return _Form(vertices, faces, tints, "plane")
 
 
 def _box(half: Array) -> _Form:
@@ -65,27 +116,27 @@ def _box(half: Array) -> _Form:
     return _Form(signs * half, faces, [1.0] * 6, "angular")
 
 
-def _capsule(radius: float, half_length: float) -> _Form:
-    latitudes = [math.pi / 2 * step / 5.2 for step in range(6)]
+def _capsule(radius: float, half_length: float, sides: int) -> _Form:
+    latitudes = [math.pi / 2 * step / (sides // 4 - 0.6) for step in range(sides // 4)]
     top = [(radius * math.cos(a), half_length + radius * math.sin(a)) for a in latitudes]
     bottom = [(reach, -height) for reach, height in reversed(top[0 if half_length else 1 :])]
-    return _turned([*bottom, *top], striped=not half_length)._replace(radius=radius)
+    return _turned([*bottom, *top], sides, striped=not half_length)._replace(radius=radius)
 
 
-def _cylinder(radius: float, half_height: float) -> _Form:
+def _cylinder(radius: float, half_height: float, sides: int) -> _Form:
     hub, rim = 0.45 * radius, radius
     profile = [(hub, -half_height), (rim, -half_height), (rim, half_height), (hub, half_height)]
-    return _turned(profile, striped=True)
+    return _turned(profile, sides, striped=True)
 
 
-def _turned(profile: Sequence[tuple[float, float]], *, striped: bool) -> _Form:
+def _turned(profile: Sequence[tuple[float, float]], sides: int, *, striped: bool) -> _Form:
     """A profile of radii and heights, from the bottom up, turned about y and closed at its ends."""
-    vertices = [(x, y, -z) for reach, y in profile for x, z in ring(0, 0, reach, _SIDES)]
-    faces: list[Sequence[int]] = [range(_SIDES)[::-1], range(len(vertices))[-_SIDES:]]
+    vertices = [(x, y, -z) for reach, y in profile for x, z in ring(0, 0, reach, sides)]
+    faces: list[Sequence[int]] = [range(sides)[::-1], range(len(vertices))[-sides:]]
     tints = [1.0, 1.0]
-    for start in range(0, len(vertices) - _SIDES, _SIDES):
-        for side in range(_SIDES):
-            here, beside = start + side, start + (side + 1) % _SIDES
-            faces.append((here, beside, beside + _SIDES, here + _SIDES))
-            tints.append(_STRIPE if striped and side * 4 // _SIDES % 2 else 1.0)
+    for start in range(0, len(vertices) - sides, sides):
+        for side in range(sides):
+            here, beside = start + side, start + (side + 1) % sides
+            faces.append((here, beside, beside + sides, here + sides))
+            tints.append(_STRIPE if striped and side * 4 // sides % 2 else 1.0)
     return _Form(np.array(vertices), [tuple(face) for face in faces], tints, "round")

@@ -61,7 +61,7 @@ def films_of(subject: Loaded, backends: Sequence[str], seconds: float | None) ->
             return [Film.of_scene(subject)]
         return [Film.of_scene(subject.to_scene(), subject.backend, subject.time)]
     # All are made before any runs, so that a refusal comes at once.
-    worlds = [_world_of(subject, backend) for backend in backends or [None]]
+    worlds = [_world_of(subject, backend) for backend in backends] or [_world_of(subject, None)]
     return [_filmed(world, seconds or 0.0) for world in worlds]
 
 
@@ -70,7 +70,9 @@ def _world_of(subject: Scene[Any] | AnyWorld, backend: str | None) -> AnyWorld:
 
     if isinstance(subject, Scene):
         return physplug.system(backend).create_world(subject)
-    return physplug.system(backend or subject.backend).create_world(subject.snapshot())
+    if backend in (None, subject.backend):
+        return physplug.system(subject.backend).create_world(subject.snapshot())
+    return physplug.system(backend).create_world(subject.to_scene())
 
 
 def _filmed(world: AnyWorld, seconds: float) -> Film:

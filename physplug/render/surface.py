@@ -51,6 +51,8 @@ def _fill(surface: pygame.Surface, points: Sequence[Point], color: Rgba) -> None
 def _stroke(surface: pygame.Surface, points: Sequence[Point], color: Rgba, width: float) -> None:
     if color[3] < 255:
         layer, place = _layer(surface, points)
+        # A smoothed edge blends with the layer, which must not darken it.
+        layer.fill((*color[:3], 0))
         _stroke(layer, [(x - place.x, y - place.y) for x, y in points], (*color[:3], 255), width)
         layer.set_alpha(color[3])
         surface.blit(layer, place)

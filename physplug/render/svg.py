@@ -61,8 +61,8 @@ def _element(mark: Mark) -> str:
             # In a frame far wider than any image, the image keeps its own proportions.
             reach, fit = (100, "xMidYMid") if bitmap.square else (1, "none")
             return (
-                f'{tinting}<image transform="matrix({matrix})" x="{-reach}" y="-1" width="{2 * reach}" '
-                f'height="2" preserveAspectRatio="{fit}" {tinted} '
+                f'{tinting}<image transform="matrix({matrix})" x="{-reach}" y="-1" '
+                f'width="{2 * reach}" height="2" preserveAspectRatio="{fit}" {tinted} '
                 f'href="{data_address(bitmap)}"/>'
             )
     raise AssertionError(mark)

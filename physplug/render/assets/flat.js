@@ -51,7 +51,7 @@ function paintFigure(pen, figure, frames, camera, theme, ghost) {
       trace(pen, coils(...points));
       break;
     case "dot":
-      pen.arc(x, y, 2, 0, 2 * Math.PI);
+      if (radius > 1 && !ghost) pen.arc(x, y, Math.min(radius, 2.5), 0, 2 * Math.PI);
       break;
     case "disc":
       pen.arc(x, y, radius, 0, 2 * Math.PI);
@@ -90,9 +90,9 @@ function paintText(pen, text, [[x, y], [endX, endY]], color, turns) {
   pen.translate(x, y);
   pen.rotate(turns ? Math.atan2(endY - y, endX - x) : 0);
   pen.scale(size / 20, size / 20);
-  Object.assign(pen, { font: "20px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
+  Object.assign(pen, { font: "20px system-ui, sans-serif", textAlign: "center" });
   pen.fillStyle = color;
-  pen.fillText(text, 0, 0);
+  pen.fillText(text, 0, 7);
   pen.restore();
 }
 
@@ -132,12 +132,12 @@ function tinted(image, tint) {
 
 function paintTrail(pen, path, camera, color) {
   const points = path.map((point) => camera.project(point)).filter(([x]) => !Number.isNaN(x));
-  Object.assign(pen, { strokeStyle: color, lineWidth: 1.5 });
+  Object.assign(pen, { strokeStyle: color, lineWidth: 2, lineCap: "butt" });
   for (let i = 1; i < points.length; i++) {
     pen.globalAlpha = (0.7 * i) / points.length;
     pen.beginPath();
     trace(pen, points.slice(i - 1, i + 1));
     pen.stroke();
   }
-  pen.globalAlpha = 1;
+  Object.assign(pen, { globalAlpha: 1, lineCap: "round" });
 }

@@ -1,5 +1,6 @@
 // The stage and its clock: which runs show, at what time, through what view.
 
+const MARKED_PIXELS = 28;
 const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const engineColor = (index) => `var(--engine-${index % 8})`;
@@ -32,7 +33,7 @@ class Player {
       const figure = this.stage.appendChild(element("figure", {}, canvas, label));
       return { index, label, canvas, figure, track: tracks[index], sketch: data.sketches[run.sketch], shown: true };
     });
-    Object.assign(this, { time: this.times[0], speed: 1, playing: false, overlaid: false, marked: null });
+    Object.assign(this, { time: this.times[0], speed: 1, playing: false, overlaid: false, marked: null, density: 1 });
     this.listeners = [];
     this.fit();
     this.restyle();
@@ -73,12 +74,15 @@ class Player {
     this.play(false);
     this.seek(time);
     const [run] = this.panels[0];
-    const place = run.track.position(rows[run.index], this.frame);
     const camera = this.camera(run);
-    const [x, y] = camera.project(place);
-    const inView = x > 0 && y > 0 && x < camera.width && y < camera.height;
-    if (place.every(Number.isFinite) && (this.view.zoom > 1 || !inView)) {
-      this.view.offset = plus(this.view.offset, plus(place, camera.target, -1));
+    const place = run.track.position(rows[run.index], this.frame);
+    if (place.every(Number.isFinite)) {
+      const [left, top, right, bottom] = this.outline(run, framesOf(run.track.posesAt(time), run.track.width), camera);
+      const closer = clamp(MARKED_PIXELS / Math.max(right - left, bottom - top) || 1, 1, 20);
+      if (closer > 1.5 || !(left > 0 && top > 0 && right < camera.width && bottom < camera.height)) {
+        this.view.offset = plus(this.view.offset, plus(place, camera.target, -1));
+        this.view.zoom *= closer;
+      }
     }
     byId("player").scrollIntoView({ block: "nearest" });
   }
@@ -125,7 +129,7 @@ class Player {
     for (let columns = 1; columns <= panels.length; columns++) {
       const [width, most] = [stage.clientWidth / columns, room / Math.ceil(panels.length / columns)];
       const size = Math.min(width / aspect, most);
-      if (size > best.size) best = { size, columns, height: Math.min(Math.max(width / Math.min(aspect, 2), 120), most) };
+      if (size > best.size) best = { size, columns, height: Math.min(Math.max(width / Math.min(aspect, 3), 120), most) };
     }
     stage.style.setProperty("--columns", best.columns);
     stage.style.setProperty("--height", `${Math.round(best.height)}px`);
@@ -147,7 +151,9 @@ class Player {
       this.clock = now;
       if (this.time >= this.times.at(-1)) Object.assign(this, { time: this.times.at(-1), playing: false });
     }
-    this.paint();
+    const start = performance.now();
+    this.paint(this.density);
+    this.density = clamp(this.density * (performance.now() - start > 25 ? 0.9 : 1.02), 0.5, 1);
     for (const listener of this.listeners) listener();
     clearTimeout(this.refinement);
     if (this.playing) this.changed();
@@ -169,8 +175,8 @@ class Player {
     return new Camera(shot, { ...this.view, target, azimuth }, run.canvas.clientWidth || 1, run.canvas.clientHeight || 1);
   }
 
-  // 3D is worked out at a finer `density` once the picture stands still.
-  paint(density = 1) {
+  // The `density` of pixels in 3D is what the machine keeps up with, and finer once all is still.
+  paint(density) {
     for (const runs of this.panels) {
       const { canvas } = runs[0];
       const poses = runs.map((run) => run.track.posesAt(this.time));
@@ -182,9 +188,9 @@ class Player {
       Object.assign(pen, { fillStyle: this.theme.background, lineJoin: "round", lineCap: "round" });
       pen.fillRect(0, 0, camera.width + 1, camera.height + 1);
       const frames = runs.map((run, i) => framesOf(poses[i], run.track.width));
-      if (this.solid) this.shader.paint(pen, this.solidsOf(runs, frames), camera, density);
+      if (this.solid) this.shader.paint(pen, this.solidsOf(runs, frames), camera, Math.round(8 * density) / 8);
       runs.forEach((run, i) => this.paintRun(pen, run, frames[i], camera, i === 0));
-      runs.forEach((run, i) => this.paintRing(pen, run, frames[i], camera));
+      runs.forEach((run, i) => this.paintRing(pen, this.outline(run, frames[i], camera)));
     }
   }
 
@@ -222,9 +228,10 @@ class Player {
     }
   }
 
-  paintRing(pen, { index, sketch }, frames, camera) {
+  // The rectangle on the screen around the marked actor.
+  outline({ index, sketch }, frames, camera) {
     const row = this.marked?.[index];
-    if (!frames[row]) return;
+    if (!frames[row]) return [NaN];
     const size = this.solid ? 3 : 2;
     const own = this.solid
       ? sketch.solids.filter(([owner]) => owner === row).map(([, , form]) => ({ points: sketch.forms[form][0], radius: 0 }))
@@ -238,6 +245,10 @@ class Player {
         });
       }
     }
+    return box;
+  }
+
+  paintRing(pen, box) {
     if (!box.every(Number.isFinite)) return;
     Object.assign(pen, { strokeStyle: this.theme.ink, lineWidth: 1.5 });
     pen.setLineDash([3, 4]);
