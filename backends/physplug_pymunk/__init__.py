@@ -41,7 +41,7 @@ _FEATURES = {
     "friction_joint": emulated("a pivot joint and a motor, both of limited force"),
     "motor_joint": emulated("a pivot joint and a gear joint, both of limited force"),
     "mouse_joint": _CUSTOM,
-    "joint_limits": NATIVE,
+    "joint_limits": emulated("slide joints, told in each sub-step how far the limit is"),
     "joint_motors": NATIVE,
     "joint_springs": NATIVE,
     "joint_loads": NATIVE,

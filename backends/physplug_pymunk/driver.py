@@ -117,7 +117,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         if self._forces.damped:
             self._forces.damp(h)
         if self._joints.all:
-            self._joints.before_solve()
+            self._joints.before_solve(h)
 
     def add_body(self, body: int, spec: BodySpec, state: BodyState) -> None:
         added = Body(body, spec, state)

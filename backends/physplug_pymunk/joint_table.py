@@ -22,6 +22,7 @@ from physplug_pymunk.records import (
     word_of,
     write_floats,
 )
+from physplug_pymunk.stops import Stops
 
 _LEAK = 1.2
 """The share of its warm start that a joint loses in a sub-step, as a multiple of `CORRECTION`.
@@ -29,8 +30,6 @@ _LEAK = 1.2
 A motion of which the solver removes a share α in a sub-step obeys
 s³ + (α + leak) s² + α s + α correction = 0, which is stable for every α if leak >= correction.
 """
-_LIMIT_SLOP = 3e-4
-"""An overrun that is left alone. A limit that was met exactly would let go, again and again."""
 
 
 class JointTable:
@@ -40,10 +39,10 @@ class JointTable:
         self.driven: dict[int, Joint] = {}
         """Those whose motors turn."""
         self._gears: dict[int, Joint] = {}
-        self._ropes: dict[int, Joint] = {}
+        self._stops: Stops | None = None
         self._maybe_apart: dict[int, None] = {}
         self._slack: dict[int, Joint] = {}
-        self._fields: tuple[Words, Words, Words] | None = None
+        self._fields: tuple[Words, Words] | None = None
         self._h = self._dt = 0.0
 
     def set_step(self, h: float, dt: float) -> None:
@@ -57,8 +56,6 @@ class JointTable:
         joint = self.all[index] = Joint(spec, first, second, geared)
         if geared:
             self._gears[index] = joint
-        if spec.type == "rope":
-            self._ropes[index] = joint
         first.joints[index] = second.joints[index] = spec.collide
         self.refit([index])
         self._maybe_apart[index] = None
@@ -68,7 +65,7 @@ class JointTable:
         joint = self.all[index]
         old, joint.spec = joint.spec, spec
         if (old.limits, old.length, not old.spring) != (spec.limits, spec.length, not spec.spring):
-            self._maybe_apart[index] = None
+            self._maybe_apart[index] = self._stops = None
         self._bodies.wake(joint.first)
         self._bodies.wake(joint.second)
         self.refit([index])
@@ -77,19 +74,21 @@ class JointTable:
         joint = self.all.pop(index)
         joint.dismantle(self._space)
         del joint.first.joints[index], joint.second.joints[index]
-        for table in (self._gears, self._ropes, self._maybe_apart, self._slack, self.driven):
+        for table in (self._gears, self._maybe_apart, self._slack, self.driven):
             table.pop(index, None)
-        self._fields = None
+        self._fields = self._stops = None
 
     def detach(self, body: Body) -> None:
         """Take a body's joints out of the space until `attach`."""
         for index in self._concerning(body):
             self.all[index].dismantle(self._space)
-            self._fields = None
+            self._fields = self._stops = None
         self.suspect(body)
 
     def attach(self, body: Body) -> None:
         self.refit(self._concerning(body))
+        if body.joints:
+            self._stops = None
 
     def _concerning(self, body: Body) -> list[int]:
         """Its joints, and the gears that couple one of them."""
@@ -108,7 +107,7 @@ class JointTable:
         for index in indices:
             joint = self.all[index]
             if joint.update(self._space, self._callbacks, self._h, self._dt):
-                self._fields = None
+                self._fields = self._stops = None
             motor = joint.spec.motor
             if motor and motor.speed and motor.max_effort and joint.parts:
                 self.driven[index] = joint
@@ -118,14 +117,13 @@ class JointTable:
     def begin_step(self, dt: float, move: Callable[[Body, Pair, float], None]) -> None:
         if self._maybe_apart:
             self._close(move)
-        for rope in self._ropes.values():
-            if not (rope.first.asleep or rope.second.asleep):
-                rope.pace_rope()
         for index, joint in list(self._slack.items()):
             if not any(map(self._bodies.is_sleeping, (joint.spec.first, joint.spec.second))):
                 if not joint.take_up_slack(dt):
                     del self._slack[index]
                 self.refit([index])
+        self._stops = self._stops or Stops(self.all.values())
+        self._stops.pace_ropes(self._h)
 
     def _close(self, move: Callable[[Body, Pair, float], None]) -> None:
         bodies, joints = self._bodies.all, self.all
@@ -145,17 +143,15 @@ class JointTable:
             {index: joints[index] for index in suspects if joints[index].allow_gap()}
         )
 
-    def before_solve(self) -> None:
+    def before_solve(self, h: float) -> None:
         """Call in each sub-step, once Chipmunk has set up the constraints."""
-        impulses, sleep_roots, biases = self._fields = self._fields or self._find_fields()
+        impulses, sleep_roots = self._fields = self._fields or self._find_fields()
         awake = impulses[read_integers(sleep_roots) == 0]
         write_floats(awake, read_floats(awake) * (1 - _LEAK * CORRECTION))
-        if len(biases):
-            # A bias of 0 means that the limit is not reached, and its sign says which one is.
-            bias, slop = read_floats(biases), _LIMIT_SLOP * CORRECTION / self._h
-            write_floats(biases, bias - np.minimum(np.maximum(bias, -slop), slop) * (1 - 1e-9))
+        if self._stops:
+            self._stops.before_solve(h)
 
-    def _find_fields(self) -> tuple[Words, Words, Words]:
+    def _find_fields(self) -> tuple[Words, Words]:
         joints = self.all.values()
         rows = [
             (word, word_of((joint.second if joint.second.dynamic else joint.first).pointer))
@@ -163,5 +159,4 @@ class JointTable:
             for word in joint.corrected_impulses()
         ]
         impulses, bodies = np.array(rows, np.int64).reshape(-1, 2).T.copy()
-        biases = np.array([word for joint in joints for word in joint.limit_biases()], np.int64)
-        return impulses, bodies + BodyField.SLEEP_ROOT, biases
+        return impulses, bodies + BodyField.SLEEP_ROOT

@@ -12,7 +12,7 @@ import pymunk
 from physplug.plugin import JointLoad, JointSpec, SpringSpec
 from physplug_pymunk.bodies import Body, Pair, cross, dot, length
 from physplug_pymunk.constraints import Coupling, CustomConstraint, Term, Tether
-from physplug_pymunk.records import Callbacks, ConstraintField, floats_of, word_of
+from physplug_pymunk.records import BodyField, Callbacks, ConstraintField, floats_of, word_of
 
 _FAR = 1e6
 """Seen from this far away, distance is travel along a straight axis, to travel² / (2 _FAR).
@@ -21,8 +21,6 @@ Chipmunk's own groove joint leaks velocity across the groove when the anchor is 
 """
 CORRECTION = 0.2
 """The share of a joint's error that one sub-step removes."""
-_LIMIT_RETURN = 0.3
-"""The top speed, in m/s or rad/s, of the way back from beyond a limit. It stays as a bounce."""
 _LEAST_SLACK, _MOST_SLACK = 2e-4, 1e-2
 _SLACK_DECAY = 2.0
 _RIGID_ABOVE = 2.0
@@ -43,7 +41,6 @@ _ARGUMENTS: dict[type[pymunk.Constraint], tuple[Any, ...]] = {
     pymunk.SlideJoint: ((0, 0), (0, 0), 0, 0),
     pymunk.DampedSpring: ((0, 0), (0, 0), 0, 0, 0),
     pymunk.DampedRotarySpring: (0, 0, 0),
-    pymunk.RotaryLimitJoint: (0, 0),
     pymunk.GearJoint: (0, 1),
     pymunk.SimpleMotor: (0,),
 }
@@ -94,15 +91,26 @@ class Joint:
     def corrected_impulses(self) -> Iterator[int]:
         """The words that hold the impulses of the parts that correct an error at any speed."""
         for role, plan in self._plans.items():
-            if "error_bias" in plan.settings and "max_bias" not in plan.settings:
+            if "error_bias" in plan.settings and role not in ("motor", "stop"):
                 word = word_of(self.parts[role]._constraint) + ConstraintField.IMPULSE[plan.kind]
                 yield from range(word, word + (2 if plan.kind is pymunk.PivotJoint else 1))
 
-    def limit_biases(self) -> Iterator[int]:
-        """The words that hold the speeds at which overrun limits return."""
-        for part in self.parts.values():
-            if field := ConstraintField.LIMIT_BIAS.get(type(part)):
-                yield word_of(part._constraint) + field
+    def turning(self) -> bool:
+        """Whether its motor is not stalled."""
+        spec, a, b = self.spec, self.first, self.second
+        assert spec.motor is not None
+        speed: float = b.record[BodyField.SPIN] - a.record[BodyField.SPIN]
+        if spec.type == "prismatic":
+            point = b.world_point(spec.second_anchor)
+            speed = dot(b.velocity_at(point) - a.velocity_at(point), a.turned(spec.axis))
+        return speed / spec.motor.speed > 0.5
+
+    def play(self) -> tuple[float, float]:
+        """The middle between its stops, and how far they are from there."""
+        if self.spec.limits is None:
+            return 0.0, self.spec.length
+        lower, upper = (min(max(limit, -_FAR / 4), _FAR / 4) for limit in self.spec.limits)
+        return (lower + upper) / 2, (upper - lower) / 2
 
     def allow_gap(self) -> bool:
         """Move the first anchor over a small gap, to be closed slowly. Returns whether it moved.
@@ -119,16 +127,12 @@ class Joint:
         self._slack = gap * first.rotation.conjugate() if small else 0j
         return self._slack != was
 
-    def pace_rope(self) -> None:
-        """A whirling rope lengthens at v² h / (2 length), which its correction must outrun."""
-        spec, rope = self.spec, self.parts.get("point")
-        if isinstance(rope, pymunk.SlideJoint):
-            ends = (self.first, spec.first_anchor), (self.second, spec.second_anchor)
-            start, end = (body.world_point(anchor) for body, anchor in ends)
-            swing = cross(end - start, self.second.velocity_at(end) - self.first.velocity_at(start))
-            swing /= length(end - start) or 1.0
-            pace = _LIMIT_RETURN + swing * swing * self._h / spec.length
-            floats_of(rope._constraint)[ConstraintField.MAX_BIAS] = pace
+    def swing_speed(self) -> float:
+        """The anchors' relative speed across the line between them."""
+        start = self.first.world_point(self.spec.first_anchor)
+        end = self.second.world_point(self.spec.second_anchor)
+        velocity = self.second.velocity_at(end) - self.first.velocity_at(start)
+        return cross(end - start, velocity) / (length(end - start) or 1.0)
 
     def take_up_slack(self, dt: float) -> bool:
         """Returns whether any is left."""
@@ -231,6 +235,10 @@ class Joint:
             settings = {"rate": -motor.speed, "max_force": motor.max_effort}
             yield _Plan("motor", pymunk.SimpleMotor, settings)
 
+    def _angular_stop(self) -> Iterator[_Plan]:
+        if self.first.inverse_inertia + self.second.inverse_inertia:
+            yield _stop({}, -1.0)
+
     def _revolute(self) -> Iterator[_Plan]:
         spec = self.spec
         if spec.spring:
@@ -239,9 +247,7 @@ class Joint:
         if spec.limits and spec.limits[0] == spec.limits[1]:
             yield self._hold_angle("limit", spec.limits[0])
         elif spec.limits:
-            lower, upper = (self.reference + limit for limit in spec.limits)
-            kind = pymunk.RotaryLimitJoint
-            yield self._firm("limit", kind, min=lower, max=upper, max_bias=_LIMIT_RETURN)
+            yield from self._angular_stop()
         yield self._firm("point", pymunk.PivotJoint, **self._anchors())
 
     def _slider(self) -> Iterator[_Plan]:
@@ -259,8 +265,7 @@ class Joint:
         if spec.limits and spec.limits[0] == spec.limits[1]:
             yield self._hold_distance("limit", along, _FAR + spec.limits[0])
         elif spec.limits:
-            ends = {"min": _FAR + spec.limits[0], "max": _FAR + spec.limits[1]}
-            yield self._firm("limit", pymunk.SlideJoint, **along, **ends, max_bias=_LIMIT_RETURN)
+            yield _stop(along, _FAR + self.play()[0])
         yield self._hold_distance("point", self._far_anchors((-spec.axis[1], spec.axis[0])), _FAR)
         if spec.type == "prismatic":
             yield self._hold_angle("angle", 0.0)
@@ -276,8 +281,7 @@ class Joint:
         if self.spec.length == 0:
             yield self._firm("point", pymunk.PivotJoint, **self._anchors())
         else:
-            ends = {"max": self.spec.length, "max_bias": _LIMIT_RETURN}
-            yield self._firm("point", pymunk.SlideJoint, **self._anchors(), **ends)
+            yield _stop(self._anchors(), 0.0)
 
     def _friction(self) -> Iterator[_Plan]:
         spec = self.spec
@@ -347,10 +351,18 @@ class Joint:
             else:
                 linear, angular, size = _impulse_of(part)
                 arm = self._shift * body.rotation
-                if role == "motor":
+                if role == "stop" and self.spec.type == "revolute":
+                    linear, angular = 0j, math.copysign(size, linear.real)
+                elif role == "motor":
                     effort, force, torque = size, force - linear, torque - angular
             force, torque = force + linear, torque + angular + cross(arm, linear)
         return JointLoad((force.real / h, force.imag / h), torque / h, effort / h)
+
+
+def _stop(anchors: dict[str, Any], middle: float) -> _Plan:
+    """A part that is engaged on either side of `middle`, for `Stops` to steer."""
+    settings = {"min": middle, "max": middle, "error_bias": 0.0}
+    return _Plan("stop", pymunk.SlideJoint, anchors | settings)
 
 
 def _impulse_of(part: pymunk.Constraint) -> tuple[complex, float, float]:
@@ -369,7 +381,6 @@ def _impulse_of(part: pymunk.Constraint) -> tuple[complex, float, float]:
 _ANGULAR = (
     pymunk.GearJoint,
     pymunk.SimpleMotor,
-    pymunk.RotaryLimitJoint,
     pymunk.DampedRotarySpring,
 )
 

@@ -45,19 +45,21 @@ class SpaceField:
 class ConstraintField:
     """`IMPULSE` is on the second body in the last sub-step, along `NORMAL` where there is one."""
 
-    CLASS, MAX_BIAS = 0, 8
+    CLASS = 0
     NORMAL = {pymunk.PinJoint: 22, pymunk.SlideJoint: 23, pymunk.DampedSpring: 28}
-    LIMIT_BIAS = {pymunk.SlideJoint: 27, pymunk.RotaryLimitJoint: 16}
     IMPULSE = {
         pymunk.PivotJoint: 25,
         pymunk.PinJoint: 25,
         pymunk.SlideJoint: 26,
         pymunk.DampedSpring: 30,
         pymunk.DampedRotarySpring: 20,
-        pymunk.RotaryLimitJoint: 17,
         pymunk.GearJoint: 18,
         pymunk.SimpleMotor: 15,
     }
+
+
+class SlideField:
+    ARMS_Y, NORMAL, MASS, BIAS = (20, 22), 23, 25, 27
 
 
 def _offsets(record: str, fields: str) -> list[int]:

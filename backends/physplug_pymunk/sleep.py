@@ -29,8 +29,9 @@ class Sleep:
         for body in self.restless.values():
             bodies.wake(body)
         for joint in self._joints.driven.values():
-            bodies.wake(joint.first)
-            bodies.wake(joint.second)
+            if not (joint.first.asleep or joint.second.asleep) and joint.turning():
+                bodies.wake(joint.first)
+                bodies.wake(joint.second)
         for body in list(self.hanging.values()):
             if not bodies.is_sleeping(body.id) or self._has_neighbour(body):
                 del self.hanging[body.id]

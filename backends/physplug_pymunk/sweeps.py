@@ -29,6 +29,7 @@ from physplug_pymunk.shapes import Box, Part, Shape, ShapeTable
 _DEPTH = 0.5
 """How far a part may sink in, as a share of its core's radius. Past 1 it could come out behind."""
 _MOST_SAMPLES = 48
+_MOST_HALVINGS = 12
 _MOST_BOX_TESTS = 200_000
 _MOTION = np.array([BodyField.VELOCITY, BodyField.VELOCITY + 1, BodyField.SPIN])[:, None]
 _CENTER = BodyField.CENTER + np.arange(2)[:, None]
@@ -63,10 +64,11 @@ class Sweeps:
         self, bodies: BodyTable, shapes: ShapeTable, screening: Screening, slop: float
     ) -> None:
         self._bodies, self._shapes, self._screening, self._slop = bodies, shapes, screening, slop
+        self._shallow = 2 * slop
         self._obstacle_revision = -1
         self._ids = self._fields = self._obstacles = np.zeros(0, np.int64)
         self._safe_moves, self._swings, self._reaches = np.zeros((3, 0))
-        """By body: a move that needs no sweep; how far from its centre a corner is, and any part."""
+        """By body: a move that needs no sweep; the reach of its corners, and of its surface."""
         self._simulated = self._safe_moves, self._swings
         self._info = ffi.new("cpSegmentQueryInfo *")
 
@@ -76,6 +78,8 @@ class Sweeps:
         safe_moves, swings = self._simulated
         vx, vy, spin = read_floats(self._fields)
         moves = (np.sqrt(vx * vx + vy * vy) + np.abs(spin) * swings) * h
+        if self._screening.hook:
+            safe_moves = np.minimum(safe_moves, self._shallow)
         fast = (moves > safe_moves).nonzero()[0]
         if len(fast):
             for index in self._in_danger(self._ids[fast], moves[fast]):
@@ -135,7 +139,7 @@ class Sweeps:
                 for obstacle, other in self._obstacles_in(box, shape, part):
                     relative = velocity - other.body.linear_velocity
                     motion = _Motion(body, relative * h, spin * h, length(relative) * h + swing)
-                    hit = self._first_hit(motion, part, obstacle)
+                    hit = self._first_hit(motion, part, obstacle, shape.hooked or other.hooked)
                     if hit and hit.fraction < earliest:
                         surface = self._screening.ask(shape, other, hit.point, hit.normal)
                         if surface is None or surface.enabled:
@@ -158,13 +162,37 @@ class Sweeps:
             and not body.kept_apart_from(other.body)
         ]
 
-    def _first_hit(self, motion: _Motion, part: Part, obstacle: Pointer) -> _Hit | None:
-        if not part.core_radius * _DEPTH < motion.distance < math.inf:
+    def _first_hit(
+        self, motion: _Motion, part: Part, obstacle: Pointer, hooked: bool
+    ) -> _Hit | None:
+        """A hook may judge by where a body is, so a hooked pair never starts out deep."""
+        fast = motion.distance > part.core_radius * _DEPTH
+        if not (fast or hooked) or not math.isfinite(motion.distance):
             return None
-        hit = self._cast_core(motion, part, obstacle)
-        if isinstance(part.native, pymunk.Circle):
-            return hit
-        return self._march(motion, part, obstacle, hit.fraction if hit else 1.0) or hit
+        start = lib.cpShapesCollide(part.pointer, obstacle)
+        hit = self._cast_core(motion, part, obstacle) if fast else None
+        if fast and not isinstance(part.native, pymunk.Circle):
+            end = hit.fraction if hit else 1.0
+            hit = self._march(motion, part, obstacle, _depth(start), end) or hit
+        if not start.count:
+            if hooked and not hit:
+                hit = _hit_at(motion, part, obstacle, 1.0, self._shallow)
+            hit = hit and self._surface(motion, part, obstacle, hit)
+        lib.cpShapeCacheBB(part.pointer)
+        return hit
+
+    def _surface(self, motion: _Motion, part: Part, obstacle: Pointer, hit: _Hit) -> _Hit:
+        """Go back by halves to where the two have only just met."""
+        clear = 0.0
+        for _ in range(_MOST_HALVINGS):
+            if (hit.fraction - clear) * motion.distance < self._slop:
+                break
+            middle = (clear + hit.fraction) / 2
+            if earlier := _hit_at(motion, part, obstacle, middle, self._slop / 4):
+                hit = earlier
+            else:
+                clear = middle
+        return hit
 
     def _cast_core(self, motion: _Motion, part: Part, obstacle: Pointer) -> _Hit | None:
         """Cast a disc well inside the part, or a smaller one if the part has sunk in so far."""
@@ -181,24 +209,31 @@ class Sweeps:
                 return _Hit(fraction, (point.x, point.y), (-normal.x, -normal.y))
         return None
 
-    def _march(self, motion: _Motion, part: Part, obstacle: Pointer, end: float) -> _Hit | None:
+    def _march(
+        self, motion: _Motion, part: Part, obstacle: Pointer, depth: float, end: float
+    ) -> _Hit | None:
         """Step the part itself along, for what its core would miss."""
         stride = part.core_radius * _DEPTH
-        allowed = _depth(lib.cpShapesCollide(part.pointer, obstacle)) + max(stride / 2, self._slop)
+        allowed = depth + max(stride / 2, self._slop)
         samples = math.ceil(min(motion.distance * end / stride, _MOST_SAMPLES))
-        hit = None
         for sample in range(1, samples + 1):
-            fraction = end * sample / samples
-            origin, rotation = motion.frame(fraction)
-            cos, sin = rotation.real, rotation.imag
-            lib.cpShapeUpdate(part.pointer, (cos, sin, -sin, cos, origin.real, origin.imag))
-            found = lib.cpShapesCollide(part.pointer, obstacle)
-            if found.count and _depth(found) > allowed:
-                point, normal = found.points[0].pointB, found.normal
-                hit = _Hit(fraction, (point.x, point.y), (normal.x, normal.y))
-                break
-        lib.cpShapeCacheBB(part.pointer)
-        return hit
+            if hit := _hit_at(motion, part, obstacle, end * sample / samples, allowed):
+                return hit
+        return None
+
+
+def _hit_at(
+    motion: _Motion, part: Part, obstacle: Pointer, fraction: float, allowed: float
+) -> _Hit | None:
+    """This leaves the part there."""
+    origin, rotation = motion.frame(fraction)
+    cos, sin = rotation.real, rotation.imag
+    lib.cpShapeUpdate(part.pointer, (cos, sin, -sin, cos, origin.real, origin.imag))
+    found = lib.cpShapesCollide(part.pointer, obstacle)
+    if not (found.count and _depth(found) > allowed):
+        return None
+    point, normal = found.points[0].pointB, found.normal
+    return _Hit(fraction, (point.x, point.y), (normal.x, normal.y))
 
 
 def _swept_box(part: Part, shift: complex, swing: float) -> Box:

@@ -119,3 +119,16 @@ def test_thin_tumbling_actor_ends_on_top_of_a_chain(world, shape, seed):
     actor = world.create_dynamic_actor(SHAPES[shape], **motion, **place)
     world.run(seconds=1)
     assert actor.position.y > 0.01
+
+
+@pytest.mark.parametrize("speed", [0, 7, 50])
+def test_hook_that_judges_by_position_sees_a_landing_at_the_surface(world, speed):
+    platform = floor(world)
+    ball = world.create_dynamic_actor(pp.Circle(radius=0.5), position=(0, 3), velocity=(0, -speed))
+
+    def one_way(contact):
+        contact.enabled = ball.position.y > 0.49
+
+    world.on(pp.PreContact, one_way, platform)
+    world.run(seconds=2)
+    assert ball.position.y == approx(0.5, abs=0.005)

@@ -165,3 +165,27 @@ def test_anchor_far_from_a_small_actor_holds_it(world, kind):
     world.run(seconds=1)
     assert bead.position == approx((50, 0), abs=1e-3)
     assert joint.reaction_torque == approx(500, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("joint", "motion"),
+    [
+        (pp.Revolute(limits=(-0.5, 1)), {"angular_velocity": 11}),
+        (pp.Prismatic(limits=(-0.5, 1)), {"velocity": (11, 0)}),
+        (pp.Rope(anchors=((0, 0), (0, 0)), length=1), {"velocity": (11, 0)}),
+    ],
+)
+def test_limit_stops_dead(weightless, joint, motion):
+    actor = box(weightless, **motion)
+    weightless.create_joint(joint, actor)
+    weightless.run(seconds=0.4)
+    assert actor.position.x + actor.rotation == approx(1)
+    assert (*actor.velocity, actor.angular_velocity) == approx((0, 0, 0), abs=1e-6)
+
+
+def test_only_a_stalled_motor_lets_its_actor_sleep(weightless):
+    stalled, slow = box(weightless), box(weightless, (3, 0))
+    weightless.create_joint(pp.Revolute(limits=(0, 0.1), motor=pp.Motor(1, 5)), stalled)
+    weightless.create_joint(pp.Revolute(motor=pp.Motor(0.001, 5)), slow)
+    weightless.run(seconds=2)
+    assert (stalled.sleeping, slow.sleeping) == (True, False)
