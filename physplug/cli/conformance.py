@@ -31,6 +31,6 @@ def command(
     if as_json:
         print(json.dumps(report.as_json(results)))
     else:
-        report.print_table(results, verbose=verbose)
+        print(report.as_text(results, verbose=verbose))
     if not all(result.ok for result in results):
         raise typer.Exit(1)

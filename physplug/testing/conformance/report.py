@@ -5,23 +5,23 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from rich import box
 from rich.console import Console
 from rich.progress import track
-from rich.table import Table
 from rich.text import Text
 
 import physplug as pp
+from physplug.model.tables import table
 from physplug.testing.conformance.case import Case
 from physplug.testing.conformance.runner import Result, Status, results
 
-_MARKS: dict[Status, tuple[str, str]] = {
-    "passed": ("", ""),
-    "differs": ("*", "yellow"),
-    "approximate": ("~", "yellow"),
-    "skipped": ("", "dim"),
-    "failed": ("!", "bold red"),
+_MARKS: dict[Status, str] = {
+    "passed": " ",
+    "differs": "*",
+    "approximate": "~",
+    "skipped": " ",
+    "failed": "!",
 }
+_LEGEND = "! failed   * a documented difference   ~ declared approximate   - not declared"
 
 
 def gather(backends: Sequence[str], selection: Sequence[Case]) -> list[Result]:
@@ -49,14 +49,13 @@ def gather(backends: Sequence[str], selection: Sequence[Case]) -> list[Result]:
     return found
 
 
-def percent(error: float) -> str:
+def _percent(error: float) -> str:
     return f"{100 * error:.2f}%" if error < 10 else f"{100 * error:.0e}%"
 
 
-def _cell(result: Result | None) -> Text:
+def _cell(result: Result | None) -> str:
     if result is None:
-        return Text("")
-    mark, style = _MARKS[result.status]
+        return ""
     if result.status == "skipped":
         shown = "-"
     elif result.error is None:
@@ -66,47 +65,58 @@ def _cell(result: Result | None) -> Text:
     elif all(isinstance(reading.expected, bool) for reading in result.readings):
         shown = "right"
     else:
-        shown = percent(result.error)
-    return Text(f"{shown}{mark or ' '}", style)
+        shown = _percent(result.error)
+    return shown + _MARKS[result.status]
 
 
-def print_table(found: Sequence[Result], *, verbose: bool = False) -> None:
+def as_text(found: Sequence[Result], *, verbose: bool = False) -> str:
     """Each backend's error in each case, what lies behind the marked ones, and the totals."""
     backends = list(dict.fromkeys(result.backend for result in found))
     by_cell = {(result.case.name, result.backend): result for result in found}
-    table = Table("case", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=0)
-    for heading in ("allowed", *backends):
-        table.add_column(f" {heading} ", justify="right")
+    rows = [["case", "allowed", *(f"{backend} " for backend in backends)]]
     for case in dict.fromkeys(result.case for result in found):
         cells = [_cell(by_cell.get((case.name, backend))) for backend in backends]
-        table.add_row(case.name, f"{100 * case.tolerance:g}% ", *cells)
-    # A narrow terminal may wrap a row, but must not cut a figure short.
-    console = Console(highlight=False, soft_wrap=True, width=max(120, 40 + 20 * len(backends)))
-    console.print(table)
-    console.print(
-        "\n! failed   * a documented difference   ~ declared approximate   - not declared"
+        rows.append([case.name, f"{100 * case.tolerance:g}%", *cells])
+    paragraphs = (
+        [table(rows, right=range(1, len(rows[0])))],
+        [_LEGEND] if any(result.status != "passed" for result in found) else [],
+        [_in_full(result) for result in found] if verbose else _notes(found),
+        [_totals(backend, found) for backend in backends],
     )
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def _notes(found: Sequence[Result]) -> list[str]:
+    """One line for each cause, as a single fault can fail every case."""
+    names: dict[tuple[str, str, str], list[str]] = {}
     for result in found:
-        if verbose or result.status not in ("passed", "skipped"):
-            console.print(_explanation(result, verbose))
-    console.print()
-    for backend in backends:
-        counts = Counter(result.status for result in found if result.backend == backend)
-        totals = ", ".join(f"{counts[status]} {status}" for status in _MARKS if counts[status])
-        console.print(Text(f"{backend}: {totals}", "bold red" if counts["failed"] else "green"))
+        if result.status not in ("passed", "skipped"):
+            key = _MARKS[result.status], result.backend, result.note
+            names.setdefault(key, []).append(result.case.name)
+    return [
+        f"{mark} {backend} {', '.join(cases[:3])}"
+        + (f" and {len(cases) - 3} more" if len(cases) > 3 else "")
+        + f": {note}"
+        for (mark, backend, note), cases in names.items()
+    ]
 
 
-def _explanation(result: Result, verbose: bool) -> Text:
-    mark, style = _MARKS[result.status]
-    text = Text.assemble((f"{mark or ' '} {result.backend} {result.case.name}", style))
-    text.append(f": {result.note or result.status}")
-    if verbose:
-        text.append(f"\n    {result.case.law}")
-        text.append(f"\n    Allowed {100 * result.case.tolerance:g}%: {result.case.cause}.")
-        for reading in result.readings:
-            off = "" if isinstance(reading.expected, bool) else f" ({percent(reading.error)})"
-            text.append(f"\n    {reading}{off}")
-    return text
+def _in_full(result: Result) -> str:
+    case = result.case
+    lines = [
+        f"{_MARKS[result.status]} {result.backend} {case.name}: {result.note or result.status}",
+        case.law,
+        f"Allowed {100 * case.tolerance:g}%: {case.cause}.",
+    ]
+    for reading in result.readings:
+        off = "" if isinstance(reading.expected, bool) else f" ({_percent(reading.error)})"
+        lines.append(f"{reading}{off}")
+    return "\n    ".join(lines)
+
+
+def _totals(backend: str, found: Sequence[Result]) -> str:
+    counts = Counter(result.status for result in found if result.backend == backend)
+    return f"{backend}: " + ", ".join(f"{counts[s]} {s}" for s in _MARKS if counts[s])
 
 
 def _finite(value: float | None) -> float | None:

@@ -78,6 +78,18 @@ def motor_keeps_awake(rig: Rig) -> None:
     rig.confirm("it keeps turning", not disc.sleeping and joint.angle > 0.05)
 
 
+@case(EXACT, "sleep revolute_joint joint_motors joint_limits")
+def stalled_motor_sleeps(rig: Rig) -> None:
+    """A motor that is stalled on a limit lets its actor sleep."""
+    rig.start(sleep=True)
+    leg = rig.weight(position=(0, -0.3), inertia=0.1)
+    motor = pp.Motor(speed=0.5, max_effort=20)
+    joint = rig.join(pp.Revolute, leg, anchor=(0, 0), limits=(-0.3, 0.3), motor=motor)
+    rig.run(3)
+    rig.confirm("it gets to the limit", abs(joint.angle - 0.3) < 0.04)
+    rig.confirm("it sleeps there", leg.sleeping)
+
+
 @case(GIVE, "sleep revolute_joint joint_springs")
 def target_wakes(rig: Rig) -> None:
     """A spring's new target wakes its actor."""

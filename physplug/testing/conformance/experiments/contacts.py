@@ -152,6 +152,18 @@ def head_on_collision(rig: Rig) -> None:
         rig.expect(f"the heavy ball's speed at {e}", heavy.velocity.x, -0.75 + 1.25 * e, scale=5)
 
 
+@case(BOUNCE)
+def cradle(rig: Rig) -> None:
+    """A blow passes along a row of elastic balls 3 cm apart, and only the last moves off."""
+    for speed in (1.5, 2.3):
+        rig.start_weightless(time_step=1 / 240)
+        row = [rig.dynamic(rig.ball(), position=(1.03 * i, 0), restitution=1) for i in range(5)]
+        row[0].velocity = rig.vector(speed, 0)
+        rig.run(0.3)
+        rig.expect("the last ball's speed", row[-1].velocity.x, speed)
+        rig.expect("the fastest of the rest", max(b.velocity.length for b in row[:-1]), 0, speed)
+
+
 @case(Tolerance(0.02, "bodies are pushed apart without a matching change of speed"), "polygons")
 def glancing_collision(rig: Rig) -> None:
     """A rough, glancing blow keeps momentum and angular momentum, and adds no energy."""

@@ -47,6 +47,22 @@ def slider_limits(rig: Rig) -> None:
         rig.expect("the height", bead.position.y, 3 + limit, scale=1)
 
 
+@case(
+    Tolerance(0.02, "pushing back out of a limit leaves a little speed"),
+    "revolute_joint prismatic_joint joint_limits",
+)
+def dead_limits(rig: Rig) -> None:
+    """Nothing bounces off a limit."""
+    for kind, start in ((pp.Revolute, "angular_velocity"), (pp.Prismatic, "velocity")):
+        rig.start_weightless()
+        actor = rig.weight()
+        joint = rig.join(kind, actor, limits=(-1, 0.7))
+        setattr(actor, start, rig.about_z(10) if kind is pp.Revolute else rig.vector(10, 0))
+        rig.run(0.5)
+        rig.expect(f"the {joint.type} joint's speed", joint.speed, 0, scale=10)
+        rig.confirm("it stays at the limit", abs(joint.position - 0.7) < 0.05)
+
+
 @case(SOLVER, "revolute_joint joint_motors")
 def motor_speed(rig: Rig) -> None:
     """A motor sets the second actor's speed relative to the first, and whole turns count."""

@@ -1,6 +1,7 @@
 """What each type of joint holds, and the loads that it reports."""
 
 import math
+from itertools import pairwise
 
 import physplug as pp
 from physplug.testing.conformance.case import EXACT, GIVE, SOLVER, Tolerance, case
@@ -134,6 +135,29 @@ def loaded_chain(rig: Rig) -> None:
     lengths = rig.trace(lambda: load.position.length, 3)
     rig.expect("the greatest length", max(lengths), 5)
     rig.expect("the least length", min(lengths), 5)
+
+
+@case(Tolerance(0.02, "a first-order step's energy wobbles"), "revolute_joint")
+def plank_bridge(rig: Rig) -> None:
+    """A slack bridge of 20 planks never has more energy than it was dropped with."""
+    rig.start()
+    # Each half starts as a straight ramp up to the middle, which is 1 m high.
+    pins = [(i / 2 - 5, 1 - abs(i - 10) / 10) for i in range(21)]
+    planks = [
+        rig.weight(1, inertia=0.03, position=((a[0] + b[0]) / 2, (a[1] + b[1]) / 2))
+        for a, b in pairwise(pins)
+    ]
+    for pin, ends in zip(pins, pairwise([None, *planks, rig.static()]), strict=True):
+        rig.join(pp.Revolute, *ends, anchor=pin)
+
+    def energy() -> float:
+        return sum(
+            G * p.position.y + (p.velocity.length**2 + 0.03 * rig.spin(p) ** 2) / 2 for p in planks
+        )
+
+    start = energy()
+    rig.expect("the most energy", max(rig.trace(energy, 5)), start, scale=2 * start)
+    rig.confirm("the bridge has come down, and holds", -1.5 < planks[10].position.y < 0.5)
 
 
 @case(SOLVER, "pulley_joint")
