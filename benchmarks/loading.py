@@ -2,8 +2,8 @@
 
     python benchmarks/loading.py [--bodies 10000,100000] [--rounds 3]
 
-Each measurement runs in a new process, and the best round counts. In the `alike` file all bodies
-share a shape, as when they are pasted. In the `varied` one no two shapes are the same.
+Each measurement is processor time in a new process, and the best round counts. In the `alike` file
+all bodies share a shape, as when they are pasted. In the `varied` one no two shapes are the same.
 """
 
 import argparse
@@ -56,16 +56,16 @@ def measure(task, path):
 
     system = pp.system("builtin")
     system.create_world(pp.load(path.with_name("one.json")))
-    memory, start = peak_megabytes(), time.perf_counter()
+    memory, start = peak_megabytes(), time.process_time()
     if task == "json":
         with path.open() as stream:
             kept = json.load(stream)
-        loaded = time.perf_counter()
+        loaded = time.process_time()
     else:
         scene = pp.load(path)
-        loaded = time.perf_counter()
+        loaded = time.process_time()
         kept = system.create_world(scene)
-    print(json.dumps([time.perf_counter() - start, loaded - start, peak_megabytes() - memory]))
+    print(json.dumps([time.process_time() - start, loaded - start, peak_megabytes() - memory]))
     return kept
 
 

@@ -26,6 +26,7 @@ _FENCE = re.compile(r"\s*```\w*")
 _STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
+_ESCAPE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 # Nobody types more than this, so above it speed counts for more than catching a repeated key.
 _TYPED_CHARACTERS = 2**20
 
@@ -106,7 +107,11 @@ def parse_json(text: str) -> Any:
 
 def _json(text: str) -> Any:
     hook = _without_repeats if len(text) <= _TYPED_CHARACTERS else None
-    return json.loads(text, strict=False, object_pairs_hook=hook)
+    data = json.loads(text, strict=False, object_pairs_hook=hook)
+    for escape in _ESCAPE.finditer(text):
+        if escape[1]:
+            raise json.JSONDecodeError(f"{escape[1]} is half a character", text, escape.start())
+    return data
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

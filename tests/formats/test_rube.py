@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import physplug as pp
 from physplug.formats import load
 from physplug.model.description import Color
 from physplug.model.errors import PhysplugWarning
@@ -85,6 +86,18 @@ def test_names_paths_planes_and_properties_are_kept(read):
     assert (actor.name, actor.path, scene.category_names) == ("hero", "cast/", ("walls", "cast"))
     assert list(actor.properties.values()) == [3, 2.0, "3F800000", False, (0, 0), (1, 2, 3, 4)]
     assert [type(actor.properties[key]) for key in "nfc"] == [int, float, Color]
+
+
+def test_properties_reach_the_live_actor_shape_and_joint(read):
+    def marked(role):
+        return {"customProperties": [{"name": "role", "string": role}]}
+
+    door = {"type": 2, "fixture": [{"circle": {"radius": 1}} | marked("knob")]} | marked("door")
+    hinge = {"type": "revolute", "name": "top", "bodyB": 1} | marked("hinge")
+    world = pp.system("builtin").create_world(read({"body": [{}, door], "joint": [hinge]}))
+    (actor,) = world.find_actors(properties={"role": "door"})
+    assert world.find_shapes(properties={"role": "knob"}) == list(actor.shapes)
+    assert world.find_joints(name="top")[0].properties == {"role": "hinge"}
 
 
 def test_images_keep_their_corners_and_gl_arrays(read):

@@ -76,6 +76,7 @@ def test_json_may_have_comments_and_trailing_commas(read, sample):
         ('{"skin": 0,5}', "line 1, column 12: broken JSON: a number has a decimal comma"),
         ('{"actors": [], "skin": 1, "skin": 2}', "skin: the key is given twice"),
         ("physplug = 1\nskin = 0,5", "line 2, column 9: broken TOML: a number has a decimal comma"),
+        ('{"actors": [{"\\ud800": 1}]}', "column 15: broken JSON: \\ud800 is half a character."),
         ("skin =\xa01", "line 1, column 7: broken TOML: unexpected no-break space."),
         ('{"body": [{"angle": null}]}', "body[0].angle: expected a number, not null."),
         ('{"a":' * 100_000, "the JSON is nested too deeply."),
@@ -132,7 +133,7 @@ def test_instances_that_multiply_are_refused_before_they_expand(refusal, write):
     assert "beyond the limit of 10,000,000" in refusal(objects)
 
 
-_TOKEN = re.compile(r'"[^"\n]*"|[-\d.]+|\w+|\[[^\[\]]*\]|\{[^{}]*\}')
+_VALUE = re.compile(r'(?<=[:=,[ ])(?:"[^"\n]*"|[-\d.]+|true|\[[^\[\]]*\]|\{[^{}]*\})')
 _ODD_VALUES = [
     *(
         "0",
@@ -155,12 +156,16 @@ _ODD_VALUES = [
 
 
 def mutated(source, rng):
+    """The text with a value or two replaced, and now and then a few characters cut out."""
     for _ in range(rng.randint(1, 2)):
-        token = _TOKEN.search(source, rng.randrange(len(source))) or _TOKEN.search(source)
-        start = source.rfind(" ", 0, token.start()) + 1 if rng.random() < 0.5 else token.start()
-        start, end = _TOKEN.search(source, start).span()
-        others = rng.choice([_ODD_VALUES, _ODD_VALUES, _TOKEN.findall(source), [""]])
-        source = source[:start] + rng.choice(others) + source[end:]
+        start = rng.randrange(len(source))
+        if value := _VALUE.search(source, start):
+            other = rng.choice(rng.choice([_ODD_VALUES, _VALUE.findall(source)]))
+            if source.startswith("<"):
+                other = '"{}"'.format(other.replace('"', ""))
+            source = source[: value.start()] + other + source[value.end() :]
+        if rng.random() < 0.1:
+            source = source[:start] + source[start + rng.randint(1, 9) :]
     return source
 
 
