@@ -7,14 +7,12 @@ from physplug.plugin import NATIVE, AnyDriver, Backend, WorldSpec, emulated, hoo
 __all__ = ["physplug_backends"]
 
 _OUTLINES = emulated("a 2D collider of ours gives ODE its contact points")
+_CONVEX = emulated("a convex collider of ours gives ODE up to four contact points")
 _LOOK_AHEAD = emulated("contacts are looked for along the path of each sub-step")
 _OUTER_FORCE = emulated("its force is found by running ODE's sub-step again")
 _ROWS = emulated("ODE's motor and contact joints, aimed anew at each sub-step")
 
-_PLANAR = {
-    "polygons": _OUTLINES,
-    "capsules": _OUTLINES,
-    "chains": _OUTLINES,
+_COMMON = {
     "sensors": emulated("overlaps for which no contact joint is made"),
     "filters": emulated("tested in the near callback"),
     "friction_mixing": NATIVE,
@@ -35,7 +33,6 @@ _PLANAR = {
     "pulley_joint": _OUTER_FORCE,
     "gear_joint": _OUTER_FORCE,
     "friction_joint": _ROWS,
-    "motor_joint": _ROWS,
     "mouse_joint": _ROWS,
     "joint_limits": _ROWS,
     "joint_motors": _ROWS,
@@ -44,6 +41,22 @@ _PLANAR = {
     "jointed_collision": NATIVE,
     "threads": unsupported("ODE's threaded solver does not repeat bit for bit"),
     "exact_snapshots": unsupported("ODE cannot save a world"),
+}
+_PLANAR = _COMMON | {
+    "polygons": _OUTLINES,
+    "capsules": _OUTLINES,
+    "chains": _OUTLINES,
+    "motor_joint": _ROWS,
+}
+_SPATIAL = _COMMON | {
+    "polygons": NATIVE,
+    "capsules": NATIVE,
+    "planes": NATIVE,
+    "cylinders": _CONVEX,
+    "hulls": _CONVEX,
+    "meshes": emulated("a collider of ours, which is two-sided and skips inner edges"),
+    "spherical_joint": NATIVE,
+    "universal_joint": NATIVE,
 }
 
 
@@ -65,7 +78,7 @@ def physplug_backends() -> list[Backend]:
         Backend(
             name="ode",
             description="Open Dynamics Engine",
-            features={2: _PLANAR},
+            features={2: _PLANAR, 3: _SPATIAL},
             engine_version=_engine_version,
             install=(
                 "apt install libode-dev, brew install ode or conda install -c conda-forge libode"

@@ -23,22 +23,33 @@ from physplug.plugin import (
     TouchTuple,
     WorldSpec,
 )
-from physplug_ode import _shim, joints, library, shapes
+from physplug_ode import _shim, joints, library, outlines, solids
 
 # By stepper: the number of rows below which an island is solved exactly. The time that takes
 # grows with their cube.
 STEPPERS = {"auto": 160.0, "iterative": 0.0, "exact": inf}
 DEFAULT_ITERATIONS = 40
 
+# Where the shim's table has position, rotation, velocity and spin, by whether the world is planar.
+_COLUMNS: dict[bool, tuple[slice | int, ...]] = {
+    True: (slice(0, 2), 3, slice(7, 9), 12),
+    False: (slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13)),
+}
+
 
 class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[Any], ManySteps):
     def __init__(self, world: WorldSpec[Any]) -> None:
         library.load()
         self._skin = world.skin
-        self._world = _shim.World(len(world.gravity) == 2)
+        self._planar = len(world.gravity) == 2
+        self._parts: Callable[[Any, float], Iterable[object]] = (
+            outlines.parts if self._planar else solids.parts
+        )
+        self._world = _shim.World(self._planar)
         self._hook: Callable[[int, int, Any, Any], Surface | None] | None = None
         self._pieces: dict[int, tuple[Any, ...]] = {}
         self._references: dict[int, Any] = {}
+        self._angle_axes: dict[int, int] = {}
         self.configure(world)
 
     def configure(self, world: WorldSpec[Any]) -> None:
@@ -107,12 +118,12 @@ class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[A
 
         table = np.empty((len(bodies), 14))
         self._world.read_bodies(bodies, table)
-        p, r, v, w = (table[:, columns].copy() for columns in (slice(0, 2), 3, slice(7, 9), 12))
+        p, r, v, w = (table[:, columns].copy() for columns in _COLUMNS[self._planar])
         return BodyStates(p, r, v, w, table[:, 13] > 0)
 
     def add_shape(self, shape: int, body: int, spec: ShapeSpec[Any]) -> None:
         try:
-            self._world.add_shape(shape, body, spec, shapes.outlines(spec.pieces, self._skin))
+            self._world.add_shape(shape, body, spec, self._parts(spec.pieces, self._skin))
         except ValueError as error:
             raise InvalidValueError(str(error)) from None
         self._pieces[shape] = spec.pieces
@@ -120,7 +131,7 @@ class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[A
     def update_shape(self, shape: int, spec: ShapeSpec[Any]) -> None:
         if spec.pieces != self._pieces[shape]:
             try:
-                self._world.replace_pieces(shape, shapes.outlines(spec.pieces, self._skin))
+                self._world.replace_pieces(shape, self._parts(spec.pieces, self._skin))
             except ValueError as error:
                 raise InvalidValueError(str(error)) from None
             self._pieces[shape] = spec.pieces
@@ -131,9 +142,15 @@ class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[A
         del self._pieces[shape]
 
     def add_joint(self, joint: int, spec: JointSpec[Any]) -> None:
-        reference = self.pose(spec.second)[1] - self.pose(spec.first)[1] - spec.angle
+        if spec.frames:
+            reference = spec.frames[0] * spec.frames[1].inverse()
+        else:
+            reference = self.pose(spec.second)[1] - self.pose(spec.first)[1] - spec.angle
+        # A 3D wheel spins about its second axis.
+        axis = self._angle_axes[joint] = int(spec.type == "wheel" and not self._planar)
+        angles = (0.0, spec.angle) if axis else (spec.angle, 0.0)
         layout = joints.layout(spec, reference)
-        self._world.add_joint(joint, spec.first, spec.second, spec.collide, spec.angle, layout)
+        self._world.add_joint(joint, spec.first, spec.second, spec.collide, angles, layout)
         self._references[joint] = reference
         if spec.geared:
             self._world.make_gear(joint, *spec.geared, spec.ratio)
@@ -149,10 +166,10 @@ class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[A
 
     def remove_joint(self, joint: int) -> None:
         self._world.remove_joint(joint)
-        del self._references[joint]
+        del self._references[joint], self._angle_axes[joint]
 
     def joint_angle(self, joint: int) -> float:
-        return self._world.joint_angle(joint)
+        return self._world.joint_angle(joint, self._angle_axes[joint])
 
     def joint_load(self, joint: int) -> JointLoad[Any, Any]:
         return JointLoad(*self._world.joint_load(joint))

@@ -7,23 +7,28 @@ once it is passed, and none lies beyond half a turn. Each rule here gets a row o
 from math import inf
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from physplug.plugin import JointSpec, SpringSpec
+from physplug.plugin import JointSpec, SpringSpec, Vec3
 
-Core: TypeAlias = Literal["none", "ball", "rod", "slider", "fixed"]
-Measure: TypeAlias = Literal["angle", "travel", "distance", "offset"]
+Core: TypeAlias = Literal["none", "ball", "rod", "slider", "fixed", "hinge", "universal"]
+Measure: TypeAlias = Literal[
+    "angle", "travel", "distance", "offset", "second_angle", "lean", "swing", "rotation"
+]
 Vector: TypeAlias = tuple[float, ...]
 
-_Z = (0.0, 0.0, 1.0)
+_NO_AXIS = (0.0, 0.0)
+_UNITS = Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0)
 # A rod this short has no direction to speak of.
 _SHORTEST_ROD = 5e-3
+_NARROWEST_CONE = 5e-3
 
 
 class Rule(NamedTuple):
-    """What to do about one measure of a joint. `offset` is the vector between the anchors."""
+    """What to do about one measure of a joint. shim/joint.hpp defines the measures."""
 
     action: Literal["lock", "limit", "spring", "motor", "servo"]
     measure: Measure
-    axis: Vector = _Z
+    axis: Vector = _NO_AXIS
+    """Of a travel."""
     target: float = 0.0
     """For a motor, the speed."""
     lower: float = -inf
@@ -34,87 +39,129 @@ class Rule(NamedTuple):
     max_force: float = inf
 
 
+Parts: TypeAlias = tuple[Core, list[Rule]]
+
+
 class Layout(NamedTuple):
     core: Core
     rules: list[Rule]
     first_anchor: Vector
     second_anchor: Vector
     axis: Vector
+    second_axis: Vector | None
     reference: Any
     """The second body's rotation in the first's frame, at an angle of 0."""
     length: float
 
 
-def layout(spec: JointSpec, reference: float) -> Layout:
-    axis = _Z if spec.type == "revolute" else spec.axis
-    core, rules = _parts(spec, axis)
-    return Layout(core, rules, spec.first_anchor, spec.second_anchor, axis, reference, spec.length)
+def layout(spec: JointSpec[Any], reference: Any) -> Layout:
+    axis, second_axis = spec.axis, None
+    if spec.frames is None:
+        core, rules = _planar_parts(spec)
+    else:
+        x, y, z = (unit.rotated(spec.frames[0]) for unit in _UNITS)
+        axis, second_axis = x, y if spec.type in ("wheel", "universal") else None
+        core, rules = _spatial_parts(spec, y, z)
+    anchors = spec.first_anchor, spec.second_anchor
+    return Layout(core, rules, *anchors, axis, second_axis, reference, spec.length)
 
 
-def _parts(spec: JointSpec, axis: Vector) -> tuple[Core, list[Rule]]:
-    spring = spec.spring
+def _planar_parts(spec: JointSpec[Any]) -> Parts:
     match spec.type:
         case "revolute":
-            return "ball", _drive(spec, "angle", axis)
-        case "prismatic":
-            return "slider", _drive(spec, "travel", axis)
+            return "ball", _drive(spec, "angle")
         case "wheel":
-            motor = _motor(spec, "angle", _Z)
-            if spring is None:
-                return "ball", motor
-            sideways = Rule("lock", "travel", (-axis[1], axis[0]))
-            return "none", [sideways, _spring(spring, "travel", axis), *motor]
+            sideways = (-spec.axis[1], spec.axis[0])
+            if spec.spring is None:
+                return "ball", _motor(spec, "angle")
+            return "none", [*_suspension(spec, spec.spring, sideways), *_motor(spec, "angle")]
+        case _:
+            return _common_parts(spec, "angle")
+
+
+def _spatial_parts(spec: JointSpec[Any], y: Vector, z: Vector) -> Parts:
+    match spec.type:
+        case "revolute":
+            return "hinge", _drive(spec, "angle")
+        case "wheel":
+            rules = [Rule("lock", "angle", target=spec.steering), *_motor(spec, "second_angle")]
+            if spec.spring is None:
+                return "universal", rules
+            # ODE's hinge-2 pushes each body at its own anchor, which the travel has moved apart.
+            return "none", [*_suspension(spec, spec.spring, y, z), Rule("lock", "lean"), *rules]
+        case "universal":
+            rules = _drive(spec, "angle") + _limit(spec.second_limits, "second_angle")
+            return "universal", rules + _spring(spec.spring, "second_angle")
+        case "spherical":
+            rules = _motor(spec, "angle") + _limit(spec.limits, "angle")
+            rules += _spring(spec.spring, "rotation")
+            if spec.swing_limit is None:
+                return "ball", rules
+            if spec.swing_limit < _NARROWEST_CONE:
+                return "hinge", rules
+            return "ball", [*rules, Rule("limit", "swing", upper=spec.swing_limit)]
+        case _:
+            return _common_parts(spec, "rotation")
+
+
+def _common_parts(spec: JointSpec[Any], turning: Measure) -> Parts:
+    spring = spec.spring
+    match spec.type:
+        case "prismatic":
+            return "slider", _drive(spec, "travel")
         case "weld":
-            return ("ball", [_spring(spring, "angle")]) if spring else ("fixed", [])
-        case "distance" if spec.length < _SHORTEST_ROD:
-            return ("none", [_spring(spring, "offset")]) if spring else ("ball", [])
+            return "ball" if spring else "fixed", _spring(spring, turning)
+        case "distance" | "rope" if spec.length < _SHORTEST_ROD:
+            return "none" if spring else "ball", _spring(spring, "offset")
         case "distance":
-            if spring is None:
-                return "rod", []
-            return "none", [_spring(spring, "distance", target=spec.length)]
-        case "rope" if spec.length < _SHORTEST_ROD:
-            return "ball", []
+            return "none" if spring else "rod", _spring(spring, "distance", target=spec.length)
         case "rope":
             return "none", [Rule("limit", "distance", upper=spec.length)]
         case "friction" | "motor":
-            correction = spec.correction if spec.type == "motor" else 0.0
+            servo = Rule("servo", "offset", correction=spec.correction)
             return "none", [
-                Rule("servo", "offset", correction=correction, max_force=spec.max_force),
-                Rule(
-                    "servo",
-                    "angle",
-                    _Z,
-                    spec.target,
-                    correction=correction,
-                    max_force=spec.max_torque,
-                ),
+                servo._replace(max_force=spec.max_force),
+                servo._replace(measure=turning, target=spec.target, max_force=spec.max_torque),
             ]
         case "mouse":
-            pull = _spring(spring, "offset") if spring else Rule("servo", "offset", correction=1.0)
+            (pull,) = _spring(spring, "offset") or [Rule("servo", "offset", correction=1.0)]
             return "none", [pull._replace(max_force=spec.max_force)]
-        case "pulley" | "gear":
+        case _:
+            # Pulleys and gears are couplings, which the driver sets up.
             return "none", []
 
 
-def _drive(spec: JointSpec, measure: Measure, axis: Vector) -> list[Rule]:
-    rules = _motor(spec, measure, axis)
-    if spec.spring:
-        rules.append(_spring(spec.spring, measure, axis, spec.target))
-    if spec.limits:
-        lower, upper = spec.limits
-        rules.append(
-            Rule("lock" if lower == upper else "limit", measure, axis, lower, lower, upper)
-        )
-    return rules
+def _drive(spec: JointSpec[Any], measure: Measure) -> list[Rule]:
+    spring = _spring(spec.spring, measure, spec.axis, spec.target)
+    return _motor(spec, measure) + spring + _limit(spec.limits, measure, spec.axis)
 
 
-def _motor(spec: JointSpec, measure: Measure, axis: Vector) -> list[Rule]:
+def _suspension(spec: JointSpec[Any], spring: SpringSpec, *sideways: Vector) -> list[Rule]:
+    return [Rule("lock", "travel", way) for way in sideways] + _spring(spring, "travel", spec.axis)
+
+
+def _limit(
+    limits: tuple[float, float] | None, measure: Measure, axis: Vector = _NO_AXIS
+) -> list[Rule]:
+    if limits is None:
+        return []
+    lower, upper = limits
+    return [Rule("lock" if lower == upper else "limit", measure, axis, lower, lower, upper)]
+
+
+def _motor(spec: JointSpec[Any], measure: Measure) -> list[Rule]:
     if spec.motor is None:
         return []
     lower, upper = spec.limits or (-inf, inf)
     speed, max_effort = spec.motor
-    return [Rule("motor", measure, axis, speed, lower, upper, max_force=max_effort)]
+    return [Rule("motor", measure, spec.axis, speed, lower, upper, max_force=max_effort)]
 
 
-def _spring(spring: SpringSpec, measure: Measure, axis: Vector = _Z, target: float = 0.0) -> Rule:
-    return Rule("spring", measure, axis, target, stiffness=spring.stiffness, damping=spring.damping)
+def _spring(
+    spring: SpringSpec | None, measure: Measure, axis: Vector = _NO_AXIS, target: float = 0.0
+) -> list[Rule]:
+    if spring is None:
+        return []
+    return [
+        Rule("spring", measure, axis, target, stiffness=spring.stiffness, damping=spring.damping)
+    ]

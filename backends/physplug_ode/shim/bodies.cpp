@@ -18,7 +18,6 @@ void World::set_mass(Body& body) {
     ode::Reals<17> mass{body.mass, 0,      0,      0, 0,      i[0].x, i[0].y, i[0].z, 0,
                         i[1].x,    i[1].y, i[1].z, 0, i[2].x, i[2].y, i[2].z, 0};
     ode::dBodySetMass(body.handle, mass.bytes);
-    ode::dBodySetGyroscopicMode(body.handle, !planar && body.turns());
 }
 
 // After a change of pose, kind or centre of mass.
@@ -42,6 +41,7 @@ void World::add_body(int id, const BodySettings& settings, const Motion& at_orig
     body.handle = ode::dBodyCreate(handle);
     ode::dBodyDisable(body.handle);
     ode::dBodySetFiniteRotationMode(body.handle, 1);
+    ode::dBodySetGyroscopicMode(body.handle, 0);
     set_mass(body);
     disturb(body);
     if (asleep && body.can_sleep && settings_.sleep) put_to_sleep(body);
@@ -79,7 +79,7 @@ void World::set_pose(Body& body, const Pose& origin) {
     disturb(body);
     for (Pair* pair : body.pairs) pair->was_solved = false;
     for (Joint* joint : body.joints) {
-        joint->follow_angle(false);
+        joint->follow_angles(false);
         unsettle(*joint);
     }
 }
@@ -112,18 +112,19 @@ void World::apply_impulse(Body& body, Vec3 impulse, Vec3 angular_impulse, bool w
 
 void World::unsettle(Joint& joint) { joint.settling = max_settling_substeps; }
 
-void World::add_joint(int id, Body& first, Body& second, bool collide, double angle, const Frames& frames,
-                      std::vector<Rule> rules) {
+void World::add_joint(int id, Body& first, Body& second, bool collide, std::array<double, 2> angles,
+                      const Frames& frames, std::vector<Rule> rules) {
     Joint& joint = joints.add(id);
     joint.first = &first;
     joint.second = &second;
     joint.bodies = {&first, &second};
     joint.collide = collide;
     joint.planar = planar;
-    joint.angle = angle;
+    joint.angles = angles;
     for (Body* body : joint.bodies) body->joints.push_back(&joint);
     pairs_stale_ |= !collide;
     update_joint(joint, frames, std::move(rules));
+    joint.follow_angles(false);
     unsettle(joint);
 }
 

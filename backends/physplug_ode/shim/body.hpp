@@ -41,6 +41,7 @@ struct Body : BodySettings {
     ode::Handle handle = nullptr;
     Motion now;
     Vec3 force, torque;
+    Vec3 gyroscopic_torque;
     Matrix inverse_inertia{};
     std::vector<Piece*> pieces;
     std::vector<Joint*> joints;

@@ -17,6 +17,23 @@ Freedom freedom_of(const Pair& pair, const Contact& contact) {
     return {&a, &b, contact.normal, contact.position + (1 - weight) * offset(a) + weight * offset(b)};
 }
 
+// Of the second body against the first, less what a moving surface asks for.
+Vec3 next_velocity(const Pair& pair, const Contact& contact) {
+    auto of = [&](const Body& body) {
+        return body.next.velocity +
+               cross(body.next.spin, contact.lever_point - body.now.pose.position - body.lead);
+    };
+    return of(pair.second_body()) - of(pair.first_body()) - pair.surface.speed * across(contact.normal);
+}
+
+// ODE bounds friction along two directions apart, a pyramid in place of Coulomb's cone. With the first
+// along the slip, the second has nothing to do.
+Vec3 slip_direction(const Pair& pair, const Contact& contact) {
+    Vec3 velocity = next_velocity(pair, contact),
+         slip = velocity - dot(velocity, contact.normal) * contact.normal;
+    return length(slip) > 1e-3 ? direction(slip) : across(contact.normal);
+}
+
 const Point& deepest(const std::vector<Point>& points) {
     return *std::ranges::min_element(points, {}, &Point::separation);
 }
@@ -135,7 +152,7 @@ void World::prepare_pairs() {
             contact.lever_point = *freedom.point;
             contact.approach = -freedom.speed(&Body::now);
             contact.gain = -freedom.speed(&Body::next) - contact.approach;
-            contact.tangent = across(contact.normal);
+            contact.tangent = planar ? across(contact.normal) : slip_direction(pair, contact);
         }
     }
 }
@@ -183,12 +200,7 @@ void World::track_residue(Pair& pair) {
     double impulse = 0;
     Vec3 drag, slip;
     for (Contact& contact : pair.contacts) {
-        auto velocity_of = [&](const Body& body) {
-            return body.next.velocity +
-                   cross(body.next.spin, contact.lever_point - body.now.pose.position - body.lead);
-        };
-        Vec3 velocity = velocity_of(pair.second_body()) - velocity_of(pair.first_body()) -
-                        pair.surface.speed * across(contact.normal);
+        Vec3 velocity = next_velocity(pair, contact);
         contact.sag = std::max(
             0.0, -contact.separation - contact.overlap - timing_.step_time * dot(velocity, contact.normal));
         slip += contact.impulse * (velocity - dot(velocity, contact.normal) * contact.normal);

@@ -32,8 +32,9 @@ bool Joint::is_solving() const {
 }
 
 bool Joint::is_driving() const {
-    return std::ranges::any_of(rules, [](const Rule& rule) {
-        return rule.action == Action::motor && rule.target != 0 && rule.max_force > 0;
+    return std::ranges::any_of(rules, [&](const Rule& rule) {
+        if (rule.action != Action::motor || rule.target == 0 || rule.max_force <= 0) return false;
+        return read(rule.measure, rule.axis).freedom.speed(&Body::now) / rule.target > 0.01;
     });
 }
 
@@ -47,10 +48,34 @@ Quaternion Joint::deviation() const {
 }
 
 Reading Joint::read(Measure measure, Vec3 along) const {
-    along = first->now.pose.rotation * along;
-    if (measure == Measure::angle) return {angle, {first, second, along, {}}};
+    auto turning = [&](double value, Vec3 about) {
+        return Reading{value, {first, second, first->now.pose.rotation * direction(about, across(axis)), {}}};
+    };
+    switch (measure) {
+        case Measure::angle:
+            if (planar) return turning(angles[0], {0, 0, 1});
+            return turning(angles[0], second_axis ? axis : axis + deviation() * axis);
+        case Measure::second_angle:
+            return turning(angles[1], deviation() * second_axis.value());
+        case Measure::lean: {
+            Vec3 axle = deviation() * second_axis.value();
+            return turning(dot(axle, axis), cross(axle, axis));
+        }
+        case Measure::swing: {
+            Vec3 swung = deviation() * axis, about = cross(axis, swung);
+            return turning(std::atan2(shim::length(about), dot(axis, swung)), about);
+        }
+        case Measure::rotation: {
+            Quaternion q = deviation();
+            return turning(wrapped(2 * std::atan2(shim::length(q.v), q.w)), q.v);
+        }
+        case Measure::travel:
+        case Measure::distance:
+        case Measure::offset:
+            break;
+    }
     Vec3 point = second->origin() * second_anchor, offset = point - first->origin() * first_anchor;
-    if (measure != Measure::travel) along = direction(offset);
+    along = measure == Measure::travel ? first->now.pose.rotation * along : direction(offset);
     return {dot(offset, along), {first, second, along, point}};
 }
 
@@ -65,15 +90,33 @@ std::array<Reading, 2> Joint::read_coupled(Body& ground) const {
     return {read_side(0, first, first_anchor), read_side(1, second, second_anchor)};
 }
 
-void Joint::follow_angle(bool after_move) {
-    Vec3 about = planar ? Vec3{0, 0, 1} : axis;
-    double expected = angle;
-    if (after_move) expected += dot(first->now.pose.rotation * about, second->turn - first->turn);
-    angle = expected + wrapped(twist(deviation(), about) - expected);
+void Joint::follow_angles(bool after_move) {
+    auto follow = [&](double& angle, Measure measure, double wrapped_angle) {
+        if (after_move) angle += dot(read(measure, {}).freedom.axis, second->turn - first->turn);
+        angle += wrapped(wrapped_angle - angle);
+    };
+    Quaternion q = deviation();
+    if (second_axis) {
+        // The deviation is a turn about the first axis after one about the second.
+        auto between = [](Vec3 from, Vec3 to, Vec3 about) {
+            return std::atan2(dot(cross(from, to), about), dot(from, to));
+        };
+        follow(angles[0], Measure::angle, between(*second_axis, q * *second_axis, axis));
+        follow(angles[1], Measure::second_angle, between(inverse(q) * axis, axis, *second_axis));
+    } else if (planar || core == Core::hinge) {
+        follow(angles[0], Measure::angle, twist(q, planar ? Vec3{0, 0, 1} : axis));
+    } else {
+        angles[0] = twist(q, axis);
+    }
 }
 
 double Joint::error() const {
-    double apart = read(Measure::distance, {}).value, turned = 2 * shim::length(deviation().v), worst = 0;
+    bool can_turn = first->turns() || second->turns();
+    auto size_of = [&](Measure measure, Vec3 along = {}, double target = 0) {
+        auto [value, freedom] = read(measure, along);
+        return freedom.point || can_turn ? std::abs(value - target) : 0;
+    };
+    double apart = size_of(Measure::distance), worst = 0;
     switch (core) {
         case Core::none:
             break;
@@ -84,20 +127,25 @@ double Joint::error() const {
             worst = std::abs(apart - length);
             break;
         case Core::slider: {
-            double travel = read(Measure::travel, axis).value;
-            worst = std::sqrt(std::max(0.0, apart * apart - travel * travel));
+            double travel = size_of(Measure::travel, axis);
+            worst = std::sqrt(std::max(0.0, apart * apart - travel * travel)) + size_of(Measure::rotation);
             break;
         }
         case Core::fixed:
-            worst = apart;
+            worst = apart + size_of(Measure::rotation);
+            break;
+        case Core::hinge:
+            worst = apart + size_of(Measure::swing);
+            break;
+        case Core::universal:
+            worst = apart + size_of(Measure::lean);
     }
-    bool can_turn = first->turns() || second->turns();
-    if (can_turn && (core == Core::slider || core == Core::fixed)) worst = std::max(worst, turned);
     for (const Rule& rule : rules) {
-        if (rule.measure == Measure::angle && !can_turn) continue;
+        if (rule.action != Action::lock && rule.action != Action::limit) continue;
         double value = read(rule.measure, rule.axis).value;
-        if (rule.action == Action::lock) worst = std::max(worst, std::abs(value - rule.target));
-        if (rule.action == Action::limit) worst = std::max({worst, rule.lower - value, value - rule.upper});
+        double allowed =
+            rule.action == Action::lock ? rule.target : std::clamp(value, rule.lower, rule.upper);
+        worst = std::max(worst, size_of(rule.measure, rule.axis, allowed));
     }
     return worst;
 }
@@ -149,6 +197,17 @@ void Joint::build_core(ode::Handle world) {
         case Core::fixed:
             create(dJointCreateFixed);
             dJointSetFixed(handle);
+            break;
+        case Core::hinge:
+            create(dJointCreateHinge);
+            set(dJointSetHingeAnchor, handle, {});
+            set(dJointSetHingeAxis, handle, axis);
+            break;
+        case Core::universal:
+            create(dJointCreateUniversal);
+            set(dJointSetUniversalAnchor, handle, {});
+            set(dJointSetUniversalAxis1, handle, axis);
+            set(dJointSetUniversalAxis2, handle, second_axis.value());
     }
     place_body(a, first->now.pose);
     place_body(b, second->now.pose);
@@ -193,26 +252,32 @@ void Joint::add_rule(Rows& rows, const Rule& rule, const Reading& reading, const
 }
 
 // ODE bounds each row alone. With the first row along the force that is needed, that bounds the vector.
-void Joint::add_offset_rule(Rows& rows, const Rule& rule, const Timing& timing) {
-    auto [apart, line] = read(Measure::distance, {});
-    Vec3 offset = apart * line.axis, point = *line.point;
-    double h = timing.step_time, mass = 1 / (first->inverse_mass() + second->inverse_mass());
-    Vec3 velocity = second->now.velocity_at(point) - first->now.velocity_at(point);
-    Vec3 needed = rule.action == Action::spring
-                      ? -rule.stiffness * offset - rule.damping * velocity
-                      : load.force - (mass / h) * (servo_rate(rule, timing) * offset + velocity);
+void Joint::add_vector_rule(Rows& rows, const Rule& rule, const Timing& timing) {
+    auto [size, whole] = read(rule.measure, {});
+    double inverse_mass = whole.inverse_mass();
+    if (inverse_mass <= 0) return;
+    const auto& point = whole.point;
+    Vec3 error = size * whole.axis;
+    Vec3 velocity = point ? second->now.velocity_at(*point) - first->now.velocity_at(*point)
+                          : second->now.spin - first->now.spin;
+    Vec3 needed = rule.action == Action::spring ? -rule.stiffness * error - rule.damping * velocity
+                                                : (point ? load.force : load.torque) -
+                                                      (1 / (inverse_mass * timing.step_time)) *
+                                                          (servo_rate(rule, timing) * error + velocity);
     Vec3 x = direction(needed), y = across(x);
-    for (Vec3 along : {x, y})
-        add_rule(rows, rule, {dot(offset, along), {first, second, along, point}}, timing);
-    if (!planar)
-        add_rule(rows, rule, {dot(offset, cross(x, y)), {first, second, cross(x, y), point}}, timing);
+    auto add = [&](Vec3 along) {
+        add_rule(rows, rule, {dot(error, along), {first, second, along, point}}, timing);
+    };
+    add(x);
+    add(y);
+    if (!planar) add(cross(x, y));
 }
 
 void Joint::begin_solve(Rows& rows, const Timing& timing) {
     uses_.clear();
     for (const Rule& rule : rules) {
-        if (rule.measure == Measure::offset) {
-            add_offset_rule(rows, rule, timing);
+        if (rule.measure == Measure::offset || rule.measure == Measure::rotation) {
+            add_vector_rule(rows, rule, timing);
         } else {
             add_rule(rows, rule, read(rule.measure, rule.axis), timing);
         }

@@ -5,10 +5,19 @@
 
 namespace shim {
 
-enum class Core { none, ball, rod, slider, fixed };
+enum class Core { none, ball, rod, slider, fixed, hinge, universal };
 
-// What a rule is about. `offset` is the whole vector from the first anchor to the second.
-enum class Measure { angle, travel, distance, offset };
+// What a rule is about.
+enum class Measure {
+    angle,
+    travel,
+    distance,
+    offset,  // The whole vector from the first anchor to the second.
+    second_angle,
+    lean,      // How far the second axis is from square to the first.
+    swing,     // The angle between the axis as each body has it.
+    rotation,  // The whole rotation from rest, as a vector.
+};
 
 enum class Action { lock, limit, spring, motor, servo };
 
@@ -26,8 +35,9 @@ struct Rule {
 struct Frames {
     Core core = Core::none;
     Vec3 first_anchor, second_anchor;
-    Vec3 axis;             // In the first body's frame.
-    Quaternion reference;  // The second body's rotation in the first's frame, at an angle of 0.
+    Vec3 axis;                        // In the first body's frame.
+    std::optional<Vec3> second_axis;  // Likewise, as it is at rest. It turns with the second body.
+    Quaternion reference;             // The second body's rotation in the first's frame, at an angle of 0.
     double length = 0;
 };
 
@@ -72,19 +82,19 @@ struct Joint : Frames {
     ode::Handle mount = nullptr;
     ode::Feedback feedback;
 
-    double angle = 0;
+    std::array<double, 2> angles{};  // About each axis, whole turns included.
     Load load;
     int settling = 0;  // Sub-steps left in which an error that was there from the start is closed.
 
     bool is_enabled() const;
     bool is_solving() const;
-    bool is_driving() const;
+    bool is_driving() const;  // Its motor is turning it, however slowly.
     double row_count() const;
 
     Reading read(Measure measure, Vec3 along) const;
     std::array<Reading, 2> read_coupled(Body& ground) const;
-    // Counts whole turns, given about how far it has turned since the last call.
-    void follow_angle(bool after_move);
+    // Counts whole turns. After a move, there may have been more than half of one.
+    void follow_angles(bool after_move);
     // How far it is from what it holds rigidly.
     double error() const;
 
@@ -105,7 +115,7 @@ private:
     };
 
     void add_rule(Rows& rows, const Rule& rule, const Reading& reading, const Timing& timing);
-    void add_offset_rule(Rows& rows, const Rule& rule, const Timing& timing);
+    void add_vector_rule(Rows& rows, const Rule& rule, const Timing& timing);
     Quaternion deviation() const;
 
     std::vector<Use> uses_;

@@ -122,7 +122,6 @@ using JointMaker = Handle(Handle, Handle);
 // clang-format off
 #define ODE_FUNCTIONS(F) \
     F(dInitODE2, int(unsigned)) \
-    F(dAllocateODEDataForThread, int(unsigned)) \
     F(dCheckConfiguration, int(const char*)) \
     F(dSetErrorHandler, void(MessageHandler)) \
     F(dSetDebugHandler, void(MessageHandler)) \
@@ -188,6 +187,21 @@ using JointMaker = Handle(Handle, Handle);
     F(dJointSetDBallAnchor2, VectorSetter) \
     F(dJointSetDBallDistance, void(Handle, double)) \
     F(dJointSetDBallParam, ParameterSetter) \
+    F(dJointCreateHinge, JointMaker) \
+    F(dJointSetHingeAnchor, VectorSetter) \
+    F(dJointSetHingeAxis, VectorSetter) \
+    F(dJointCreateUniversal, JointMaker) \
+    F(dJointSetUniversalAnchor, VectorSetter) \
+    F(dJointSetUniversalAxis1, VectorSetter) \
+    F(dJointSetUniversalAxis2, VectorSetter) \
+    F(dCollide, int(Handle, Handle, int, void*, int)) \
+    F(dCreateSphere, Handle(Handle, double)) \
+    F(dGeomSphereSetRadius, void(Handle, double)) \
+    F(dCreateCapsule, Handle(Handle, double, double)) \
+    F(dGeomCapsuleSetParams, void(Handle, double, double)) \
+    F(dCreatePlane, Handle(Handle, double, double, double, double)) \
+    F(dGeomPlaneSetParams, void(Handle, double, double, double, double)) \
+    F(dGeomSetQuaternion, void(Handle, const void*)) \
     F(dSweepAndPruneSpaceCreate, Handle(Handle, int)) \
     F(dSpaceDestroy, void(Handle)) \
     F(dSpaceCollide, void(Handle, void*, NearCallback)) \

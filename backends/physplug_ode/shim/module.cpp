@@ -132,12 +132,14 @@ void bind_shapes(nb::class_<World>& world) {
     world
         .def("add_shape",
              [](World& w, int id, int body, nb::handle spec, nb::iterable parts) {
-                 w.add_shape(id, w.bodies[body], shape_settings(spec), pieces_of(parts));
+                 w.add_shape(id, w.bodies[body], shape_settings(spec), pieces_of(parts, w.planar));
              })
         .def("update_shape",
              [](World& w, int id, nb::handle spec) { w.update_shape(w.shapes[id], shape_settings(spec)); })
         .def("replace_pieces",
-             [](World& w, int id, nb::iterable parts) { w.replace_pieces(w.shapes[id], pieces_of(parts)); })
+             [](World& w, int id, nb::iterable parts) {
+                 w.replace_pieces(w.shapes[id], pieces_of(parts, w.planar));
+             })
         .def("remove_shape", &World::remove_shape)
         .def("watch_shape", [](World& w, int id, bool watched) { w.shapes[id].watched = watched; })
         .def("hook_shape", [](World& w, int id, bool hooked) { w.shapes[id].hooked = hooked; })
@@ -155,8 +157,9 @@ void bind_shapes(nb::class_<World>& world) {
 void bind_joints(nb::class_<World>& world) {
     world
         .def("add_joint",
-             [](World& w, int id, int first, int second, bool collide, double angle, nb::handle layout) {
-                 w.add_joint(id, w.bodies[first], w.bodies[second], collide, angle, frames_of(layout),
+             [](World& w, int id, int first, int second, bool collide, std::array<double, 2> angles,
+                nb::handle layout) {
+                 w.add_joint(id, w.bodies[first], w.bodies[second], collide, angles, frames_of(layout),
                              rules_of(layout));
              })
         .def("update_joint",
@@ -173,7 +176,7 @@ void bind_joints(nb::class_<World>& world) {
                           {.ground_anchors = {first, second}, .ratio = ratio, .constant = length});
              })
         .def("remove_joint", &World::remove_joint)
-        .def("joint_angle", [](World& w, int id) { return w.joints[id].angle; })
+        .def("joint_angle", [](World& w, int id, size_t which) { return w.joints[id].angles.at(which); })
         .def("joint_load",
              [](World& w, int id) {
                  const Load& load = w.joints[id].load;
@@ -196,6 +199,10 @@ NB_MODULE(_shim, module) {
             return reinterpret_cast<void*>(nb::cast<uintptr_t>(find_symbol(name)));
         });
     });
+
+    nb::class_<Hull>(module, "Hull")
+        .def(nb::init<std::vector<Vec3>, std::vector<std::vector<size_t>>, std::vector<Vec3>>());
+    nb::class_<Mesh>(module, "Mesh").def(nb::init<std::vector<Vec3>, std::vector<Mesh::Triangle>>());
 
     nb::class_<World> world(module, "World");
     world

@@ -3,9 +3,6 @@
 namespace shim {
 namespace {
 
-// Corners that overlap sideways by less than this slide past, so that a floor of tiles is smooth.
-constexpr double graze = 2e-3;
-
 struct Placed {
     std::array<Vec3, Outline::max_vertices> vertices, normals;
     size_t count;

@@ -4,15 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "algebra.hpp"
+#include "point.hpp"
 
 namespace shim {
-
-struct Point {
-    Vec3 position;
-    Vec3 normal;  // From the first piece to the second.
-    double separation = 0;
-};
 
 // All within `radius` of the hull of counter-clockwise vertices. The skin keeps corners sharp.
 struct Outline {

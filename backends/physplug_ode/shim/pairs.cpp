@@ -84,6 +84,8 @@ void World::remove_shape(int id) {
 void World::measure(Piece& piece) {
     Vec3 center = piece.body->center;
     piece.reach = length(most(absolute(piece.core.lower - center), absolute(piece.core.upper - center)));
+    // Only the part of a plane that is near other pieces matters.
+    if (piece.solid && piece.solid->sort == Sort::plane) piece.reach = 100;
 }
 
 void World::cover(Piece& piece) {
@@ -94,7 +96,9 @@ void World::cover(Piece& piece) {
     if (piece.room.holds(piece.path)) return;
     double spare = body.dozing ? dozing_distance : spare_room + swing;
     piece.room = box.grown(spare).swept(substeps_of_room * body.move);
-    ode::set(ode::dGeomBoxSetLengths, piece.proxy, piece.room.upper - piece.room.lower);
+    // ODE's numbers may be floats, which must not round it smaller.
+    Vec3 rounding = 1e-6 * (absolute(piece.room.lower) + absolute(piece.room.upper));
+    ode::set(ode::dGeomBoxSetLengths, piece.proxy, piece.room.upper - piece.room.lower + rounding);
     ode::set(ode::dGeomSetPosition, piece.proxy, piece.room.middle());
     pairs_stale_ = true;
 }

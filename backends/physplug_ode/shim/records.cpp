@@ -1,10 +1,14 @@
 #include "records.hpp"
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/vector.h>
 
 namespace shim {
 namespace {
+
+// To the broad phase, a plane is a box of this size.
+constexpr double plane_size = 1e8;
 
 void require_in_range(double value, const char* what) {
     if (value > 1 / largest_number() && value < largest_number()) return;
@@ -40,6 +44,48 @@ void read_outline(nb::handle part, Piece& piece) {
     piece.thickness = width / 2 + piece.rounding;
 }
 
+template <class Form>
+std::shared_ptr<const Form> form_of(nb::handle part, const char* name) {
+    return field<std::optional<std::shared_ptr<Form>>>(part, name).value_or(nullptr);
+}
+
+void read_solid(nb::handle part, Piece& piece) {
+    const Solid& solid = piece.solid.emplace(Solid{
+        .sort = choice<Sort>(part, "sort", {"sphere", "capsule", "box", "cylinder", "hull", "plane", "mesh"}),
+        .pose = {field<Vec3>(part, "position"), field<Quaternion>(part, "rotation")},
+        .radius = field<double>(part, "radius"),
+        .half_length = field<double>(part, "half_length"),
+        .skin = field<double>(part, "skin"),
+        .hull = form_of<Hull>(part, "hull"),
+        .mesh = form_of<Mesh>(part, "mesh"),
+    });
+    double r = solid.radius, y = solid.half_length;
+    piece.rounding = solid.skin;
+    switch (solid.sort) {
+        case Sort::sphere:
+        case Sort::capsule:
+            piece.core = {{0, -y, 0}, {0, y, 0}};
+            piece.thickness = piece.rounding += r;
+            break;
+        case Sort::cylinder:
+            piece.core = {{-r, -y, -r}, {r, y, r}};
+            piece.thickness = std::min(r, y);
+            break;
+        case Sort::box:
+        case Sort::hull:
+            piece.core = solid.hull->box;
+            piece.thickness = solid.hull->width / 2;
+            break;
+        case Sort::plane:
+            piece.core = {{-plane_size, -plane_size, -plane_size}, {plane_size, 0, plane_size}};
+            piece.thickness = plane_size;
+            break;
+        case Sort::mesh:
+            piece.core = solid.mesh->box();
+    }
+    piece.core = piece.core.placed(solid.pose);
+}
+
 }  // namespace
 
 BodySettings body_settings(nb::handle spec) {
@@ -61,11 +107,11 @@ BodySettings body_settings(nb::handle spec) {
     return settings;
 }
 
-Pieces pieces_of(nb::iterable parts) {
+Pieces pieces_of(nb::iterable parts, bool planar) {
     Pieces pieces;
     for (nb::handle part : parts) {
         Piece& piece = *pieces.emplace_back(std::make_unique<Piece>());
-        read_outline(part, piece);
+        planar ? read_outline(part, piece) : read_solid(part, piece);
         require_in_range(length(piece.core.lower) + length(piece.core.upper) + piece.rounding, "a size");
         piece.thickness = std::max(piece.thickness, slop);
     }
@@ -86,10 +132,12 @@ ShapeSettings shape_settings(nb::handle spec) {
 
 Frames frames_of(nb::handle layout) {
     return {
-        .core = choice<Core>(layout, "core", {"none", "ball", "rod", "slider", "fixed"}),
+        .core =
+            choice<Core>(layout, "core", {"none", "ball", "rod", "slider", "fixed", "hinge", "universal"}),
         .first_anchor = field<Vec3>(layout, "first_anchor"),
         .second_anchor = field<Vec3>(layout, "second_anchor"),
         .axis = field<Vec3>(layout, "axis"),
+        .second_axis = field<std::optional<Vec3>>(layout, "second_axis"),
         .reference = field<Quaternion>(layout, "reference"),
         .length = field<double>(layout, "length"),
     };
@@ -100,7 +148,9 @@ std::vector<Rule> rules_of(nb::handle layout) {
     for (nb::handle rule : layout.attr("rules")) {
         rules.push_back({
             .action = choice<Action>(rule, "action", {"lock", "limit", "spring", "motor", "servo"}),
-            .measure = choice<Measure>(rule, "measure", {"angle", "travel", "distance", "offset"}),
+            .measure = choice<Measure>(
+                rule, "measure",
+                {"angle", "travel", "distance", "offset", "second_angle", "lean", "swing", "rotation"}),
             .axis = field<Vec3>(rule, "axis"),
             .target = field<double>(rule, "target"),
             .lower = field<double>(rule, "lower"),

@@ -8,7 +8,7 @@ namespace shim {
 
 // These two throw std::invalid_argument for what ODE cannot take.
 BodySettings body_settings(nb::handle spec);
-Pieces pieces_of(nb::iterable parts);
+Pieces pieces_of(nb::iterable parts, bool planar);
 
 ShapeSettings shape_settings(nb::handle spec);
 Frames frames_of(nb::handle layout);

@@ -6,6 +6,7 @@
 
 #include "body.hpp"
 #include "outline.hpp"
+#include "solid.hpp"
 
 namespace shim {
 
@@ -17,7 +18,8 @@ constexpr double slop = 1e-4;
 struct Shape;
 
 struct Piece {
-    Outline outline;
+    Outline outline;             // In 2D.
+    std::optional<Solid> solid;  // In 3D.
     // In the body's frame, the piece lies within `rounding` of `core`.
     Box core;
     double rounding = 0;
@@ -114,9 +116,6 @@ struct Pair {
 
 // The pair's contact points with the bodies' centres of mass at these poses.
 void collide(const Pair& pair, const Pose& first, const Pose& second, std::vector<Point>& points);
-
-// How deep the deepest point is. Negative where the pieces are apart.
-double depth_of(const std::vector<Point>& points);
 
 // How far any point of the pair can move against the other piece in this sub-step.
 double motion_of(const Pair& pair);

@@ -25,25 +25,30 @@ double rows_of(const Body& body, bool planar) {
 
 // Solves the islands of these bodies.
 void World::solve(std::span<Body* const> seeds, Goal goal) {
-    std::vector<Body*> small, large;
+    std::vector<Body*> groups[2][2];
     uint64_t visit = ++clock_;
     for (Body* seed : seeds) {
-        if (!seed->is_dynamic() && goal == Goal::motion) large.push_back(seed);
+        if (!seed->is_dynamic() && goal == Goal::motion) groups[0][0].push_back(seed);
         std::vector<Body*> island = island_of(*seed, visit);
         double rows = 0;
-        for (const Body* body : island) rows += rows_of(*body, planar);
-        std::ranges::copy(island, std::back_inserter(rows < settings_.exact_rows ? small : large));
+        bool settling = false;
+        for (const Body* body : island) {
+            rows += rows_of(*body, planar);
+            for (const Joint* joint : body->joints) settling |= joint->settling && joint->is_enabled();
+        }
+        std::ranges::copy(island, std::back_inserter(groups[rows < settings_.exact_rows][settling]));
     }
-    solve_group(small, goal, true);
-    solve_group(large, goal, false);
+    for (bool exact : {false, true}) {
+        for (bool settling : {false, true}) solve_group(groups[exact][settling], goal, exact, settling);
+    }
 }
 
-void World::solve_group(std::span<Body* const> group, Goal goal, bool exact) {
+void World::solve_group(std::span<Body* const> group, Goal goal, bool exact, bool settling) {
     if (group.empty()) return;
     rows_.exact = exact;
     for (Body* body : group) body->solving = body->is_dynamic();
     Timing timing = timing_;
-    if (settling_) timing.erp = goal == Goal::motion ? settling_erp : 0;
+    if (settling) timing.erp = goal == Goal::motion ? settling_erp : 0;
     ode::dWorldSetERP(handle, timing.erp);
 
     std::vector<std::pair<Contact*, size_t>> contacts;
@@ -102,7 +107,8 @@ void World::run_stepper(std::span<Body* const> group, Goal goal) {
             body->write(start);
             ode::dBodyEnable(body->handle);
             ode::set(ode::dBodyAddForce, body->handle, force_on(*body));
-            if (body->turns()) ode::set(ode::dBodyAddTorque, body->handle, body->torque);
+            if (body->turns())
+                ode::set(ode::dBodyAddTorque, body->handle, body->torque + body->gyroscopic_torque);
         }
     };
     ode::exact_stepper_gave_up = false;

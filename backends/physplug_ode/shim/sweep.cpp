@@ -5,14 +5,12 @@ namespace shim {
 
 void collide(const Pair& pair, const Pose& first, const Pose& second, std::vector<Point>& points) {
     points.clear();
-    collide(pair.first->outline, pair.first_body().origin_of(first), pair.second->outline,
-            pair.second_body().origin_of(second), contact_margin, points);
-}
-
-double depth_of(const std::vector<Point>& points) {
-    double depth = -infinity;
-    for (const Point& point : points) depth = std::max(depth, -point.separation);
-    return depth;
+    Pose a = pair.first_body().origin_of(first), b = pair.second_body().origin_of(second);
+    if (pair.first->solid) {
+        collide(*pair.first->solid, a, *pair.second->solid, b, contact_margin, points);
+    } else {
+        collide(pair.first->outline, a, pair.second->outline, b, contact_margin, points);
+    }
 }
 
 double motion_of(const Pair& pair) {

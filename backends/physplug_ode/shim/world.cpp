@@ -10,6 +10,20 @@ constexpr double shortest_step = 1e-10;
 // A joint is settled once its error is below this, in metres or radians.
 constexpr double settled = 2e-4;
 
+// Euler's equations turn the angular momentum within the body's frame. ODE solves them backwards in time,
+// which drains a tumbling body. Turning it by the mean spin of the sub-step keeps its size and the energy.
+Vec3 gyroscopic_torque(const Body& body, double h) {
+    Quaternion rotation = body.now.pose.rotation;
+    Vec3 before = body.inertia * (inverse(rotation) * body.now.spin), after = before;
+    for (int i = 0; i < 5; ++i) {
+        // The rotation whose Cayley vector this is solves the midpoint rule.
+        Vec3 half_turn = (-h / 4) * (body.inverse_inertia * (before + after));
+        double w = 1 / std::sqrt(1 + dot(half_turn, half_turn));
+        after = Quaternion{w * half_turn, w} * before;
+    }
+    return rotation * ((1 / h) * (after - before));
+}
+
 }  // namespace
 
 World::World(bool is_planar)
@@ -60,7 +74,8 @@ void World::predict(Body& body) {
     }
     body.next = body.now;
     body.next.velocity += (h * body.inverse_mass()) * force_on(body);
-    body.next.spin += body.spin_from(h * body.torque);
+    body.gyroscopic_torque = !planar && body.turns() ? gyroscopic_torque(body, h) : Vec3{};
+    body.next.spin += body.spin_from(h * (body.torque + body.gyroscopic_torque));
     check(body.next, body);
     body.move = h * body.next.velocity;
     body.turn = h * body.next.spin;
@@ -79,8 +94,7 @@ void World::substep(bool is_last) {
         joint->settling = joint->error() < settled ? 0 : joint->settling - 1;
         if (joint->settling) unfinished.insert(unfinished.end(), joint->bodies.begin(), joint->bodies.end());
     }
-    settling_ = !unfinished.empty();
-    if (settling_) unfinished = active_;
+
     solve(active_, Goal::motion);
 
     for (Pair* pair : live_) {
@@ -99,7 +113,7 @@ void World::substep(bool is_last) {
         body->now = body->next;
         body->moved_at = ++clock_;
     }
-    for (Joint* joint : all_joints_) joint->follow_angle(true);
+    for (Joint* joint : all_joints_) joint->follow_angles(true);
     for (Body* body : active_) body->move = body->turn = body->lead = {};
     record_touches();
 }

@@ -74,8 +74,8 @@ public:
     void replace_pieces(Shape& shape, Pieces pieces);
     void remove_shape(int id);
 
-    void add_joint(int id, Body& first, Body& second, bool collide, double angle, const Frames& frames,
-                   std::vector<Rule> rules);
+    void add_joint(int id, Body& first, Body& second, bool collide, std::array<double, 2> angles,
+                   const Frames& frames, std::vector<Rule> rules);
     void update_joint(Joint& joint, const Frames& frames, std::vector<Rule> rules);
     void couple(Joint& joint, const Coupling& coupling);
     void remove_joint(int id);
@@ -121,7 +121,7 @@ private:
 
     // solve.cpp
     void solve(std::span<Body* const> seeds, Goal goal);
-    void solve_group(std::span<Body* const> group, Goal goal, bool exact);
+    void solve_group(std::span<Body* const> group, Goal goal, bool exact, bool settling);
     void run_stepper(std::span<Body* const> group, Goal goal);
     void run_coupled(std::span<Body* const> group, std::span<Joint* const> coupled, Goal goal, double erp);
 
@@ -145,7 +145,7 @@ private:
     // These hold during a step.
     const PreContact* pre_contact_ = nullptr;
     Timing timing_;
-    bool settling_ = false;
+
     std::vector<Body*> active_;
     std::vector<Pair*> live_;
     std::vector<Contact> earlier_contacts_;

@@ -16,7 +16,7 @@ class Outline(NamedTuple):
     after: Vec2 | None = None
 
 
-def outlines(pieces: Iterable[Piece], skin: float) -> Iterator[Outline]:
+def parts(pieces: Iterable[Piece], skin: float) -> Iterator[Outline]:
     for piece in pieces:
         match piece:
             case Convex(vertices, radius):
