@@ -103,7 +103,7 @@ def target_wakes(rig: Rig) -> None:
     rig.expect("the angle", joint.angle, 1)
 
 
-@case(FRICTION, "polygons")
+@case(FRICTION, "polygons friction_mixing")
 def material_changed(rig: Rig) -> None:
     """A material's new friction holds at once for a contact that exists."""
     world = rig.start()
