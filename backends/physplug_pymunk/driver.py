@@ -70,7 +70,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self._world, space = world, self._space
         self._substeps = world.substeps or SUBSTEPS
         self._h = world.time_step / self._substeps
-        space.iterations = min(world.iterations or ITERATIONS, 2**31 - 1)
+        space.iterations = self._iterations = min(world.iterations or ITERATIONS, 2**31 - 1)
         if tuple(world.gravity) != space.gravity or not world.sleep:
             for body in self._bodies.all.values():
                 self._bodies.wake(body)
@@ -117,7 +117,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         if self._forces.damped:
             self._forces.damp(h)
         if self._joints.all:
-            self._joints.before_solve(h)
+            self._joints.before_solve(h, self._iterations)
 
     def add_body(self, body: int, spec: BodySpec, state: BodyState) -> None:
         added = Body(body, spec, state)

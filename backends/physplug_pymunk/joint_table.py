@@ -1,35 +1,18 @@
-"""All joints of a world, and what keeps Chipmunk's way of correcting them calm.
-
-Chipmunk closes a joint's error by adding velocity. That would kick a joint that starts apart, and
-it feeds any motion that the solver is slow to converge on, such as the bending of a welded beam.
-"""
+"""All joints of a world. Those that are apart are closed here, as Chipmunk would kick them."""
 
 from collections.abc import Callable, Iterable
 
-import numpy as np
 import pymunk
 
 from physplug.plugin import JointSpec
 from physplug.plugin.emulation.joint_closing import close_joints
 from physplug_pymunk.bodies import Body, BodyTable, Pair
-from physplug_pymunk.joints import CORRECTION, Joint
+from physplug_pymunk.joints import Joint
 from physplug_pymunk.records import (
-    BodyField,
     Callbacks,
-    Words,
-    read_floats,
-    read_integers,
-    word_of,
-    write_floats,
 )
+from physplug_pymunk.softness import Softness
 from physplug_pymunk.stops import Stops
-
-_LEAK = 1.2
-"""The share of its warm start that a joint loses in a sub-step, as a multiple of `CORRECTION`.
-
-A motion of which the solver removes a share α in a sub-step obeys
-s³ + (α + leak) s² + α s + α correction = 0, which is stable for every α if leak >= correction.
-"""
 
 
 class JointTable:
@@ -42,7 +25,7 @@ class JointTable:
         self._stops: Stops | None = None
         self._maybe_apart: dict[int, None] = {}
         self._slack: dict[int, Joint] = {}
-        self._fields: tuple[Words, Words] | None = None
+        self._softness: Softness | None = None
         self._h = self._dt = 0.0
 
     def set_step(self, h: float, dt: float) -> None:
@@ -76,13 +59,13 @@ class JointTable:
         del joint.first.joints[index], joint.second.joints[index]
         for table in (self._gears, self._maybe_apart, self._slack, self.driven):
             table.pop(index, None)
-        self._fields = self._stops = None
+        self._softness = self._stops = None
 
     def detach(self, body: Body) -> None:
         """Take a body's joints out of the space until `attach`."""
         for index in self._concerning(body):
             self.all[index].dismantle(self._space)
-            self._fields = self._stops = None
+            self._softness = self._stops = None
         self.suspect(body)
 
     def attach(self, body: Body) -> None:
@@ -107,7 +90,7 @@ class JointTable:
         for index in indices:
             joint = self.all[index]
             if joint.update(self._space, self._callbacks, self._h, self._dt):
-                self._fields = self._stops = None
+                self._softness = self._stops = None
             motor = joint.spec.motor
             if motor and motor.speed and motor.max_effort and joint.parts:
                 self.driven[index] = joint
@@ -122,6 +105,7 @@ class JointTable:
                 if not joint.take_up_slack(dt):
                     del self._slack[index]
                 self.refit([index])
+        self._softness = self._softness or Softness(self.all.values())
         self._stops = self._stops or Stops(self.all.values())
         self._stops.pace_ropes(self._h)
 
@@ -143,20 +127,8 @@ class JointTable:
             {index: joints[index] for index in suspects if joints[index].allow_gap()}
         )
 
-    def before_solve(self, h: float) -> None:
+    def before_solve(self, h: float, passes: int) -> None:
         """Call in each sub-step, once Chipmunk has set up the constraints."""
-        impulses, sleep_roots = self._fields = self._fields or self._find_fields()
-        awake = impulses[read_integers(sleep_roots) == 0]
-        write_floats(awake, read_floats(awake) * (1 - _LEAK * CORRECTION))
-        if self._stops:
+        if self._softness and self._stops:
+            self._softness.before_solve(passes)
             self._stops.before_solve(h)
-
-    def _find_fields(self) -> tuple[Words, Words]:
-        joints = self.all.values()
-        rows = [
-            (word, word_of((joint.second if joint.second.dynamic else joint.first).pointer))
-            for joint in joints
-            for word in joint.corrected_impulses()
-        ]
-        impulses, bodies = np.array(rows, np.int64).reshape(-1, 2).T.copy()
-        return impulses, bodies + BodyField.SLEEP_ROOT

@@ -12,7 +12,7 @@ import pymunk
 from physplug.plugin import JointLoad, JointSpec, SpringSpec
 from physplug_pymunk.bodies import Body, Pair, cross, dot, length
 from physplug_pymunk.constraints import Coupling, CustomConstraint, Term, Tether
-from physplug_pymunk.records import BodyField, Callbacks, ConstraintField, floats_of, word_of
+from physplug_pymunk.records import BodyField, Callbacks, ConstraintField, floats_of
 
 _FAR = 1e6
 """Seen from this far away, distance is travel along a straight axis, to travel² / (2 _FAR).
@@ -88,12 +88,10 @@ class Joint:
         self._plans = plans
         return self.parts != before
 
-    def corrected_impulses(self) -> Iterator[int]:
-        """The words that hold the impulses of the parts that correct an error at any speed."""
+    def rigid_parts(self) -> Iterator[pymunk.Constraint]:
         for role, plan in self._plans.items():
             if "error_bias" in plan.settings and role not in ("motor", "stop"):
-                word = word_of(self.parts[role]._constraint) + ConstraintField.IMPULSE[plan.kind]
-                yield from range(word, word + (2 if plan.kind is pymunk.PivotJoint else 1))
+                yield self.parts[role]
 
     def turning(self) -> bool:
         """Whether its motor is not stalled."""

@@ -74,7 +74,8 @@ def test_spring_of_any_stiffness_sags_by_g_over_omega_squared(world, frequency):
     spring = pp.Spring(frequency, 0.5)
     world.create_joint(pp.Distance(anchors=((0, 2), (0, 0)), spring=spring), bob)
     world.run(seconds=4)
-    assert bob.position.y == approx(-10 / (math.tau * frequency) ** 2, abs=1e-5)
+    rigid_give = 10 * (world.time_step / 4) ** 2 / 10  # g h² over the solver's passes
+    assert bob.position.y == approx(-10 / (math.tau * frequency) ** 2, abs=rigid_give)
 
 
 def test_pulley_is_an_atwood_machine(world):
@@ -189,3 +190,10 @@ def test_only_a_stalled_motor_lets_its_actor_sleep(weightless):
     weightless.create_joint(pp.Revolute(motor=pp.Motor(0.001, 5)), slow)
     weightless.run(seconds=2)
     assert (stalled.sleeping, slow.sleeping) == (True, False)
+
+
+def test_brake_holds_a_long_arm_without_creeping(world):
+    arm = box(world, (2, 0), can_sleep=False)
+    world.create_joint(pp.Revolute(anchor=(0, 0), motor=pp.Motor(0, 100)), arm)
+    world.run(seconds=2)
+    assert arm.angular_velocity == approx(0, abs=1e-9)
