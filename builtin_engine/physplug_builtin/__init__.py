@@ -11,7 +11,7 @@ _ONLY_IN_3D = {"cylinders", "hulls", "planes", "meshes", "spherical_joint", "uni
 def _engine_version() -> str:
     from physplug_builtin import _engine
 
-    return f"{_engine.version} ({_engine.instruction_sets()[-1]})"
+    return _engine.version
 
 
 def _create_driver(world: WorldSpec[Any]) -> AnyDriver:

@@ -69,8 +69,8 @@ void ConstraintGraph::wake_island(int seed) {
 }
 
 // Appends the island of `seed` to `traced_`, unless it meets something that has not rested for
-// `rest_time`. A negative time traces the island whatever it is doing.
-bool ConstraintGraph::trace_island(int seed, float rest_time) {
+// `rest_time`.
+bool ConstraintGraph::trace_island(int seed, float rest_time, const JointTest& is_busy) {
     const std::size_t first = traced_.size();
     bool rested = true;
     const auto reach = [&](int body) {
@@ -88,7 +88,7 @@ bool ConstraintGraph::trace_island(int seed, float rest_time) {
         for (const ConstraintSet* set : {&contacts, &joints}) {
             set->for_each_on(traced_[next], [&](int id, int other) {
                 if (!(*set)[id].binds) return;
-                if ((*set)[id].restless && rest_time >= 0) rested = false;
+                if (set == &joints && is_busy(id)) rested = false;
                 reach(other);
             });
         }
@@ -102,16 +102,16 @@ bool ConstraintGraph::trace_island(int seed, float rest_time) {
 
 const std::vector<int>& ConstraintGraph::sleep_island(int body) {
     traced_.clear();
-    if (is_awake(body)) trace_island(body, -1);
+    if (is_awake(body)) trace_island(body, 0, [](int) { return false; });
     return sleep_traced();
 }
 
-const std::vector<int>& ConstraintGraph::sleep_rested_islands(float rest_time) {
+const std::vector<int>& ConstraintGraph::sleep_rested_islands(float rest_time, const JointTest& is_busy) {
     traced_.clear();
     bool marked = false;
     for (int body : awake_) {
         if (nodes_[body].rest_time >= rest_time && nodes_[body].mark == Mark::unseen)
-            marked |= !trace_island(body, rest_time);
+            marked |= !trace_island(body, rest_time, is_busy);
     }
     if (marked) {
         for (int body : awake_) nodes_[body].mark = Mark::unseen;

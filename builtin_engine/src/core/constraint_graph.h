@@ -5,6 +5,8 @@
 // contacts that come and go in a busy pile cost no merging or splitting.
 #pragma once
 
+#include <functional>
+
 #include "core/constraint_set.h"
 
 namespace physplug {
@@ -13,6 +15,8 @@ class ConstraintGraph {
 public:
     explicit ConstraintGraph(int first_serial_joint_kind)
         : contacts(true, 1), joints(false, first_serial_joint_kind) {}
+
+    using JointTest = std::function<bool(int joint)>;
 
     ConstraintSet contacts, joints;
 
@@ -29,9 +33,9 @@ public:
         nodes_[body].rest_time = 0;
         if (!is_awake(body) && !nodes_[body].is_static) wake_island(body);
     }
-    // Both return the bodies that they put to sleep.
+    // Both return the bodies that they put to sleep. A busy joint keeps its island awake.
     const std::vector<int>& sleep_island(int body);
-    const std::vector<int>& sleep_rested_islands(float rest_time);
+    const std::vector<int>& sleep_rested_islands(float rest_time, const JointTest& is_busy);
 
     // How long a body has been nearly still. The world keeps it up to date.
     float& rest_time(int body) { return nodes_[body].rest_time; }
@@ -52,7 +56,7 @@ private:
     void update_constraints_on(int body);
     void set_awake(int body, bool awake);
     void wake_island(int body);
-    bool trace_island(int body, float rest_time);
+    bool trace_island(int body, float rest_time, const JointTest& is_busy);
     const std::vector<int>& sleep_traced();
 
     std::vector<Node> nodes_;

@@ -24,9 +24,9 @@ public:
         int awake_index = none;
         int group_index = none;
         std::uint8_t colour = 0;
-        std::uint8_t kind = 0;  // which kernels solve it
-        bool binds = false;     // it can push, so it is solved while awake and joins its bodies' islands
-        bool restless = false;  // it keeps its island awake
+        std::uint8_t kind = 0;    // which kernels solve it
+        bool binds = false;       // it can push, so it is solved while awake and joins its bodies' islands
+        std::uint8_t unused = 0;  // padding would put stray bytes in snapshots
     };
 
     // The awake, binding constraints of one colour and kind.

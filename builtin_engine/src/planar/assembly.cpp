@@ -69,7 +69,8 @@ void World::assemble(const std::vector<int>& misfits) {
     }
 
     Step step = prepare_step(1, 1);
-    step.joint = {1, 1}, step.max_joint_push_speed = max_move_per_round, step.assembling = true;
+    step.joint = {1, 1}, step.max_joint_push_speed = max_move_per_round, step.warmth = 0,
+    step.assembling = true;
     solver_.plan(bodies, groups, {}, kernel_sets(), resources.instruction_set);
     Team alone(1);
     const auto is_open = [&](const auto& entry) { return misfit(entry.first) > tolerated_misfit / 10; };

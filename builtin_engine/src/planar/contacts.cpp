@@ -7,6 +7,7 @@ namespace {
 // Points between flat pieces are reused until the pieces have moved this far against each other.
 constexpr float reuse_distance = 0.002f, reuse_per_thickness = 0.02f;
 constexpr float graze_depth = 0.001f;
+constexpr float placing_error = 0.04f, placing_speed = 0.5f, easing_speed = 0.02f;
 constexpr int run_length = 32;
 
 // A bound on how far the pieces have moved against each other since the contact's points were found.
@@ -37,6 +38,14 @@ void carry_forces(Contact& contact, const Contact::Point (&points)[2], int count
     }
     contact.normal_force[0] = forces[0], contact.normal_force[1] = forces[1];
     if (!same_way) contact.friction_force = 0;
+}
+
+// Pieces that were placed a little into each other are eased apart. At the usual speed, which adds up
+// over the layers of a tall structure, its top would be thrown off.
+float overlap_to_tolerate(const Manifold& m, const Body& a, const Body& b, float thickness) {
+    if (m.count == 0 || length(b.velocity - a.velocity) > placing_speed) return 0;
+    const float overlap = -m.least_gap();
+    return overlap > 0 && overlap < std::min(placing_error, 0.5f * thickness) ? overlap : 0;
 }
 
 void clear_forces(Contact& contact) {
@@ -119,11 +128,14 @@ bool World::recollide(int id, float dt) {
     const Vec old_normal = contact.normal_on_b > 0 ? contact.turn(contact.normal) : contact.normal;
     contact.offset = a.rotation.undo(b.centre - a.centre), contact.turn = a.rotation.undo(b.rotation);
     contact.reach = b.kind == BodyKind::fixed ? convex_b.farthest_from(b.local_centre) : b.reach;
+    const float thickness = std::max(convex_a.inner_radius, convex_b.inner_radius);
+    if (std::exchange(contact.is_new, false))
+        contact.tolerated_overlap = overlap_to_tolerate(m, a, b, thickness);
+    contact.tolerated_overlap = std::max(contact.tolerated_overlap - easing_speed * dt, 0.0f);
     const bool flat = convex_a.radius + convex_b.radius == 0;
-    const float reuse = flat ? std::min(reuse_distance, reuse_per_thickness * std::max(convex_a.inner_radius,
-                                                                                       convex_b.inner_radius))
-                             : 0;
-    contact.tolerance = contact.hooked && m.count > 0 ? -1 : std::max(reuse, m.separation - margin);
+    const float reuse = flat ? std::min(reuse_distance, reuse_per_thickness * thickness) : 0;
+    const bool changes_each_step = m.count > 0 && (contact.hooked || contact.tolerated_overlap > 0);
+    contact.tolerance = changes_each_step ? -1 : std::max(reuse, m.separation - margin);
 
     if (m.count > 0) {
         Contact::Point points[2];
@@ -138,6 +150,7 @@ bool World::recollide(int id, float dt) {
         contact.normal_on_b = m.normal_on_b, contact.second_point = m.count == 2;
     } else {
         clear_forces(contact);
+        contact.tolerated_overlap = 0;
     }
     const bool changed = (contact.count > 0) != (m.count > 0);
     contact.count = m.count;

@@ -6,8 +6,6 @@ namespace {
 
 constexpr double full_turn = 6.283185307179586;
 
-bool is_running(const Drive& drive) { return drive.speed != 0 && drive.max_effort > 0; }
-
 // Takes the settings of `changed`, keeping the forces that start the next step. Tells if any differed.
 bool retune(Drive& drive, const Drive& changed) {
     constexpr std::size_t settings_size = offsetof(Drive, spring_force);
@@ -66,7 +64,6 @@ void World::update_joint(int id, const Joint& changed) {
         tuned.lock_force[0] = tuned.lock_force[1] = 0;
         graph_.set_binding(graph_.joints, id, binds);
     }
-    edge.restless = is_running(tuned.linear) || is_running(tuned.angular);
     if (differs) disturb(tuned.body_a), disturb(tuned.body_b);
 }
 
@@ -106,11 +103,21 @@ double World::joint_coordinate(int id) const {
     return j.kind == distance ? length(joint_gap(j)) : joint_angle(id);
 }
 
+// A stalled motor does not count, or a lander with sprung legs could never rest.
+bool World::motor_is_turning(int id) const {
+    const Joint& j = joints_[id];
+    const Drive& drive = j.kind == slider ? j.linear : j.angular;
+    if (drive.speed == 0 || drive.max_effort == 0) return false;
+    const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
+    const float speed = j.kind == slider ? dot(b.velocity - a.velocity, a.rotation(j.axis)) : b.spin - a.spin;
+    // A weak motor on a heavy body may take long to gather speed.
+    return speed / drive.speed > 0.01f;
+}
+
 void World::bind_joint(int id) {
     const Joint& j = joints_[id];
     const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
     const bool can_move = a.kind == BodyKind::dynamic || b.kind == BodyKind::dynamic;
-    graph_.joints[id].restless = is_running(j.linear) || is_running(j.angular);
     graph_.set_binding(graph_.joints, id, a.enabled && b.enabled && can_move);
 }
 

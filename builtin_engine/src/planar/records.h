@@ -51,14 +51,14 @@ struct alignas(64) Contact {
 
     int piece_a, piece_b;
     int count = 0;
-    bool sensor = false, hooked = false, vetoed = false;
+    bool sensor = false, hooked = false, vetoed = false, is_new = true;
 
     float friction = 0, restitution = 0, surface_speed = 0;
     float second_point = 0;  // 1 if there is one
 
     Vec normal{};           // from A to B
     float normal_on_b = 0;  // 1 if it turns with B, not A
-    float unused = 0;
+    float tolerated_overlap = 0;
 
     struct Point {
         Vec on_a, on_b;
@@ -141,6 +141,7 @@ struct Step {
 
     Vec gravity;
     float inverse_dt, h, inverse_h;  // h is the sub-step
+    float warmth;                    // turns a stored force into the impulse that starts a step
     float restitution_threshold;
     Softness contact, joint;
     float max_push_speed, max_joint_push_speed;

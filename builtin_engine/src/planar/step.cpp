@@ -49,12 +49,14 @@ void World::step(float dt, const Hook& hook) {
         solver_.plan(graph_.awake_bodies(), graph_.joints.groups(), graph_.contacts.groups(), kernel_sets(),
                      resources.instruction_set);
         solver_.run(&step_, settings_.substeps, settings_.iterations, team);
+        last_h_ = step_.h;
         follow_bodies(dt, hook, team);
     }
     finish_watching();
     if (settings_.sleep && (since_sleep_check_ += dt) >= sleep_check_interval) {
         since_sleep_check_ = 0;
-        bring_to_rest(graph_.sleep_rested_islands(time_to_sleep));
+        bring_to_rest(
+            graph_.sleep_rested_islands(time_to_sleep, [&](int joint) { return motor_is_turning(joint); }));
     }
 }
 
@@ -97,6 +99,8 @@ Step World::prepare_step(float dt, int substeps) {
         .inverse_dt = 1 / dt,
         .h = h,
         .inverse_h = 1 / h,
+        // What stopped a body in a very short step is no guide to the force in a longer one.
+        .warmth = std::min(h, 2 * last_h_),
         .restitution_threshold = settings_.restitution_threshold,
         // A quarter cycle is as stiff as one iteration a sub-step keeps stable under heavy loads.
         .contact = spring_of(0.25f, 10, h),
@@ -150,7 +154,7 @@ void World::follow_bodies(float dt, const Hook& hook, Team& team) {
 
 void World::transfer(Archive& archive) {
     archive(settings_, bodies_, shapes_, joints_, pieces_, contacts_, broad_phase_, graph_);
-    archive(dozers_, new_joints_, watch_counts_, last_dt_, since_sleep_check_, watched_touches_);
+    archive(dozers_, new_joints_, watch_counts_, last_dt_, last_h_, since_sleep_check_, watched_touches_);
 }
 
 std::string World::save() {

@@ -11,6 +11,8 @@ namespace {
 // A sweep that ends shallower than this share of a piece's thickness is left to the contact solver.
 // Stopping for every touch would make a wheel stutter from edge to edge.
 constexpr float tolerated_depth = 0.25f;
+// A bullet is hardly slowed by something lighter, so it should lose as little of its step as it can.
+constexpr float ploughing_depth = 0.8f;
 constexpr float landing_gap = 0.001f;
 constexpr int max_advances = 64;
 
@@ -37,6 +39,11 @@ struct World::Sweep {
     Pose pose_at(float t) const {
         const Rot rotation = turned == 0 ? body.rotation : rotation_by(angle_at(t));
         return {body.centre - (1 - t) * moved - rotation(body.local_centre), rotation};
+    }
+
+    void move_to(float t, Body& swept) const {
+        swept.centre -= (1 - t) * moved;
+        swept.angle = angle_at(t), swept.rotation = rotation_by(swept.angle);
     }
 
     struct Gap {
@@ -74,14 +81,15 @@ struct World::Sweep {
 
     float time_of_impact(const Sweep& other) const {
         const float own = convex.inner_radius + convex.skin + other.convex.rounding();
-        const float depth =
-            tolerated_depth * std::max({own, std::min(other.convex.inner_radius, contact_margin), 1e-4f});
+        const bool ploughs = other.body.inverse_mass > body.inverse_mass;
+        const float depth = (ploughs ? ploughing_depth : tolerated_depth) *
+                            std::max({own, std::min(other.convex.inner_radius, contact_margin), 1e-4f});
         const Gap start = gap_to(other, 0);
         if (!std::isfinite(start.separation)) return 1;
-        const float deep = time_of(other, start, std::min(start.separation, 0.0f) - depth, 0.25f * depth);
+        const float deep = time_of(other, start, std::min(start.separation, 0.0f) - depth, 0.1f * depth);
         if (deep == 1) return 1;
         // What began in contact has been solved already, and is only kept from being pressed through.
-        return start.separation < 2 * landing_gap ? deep : time_of(other, start, 0, landing_gap);
+        return ploughs || start.separation < 2 * landing_gap ? deep : time_of(other, start, 0, landing_gap);
     }
 };
 
@@ -109,7 +117,10 @@ void World::stop_at_first_impact(int id, float dt, const Hook& hook) {
             if (hook && (shape.hooked || other_shape.hooked)) {
                 const Sweep::Gap gap = sweep.gap_to(other_sweep, t);
                 Verdict verdict{true, 0, 0, 0};
+                const Body after = body;
+                sweep.move_to(t, body);  // the hook may judge by where the body is
                 hook(piece.shape, other.shape, gap.point, gap.normal, verdict);
+                body = after;
                 if (!verdict.enabled) return;
             }
             first = t, obstacle = other.body;

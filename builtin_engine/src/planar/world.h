@@ -177,6 +177,7 @@ private:
     // joints.cpp
     Vec joint_gap(const Joint& joint) const;
     double joint_coordinate(int id) const;
+    bool motor_is_turning(int id) const;
     void bind_joint(int id);
 
     // assembly.cpp
@@ -222,7 +223,7 @@ private:
     ConstraintGraph graph_{pulley};
     std::vector<int> dozers_, new_joints_;
     std::vector<int> watch_counts_;  // by body
-    float last_dt_ = 0, since_sleep_check_ = 0;
+    float last_dt_ = 0, last_h_ = 0, since_sleep_check_ = 0;
     std::vector<Touch> watched_touches_;
 
     std::vector<int> watched_bodies_, watched_contacts_;

@@ -19,7 +19,6 @@ struct Row {
     Real a, b;
 
     static Row along(Vec2 n, Vec2 arm_a, Vec2 arm_b) { return {n, cross(arm_a, n), cross(arm_b, n)}; }
-    static Row turning() { return {{0.0f, 0.0f}, 1.0f, 1.0f}; }
 };
 
 struct Placement {
@@ -49,13 +48,6 @@ struct BodyPair {
     // The speed that a unit impulse along one row gives the other.
     Real coupling(const Row& r, const Row& s) const {
         return (mass_a + mass_b) * dot(r.n, s.n) + inertia_a * r.a * s.a + inertia_b * r.b * s.b;
-    }
-
-    // What is left of `row` once `lock`, of effective mass `lock_mass`, is held. Pushing along it leaves
-    // the lock undisturbed, so solving the two in turn is as good as solving them together.
-    Row beside(const Row& row, const Row& lock, Real lock_mass) const {
-        const Real share = coupling(row, lock) * lock_mass;
-        return {row.n - share * lock.n, row.a - share * lock.a, row.b - share * lock.b};
     }
 };
 

@@ -2,7 +2,7 @@
 //     s = s0 + n . (dxB - dxA) + (rB x n) dangleB - (rA x n) dangleA,
 // which is exact for a rolling circle. A point with s > 0 may close its gap in a sub-step, and one with
 // s < 0 is pushed out softly. The two points are solved together, and share one friction row, as they lie
-// on one tangent.
+// on one tangent. Friction acts only when relaxing, so that pushing out adds none.
 #pragma once
 
 #include "planar/solver/body_pair.h"
@@ -44,7 +44,7 @@ struct ContactBlock {
             const Vec2 gap = (b.centre - a.centre) + (on_b - on_a);
             const Vec2 arm_a = on_a + 0.5f * gap, arm_b = on_b - 0.5f * gap;
             Point& p = points[i];
-            p.separation = p.start_separation = dot(gap, normal);
+            p.separation = p.start_separation = dot(gap, normal) + n.w;
             p.arm_a = cross(arm_a, normal), p.arm_b = cross(arm_b, normal);
             k[i] = inverse_mass(p.arm_a, p.arm_b, p.arm_a, p.arm_b);
             depth_a[i] = dot(arm_a, normal), depth_b[i] = dot(arm_b, normal);
@@ -68,8 +68,8 @@ struct ContactBlock {
             reciprocal_or_zero(inverse_mass(friction_arm_a, friction_arm_b, friction_arm_a, friction_arm_b));
 
         const Quad forces = row(offsetof(Contact, normal_force));
-        points[0].impulse = step.h * forces.x, points[1].impulse = step.h * forces.y;
-        friction_impulse = step.h * forces.z;
+        points[0].impulse = step.warmth * forces.x, points[1].impulse = step.warmth * forces.y;
+        friction_impulse = step.warmth * forces.z;
         total_impulse = 0.0f;
     }
 
@@ -95,7 +95,7 @@ struct ContactBlock {
             bias[i] = max(s, 0.0f) * step.inverse_h + push[i] + sympathy;
             scale[i] = select(s > 0.0f, 1.0f, step.contact.scale);
         }
-        solve_friction(motion);
+
         solve_normal(motion, bias, scale);
         motion.write(step.velocities);
     }
@@ -114,8 +114,8 @@ struct ContactBlock {
         const bool elastic = any(restitution > 0.0f);
         Mask bounced{};
         if (elastic) bounced = aim_for_rebound(step, bias);
-        solve_friction(motion);
         solve_normal(motion, bias, rigid);
+        solve_friction(motion);
         motion.write(step.velocities);
 
         if (!last_iteration) return;

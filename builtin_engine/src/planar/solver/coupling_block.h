@@ -17,16 +17,10 @@ struct Coordinate {
 
     // Aims the row, scaled by `factor`, and returns the coordinate times the same.
     Real aim(const Frame& frame, Real factor) {
-        Real value = frame.angle;
-        row = Row::turning(), arm = frame.arm_b;
-        if (kind == slider) {
-            row = sliding(frame, frame.axis), value = dot(frame.axis, frame.gap);
-        } else if (kind == distance) {
-            Vec2 direction;
-            value = length_and_direction(frame.gap, direction);
-            row = Row::along(direction, frame.arm_a, frame.arm_b);
-        }
-        row = {factor * row.n, factor * row.a, factor * row.b};
+        const auto [unit, value] = kind == slider     ? sliding(frame, frame.axis)
+                                   : kind == distance ? stretching(frame)
+                                                      : turning(frame);
+        row = {factor * unit.n, factor * unit.a, factor * unit.b}, arm = frame.arm_b;
         return factor * value;
     }
 };
@@ -47,7 +41,7 @@ struct CouplingBlock {
             prepare_rope(step, joint.body_a, joint.anchor_a, joint.ground_a, first);
             prepare_rope(step, joint.body_b, joint.anchor_b, joint.ground_b, second);
         }
-        ratio = joint.ratio, total = joint.total, impulse = warmth(step) * joint.lock_force[0];
+        ratio = joint.ratio, total = joint.total, impulse = step.warmth * joint.lock_force[0];
         load = {{0.0f, 0.0f}, 0.0f, 0.0f};
         aim(first.anchors.start, second.anchors.start);
     }

@@ -66,7 +66,7 @@ struct JointBlock {
 
     void prepare(const Step& step, const Indices& ids, int count, int) {
         const Quad row = anchors.prepare(step, ids, count, pair);
-        parts.prepare(step, ids, warmth(step) * Vec2{row.z, row.w});
+        parts.prepare(step, ids, step.warmth * Vec2{row.z, row.w});
         parts.aim(pair, anchors.start);
         total = {{0.0f, 0.0f}, 0.0f, 0.0f};
     }

@@ -6,22 +6,37 @@
 
 namespace physplug::PHYSPLUG_ISA {
 
-// The factor from a stored force to the impulse that starts a step.
-PHYSPLUG_INLINE Real warmth(const Step& step) { return step.assembling ? 0.0f : step.h; }
+// The time over which motors and springs act.
+PHYSPLUG_INLINE Real drive_time(const Step& step) { return step.assembling ? 0.0f : step.h; }
 
 PHYSPLUG_INLINE Real push_speed(const Step& step, Real error) {
     return clamp(step.joint.rate * error, -step.max_joint_push_speed, step.max_joint_push_speed);
 }
+
+// A coordinate's value, and how it changes.
+struct Measure {
+    Row row;
+    Real value;
+};
 
 // Holds one coordinate at zero.
 struct LockPart {
     Row row;
     Real mass, error, impulse;
 
-    void aim(const BodyPair& pair, const Row& new_row, Real new_error) {
-        row = new_row, error = new_error;
+    void aim(const BodyPair& pair, const Measure& measure) {
+        row = measure.row, error = measure.value;
         mass = reciprocal_or_zero(pair.coupling(row, row));
     }
+
+    // What is left of another coordinate once this one is held. Pushing along that leaves the lock
+    // undisturbed, so solving the two in turn is as good as solving them together.
+    Measure beside(const BodyPair& pair, const Measure& other) const {
+        const Real share = pair.coupling(other.row, row) * mass;
+        return {{other.row.n - share * row.n, other.row.a - share * row.a, other.row.b - share * row.b},
+                other.value - share * error};
+    }
+
     void warm_start(Motion& motion) const { motion.push(row, impulse); }
 
     template <bool biased>
@@ -58,10 +73,10 @@ struct PointPart {
     }
     void warm_start(Motion& motion) const { motion.push_at(arm_a, arm_b, impulse); }
 
-    // The relative angle, as a row that leaves the points together (see BodyPair::beside).
-    Row turning(const BodyPair& pair) const {
+    // The relative angle, as far as it can change with the points together (see LockPart::beside).
+    Measure turning(const BodyPair& pair, Real angle) const {
         const Vec2 n = -mass(left_of(pair.inertia_a * arm_a + pair.inertia_b * arm_b));
-        return {n, 1.0f + cross(arm_a, n), 1.0f + cross(arm_b, n)};
+        return {{n, 1.0f + cross(arm_a, n), 1.0f + cross(arm_b, n)}, angle + dot(n, error)};
     }
 
     template <bool biased>
@@ -90,23 +105,24 @@ struct DrivePart {
     void prepare(const Step& step, const Indices& ids, std::size_t drive) {
         const Quad range = gather(step.joints, ids, drive + offsetof(Drive, lower));
         const Quad spring = gather(step.joints, ids, drive + offsetof(Drive, stiffness));
-        lower = range.x, upper = range.y, speed = range.z, max_impulse = warmth(step) * range.w;
-        pull = warmth(step) * spring.x, resistance = warmth(step) * (spring.y + pull), target = spring.z;
+        lower = range.x, upper = range.y, speed = range.z, max_impulse = drive_time(step) * range.w;
+        pull = drive_time(step) * spring.x, resistance = drive_time(step) * (spring.y + pull),
+        target = spring.z;
         has_spring = any(resistance > 0.0f), has_motor = any(max_impulse > 0.0f);
         has_lower = any(lower > -infinity), has_upper = any(upper < infinity);
         spring_impulse = motor_impulse = lower_impulse = upper_impulse = 0.0f;
         if (!is_active()) return;
         const Quad forces = gather(step.joints, ids, drive + offsetof(Drive, spring_force));
-        spring_impulse = select(resistance > 0.0f, warmth(step) * forces.x, 0.0f);
-        motor_impulse = clamp(warmth(step) * forces.y, -max_impulse, max_impulse);
-        lower_impulse = select(lower > -infinity, warmth(step) * forces.z, 0.0f);
-        upper_impulse = select(has_own_upper(), warmth(step) * forces.w, 0.0f);
+        spring_impulse = select(resistance > 0.0f, step.warmth * forces.x, 0.0f);
+        motor_impulse = clamp(step.warmth * forces.y, -max_impulse, max_impulse);
+        lower_impulse = select(lower > -infinity, step.warmth * forces.z, 0.0f);
+        upper_impulse = select(has_own_upper(), step.warmth * forces.w, 0.0f);
     }
 
     bool is_active() const { return has_spring | has_motor | has_lower | has_upper; }
 
-    void aim(const BodyPair& pair, const Row& new_row, Real new_position) {
-        row = new_row, position = new_position;
+    void aim(const BodyPair& pair, const Measure& measure) {
+        row = measure.row, position = measure.value;
         inverse_mass = pair.coupling(row, row), mass = reciprocal_or_zero(inverse_mass);
     }
 
@@ -132,8 +148,12 @@ struct DrivePart {
                                         (1.0f + resistance * inverse_mass),
                    1);
         }
-        if (has_motor)
-            revise(motor_impulse, clamp(motor_impulse - mass * (v - speed), -max_impulse, max_impulse), 1);
+        if (has_motor) {
+            Real wanted = speed;
+            if (has_lower) wanted = max(wanted, least_motor_speed<biased>(step, position - lower));
+            if (has_upper) wanted = min(wanted, -least_motor_speed<biased>(step, upper - position));
+            revise(motor_impulse, clamp(motor_impulse - mass * (v - wanted), -max_impulse, max_impulse), 1);
+        }
         if (has_lower)
             revise(lower_impulse,
                    select(lower > -infinity, limit<biased>(step, lower_impulse, position - lower, v), 0.0f),
@@ -155,6 +175,14 @@ struct DrivePart {
 private:
     // Equal limits are one lock, which the lower holds from both sides.
     Mask has_own_upper() const { return (upper < infinity) & (lower < upper); }
+
+    // A motor is rigid and a limit is soft, so a strong motor must stop itself a little way into the limit.
+    template <bool biased>
+    static Real least_motor_speed(const Step& step, Real room) {
+        constexpr float overrun = 0.005f;
+        const Real retreat = biased ? push_speed(step, max(-2 * overrun - room, 0.0f)) : 0.0f;
+        return select(room > -overrun, (-overrun - room) * step.inverse_h, retreat);
+    }
 
     template <bool biased>
     Real limit(const Step& step, Real impulse, Real room, Real v) const {

@@ -8,9 +8,18 @@ namespace physplug::PHYSPLUG_ISA {
 
 inline constexpr std::size_t linear_drive = offsetof(Joint, linear), angular_drive = offsetof(Joint, angular);
 
-// A row for sliding along a direction that is fixed in A.
-PHYSPLUG_INLINE Row sliding(const Frame& frame, Vec2 direction) {
-    return Row::along(direction, frame.arm_a + frame.gap, frame.arm_b);
+// How far anchor B is along a direction that is fixed in A.
+PHYSPLUG_INLINE Measure sliding(const Frame& frame, Vec2 direction) {
+    return {Row::along(direction, frame.arm_a + frame.gap, frame.arm_b), dot(direction, frame.gap)};
+}
+
+PHYSPLUG_INLINE Measure turning(const Frame& frame) { return {{{0.0f, 0.0f}, 1.0f, 1.0f}, frame.angle}; }
+
+// The distance between the anchors. At zero it has no direction, and its row is empty.
+PHYSPLUG_INLINE Measure stretching(const Frame& frame) {
+    const Real length = sqrt(dot(frame.gap, frame.gap));
+    return {Row::along(select(length > 1e-6f, 1.0f / length, 0.0f) * frame.gap, frame.arm_a, frame.arm_b),
+            length};
 }
 
 struct Pin {
@@ -23,7 +32,7 @@ struct Pin {
     }
     void aim(const BodyPair& pair, const Frame& frame) {
         point.aim(pair, frame.arm_a, frame.arm_b, frame.gap, 0.0f);
-        if (turn.is_active()) turn.aim(pair, point.turning(pair), frame.angle);
+        if (turn.is_active()) turn.aim(pair, point.turning(pair, frame.angle));
     }
     void warm_start(Motion& motion) const { turn.warm_start(motion), point.warm_start(motion); }
     template <bool biased>
@@ -50,11 +59,9 @@ struct Slider {
         travel.prepare(step, ids, linear_drive);
     }
     void aim(const BodyPair& pair, const Frame& frame) {
-        const Vec2 across = left_of(frame.axis);
-        turn.aim(pair, Row::turning(), frame.angle);
-        side.aim(pair, pair.beside(sliding(frame, across), turn.row, turn.mass), dot(across, frame.gap));
-        const Row unturning = pair.beside(sliding(frame, frame.axis), turn.row, turn.mass);
-        travel.aim(pair, pair.beside(unturning, side.row, side.mass), dot(frame.axis, frame.gap));
+        turn.aim(pair, turning(frame));
+        side.aim(pair, turn.beside(pair, sliding(frame, left_of(frame.axis))));
+        travel.aim(pair, side.beside(pair, turn.beside(pair, sliding(frame, frame.axis))));
     }
     void warm_start(Motion& motion) const {
         travel.warm_start(motion), side.warm_start(motion), turn.warm_start(motion);
@@ -86,11 +93,9 @@ struct Wheel {
         travel.prepare(step, ids, linear_drive), turn.prepare(step, ids, angular_drive);
     }
     void aim(const BodyPair& pair, const Frame& frame) {
-        const Vec2 across = left_of(frame.axis);
-        side.aim(pair, sliding(frame, across), dot(across, frame.gap));
-        travel.aim(pair, pair.beside(sliding(frame, frame.axis), side.row, side.mass),
-                   dot(frame.axis, frame.gap));
-        turn.aim(pair, pair.beside(Row::turning(), side.row, side.mass), frame.angle);
+        side.aim(pair, sliding(frame, left_of(frame.axis)));
+        travel.aim(pair, side.beside(pair, sliding(frame, frame.axis)));
+        turn.aim(pair, side.beside(pair, turning(frame)));
     }
     void warm_start(Motion& motion) const {
         turn.warm_start(motion), travel.warm_start(motion), side.warm_start(motion);
@@ -111,22 +116,11 @@ struct Wheel {
     }
 };
 
-// Returns the length, and the direction or, where there is none, zero.
-PHYSPLUG_INLINE Real length_and_direction(Vec2 v, Vec2& direction) {
-    const Real length = sqrt(dot(v, v));
-    direction = select(length > 1e-6f, 1.0f / length, 0.0f) * v;
-    return length;
-}
-
 struct Distance {
     DrivePart span;
 
     void prepare(const Step& step, const Indices& ids, Vec2) { span.prepare(step, ids, linear_drive); }
-    void aim(const BodyPair& pair, const Frame& frame) {
-        Vec2 direction;
-        const Real length = length_and_direction(frame.gap, direction);
-        span.aim(pair, Row::along(direction, frame.arm_a, frame.arm_b), length);
-    }
+    void aim(const BodyPair& pair, const Frame& frame) { span.aim(pair, stretching(frame)); }
     void warm_start(Motion& motion) const { span.warm_start(motion); }
     template <bool biased>
     void solve(const Step& step, Motion& motion) {
@@ -152,7 +146,7 @@ struct Tether {
     void prepare(const Step& step, const Indices& ids, Vec2 locks) {
         point.impulse = locks;
         turn.prepare(step, ids, angular_drive);
-        max_impulse = warmth(step) * gather(step.joints, ids, linear_drive + offsetof(Drive, lower)).w;
+        max_impulse = drive_time(step) * gather(step.joints, ids, linear_drive + offsetof(Drive, lower)).w;
         const Quad spring = gather(step.joints, ids, linear_drive + offsetof(Drive, stiffness));
         const Real give = reciprocal_or_zero(spring.y + step.h * spring.x);
         turn_rate = spring.w * step.inverse_dt;
@@ -160,7 +154,7 @@ struct Tether {
     }
     void aim(const BodyPair& pair, const Frame& frame) {
         point.aim(pair, frame.arm_a, frame.arm_b, frame.gap, compliance);
-        turn.aim(pair, Row::turning(), frame.angle);
+        turn.aim(pair, turning(frame));
     }
     void warm_start(Motion& motion) const { turn.warm_start(motion), point.warm_start(motion); }
     template <bool biased>
