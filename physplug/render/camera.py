@@ -147,12 +147,13 @@ def framing(sketch: Sketch, run: Array) -> Corners:
         nearby = np.abs(reached - whole.mean(axis=0)).max(axis=1) < 3 * _span(whole)
         reached = reached[nearby & (reached @ sketch.up >= min(whole @ sketch.up))]
     box = _around(np.concatenate([start[moving], reached]))
+    size = float(np.median(np.abs(points[moving]))) if moving.any() else 0.0
     if box is None:
         box = np.outer([-1.0, 1.0], np.ones(sketch.dimensions)) if whole is None else whole
     elif sketch.dimensions == 3:
-        box = _with_footing(box, sketch, run[0], scenery)
+        box = _with_footing(box, sketch, run[0], scenery, least=6 * size)
     elif scenery is not None:
-        box = _with_scenery(box, scenery, least=10 * np.abs(points[moving]).mean())
+        box = _with_scenery(box, scenery, least=20 * size)
     margin = (0.05 if sketch.dimensions == 2 else 0.02) * _span(box) or 1.0
     return np.array([box[0] - margin, box[1] + margin])
 
@@ -160,14 +161,16 @@ def framing(sketch: Sketch, run: Array) -> Corners:
 def _with_scenery(box: Corners, scenery: Corners, least: float) -> Corners:
     """Scenery is shown whole along an axis where it nearly fits, and otherwise cut close."""
     gap = np.maximum(scenery[0] - box[1], box[0] - scenery[1]).max()
-    room = max(_span(box), 2 * gap, 2 * least)
+    room = max(_span(box), 2 * gap, least)
     near = np.clip(scenery, box[0] - room, box[1] + room)
     cut = (near != scenery).all(axis=0)
     near[:, cut] = np.clip(scenery, box[0] - room / 4, box[1] + room / 4)[:, cut]
     return np.array([np.minimum(box[0], near[0]), np.maximum(box[1], near[1])])
 
 
-def _with_footing(box: Corners, sketch: Sketch, poses: Array, scenery: Corners | None) -> Corners:
+def _with_footing(
+    box: Corners, sketch: Sketch, poses: Array, scenery: Corners | None, least: float
+) -> Corners:
     """In 3D the scenery shows behind the action anyway, so only its nearest point is added."""
     middle = box.mean(axis=0)
     footings = [] if scenery is None else [np.clip(middle, *scenery)]
@@ -177,7 +180,8 @@ def _with_footing(box: Corners, sketch: Sketch, poses: Array, scenery: Corners |
             origin, above = place(poses, np.full(2, solid.row), pins)
             footings.append(middle - (above - origin) * ((middle - origin) @ (above - origin)))
     nearest = sorted(footings, key=lambda point: math.dist(point, middle))[:1]
-    grown = _around(np.array([*box, middle - _span(box) / 4, middle + _span(box) / 4, *nearest]))
+    room = max(_span(box) / 4, least) * (1 - np.abs(sketch.up))
+    grown = _around(np.array([*box, middle - room, middle + room, *nearest]))
     return box if grown is None else grown
 
 

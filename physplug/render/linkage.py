@@ -90,8 +90,13 @@ def _arm(scene: Scene[Any], actor: ActorDef, anchor: Array) -> Array | None:
     nearest: Array = np.clip(anchor, lower, upper)
     if np.linalg.norm(anchor - nearest) <= 0.25 * (upper - lower).min():
         return None
-    # In 3D lines are drawn over the solids, so the arm must stop short.
-    return nearest if len(anchor) == 3 else (lower + upper) / 2
+    if len(anchor) == 2:
+        return np.mean([lower, upper], axis=0)
+    # In 3D lines are drawn over the solids, so the arm stops at about the surface.
+    radius = (upper - lower).min() / 2
+    core = np.clip(anchor, lower + radius, upper - radius)
+    end: Array = core + (anchor - core) * radius / np.linalg.norm(anchor - core)
+    return end
 
 
 def extent_of(scene: Scene[Any], actor: ActorDef) -> Array:

@@ -60,7 +60,10 @@ def back_to_front(
 
 
 def _eye_side(boxes: Boxes, first: Indices, second: Indices, eye: Array) -> Array:
-    """1 where the eye is on the second's side, -1 on the first's, and 0 in the gap between."""
+    """1 where the eye is on the second's side of every plane between two, and -1 on the first's.
+
+    Otherwise neither can hide the other, and ordering them anyway would only close false cycles.
+    """
     between = boxes.centers[second] - boxes.centers[first]
     direct = between / np.maximum(np.linalg.norm(between, axis=1, keepdims=True), 1e-300)
     tried = np.concatenate([boxes.axes[first], boxes.axes[second], direct[:, :, None]], axis=2)
@@ -71,10 +74,13 @@ def _eye_side(boxes: Boxes, first: Indices, second: Indices, eye: Array) -> Arra
     ]
     apart = (between[:, None] @ tried)[:, 0]
     gaps = np.abs(apart) - reaches[0] - reaches[1]
-    best = np.arange(len(first)), np.argmax(gaps, axis=1)
-    seen_from = ((eye - boxes.centers[first])[:, None] @ tried)[:, 0][best] * np.sign(apart[best])
-    past_first, gap = seen_from - reaches[0][best], gaps[best]
-    side: Array = np.sign(past_first - gap / 2) * (np.abs(past_first - gap / 2) >= gap / 2)
+    seen_from = ((eye - boxes.centers[first])[:, None] @ tried)[:, 0] * np.sign(apart)
+    past_middle = seen_from - reaches[0] - gaps / 2
+    sides = np.sign(past_middle) * (np.abs(past_middle) >= gaps / 2)
+    # Resting shapes overlap a little. Of shapes that truly cross, the least overlap decides.
+    slack = 0.02 * np.minimum(*reaches).min(axis=1)
+    parting = gaps >= (np.minimum(gaps.max(axis=1), 0) - slack)[:, None]
+    side: Array = np.trunc((sides * parting).sum(axis=1) / np.maximum(parting.sum(axis=1), 1))
     return side
 
 

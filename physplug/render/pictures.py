@@ -91,7 +91,13 @@ def save(
 
                 count = max(round((end - start) * fps), 1)
                 _refuse_huge_gif(count, sheet.size)
-                write_gif(stream, lambda i: sheet.picture(start + i / fps), count, fps)
+                write_gif(
+                    stream,
+                    lambda i: sheet.picture(start + i / fps),
+                    count,
+                    fps,
+                    shaded=len(shot.up) == 3,
+                )
 
 
 def still_svg(film: Film, width: int) -> str:

@@ -23,7 +23,7 @@ def image_of(picture: Picture, samples: int = 3) -> Image.Image:
 
 
 def write_gif(
-    stream: BinaryIO, picture_at: Callable[[int], Picture], count: int, rate: float
+    stream: BinaryIO, picture_at: Callable[[int], Picture], count: int, rate: float, *, shaded: bool
 ) -> None:
     # One palette for all frames: nothing flickers, and only what moves is stored.
     probes = [
@@ -33,7 +33,9 @@ def write_gif(
     sheet = Image.new("RGB", (width, height * len(probes)))
     for i, probe in enumerate(probes):
         sheet.paste(probe, (0, i * height))
-    palette = sheet.quantize(127, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    palette = sheet.quantize(
+        255 if shaded else 127, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE
+    )
     frames = (
         image_of(picture_at(i), 2).quantize(palette=palette, dither=Image.Dither.NONE)
         for i in range(count)

@@ -100,14 +100,13 @@ class _Report:
             odd = ' <span class="badge disagree">odd one out</span>' * (
                 name == comparison.odd_backend
             )
-            time = engine.step_seconds
             rows.append(
                 [
                     f"{self._engine(name)} <small>{escaped(engine.version)}</small>{odd}",
                     _number(engine.energy_drift, "J", sign="+"),
                     self._length(engine.deepest_overlap),
                     self._length(engine.worst_joint_error),
-                    _NONE if time is None else _number(1000 * time, "ms"),
+                    _duration(engine.step_seconds),
                 ]
             )
             notes += [f"<li>{self._engine(name)} {escaped(note)}</li>" for note in engine.warnings]
@@ -200,6 +199,12 @@ def _number(value: float | None, unit: str = "", sign: str = "") -> str:
         return _NONE
     digits = f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0.0:{sign}.3g}"
     return digits.replace("-", "−") + (unit and f"&nbsp;{unit}")
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return _NONE
+    return _number(1e6 * seconds, "µs") if seconds < 999e-6 else _number(1e3 * seconds, "ms")
 
 
 def _reading(value: float | None, odd: bool) -> str:

@@ -47,7 +47,7 @@ def detail_for(scene: Scene[Any]) -> Detail:
     count = sum(len(actor.shapes) for actor in scene.actors)
     reach = max((math.hypot(*actor.position) for actor in scene.actors), default=0.0)
     tile = 2.0 ** math.ceil(math.log2(reach / 4)) if reach > 1e-3 else scene.units_per_meter
-    return Detail(24 if count < 40 else 16 if count < 120 else 12 if count < 400 else 8, tile)
+    return Detail(24 if count < 40 else 16 if count < 120 else 12, tile)
 
 
 def shaded_solids(

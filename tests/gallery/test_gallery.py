@@ -40,7 +40,7 @@ def bridge(run):
 def car(run):
     assert path_of(run, "chassis")[-1, 0] > 26
     assert abs(run.rotations[-1, run.column("chassis")]) < 1
-    assert math.dist(*path_of(run, "crate[9]")[[0, -1]]) > 1
+    assert math.dist(*path_of(run, "crate[11]")[[0, -1]]) > 1
 
 
 def ragdoll(run):

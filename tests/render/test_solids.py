@@ -1,5 +1,6 @@
 """3D pictures, checked against rays cast here."""
 
+import functools
 import math
 
 import numpy as np
@@ -35,7 +36,7 @@ def rays():
     return turn.apply((0, 0, distance)), turn.apply(ahead)
 
 
-def test_nearer_boxes_hide_farther_ones(painted):
+def scattered():
     random = np.random.default_rng(4)
     # A wide floor, and a long beam that is in front of some boxes and behind others.
     boxes = [((12, 1, 12), (0, -3.2, 0), Rotation.identity(), "lime")]
@@ -43,23 +44,44 @@ def test_nearer_boxes_hide_farther_ones(painted):
     for position in [(x, y, z) for x in (-1.2, 1.2) for y in (-1.7, 0.3) for z in (-3, -1, 1, 3)]:
         fill = ("red", "lime", "blue")[len(boxes) % 3]
         boxes.append((random.uniform(0.7, 1.1, 3), position, Rotation.random(rng=random), fill))
+    return boxes
+
+
+def pyramid():
+    """Boxes that touch have more than one plane between them."""
+    cells = [(i - n / 2, 4 - n, j - n / 2) for n in range(1, 9) for i in range(n) for j in range(n)]
+    fills = list(HUES) * len(cells)
+    return [((1, 1, 1), at, Rotation.identity(), fills[i]) for i, at in enumerate(cells)]
+
+
+@functools.cache
+def first_hits(arrangement):
+    """For each pixel, the hue of the box that its ray meets first."""
+    eye, directions = rays()
+    nearest, expected = np.full(len(directions), np.inf), np.full(len(directions), -1)
+    for size, position, turn, fill in arrangement():
+        start, along = turn.inv().apply(eye - position), directions @ turn.as_matrix()
+        slabs = [
+            [(side * size[i] / 2 - start[i]) / along[:, i] for i in range(3)] for side in (-1, 1)
+        ]
+        enters, leaves = np.minimum(*slabs).max(axis=0), np.maximum(*slabs).min(axis=0)
+        hit = (enters < leaves) & (enters < nearest)
+        nearest[hit], expected[hit] = enters[hit], HUES[fill]
+    return expected.reshape(300, 400)
+
+
+@pytest.mark.parametrize("arrangement", [scattered, pyramid])
+def test_nearer_boxes_hide_farther_ones(painted, arrangement):
+    boxes = arrangement()
     actors = [
         actor(pp.Box(size), at, fill, rotation=turn.as_quat()) for size, at, turn, fill in boxes
     ]
     image = hues(painted(pp.Scene(gravity=GRAVITY, actors=actors, window=WINDOW)))
 
-    eye, directions = rays()
-    nearest, expected = np.full(len(directions), np.inf), np.full(len(directions), -1)
-    for size, position, turn, fill in boxes:
-        start, along = turn.inv().apply(eye - position), turn.inv().apply(directions)
-        slabs = np.array([(side * np.array(size) / 2 - start) / along for side in (-1, 1)])
-        enters, leaves = slabs.min(axis=0).max(axis=1), slabs.max(axis=0).min(axis=1)
-        hit = (enters < leaves) & (enters < nearest)
-        nearest[hit], expected[hit] = enters[hit], HUES[fill]
-    expected = expected.reshape(300, 400)
+    expected = first_hits(arrangement)
     shifts = [(down, across) for down in (-2, 0, 2) for across in (-2, 0, 2)]
     away_from_edges = np.all([np.roll(expected, s, (0, 1)) == expected for s in shifts], axis=0)
-    assert away_from_edges.mean() > 0.7
+    assert away_from_edges.mean() > 0.6
     assert (image != expected)[away_from_edges].sum() == 0
 
 

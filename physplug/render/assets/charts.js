@@ -65,7 +65,7 @@ function chart(figure, player, { title, times, axis, series, tickText, valueText
   figure.append(element("figcaption", {}, ...legend));
   const [start, span] = [times[0], times.at(-1) - times[0] || 1];
   const labels = axis.ticks.map(tickText);
-  const [left, top, bottom] = [12 + 6.5 * Math.max(...labels.map((label) => label.length)), 8, 216];
+  const [left, top, bottom] = [12 + 7.2 * Math.max(...labels.map((label) => label.length)), 8, 216];
   const right = () => plot.clientWidth - 12;
   const x = (time) => left + ((time - start) / span) * (right() - left);
   const y = (value) => bottom - axis.share(value) * (bottom - top);
@@ -101,7 +101,7 @@ function chart(figure, player, { title, times, axis, series, tickText, valueText
       ...roundTicks(start, start + span, Math.max(plot.clientWidth / 70, 2)).map((time) =>
         shape("text", { x: x(time), y: bottom + 18, "text-anchor": "middle" }, `${figures(time, 5)} s`),
       ),
-      ...(limit ? [level("limit", limit), shape("text", { x: right(), y: y(limit) - 5, "text-anchor": "end" }, "tolerance")] : []),
+      ...(limit ? [level("limit", limit), shape("text", { x: right() - 6, y: y(limit) - 5, "text-anchor": "end" }, "tolerance")] : []),
       ...(parting ? [upright("parting", parting.time)] : []),
       ...series.filter(({ band }) => !band).reverse().map(curve),
       cursor,
