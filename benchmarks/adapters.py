@@ -90,7 +90,7 @@ class Engine(NamedTuple):
 
 
 ENGINES = {
-    "pymunk": Engine("pymunk", raw_pymunk, [(4, 10), (1, 10)]),
+    "pymunk": Engine("pymunk", raw_pymunk, [(4, 20), (1, 10)]),
     "box2d": Engine("Box2D", raw_box2d, [(1, 8)]),
     "box2d3": Engine("pyb2d3", raw_box2d3, [(4, 1)]),
 }

@@ -32,7 +32,8 @@ from physplug_pymunk.sleep import RESTING_SPEED, TIME_TO_SLEEP, Sleep
 from physplug_pymunk.sweeps import Sweeps
 
 SUBSTEPS = 4
-ITERATIONS = 10
+ITERATIONS = 20
+"""With 10, a heavy body on light, driven legs never comes to rest."""
 SLOP = 1e-3
 """The overlap that is left alone, in metres. Chipmunk's default of 0.1 is meant for pixels."""
 OVERLAP_DECAY = 10.0

@@ -74,7 +74,7 @@ def test_spring_of_any_stiffness_sags_by_g_over_omega_squared(world, frequency):
     spring = pp.Spring(frequency, 0.5)
     world.create_joint(pp.Distance(anchors=((0, 2), (0, 0)), spring=spring), bob)
     world.run(seconds=4)
-    rigid_give = 10 * (world.time_step / 4) ** 2 / 10  # g h² over the solver's passes
+    rigid_give = 10 * (world.time_step / 4) ** 2 / 20  # g h² over the solver's passes
     assert bob.position.y == approx(-10 / (math.tau * frequency) ** 2, abs=rigid_give)
 
 
