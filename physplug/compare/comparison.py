@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from physplug.api.types import Floats
 from physplug.compare.recording import Recording
+from physplug.model.errors import NotFoundError, suggestion
 
 Verdict: TypeAlias = Literal["agree", "chaotic", "disagree"]
 FailureKind: TypeAlias = Literal[
@@ -146,10 +147,13 @@ class Comparison:
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        from physplug.render import notebook_html
+
+        return notebook_html(self)
+
 
 def _named(things: Sequence[Any], name: str, noun: str) -> Any:
-    from physplug.model.errors import NotFoundError, suggestion
-
     for thing in things:
         if thing.name == name:
             return thing

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -202,12 +202,33 @@ def _report(backend: str, entry: _Entry, judgement: Judgement) -> EngineReport:
         deepest_overlap=run.deepest_overlap,
         worst_joint_error=run.worst_joint_error,
         step_seconds=timed.step_seconds,
-        warnings=list(dict.fromkeys([*run.warnings, *entry.warnings])),
+        warnings=list(
+            dict.fromkeys([*run.warnings, *entry.warnings, *_instability(backend, judgement)])
+        ),
         recording=_thinned(run.recording, frames),
         energy=run.energy[frames],
         divergence=judgement.from_the_others(backend),
         noise=np.maximum.accumulate(noise),
     )
+
+
+def _instability(backend: str, judgement: Judgement) -> Iterator[str]:
+    """An unstable engine is too noisy for any difference to count, but its energy tells."""
+    runs = {name: its[0] for name, its in judgement.trials.items()}
+    energies = {name: run.energy[judgement.frames(run)] for name, run in runs.items()}
+    own, run = energies.pop(backend), runs[backend]
+    if not energies:
+        return
+    others = np.array(list(energies.values()))
+    gained = own - np.maximum.accumulate(others.max(axis=0))
+    scene, mass = run.recording.scene, sum(body.mass for body in run.bodies)
+    # What it takes to lift everything by the tolerance, or without gravity a tenth of the energy.
+    lift = mass * np.linalg.norm(scene.gravity) * judgement.tolerance / scene.units_per_meter**2
+    if gained.max() > np.ptp(others) + (lift or 0.1 * np.abs(others).max() + 1e-6):
+        yield (
+            f"It may be unstable here: at {judgement.times[gained.argmax()]:.2f} s it has "
+            f"{gained.max():,.4g} J more than any other engine has had. Try more substeps."
+        )
 
 
 def _thinned(recording: Recording, frames: Indices) -> Recording:

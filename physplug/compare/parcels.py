@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
+import io
+import marshal
 import os
 import sys
 import threading
 from collections.abc import Iterable
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -15,6 +17,14 @@ import cloudpickle
 from physplug.model.errors import InvalidValueError
 
 _registering = threading.Lock()
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, thing: object) -> Any:
+        # cloudpickle drops the name of a function's file, which a traceback needs.
+        if isinstance(thing, CodeType):
+            return marshal.loads, (marshal.dumps(thing),)
+        return super().reducer_override(thing)
 
 
 def packed(content: object, functions: Iterable[object]) -> bytes:
@@ -34,7 +44,9 @@ def packed(content: object, functions: Iterable[object]) -> bytes:
         for module in carried:
             cloudpickle.register_pickle_by_value(module)
         try:
-            return bytes(cloudpickle.dumps(content))
+            stream = io.BytesIO()
+            _Pickler(stream).dump(content)
+            return stream.getvalue()
         except Exception as error:
             raise InvalidValueError(
                 f"The function, or something that it uses, cannot be sent to another process "

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from statistics import median
+from typing import NamedTuple
 
 from physplug.compare.comparison import Reading, Verdict
 from physplug.compare.judgement import MARGIN, Judgement, odd_one_out
@@ -15,12 +16,17 @@ from physplug.compare.trial import Trial
 from physplug.model.errors import NotFoundError, suggestion
 from physplug.model.joints import JointDef
 
-_SHARE = 0.05
-"""Of a value's size, by which engines may differ."""
-_LEAST = 0.02
-"""A little over a step of 1/60 s, and a few contact slops."""
-_LEAST_ANGLE = 0.1
-_LEAST_EFFORT = 0.01
+
+class _Slack(NamedTuple):
+    """By how much engines may differ: a share of the value, but at least so much."""
+
+    share: float
+    least: float
+
+
+_MEASURE = _Slack(0.05, 0.02)  # a little over a step of 1/60 s, and a few contact slops
+_ANGLE = _Slack(0.05, 0.1)
+_EFFORT = _Slack(0.1, 0.01)
 _SECONDS_RUN = "seconds run"
 _POSITIONS = {"revolute": "angle", "wheel": "angle", "prismatic": "travel"}
 
@@ -29,8 +35,8 @@ _Samples = Mapping[str, Sequence[float]]
 
 def readings_of(judgement: Judgement, tolerances: Mapping[str, float]) -> list[Reading]:
     readings = [
-        _judged(name, samples, time, tolerances.get(name), least)
-        for name, samples, time, least in (*_measures(judgement), *_joints(judgement))
+        _judged(name, samples, time, tolerances.get(name), slack)
+        for name, samples, time, slack in (*_measures(judgement), *_joints(judgement))
     ]
     names = [reading.name for reading in readings]
     for name in tolerances.keys() - {*names, _SECONDS_RUN}:
@@ -45,14 +51,14 @@ def _apart(first: float, second: float) -> float:
 
 
 def _judged(
-    name: str, samples: _Samples, time: float, tolerance: float | None, least: float
+    name: str, samples: _Samples, time: float, tolerance: float | None, slack: _Slack
 ) -> Reading:
     """`samples` holds each backend's value, followed by those of its reruns."""
     values = {backend: its[0] for backend, its in samples.items()}
     noise = {backend: max(_apart(its[0], each) for each in its) for backend, its in samples.items()}
     if tolerance is None:
         sizes = [abs(value) for value in values.values() if math.isfinite(value)]
-        tolerance = max(least, _SHARE * median(sizes or [0.0]))
+        tolerance = max(slack.least, slack.share * median(sizes or [0.0]))
     gaps = {(a, b): _apart(values[a], values[b]) for a, b in combinations(values, 2)}
     usual = median(noise.values())
     real = [
@@ -73,7 +79,7 @@ def _judged(
     )
 
 
-def _measures(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, float]]:
+def _measures(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, _Slack]]:
     trials, end = judgement.trials, float(judgement.times[-1])
     # A stored recording has no measures.
     live = {backend: its for backend, its in trials.items() if its[0].measures}
@@ -82,14 +88,14 @@ def _measures(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, floa
             backend: [trial.measures.get(name, math.nan) for trial in its]
             for backend, its in live.items()
         }
-        yield name, samples, end, _LEAST
+        yield name, samples, end, _MEASURE
     # A function that steps until something happens may stop earlier on one engine.
     durations = {name: [trial.recording.seconds for trial in its] for name, its in trials.items()}
     if len({round(its[0], 9) for its in durations.values()}) > 1:
-        yield _SECONDS_RUN, durations, end, _LEAST
+        yield _SECONDS_RUN, durations, end, _MEASURE
 
 
-def _joints(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, float]]:
+def _joints(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, _Slack]]:
     """Each joint is read at the last moment before chaos reaches its actors."""
     trials = {name: its for name, its in judgement.trials.items() if its[0].joint_positions.size}
     if not trials:
@@ -120,10 +126,15 @@ def _joints(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, float]
         ends = [places[end] for end in (entry.first, entry.second) if end is not None]
         frame = judgement.last_predictable_frame([place for place in ends if place >= 0])
         time, seconds = float(judgement.times[frame]), judgement.times[frame] - judgement.times[0]
-        least_position = _LEAST_ANGLE if quantity == "angle" else judgement.tolerance
-        for label, array, divisor, least in (
-            (f"{name}.{quantity}", "joint_positions", 1.0, least_position),
-            (f"mean({name}.motor_effort)", "motor_impulses", float(seconds), _LEAST_EFFORT),
+        travel = _ANGLE._replace(least=judgement.tolerance)
+        for label, array, divisor, slack in (
+            (
+                f"{name}.{quantity}",
+                "joint_positions",
+                1.0,
+                _ANGLE if quantity == "angle" else travel,
+            ),
+            (f"mean({name}.motor_effort)", "motor_impulses", float(seconds), _EFFORT),
         ):
             samples = {
                 backend: [read(trial, array, key, frame) / (divisor or 1) for trial in its]
@@ -132,4 +143,4 @@ def _joints(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, float]
             # A joint that has gone, or a load that an engine cannot tell, gives no reading.
             samples = {backend: its for backend, its in samples.items() if not math.isnan(its[0])}
             if samples and seconds:
-                yield label, samples, time, least
+                yield label, samples, time, slack

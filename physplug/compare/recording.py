@@ -107,6 +107,11 @@ class Recording:
 
         save_recording(self, path)
 
+    def _repr_html_(self) -> str:
+        from physplug.render import notebook_html
+
+        return notebook_html(self)
+
     def _posed(self, frame: int, column: int) -> Any:
         actor = self.scene.actors[column]
         if actor.kind == "static" and np.array_equal(actor.position, self.positions[frame, column]):

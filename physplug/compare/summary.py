@@ -10,6 +10,7 @@ from typing import Any
 
 from physplug.compare.comparison import Comparison, Divergence, Reading
 from physplug.compare.judgement import SEVERITY
+from physplug.model.tables import printable, table
 
 _MOST_ROWS = 8
 _FIGURES = ("energy_drift", "deepest_overlap", "worst_joint_error", "step_seconds")
@@ -40,9 +41,7 @@ def headline(comparison: Comparison) -> str:
         return f"Only {engines[0]} ran, so there is nothing to compare it with."
     if comparison.verdict == "agree":
         largest = max((actor.difference for actor in comparison.actors), default=0.0)
-        late = ", which the length of the step explains" * (
-            largest > comparison.tolerance
-        )
+        late = ", which the length of the step explains" * (largest > comparison.tolerance)
         apart = _length(comparison, largest)
         return f"{_listed(engines)} agree. They are at most {apart} apart{late}."
     names = [each.name for each in comparison.actors if each.verdict == comparison.verdict]
@@ -68,14 +67,8 @@ def _divergence(divergence: Divergence) -> str:
 
 def _table(rows: Sequence[Sequence[str]], left: int) -> Iterator[str]:
     """The first `left` columns are text, and the rest figures."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield ""
-    for row in rows:
-        cells = zip(row, widths, strict=True)
-        yield "  ".join(
-            cell.ljust(width) if place < left else cell.rjust(width)
-            for place, (cell, width) in enumerate(cells)
-        ).rstrip()
+    yield from table(rows, right=range(left, len(rows[0]))).split("\n")
 
 
 def _actors(comparison: Comparison) -> Iterator[str]:
@@ -153,11 +146,7 @@ def summary(comparison: Comparison) -> str:
     for name, engine in comparison.engines.items():
         notes += (f"{name}: {warning}" for warning in engine.warnings)
     lines += ["", *notes] if notes else []
-    # A scene's names must not steer the terminal.
-    return "\n".join(
-        "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in line)
-        for line in lines
-    )
+    return "\n".join(map(printable, lines))
 
 
 def as_data(comparison: Comparison) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
@@ -33,15 +32,21 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def _add_options(parser: pytest.Parser, prefix: str) -> None:
-    for name, settings in _OPTIONS.items():
-        destination = "physplug_" + name.replace("-", "_")
-        with contextlib.suppress(ValueError):
-            parser.getgroup("physplug").addoption(f"--{prefix}{name}", dest=destination, **settings)
+def _add_option(parser: pytest.Parser, name: str, prefix: str = "") -> None:
+    destination = "physplug_" + name.replace("-", "_")
+    parser.getgroup("physplug").addoption(f"--{prefix}{name}", dest=destination, **_OPTIONS[name])
+
+
+def _is_free(parser: pytest.Parser, option: str) -> bool:
+    try:
+        return bool(parser.parse_known_and_unknown_args([f"{option}=x"])[1])
+    except pytest.UsageError:
+        return False
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    _add_options(parser, "physplug-")
+    for name in _OPTIONS:
+        _add_option(parser, name, "physplug-")
     parser.addini(
         "physplug_required_backends",
         "backends whose absence fails a test rather than skips it ('all' for each)",
@@ -50,12 +55,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(parser: pytest.Parser) -> Generator[None, object, object]:
-    # The short names come last, so that a project with its own --backend keeps it.
+def pytest_load_initial_conftests(
+    parser: pytest.Parser, args: list[str]
+) -> Generator[None, object, object]:
+    # A short name comes last, and only if it is used, so that a project may have its own --backend.
     try:
         return (yield)
     finally:
-        _add_options(parser, "")
+        used = {argument.partition("=")[0] for argument in args}
+        for name in _OPTIONS:
+            if used & {f"--{name}", "--help", "-h"} and _is_free(parser, f"--{name}"):
+                _add_option(parser, name)
 
 
 def pytest_configure(config: pytest.Config) -> None:

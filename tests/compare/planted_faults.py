@@ -1,0 +1,93 @@
+"""A plugin whose backends are the built-in engine with one thing wrong each."""
+
+import os
+import time
+from dataclasses import replace
+
+from msgspec.structs import replace as changed
+
+import physplug_builtin
+from physplug.plugin import hookimpl
+
+
+class Faithful:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def __getattr__(self, name):
+        return getattr(self.driver, name)
+
+    def extension(self, protocol):
+        return None  # so that nothing gets past the methods below
+
+
+class Sticky(Faithful):
+    def add_shape(self, shape, body, spec):
+        self.driver.add_shape(shape, body, changed(spec, friction=1.2 * spec.friction))
+
+
+class Dull(Faithful):
+    """Multiplies each shape's restitution by that of the first, which is the floor."""
+
+    floor = None
+
+    def add_shape(self, shape, body, spec):
+        product = 0.0 if self.floor is None else spec.restitution * self.floor
+        self.floor = spec.restitution if self.floor is None else self.floor
+        self.driver.add_shape(shape, body, changed(spec, restitution=product))
+
+
+class Loose(Faithful):
+    ignored = False
+
+    def add_joint(self, joint, spec):
+        if spec.limits and not self.ignored:
+            self.ignored, spec = True, changed(spec, limits=None)
+        self.driver.add_joint(joint, spec)
+
+
+class Jumpy(Faithful):
+    """Unstable at a long step only."""
+
+    def step(self, dt):
+        self.driver.apply_impulse(2, (0, 0.2 if dt > 0.01 else 0), 0)
+        self.driver.step(dt)
+
+
+class Crashing(Faithful):
+    def step(self, dt):
+        os.write(2, b"assertion failed: island is empty\n")
+        os.abort()
+
+
+class Hanging(Faithful):
+    def step(self, dt):
+        time.sleep(600)
+
+
+def no_engine():
+    raise ImportError("No module named 'absent'")
+
+
+@hookimpl
+def physplug_backends():
+    (builtin,) = physplug_builtin.physplug_backends()
+    missing = {"exact_snapshots", "pre_contact"}
+    features = {
+        dimensions: {name: how for name, how in its.items() if name not in missing}
+        for dimensions, its in builtin.features.items()
+    }
+
+    def backend(name, wrapper, **changes):
+        def create_driver(spec):
+            return wrapper(builtin.create_driver(spec))
+
+        changes = {"features": features, **changes}
+        return replace(builtin, name=name, create_driver=create_driver, **changes)
+
+    jointless = {2: {name: how for name, how in features[2].items() if "joint" not in name}}
+    return [
+        *(backend(each.__name__.lower(), each) for each in (Faithful, *Faithful.__subclasses__())),
+        backend("jointless", Faithful, features=jointless),
+        backend("absent", Faithful, engine_version=no_engine, install="pip install absent"),
+    ]

@@ -1,0 +1,44 @@
+import json
+import subprocess
+import sys
+
+import physplug as pp
+
+
+def physplug(*arguments):
+    start = f"import sys; sys.path[:] = {sys.path}; from physplug.cli.main import main; main()"
+    command = [sys.executable, "-c", start, "compare", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_agreement_exits_with_0_and_writes_the_report(planted, stage, tmp_path):
+    pp.save(stage.scene("slider"), tmp_path / "slide.json")
+    done = physplug(
+        *(tmp_path / "slide.json", "--backends", "builtin,faithful,crashing", "--seconds", 1),
+        *("--html", tmp_path / "report.html"),
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith("agree: slide.json over 1 s")
+    assert "crashing did not run (crashed)" in done.stdout
+    assert "slider" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_disagreement_exits_with_1(planted, stage, tmp_path):
+    pp.save(stage.scene("slider"), tmp_path / "slide.json")
+    done = physplug(
+        *(tmp_path / "slide.json", "--backends", "builtin,sticky,faithful", "--json"),
+        *("--measure", "slider.position.x"),
+    )
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["verdict"], result["odd_backend"]) == (1, "disagree", "sticky")
+    assert result["first_divergence"]["actor"] == "slider"
+    assert result["readings"][0]["odd_backend"] == "sticky"
+
+
+def test_bad_input_exits_with_2_and_a_missing_engine_with_3(planted, stage, tmp_path):
+    pp.save(stage.scene("slider"), tmp_path / "slide.json")
+    for backend, status, words in [("nonesuch", 2, "no backend"), ("absent", 3, "pip install")]:
+        done = physplug(tmp_path / "slide.json", "--backends", backend)
+        assert (done.returncode, done.stdout) == (status, "")
+        assert words in done.stderr
+        assert "Traceback" not in done.stderr

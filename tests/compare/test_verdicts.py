@@ -1,0 +1,168 @@
+import numpy as np
+import pytest
+
+import physplug as pp
+from physplug.compare import compare
+
+FAULTS = {
+    "sticky": ("slider", "contact with floor"),
+    "dull": ("bouncer", "contact with floor"),
+    "loose": ("arm", "the limit of the revolute joint shoulder"),
+}
+
+
+def ran_everywhere(result):
+    return {failure.kind for failure in result.failures.values()} <= {"missing", "unsupported"}
+
+
+def test_calm_motion_agrees_on_all_backends(stage):
+    result = compare(stage.scene("projectile", "slider", "pendulum"))
+    assert ran_everywhere(result), result
+    assert result.verdict == "agree", result
+    assert {actor.name for actor in result.actors} == {"shot", "slider", "bob"}
+    assert result.first_divergence is None
+    assert result.seconds == pytest.approx(5)
+
+
+@pytest.mark.parametrize(
+    "backends", ["builtin,box2d,pymunk", pytest.param(None, marks=pytest.mark.slow, id="all")]
+)
+def test_chaos_is_not_disagreement(stage, backends):
+    result = compare(stage.scene("pile", "double_pendulum", "slider"), backends, seconds=3)
+    assert ran_everywhere(result), result
+    if len(result.engines) == 1:
+        pytest.skip("it takes two engines to part")
+    assert result.verdict == "chaotic", result
+    assert result.actor("lower").verdict == "chaotic"
+    assert result.actor("slider").verdict == "agree"
+    assert not result.first_divergence.real
+
+
+def test_planted_faults_show_through_a_pile(planted, stage):
+    scene = stage.scene("slider", "bouncer", "arm", "pile")
+    result = compare(scene, ["builtin", "faithful", *FAULTS], seconds=1.5)
+    found = {
+        actor.odd_backend: (actor.name, actor.divergence.cause)
+        for actor in result.actors
+        if actor.verdict == "disagree"
+    }
+    assert found == FAULTS, result
+    assert result.actor("ball[199]").verdict == "chaotic"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("company", [[], ["pile"]], ids=["alone", "beside a pile"])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_planted_fault_is_pinned_on_its_engine_and_actor(planted, stage, fault, company):
+    actor, cause = FAULTS[fault]
+    backends = ["builtin", fault, "box2d", "pymunk"]
+    result = compare(stage.scene(actor, *company), backends, seconds=2)
+    if len(result.engines) < 3:
+        pytest.skip("it takes three engines to have an odd one")
+    assert (result.verdict, result.odd_backend) == ("disagree", fault), result
+    assert [each.name for each in result.actors if each.verdict == "disagree"] == [actor]
+    divergence = result.first_divergence
+    assert (divergence.actor, divergence.backends[0], divergence.cause) == (actor, fault, cause)
+    assert (result.divergence > result.noise).any()
+    assert result.divergence_actors[-1] == actor
+
+
+def test_the_first_divergence_is_when_the_closed_form_passes_the_tolerance(planted, stage):
+    result = compare(stage.scene("slider"), "builtin,sticky", seconds=2)
+    extra_braking = 0.2 * 0.5 * 9.81
+    assert result.first_divergence.time == pytest.approx(
+        (2 * 0.05 / extra_braking) ** 0.5, abs=0.03
+    )
+    stops = 5**2 / (2 * 0.5 * 9.81) * np.array([1, 1 / 1.2])
+    assert result.actor("slider").difference == pytest.approx(stops[0] - stops[1], abs=0.02)
+    assert result.odd_backend is None  # either of two may be the wrong one
+    assert compare(stage.scene(), "builtin,sticky", seconds=2, tolerance=0.5).verdict == "agree"
+
+
+def test_a_crash_a_hang_and_a_lack_each_cost_one_column(planted, stage):
+    backends = ["crashing", "hanging", "builtin", "jointless", "absent", "faithful"]
+    result = compare(stage.scene("pendulum"), backends, seconds=0.2, timeout=2)
+    assert (result.verdict, list(result.engines)) == ("agree", ["builtin", "faithful"])
+    assert {name: failure.kind for name, failure in result.failures.items()} == {
+        "crashing": "crashed",
+        "hanging": "timed out",
+        "jointless": "unsupported",
+        "absent": "missing",
+    }
+    for words in ("SIGABRT", "island is empty", "revolute", "pip install absent"):
+        assert words in str(result)
+
+
+def test_an_engine_that_hides_in_its_own_noise_is_warned_of(planted, stage):
+    result = compare(stage.scene("slider"), "builtin,jumpy", seconds=1)
+    assert result.engines["builtin"].warnings == []
+    assert "unstable" in result.engines["jumpy"].warnings[0]
+
+
+def test_engine_figures_match_closed_forms(stage):
+    result = compare(stage.scene("slider", "pendulum"), "builtin", seconds=2)
+    engine = result.engines["builtin"]
+    assert engine.energy_drift == pytest.approx(-0.5 * 0.5 * 5**2, rel=0.01)
+    assert 0 <= engine.deepest_overlap < 0.005
+    assert 0 < engine.worst_joint_error < 0.005
+    assert engine.step_seconds > 0
+    assert len(engine.energy) == len(engine.noise) == len(engine.recording) == len(result.times)
+    assert "nothing to compare" in result.headline
+
+
+def test_a_turn_on_the_spot_is_a_difference(planted):
+    def lever(system):
+        world = system.create_world(gravity=(0, 0))
+        bar = world.create_dynamic_actor(pp.Box(size=(2, 0.1)), angular_velocity=1, name="bar")
+        world.create_joint(pp.Revolute(limits=(-0.5, 0.5)), bar, name="hinge")
+        return world
+
+    result = compare(lever, "builtin,loose,faithful", seconds=2)
+    assert result.actor("bar").odd_backend == "loose"
+    angle = result.reading("hinge.angle")
+    assert angle.odd_backend == "loose"
+    assert angle.values == pytest.approx({"builtin": 0.5, "loose": 2, "faithful": 0.5}, abs=0.03)
+
+
+def test_a_motor_that_works_harder_is_found_though_nothing_moves_differently(planted):
+    def grinder(system):
+        world = system.create_world(gravity=(0, -10))
+        world.create_static_actor(pp.Box(size=(20, 1)), position=(0, -0.5))
+        sled = world.create_dynamic_actor(pp.Box(size=(2, 0.5)), position=(0, 0.25), mass=4)
+        rail = world.create_dynamic_actor(position=(0, 0.25), mass=0.4, inertia=1, gravity_scale=0)
+        world.create_joint(pp.Prismatic(motor=pp.Motor(speed=1)), rail, name="drive")
+        world.create_joint(pp.Prismatic(axis=(0, 1)), rail, sled)
+        return world
+
+    result = compare(grinder, "builtin,sticky,faithful", seconds=4)
+    assert {actor.verdict for actor in result.actors} == {"agree"}
+    assert (result.verdict, result.odd_backend) == ("disagree", "sticky")
+    effort = result.reading("mean(drive.motor_effort)").values
+    assert effort["sticky"] - effort["builtin"] == pytest.approx(0.2 * 0.5 * 4 * 10, rel=0.05)
+
+
+def test_pixels_are_judged_as_metres_are(planted):
+    def slide(system):
+        world = system.create_world(gravity=(0, 981), units_per_meter=100)
+        world.create_static_actor(pp.Box(size=(2000, 100)), position=(0, 50))
+        world.create_dynamic_actor(pp.Box(size=(100, 50)), position=(0, -25), velocity=(500, 0))
+        return world
+
+    result = compare(slide, "builtin,sticky,faithful", seconds=2)
+    assert (result.tolerance, result.odd_backend) == (5, "sticky")
+    assert result.engines["builtin"].energy_drift == pytest.approx(-0.5 * 0.5 * 5**2, rel=0.01)
+
+
+def test_a_long_run_keeps_evenly_spaced_frames_and_its_end(planted, stage):
+    result = compare(stage.scene("pendulum"), "builtin,faithful", seconds=2701 / 60)
+    assert len(result.times) < 1400
+    assert np.diff(result.times)[:-1] == pytest.approx(4 / 60)
+    assert result.times[-1] == pytest.approx(2701 / 60)
+    assert result.actor("bob").difference == 0
+
+
+@pytest.mark.parametrize("seconds", [0, 1])
+def test_a_scene_where_nothing_moves_agrees(planted, stage, seconds):
+    result = compare(stage.scene(), "builtin,faithful", seconds=seconds)
+    assert (result.verdict, result.actors) == ("agree", [])
+    assert "agree" in str(result)
