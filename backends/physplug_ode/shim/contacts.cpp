@@ -104,7 +104,8 @@ void World::prepare_contacts(Pair& pair) {
             return length(contact.position - point.position);
         });
         double overlap = -point.separation - (earlier == earlier_contacts_.end() ? 0 : earlier->sag);
-        pair.contacts.push_back({point, 0, overlap > 2 * slop ? overlap : 0});
+        Contact& contact = pair.contacts.emplace_back(Contact{point, 0, overlap > 2 * slop ? overlap : 0});
+        if (earlier != earlier_contacts_.end()) contact.impulse = earlier->impulse;
     }
     if (motion_of(pair) > contact_margin) look_ahead(pair);
     if (!pair.contacts.empty())
@@ -193,6 +194,23 @@ bool World::needs_velocity_solve(Pair& pair, bool is_last) {
         needed |= is_last && gap > slop && u > notable_speed;
     }
     return needed;
+}
+
+bool World::obeys_coulomb(const Pair& pair) const {
+    double allowed = 0, used = 0, unused_in_slip = 0;
+    for (const Contact& contact : pair.contacts) {
+        double bound = pair.friction() * contact.impulse;
+        double drag = std::max(std::abs(dot(contact.drag, contact.tangent)),
+                               std::abs(dot(contact.drag, cross(contact.normal, contact.tangent))));
+        allowed += bound;
+        used += drag;
+        if (length(cross(next_velocity(pair, contact), contact.normal)) > 1e-4)
+            unused_in_slip += bound - drag;
+    }
+    // An impulse that changes speed by less than a micrometre a second is rounding.
+    double leeway =
+        0.01 * allowed + 1e-6 / (pair.first_body().inverse_mass() + pair.second_body().inverse_mass());
+    return used < allowed + leeway && unused_in_slip < leeway;
 }
 
 // The iterative stepper starts each solve from nothing, and leaves a little sag and slip that would add up.

@@ -97,7 +97,7 @@ struct Contact {
     Real friction_direction[4];
 };
 
-enum ContactMode {
+enum ContactMode : int {
     own_mu2 = 0x1,
     own_friction_direction = 0x2,
     soft_cfm = 0x10,

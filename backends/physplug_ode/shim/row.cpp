@@ -89,11 +89,13 @@ size_t Rows::add_contact(const Row& row, const Friction& friction) {
     return ode::with_real([&]<class Real>(Real) {
         ode::Contact<Real> contact{};
         auto& surface = contact.surface;
-        surface.mode = ode::own_mu2 | ode::own_friction_direction | ode::coulomb | ode::motion_normal |
+        surface.mode = ode::own_mu2 | ode::own_friction_direction |
+                       (friction.normal_force > 0 ? 0 : int{ode::coulomb}) | ode::motion_normal |
                        ode::motion1 | ode::motion2 | ode::soft_cfm | ode::slip1 | ode::slip2;
         surface.motion_normal = static_cast<Real>(row.speed - carried(freedom) + tie_break());
         surface.soft_cfm = surface.slip1 = surface.slip2 = static_cast<Real>(softness_of(row));
-        surface.mu = static_cast<Real>(std::min(friction.coefficient, 1e6));
+        surface.mu = static_cast<Real>(std::min(friction.coefficient, 1e6) *
+                                       (friction.normal_force > 0 ? friction.normal_force : 1));
         surface.motion1 = static_cast<Real>(speed_along(friction.tangent));
         if (!friction.planar) {
             surface.mu2 = surface.mu;

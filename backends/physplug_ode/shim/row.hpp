@@ -36,6 +36,8 @@ struct Friction {
     Vec3 tangent;
     Vec3 velocity;  // Of the second body against the first, which friction works towards.
     bool planar = false;
+    // If above 0, friction is bounded by this in place of the normal force that ODE finds.
+    double normal_force = 0;
 };
 
 class Rows {

@@ -6,6 +6,7 @@ namespace {
 
 // How much of a settling joint's error is closed in a sub-step.
 constexpr double settling_erp = 0.8;
+constexpr int max_friction_runs = 4;
 constexpr int max_coupling_runs = 10;
 constexpr double coupling_tolerance = 1e-4;
 
@@ -23,8 +24,22 @@ double rows_of(const Body& body, bool planar) {
 
 }  // namespace
 
-// Solves the islands of these bodies.
-void World::solve(std::span<Body* const> seeds, Goal goal) {
+// Solves the islands of these bodies. The exact stepper bounds friction by the normal forces that there
+// would be without any, on which a ladder slips. It is given those of the solve before instead, and run
+// again where they have changed.
+void World::solve(std::vector<Body*> seeds, Goal goal) {
+    for (int run = 0; run < max_friction_runs && !seeds.empty(); ++run) {
+        solved_exactly_.clear();
+        solve_islands(seeds, goal);
+        seeds.clear();
+        for (const Pair* pair : solved_exactly_) {
+            if (!obeys_coulomb(*pair))
+                seeds.push_back(pair->first_body().is_dynamic() ? &pair->first_body() : &pair->second_body());
+        }
+    }
+}
+
+void World::solve_islands(std::span<Body* const> seeds, Goal goal) {
     std::vector<Body*> groups[2][2];
     uint64_t visit = ++clock_;
     for (Body* seed : seeds) {
@@ -55,13 +70,15 @@ void World::solve_group(std::span<Body* const> group, Goal goal, bool exact, boo
     for (Pair* pair : live_) {
         const Body &a = pair->first_body(), &b = pair->second_body();
         if (!a.solving && !b.solving) continue;
+        if (exact) solved_exactly_.push_back(pair);
         Vec3 drift = exact ? Vec3{} : (-timing_.erp / timing.step_time) * pair->creep;
         for (Contact& contact : pair->contacts) {
-            contact.impulse = 0;
+            double last_force = std::exchange(contact.impulse, 0) / timing.step_time;
             contact.drag = {};
             if (auto row = contact_row(*pair, contact, goal)) {
                 Friction friction{pair->friction(), contact.tangent,
-                                  pair->surface.speed * across(contact.normal) + drift, planar};
+                                  pair->surface.speed * across(contact.normal) + drift, planar,
+                                  exact ? last_force : 0};
                 contacts.emplace_back(&contact, rows_.add_contact(*row, friction));
             }
         }

@@ -110,6 +110,7 @@ private:
     void prepare_pairs();
     std::optional<Row> contact_row(const Pair& pair, const Contact& contact, Goal goal) const;
     bool needs_velocity_solve(Pair& pair, bool is_last);
+    bool obeys_coulomb(const Pair& pair) const;
     void track_residue(Pair& pair);
     void stop_at_walls();
     void record_touches();
@@ -120,7 +121,8 @@ private:
     void let_islands_sleep(double dt);
 
     // solve.cpp
-    void solve(std::span<Body* const> seeds, Goal goal);
+    void solve(std::vector<Body*> seeds, Goal goal);
+    void solve_islands(std::span<Body* const> seeds, Goal goal);
     void solve_group(std::span<Body* const> group, Goal goal, bool exact, bool settling);
     void run_stepper(std::span<Body* const> group, Goal goal);
     void run_coupled(std::span<Body* const> group, std::span<Joint* const> coupled, Goal goal, double erp);
@@ -147,7 +149,7 @@ private:
     Timing timing_;
 
     std::vector<Body*> active_;
-    std::vector<Pair*> live_;
+    std::vector<Pair*> live_, solved_exactly_;
     std::vector<Contact> earlier_contacts_;
     std::vector<Joint*> all_joints_, solved_;
 };
