@@ -7,7 +7,6 @@ time, and a ratio is the median over those turns.
 """
 
 import argparse
-import importlib.util
 import math
 import statistics
 import time
@@ -73,26 +72,26 @@ def raw_box2d(substeps: int, iterations: int) -> Step:
 def raw_box2d3(substeps: int, iterations: int) -> Step:
     import pyb2d3
 
-    world = pyb2d3.World(gravity=(0, -10), enable_sleep=False)
+    world = pyb2d3.World(gravity=(0, -10))
     surface = pyb2d3.shape_def(density=1, material=pyb2d3.surface_material(friction=FRICTION))
     floor = world.create_static_body(position=(0, -0.5))
     floor.create_shape(surface, pyb2d3.box(FLOOR_WIDTH / 2, 0.5))
     for place in PLACES:
-        world.create_dynamic_body(position=place).create_shape(surface, pyb2d3.box(0.5, 0.5))
+        body = world.create_dynamic_body(position=place, enable_sleep=False)
+        body.create_shape(surface, pyb2d3.box(0.5, 0.5))
     return lambda: world.step(DT, substeps)
 
 
 class Engine(NamedTuple):
-    module: str
     raw: Callable[[int, int], Step]
     settings: list[tuple[int, int]]
     """Sub-steps and iterations, the backend's defaults first."""
 
 
 ENGINES = {
-    "pymunk": Engine("pymunk", raw_pymunk, [(4, 20), (1, 10)]),
-    "box2d": Engine("Box2D", raw_box2d, [(1, 8)]),
-    "box2d3": Engine("pyb2d3", raw_box2d3, [(4, 1)]),
+    "pymunk": Engine(raw_pymunk, [(4, 20), (1, 10)]),
+    "box2d": Engine(raw_box2d, [(1, 8)]),
+    "box2d3": Engine(raw_box2d3, [(4, 1)]),
 }
 
 
@@ -189,10 +188,12 @@ def main() -> None:
     for name in arguments.backends.split(","):
         if name not in ENGINES:
             parser.error(f"{name} is not one of {', '.join(ENGINES)}")
-        if importlib.util.find_spec(ENGINES[name].module):
-            backends.append(name)
+        try:
+            pp.system(name)
+        except pp.PhysplugError as error:
+            print(f"{name} is left out. {error}")
         else:
-            print(f"{name} is not installed, and is left out.")
+            backends.append(name)
     print_adapters(backends, arguments.steps)
     if arguments.features:
         print_features(backends, arguments.steps)

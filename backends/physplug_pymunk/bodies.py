@@ -73,6 +73,14 @@ class Body:
     def rotation(self) -> complex:
         return self._vector(BodyField.ROTATION)
 
+    @property
+    def push(self) -> complex:
+        return self._vector(BodyField.PUSH)
+
+    @push.setter
+    def push(self, push: complex) -> None:
+        self.record[BodyField.PUSH], self.record[BodyField.PUSH + 1] = push.real, push.imag
+
     def _vector(self, field: int) -> complex:
         return complex(self.record[field], self.record[field + 1])
 
@@ -164,6 +172,19 @@ class Body:
         """Whether a joint between them stops their colliding."""
         return any(joint in other.joints and not collide for joint, collide in self.joints.items())
 
+    def stay_out(self, gone: set[Pointer]) -> None:
+        """Chipmunk moves before it solves, so keep a new velocity from driving into contacts."""
+        push = self.push
+        for arbiter in self.arbiters():
+            if arbiter.body_a in gone or arbiter.body_b in gone:
+                continue
+            point = arbiter.contacts[0]
+            closing = _speed_at(arbiter.body_a, point.r1) - _speed_at(arbiter.body_b, point.r2)
+            inward = 1 if arbiter.body_a == self.pointer else -1
+            normal = complex(arbiter.n.x, arbiter.n.y) * inward
+            push -= normal * max(dot(closing * inward + push, normal), 0.0)
+        self.push = push
+
     def arbiters(self) -> Iterator[Pointer]:
         """Its solid contacts as of the last step, asleep or not."""
         arbiter = ffi.cast("cpArbiter *", self.links[BodyField.ARBITERS])
@@ -229,6 +250,11 @@ class BodyTable:
         rows[sleeping, 3:] = 0.0
         positions, velocities = rows[:, :2].copy(), rows[:, 3:5].copy()
         return BodyStates(positions, rows[:, 2].copy(), velocities, rows[:, 5].copy(), sleeping)
+
+
+def _speed_at(body: Pointer, arm: Pointer) -> complex:
+    record = floats_of(body)
+    return complex(record[_VX] - record[_SPIN] * arm.y, record[_VY] + record[_SPIN] * arm.x)
 
 
 def cross(a: complex, b: complex) -> float:

@@ -54,6 +54,8 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self._bodies = BodyTable()
         self._shapes = ShapeTable(space, self._bodies, world.skin)
         self._joints = JointTable(space, self._bodies, self._callbacks)
+        self._kicked: dict[int, Body] = {}
+        self._teleported: set[int] = set()
         self._forces = Forces(self._bodies)
         self._screening = Screening(space, self._shapes, self._callbacks)
         self._contacts = Contacts(space, self._bodies, self._shapes)
@@ -87,6 +89,8 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         jointed = bool(self._joints.all)
         if jointed:
             self._joints.begin_step(dt, self._move)
+        if self._kicked or self._teleported:
+            self._answer_kicks()
         self._sleep.begin_step(world.sleep)
         self._screening.begin_step()
         contacts.begin_step(count)
@@ -111,6 +115,15 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
             error = raised[0]
             raised.clear()
             raise error
+
+    def _answer_kicks(self) -> None:
+        # A teleported body's contacts are those of its old place.
+        gone = {self._bodies.all[i].pointer for i in self._teleported if i in self._bodies.all}
+        for body in self._kicked.values():
+            if body.dynamic:
+                body.stay_out(gone)
+        self._kicked.clear()
+        self._teleported.clear()
 
     def _before_solve(self, herald: Pointer, gravity: Pointer, damping: float, h: float) -> None:
         hooked = self._screening.hook is not None
@@ -164,6 +177,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         if removed.spec.enabled:
             self._space.remove(removed.native)
         self._bodies.drop(body)
+        self._kicked.pop(body, None)
         self._forces.track(body, None)
         self._sleep.restless.pop(body, None)
         self._sleep.hanging.pop(body, None)
@@ -178,6 +192,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
 
     def _move(self, body: Body, position: Pair, angle: float) -> None:
         self._sleep.wake_with_neighbours(body)
+        self._teleported.add(body.id)
         body.place(position, angle)
         if body.spec.enabled:
             lib.cpSpaceReindexShapesForBody(self._space._space, body.pointer)
@@ -193,6 +208,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         if changed.dynamic:
             self._bodies.wake(changed)
             changed.set_velocity(velocity, angular_velocity)
+            self._kicked[body] = changed
         elif (tuple(velocity), angular_velocity) != changed.velocity():
             self._sleep.wake_with_neighbours(changed)
             changed.set_velocity(velocity, angular_velocity)
@@ -229,7 +245,8 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         self, body: int, impulse: Pair, angular_impulse: float, wake: bool = True
     ) -> None:
         if self._takes_push(body, wake):
-            self._bodies.all[body].add_impulse(impulse[0], impulse[1], angular_impulse)
+            kicked = self._kicked[body] = self._bodies.all[body]
+            kicked.add_impulse(impulse[0], impulse[1], angular_impulse)
 
     def apply_forces(self, bodies: Ids, forces: Floats, torques: Floats, wake: bool) -> None:
         taken = self._take_push(bodies, wake)

@@ -128,7 +128,7 @@ class Sweeps:
         return ids.tolist()  # type: ignore[no-any-return]
 
     def _sweep(self, body: Body, h: float) -> None:
-        velocity, spin = body.linear_velocity, body.record[BodyField.SPIN]
+        velocity, spin = body.linear_velocity + body.push, body.record[BodyField.SPIN]
         swing = abs(spin) * h * float(self._swings[body.id])
         if body.asleep or not math.isfinite(length(velocity) + swing + body.angle + spin * h):
             return
@@ -144,8 +144,7 @@ class Sweeps:
                         surface = self._screening.ask(shape, other, hit.point, hit.normal)
                         if surface is None or surface.enabled:
                             earliest, excess = hit.fraction, relative * (1 - hit.fraction)
-        body.record[BodyField.PUSH] -= excess.real
-        body.record[BodyField.PUSH + 1] -= excess.imag
+        body.push -= excess
         body.record[BodyField.PUSH_SPIN] -= spin * (1 - earliest)
 
     def _obstacles_in(self, box: Box, shape: Shape, part: Part) -> list[tuple[Pointer, Shape]]:

@@ -132,3 +132,14 @@ def test_hook_that_judges_by_position_sees_a_landing_at_the_surface(world, speed
     world.on(pp.PreContact, one_way, platform)
     world.run(seconds=2)
     assert ball.position.y == approx(0.5, abs=0.005)
+
+
+@pytest.mark.parametrize("speed", [5, 40])
+@pytest.mark.parametrize("size", [0.1, 1])
+def test_actor_driven_at_a_wall_in_every_step_stays_out_of_it(weightless, speed, size):
+    floor(weightless, friction=0)
+    runner = weightless.create_dynamic_actor(pp.Box(size=(size, size)), position=(0, 1))
+    for _ in range(90):
+        runner.velocity = (2, -speed)
+        weightless.step()
+    assert runner.position == approx((3, size / 2), abs=0.01)
