@@ -104,3 +104,44 @@ class World2:
     def remove_joint(self, joint: int, /) -> None: ...
     def joint_angle(self, joint: int, /) -> float: ...
     def joint_load(self, joint: int, /) -> tuple[_Vec, float, float]: ...
+
+class Batch2:
+    def __init__(self, world: World2, count: int, threads: int, /) -> None: ...
+    def step(self, dt: float, count: int, /) -> None: ...
+    def reset(self, worlds: NDArray[np.bool_], /) -> None: ...
+    def read_bodies(
+        self,
+        bodies: _Ids,
+        positions: _Floats,
+        angles: _Floats,
+        velocities: _Floats,
+        spins: _Floats,
+        sleeping: NDArray[np.bool_],
+    ) -> None: ...
+    def write_bodies(
+        self,
+        worlds: NDArray[np.bool_],
+        bodies: _Ids,
+        positions: _Floats | None,
+        angles: _Floats | None,
+        velocities: _Floats | None,
+        spins: _Floats | None,
+    ) -> None: ...
+    def apply_forces(self, bodies: _Ids, forces: _Floats, torques: _Floats, /) -> None: ...
+    def touching(self, bodies: _Ids, touching: NDArray[np.bool_]) -> None: ...
+    def read_joints(
+        self,
+        joints: _Ids,
+        turning: NDArray[np.bool_],
+        positions: _Floats,
+        speeds: _Floats,
+        efforts: _Floats,
+    ) -> None: ...
+    def drive_joints(
+        self,
+        joints: _Ids,
+        speeds: _Floats | None,
+        max_efforts: _Floats | None,
+        targets: _Floats | None,
+    ) -> None: ...
+    def cast_rays(self, starts: _Floats, ends: _Floats, mask: int, fractions: _Floats) -> None: ...

@@ -23,6 +23,8 @@ from physplug.plugin import (
     SpatialIndex,
     Surface,
     TouchTuple,
+    WorldGroup,
+    WorldGroups,
     WorldSpec,
 )
 from physplug_builtin._engine import World2
@@ -36,7 +38,9 @@ Vec: TypeAlias = tuple[float, float]
 _Hook: TypeAlias = Callable[[int, int, Vec, Vec], Surface | None]
 
 
-class PlanarDriver(Driver, SpatialIndex, RayCasts, PreContact, ManySteps, ExactSnapshots):
+class PlanarDriver(
+    Driver, SpatialIndex, RayCasts, PreContact, ManySteps, ExactSnapshots, WorldGroups
+):
     def __init__(self, world: WorldSpec) -> None:
         self._world = World2()
         self._hook: _Hook | None = None
@@ -56,6 +60,11 @@ class PlanarDriver(Driver, SpatialIndex, RayCasts, PreContact, ManySteps, ExactS
 
     def load(self, saved: bytes) -> None:
         self._world.load(saved)
+
+    def replicate(self, count: int, threads: int) -> WorldGroup:
+        from physplug_builtin.batch import PlanarGroup
+
+        return PlanarGroup(self._world, count, threads)
 
     def native(self, kind: str, index: int) -> object:
         """The engine names its bodies and joints by id."""

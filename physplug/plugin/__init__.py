@@ -38,6 +38,7 @@ from physplug.runtime.extensions import (
     RayCasts,
     SpatialIndex,
 )
+from physplug.runtime.groups import WorldGroup, WorldGroups
 from physplug.runtime.specs import (
     GROUND,
     BodySpec,
@@ -104,6 +105,8 @@ __all__ = [
     "Triple",
     "Vec2",
     "Vec3",
+    "WorldGroup",
+    "WorldGroups",
     "WorldSpec",
     "approximate",
     "emulated",

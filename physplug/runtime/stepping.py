@@ -74,7 +74,7 @@ def advance(core: Core, dt: float, framed: bool = False) -> None:
         core.stepping = False
 
 
-def _is_plain(core: Core) -> bool:
+def is_plain(core: Core) -> bool:
     """Whether `advance` would do nothing but step the engine."""
     events = core.events
     return not (
@@ -177,7 +177,7 @@ def run(core: Core, seconds: float | None, steps: int | None) -> None:
     begin_call(core)
     count = 1
     while left:
-        native = core.driver.extension(ManySteps) if left > 1 and _is_plain(core) else None
+        native = core.driver.extension(ManySteps) if left > 1 and is_plain(core) else None
         if native is None:
             advance(core, dt)
             left -= 1

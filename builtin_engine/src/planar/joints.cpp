@@ -33,8 +33,8 @@ void World::add_joint(int id, Joint added) {
                id);
     added.reference_angle = float(std::remainder(relative_angle - added.angle, full_turn));
     if (added.kind == gear)
-        added.total =
-            float(joint_coordinate(added.geared[0]) + added.ratio * joint_coordinate(added.geared[1]));
+        added.total = float(joint_coordinate(added.geared[0]).position +
+                            added.ratio * joint_coordinate(added.geared[1]).position);
     added.exists = true;
     grown_to(joints_, id) = added;
     graph_.connect(graph_.joints, id, a, b, added.kind);
@@ -67,6 +67,11 @@ void World::update_joint(int id, const Joint& changed) {
     if (differs) disturb(tuned.body_a), disturb(tuned.body_b);
 }
 
+void World::drive_joint(int id, const Drive& changed) {
+    const Joint& j = joint(id);
+    if (retune(const_cast<Drive&>(j.driven()), changed)) disturb(j.body_a), disturb(j.body_b);
+}
+
 void World::remove_joint(int id) {
     const Joint removed = joint(id);
     graph_.joints.for_each_on(removed.body_b, [&](int other, int) {
@@ -96,22 +101,30 @@ Vec World::joint_gap(const Joint& j) const {
            (b.rotation(j.anchor_b - b.local_centre) - a.rotation(j.anchor_a - a.local_centre));
 }
 
-// A slider's travel, a distance joint's length, or else the angle.
-double World::joint_coordinate(int id) const {
+JointReading World::joint_turning(int id) const {
     const Joint& j = joint(id);
-    if (j.kind == slider) return dot(joint_gap(j), bodies_[j.body_a].rotation(j.axis));
-    return j.kind == distance ? length(joint_gap(j)) : joint_angle(id);
+    return {joint_angle(id), double(bodies_[j.body_b].spin) - bodies_[j.body_a].spin};
+}
+
+JointReading World::joint_travel(int id) const {
+    const Joint& j = joint(id);
+    const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
+    const Vec gap = joint_gap(j), anchor = pose_of(b)(j.anchor_b);
+    const float span = length(gap);
+    const Vec direction = j.kind == slider ? a.rotation(j.axis) : (span > 0 ? 1 / span : 0) * gap;
+    return {dot(gap, direction), dot(velocity_at(b, anchor) - velocity_at(a, anchor), direction)};
+}
+
+// The coordinate that a motor drives, or a gear reads.
+JointReading World::joint_coordinate(int id) const {
+    return joint(id).kind == slider ? joint_travel(id) : joint_turning(id);
 }
 
 // A stalled motor does not count, or a lander with sprung legs could never rest.
 bool World::motor_is_turning(int id) const {
-    const Joint& j = joints_[id];
-    const Drive& drive = j.kind == slider ? j.linear : j.angular;
-    if (drive.speed == 0 || drive.max_effort == 0) return false;
-    const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
-    const float speed = j.kind == slider ? dot(b.velocity - a.velocity, a.rotation(j.axis)) : b.spin - a.spin;
-    // A weak motor on a heavy body may take long to gather speed.
-    return speed / drive.speed > 0.01f;
+    const Drive& drive = joints_[id].driven();
+    // The share is small, as a weak motor on a heavy body takes long to gather speed.
+    return drive.speed != 0 && drive.max_effort > 0 && joint_coordinate(id).speed / drive.speed > 0.01;
 }
 
 void World::bind_joint(int id) {

@@ -112,6 +112,9 @@ struct alignas(64) Joint {
 
     JointKind kind = pin;
     bool exists = false, collide = false;
+
+    // The drive that has the motor.
+    const Drive& driven() const { return kind == slider ? linear : angular; }
 };
 
 // An awake body within a step. Positions count from the step's start, which keeps them precise.

@@ -7,10 +7,6 @@ namespace {
 // A resting contact may stand a hair open.
 constexpr float touching_gap = 0.001f;
 
-Vec velocity_at(const Body& body, Vec point) {
-    return body.velocity + body.spin * left_of(point - body.centre);
-}
-
 }  // namespace
 
 // From the contact's stored points, of which it must have some.
@@ -66,12 +62,25 @@ void World::finish_watching() {
                   [](const Touch& touch) { return !(touch.impulse > 0 || touch.separation < touching_gap); });
 }
 
+// It has points only if the pieces touch in their present poses.
+Manifold World::touch_now(const Contact& contact) const {
+    return contact.vetoed ? Manifold{} : manifold_of(contact, contact.sensor ? 0 : touching_gap);
+}
+
+bool World::is_touching(int id) const {
+    body(id);
+    bool touching = false;
+    graph_.contacts.for_each_on(
+        id, [&](int contact, int) { touching = touching || touch_now(contacts_[contact]).count > 0; });
+    return touching;
+}
+
 std::vector<Touch> World::touches(std::optional<int> only) const {
     std::vector<Touch> result;
     const auto examine = [&](int id) {
         Contact now = contacts_[id];
-        const Manifold m = manifold_of(now, now.sensor ? 0 : touching_gap);
-        if (m.count == 0 || now.vetoed) return;
+        const Manifold m = touch_now(now);
+        if (m.count == 0) return;
         const Body &a = bodies_[now.body_a], &b = bodies_[now.body_b];
         const Pose b_in_a = relative_pose(a, b);
         now.normal = m.normal, now.normal_on_b = 0;

@@ -57,6 +57,10 @@ struct Touch {
     float approach_speed, impulse, separation;
 };
 
+struct JointReading {
+    double position, speed;
+};
+
 struct ShapeHit {
     int shape;
     RayHit hit;
@@ -106,11 +110,16 @@ public:
     void update_joint(int id, const Joint& changed);
     void remove_joint(int id);
     const Joint& joint(int id) const;
+    void drive_joint(int id, const Drive& changed);
     double joint_angle(int id) const;
+    JointReading joint_turning(int id) const;
+    // Along a slider's axis, or else between the anchors.
+    JointReading joint_travel(int id) const;
 
     // touches.cpp
     const std::vector<Touch>& watched_touches() const { return watched_touches_; }
     std::vector<Touch> touches(std::optional<int> body) const;
+    bool is_touching(int body) const;
 
     // queries.cpp
     std::vector<int> shapes_near(const Box& box);
@@ -136,6 +145,9 @@ private:
 
     static Pose pose_of(const Body& body) {
         return {body.centre - body.rotation(body.local_centre), body.rotation};
+    }
+    static Vec velocity_at(const Body& body, Vec point) {
+        return body.velocity + body.spin * left_of(point - body.centre);
     }
     // From the centres, which stays precise far from the world's origin.
     static Pose relative_pose(const Body& a, const Body& b) {
@@ -176,7 +188,7 @@ private:
 
     // joints.cpp
     Vec joint_gap(const Joint& joint) const;
-    double joint_coordinate(int id) const;
+    JointReading joint_coordinate(int id) const;
     bool motor_is_turning(int id) const;
     void bind_joint(int id);
 
@@ -197,6 +209,7 @@ private:
 
     // touches.cpp
     Touch describe(const Contact& contact) const;
+    Manifold touch_now(const Contact& contact) const;
     void begin_watching();
     void finish_watching();
 

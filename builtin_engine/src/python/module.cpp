@@ -28,4 +28,5 @@ NB_MODULE(_engine, module) {
         return names;
     });
     physplug::python::bind_planar_world(module);
+    physplug::python::bind_planar_batch(module);
 }

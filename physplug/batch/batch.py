@@ -1,0 +1,253 @@
+"""The batch: checks what it is given, and hands it to a group of worlds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from physplug.api.types import ArrayLike
+from physplug.batch.columns import ActorColumns, Choice, JointColumns
+from physplug.batch.loop import LoopedWorlds
+from physplug.model import checks
+from physplug.model.errors import InvalidValueError, SimulationError
+from physplug.model.materials import ALL_CATEGORIES
+from physplug.model.scene import Scene
+from physplug.runtime.groups import WorldGroup, WorldGroups
+from physplug.runtime.specs import Flags, Floats
+from physplug.runtime.stepping import is_plain
+from physplug.runtime.system import system
+from physplug.runtime.world import MAX_THREADS, LiveWorld
+
+_MAX_WORLDS = 1_000_000
+# Python hears of Ctrl-C between native calls, so one lasts about this many seconds.
+_NATIVE_CALL = 0.05
+
+
+class BatchState(NamedTuple):
+    """Arrays with a row for each world and a column for each actor."""
+
+    positions: Floats
+    rotations: Floats
+    velocities: Floats
+    angular_velocities: Floats
+    sleeping: Flags
+
+
+class JointReadings(NamedTuple):
+    """Arrays with a row for each world and a column for each joint, meaning what they do on a `Joint`."""
+
+    positions: Floats
+    speeds: Floats
+    motor_efforts: Floats
+
+
+class Batch:
+    """`worlds` copies of a scene, each of which runs as it would alone.
+
+    Actors and joints are chosen by a list of their names or their indices in the scene; None is all
+    that the call can apply to. What is passed in is broadcast to `(worlds, chosen, ...)`.
+    """
+
+    def __init__(
+        self, scene: Scene[Any], worlds: int, *, backend: str | None = None, threads: int = 1
+    ) -> None:
+        checks.instance(scene, Scene, "scene")
+        self._count = checks.integer(worlds, "worlds", 1, _MAX_WORLDS)
+        threads = checks.integer(threads, "threads", 1, MAX_THREADS)
+        engine = system(backend)
+        model: Any = engine.create_world(scene)
+        assert isinstance(model, LiveWorld)
+        core = model._core
+        self._time_step, self._space = scene.time_step, core.space
+        self._actors, self._joints = ActorColumns(core), JointColumns(core)
+        self._pushes: list[Any] = []
+        self._steps_a_call = 1
+        native = core.driver.extension(WorldGroups)
+        self._group: WorldGroup
+        if native is not None and is_plain(core) and scene.units_per_meter == 1:
+            self._group = native.replicate(self._count, threads)
+        else:
+            self._group = LoopedWorlds(
+                [engine.create_world(scene) for _ in range(self._count)], threads
+            )
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def is_native(self) -> bool:
+        """Whether the engine runs the whole batch. Otherwise it is a loop in Python."""
+        return not isinstance(self._group, LoopedWorlds)
+
+    def step(self, steps: int = 1) -> None:
+        """Advance every world by some fixed steps. Added forces act through all of them."""
+        left = checks.integer(steps, "steps")
+        pushes, self._pushes = self._pushes, []
+        while left:
+            count, started = min(left, self._steps_a_call), perf_counter()
+            for push in pushes:
+                self._group.apply_forces(*push)
+            self._group.step(self._time_step, count)
+            left -= count
+            affordable = int(count * _NATIVE_CALL / (perf_counter() - started + 1e-9))
+            self._steps_a_call = max(1, min(4 * count, affordable))
+
+    def reset(self, where: ArrayLike | None = None) -> None:
+        """Put the worlds marked True, or all, back to the scene's start."""
+        worlds = self._marked(where)
+        self._group.reset(worlds)
+        for _, forces, torques in self._pushes:
+            forces[worlds] = torques[worlds] = 0
+
+    def state(self, actors: Choice = None) -> BatchState:
+        bodies = self._actors.ids(actors)
+        state = BatchState(*self._group.read_bodies(bodies))
+        for values in state[:4]:
+            if world_and_column := _first_wild(values):
+                world, column = world_and_column
+                raise _blown_up(world, self._actors.label(bodies[column]))
+        return state
+
+    def set_state(
+        self,
+        actors: Choice = None,
+        *,
+        positions: ArrayLike | None = None,
+        rotations: ArrayLike | None = None,
+        velocities: ArrayLike | None = None,
+        angular_velocities: ArrayLike | None = None,
+        where: ArrayLike | None = None,
+    ) -> None:
+        """Move actors that are not static, in the worlds marked by `where`, or in all."""
+        bodies, space = self._actors.ids(actors, "moving"), self._space
+        turns = self._optional(rotations, len(bodies), space.identity, "rotations")
+        if turns is not None and turns.ndim == 3 and not np.abs(turns).max(axis=2).all():
+            raise InvalidValueError("rotations has a zero quaternion; no rotation is (0, 0, 0, 1).")
+        self._group.write_bodies(
+            self._marked(where),
+            bodies,
+            self._optional(positions, len(bodies), space.zero, "positions"),
+            turns,
+            self._optional(velocities, len(bodies), space.zero, "velocities"),
+            self._optional(angular_velocities, len(bodies), space.still, "angular_velocities"),
+        )
+
+    def add_forces(
+        self,
+        actors: Choice = None,
+        *,
+        forces: ArrayLike | None = None,
+        torques: ArrayLike | None = None,
+    ) -> None:
+        """Push dynamic actors at their centres of mass, for the time that the next `step` covers."""
+        bodies, space = self._actors.ids(actors, "dynamic"), self._space
+        pushes = self._array(0 if forces is None else forces, len(bodies), space.zero, "forces")
+        turns = self._array(0 if torques is None else torques, len(bodies), space.still, "torques")
+        self._pushes.append((bodies, pushes, turns))
+
+    def touching(self, actors: Choice = None) -> Flags:
+        """Whether each actor touches another, or overlaps one as or with a sensor."""
+        return self._group.touching(self._actors.ids(actors))
+
+    def joints(self, joints: Choice = None) -> JointReadings:
+        ids = self._joints.ids(joints)
+        readings = JointReadings(*self._group.read_joints(ids, self._joints.turning[ids]))
+        for values in readings:
+            if world_and_column := _first_wild(values):
+                world, column = world_and_column
+                raise _blown_up(world, self._joints.label(ids[column]))
+        return readings
+
+    def set_motors(
+        self,
+        joints: Choice = None,
+        *,
+        speeds: ArrayLike | None = None,
+        max_efforts: ArrayLike | None = None,
+    ) -> None:
+        """Retune joints that have a motor in the scene."""
+        ids = self._joints.ids(joints, "motorised")
+        efforts = self._optional(max_efforts, len(ids), 0.0, "max_efforts")
+        if efforts is not None and efforts.min(initial=0) < 0:
+            raise InvalidValueError("max_efforts must not be negative.")
+        self._group.drive_joints(
+            ids, self._optional(speeds, len(ids), 0.0, "speeds"), efforts, None
+        )
+
+    def set_targets(self, joints: Choice = None, *, targets: ArrayLike) -> None:
+        """Set where the springs of revolute and prismatic joints pull to."""
+        ids = self._joints.ids(joints, "sprung")
+        self._group.drive_joints(ids, None, None, self._array(targets, len(ids), 0.0, "targets"))
+
+    def ray_cast(self, starts: ArrayLike, ends: ArrayLike, *, mask: int = ALL_CATEGORIES) -> Floats:
+        """How far along each ray its nearest hit is, from 0 to 1. A ray that hits nothing gives 1."""
+        mask = checks.integer(mask, "mask", 0, ALL_CATEGORIES)
+        first, last = _numbers(starts, "starts"), _numbers(ends, "ends")
+        rays = max((each.shape[-2] for each in (first, last) if each.ndim > 1), default=1)
+        zero = self._space.zero
+        return self._group.cast_rays(
+            self._array(first, rays, zero, "starts"), self._array(last, rays, zero, "ends"), mask
+        )
+
+    def _marked(self, where: ArrayLike | None) -> Flags:
+        if where is None:
+            return np.ones(self._count, np.bool_)
+        marks = np.array(where)
+        if marks.dtype != np.bool_ or marks.shape != (self._count,):
+            raise InvalidValueError(
+                f"where must be {self._count} booleans, one for each world, not {where!r:.60}."
+            )
+        return marks
+
+    def _optional(
+        self, values: ArrayLike | None, columns: int, like: Any, what: str
+    ) -> Floats | None:
+        return None if values is None else self._array(values, columns, like, what)
+
+    def _array(
+        self, values: ArrayLike | float, columns: int, like: float | Sequence[float], what: str
+    ) -> Floats:
+        """A new array of finite numbers, with an entry `like` this one for each world and column."""
+        given = _numbers(values, what)
+        array = np.empty(
+            (self._count, columns, *([len(like)] if isinstance(like, Sequence) else []))
+        )
+        try:
+            array[...] = given
+        except ValueError:
+            raise InvalidValueError(
+                f"{what} must broadcast to the shape {array.shape}, and {given.shape} does not."
+            ) from None
+        if _first_wild(array):
+            raise InvalidValueError(f"{what} must be finite, and at most {checks.LARGEST:g}.")
+        return array
+
+    def __repr__(self) -> str:
+        return f"<batch of {self._count} worlds>"
+
+
+def _numbers(values: ArrayLike | float, what: str) -> Floats:
+    try:
+        return np.asarray(values, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise InvalidValueError(
+            f"{what} must be an array of numbers, not {values!r:.60}."
+        ) from None
+
+
+def _first_wild(values: Floats) -> tuple[int, int] | None:
+    """The world and column of the first number that is not finite, or is too large to compute with."""
+    tame = np.abs(values) <= checks.LARGEST
+    if tame.all():
+        return None
+    world, column = np.argwhere(~tame)[0][:2]
+    return int(world), int(column)
+
+
+def _blown_up(world: int, label: str) -> SimulationError:
+    return SimulationError(
+        f"World {world} of the batch blew up: the state of {label} is no longer finite. Reset that world to go on."
+    )

@@ -1,0 +1,1 @@
+"""The benchmark scenes, and how `physplug bench` times them."""
