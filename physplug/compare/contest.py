@@ -161,7 +161,12 @@ def _judged(
     meter = next(iter(trials.values()))[0].recording.scene.units_per_meter
     judgement = Judgement(trials, tolerance or DEFAULT_TOLERANCE * meter)
     actors, readings = judgement.actors(), readings_of(judgement, tolerances)
-    verdicts = [each.verdict for each in actors] + [each.verdict for each in readings]
+    asked = {measure for its in trials.values() for measure in its[0].measures}
+    verdicts = [each.verdict for each in actors]
+    # Noise in a reading that nobody asked for does not make calm motion chaotic.
+    verdicts += [
+        each.verdict for each in readings if each.name in asked or each.verdict == "disagree"
+    ]
     odd = {each.odd_backend for each in actors} - {None}
     odd = odd or {each.odd_backend for each in readings} - {None}
     divergences = [each.divergence for each in actors if each.divergence]

@@ -27,6 +27,8 @@ class _Slack(NamedTuple):
 _MEASURE = _Slack(0.05, 0.02)  # a little over a step of 1/60 s, and a few contact slops
 _ANGLE = _Slack(0.05, 0.1)
 _EFFORT = _Slack(0.1, 0.01)
+_SECONDS_TO_SETTLE = 0.25
+"""A joint that chaos reaches sooner than this has had only the jolt of the start to read."""
 _SECONDS_RUN = "seconds run"
 _POSITIONS = {"revolute": "angle", "wheel": "angle", "prismatic": "travel"}
 
@@ -126,6 +128,8 @@ def _joints(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, _Slack
         ends = [places[end] for end in (entry.first, entry.second) if end is not None]
         frame = judgement.last_predictable_frame([place for place in ends if place >= 0])
         time, seconds = float(judgement.times[frame]), judgement.times[frame] - judgement.times[0]
+        if seconds < _SECONDS_TO_SETTLE and frame < len(judgement.times) - 1:
+            continue
         travel = _ANGLE._replace(least=judgement.tolerance)
         for label, array, divisor, slack in (
             (
@@ -143,4 +147,8 @@ def _joints(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, _Slack
             # A joint that has gone, or a load that an engine cannot tell, gives no reading.
             samples = {backend: its for backend, its in samples.items() if not math.isnan(its[0])}
             if samples and seconds:
+                if array == "joint_positions":
+                    # Being a step late is noise too.
+                    for backend, its in samples.items():
+                        its.append(read(trials[backend][0], array, key, frame - 1))
                 yield label, samples, time, slack

@@ -58,9 +58,10 @@ def headline(comparison: Comparison) -> str:
 
 
 def _divergence(divergence: Divergence) -> str:
+    kind = "First divergence" if divergence.real else "First divergence, within the noise"
     cause = f", after {divergence.cause}" if divergence.cause else ""
     return (
-        f"First divergence: {divergence.actor} at {divergence.time:.2f} s{cause} "
+        f"{kind}: {divergence.actor} at {divergence.time:.2f} s{cause} "
         f"({' against '.join(divergence.backends)})."
     )
 

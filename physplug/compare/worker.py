@@ -6,9 +6,11 @@ It is a fresh interpreter that never imports the caller's main module, so script
 from __future__ import annotations
 
 import contextlib
+import faulthandler
 import os
 import pickle
 import queue
+import shutil
 import signal
 import subprocess
 import sys
@@ -34,11 +36,16 @@ _START = (
     "import sys; sys.path[:] = sys.argv[1:]; from physplug.compare.worker import serve; serve()"
 )
 _SECONDS_TO_LOAD = 120.0
+_SECONDS_OF_GRACE = 30.0
+_FOREVER = 4e6  # seconds, and about the most that a timer takes on Windows
 _KINDS: dict[type[BaseException], FailureKind] = {
     BackendUnavailableError: "missing",
     UnsupportedFeatureError: "unsupported",
     SimulationError: "blew up",
 }
+
+parents_folders: set[os.PathLike[str]] = set()
+"""In a child, the scratch folders that it removes if its parent cannot."""
 
 
 class RunFailed(Exception):
@@ -84,11 +91,12 @@ class Worker:
             expired.set()
             process.kill()
 
-        timer = threading.Timer(min(timeout or threading.TIMEOUT_MAX, 1e8), expire)
+        limit = min(timeout or _FOREVER, _FOREVER)
+        timer = threading.Timer(limit, expire)
         timer.daemon = True
         timer.start()
         try:
-            _send(process.stdin, pickle.dumps((function, arguments)))
+            _send(process.stdin, pickle.dumps((limit, function, arguments)))
             answer = _receive(process.stdout)
         except OSError:
             answer = None
@@ -196,17 +204,24 @@ def serve() -> None:
     def listen() -> None:
         while (request := _receive(requests)) is not None:
             waiting.put(request)
-        os._exit(0)  # the parent has gone, perhaps in the middle of a run
+        # The parent has been killed, perhaps in the middle of a run.
+        for folder in parents_folders:
+            shutil.rmtree(folder, ignore_errors=True)
+        os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
         request = waiting.get()
         try:
-            function, arguments = pickle.loads(request)
+            limit, function, arguments = pickle.loads(request)
+            # An engine that hangs with the GIL must end even if no parent is left to end it.
+            faulthandler.dump_traceback_later(limit + _SECONDS_OF_GRACE, exit=True)
             answer = pickle.dumps((function(*arguments), None), pickle.HIGHEST_PROTOCOL)
         except BaseException as error:
             answer = pickle.dumps((None, _described(error)))
-        _send(answers, answer)
+        faulthandler.cancel_dump_traceback_later()
+        with contextlib.suppress(BrokenPipeError):
+            _send(answers, answer)
 
 
 def _described(error: BaseException) -> tuple[FailureKind, str, bytes, str]:

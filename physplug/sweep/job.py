@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from physplug.compare.measures import Gauges, Measure
 from physplug.compare.parcels import packed
 from physplug.compare.subject import Subject, play
-from physplug.compare.worker import RunFailed, Worker
+from physplug.compare.worker import RunFailed, Worker, parents_folders
 from physplug.model.description import Description
 from physplug.model.errors import (
     BackendUnavailableError,
@@ -128,6 +128,7 @@ class Runner:
 
 @lru_cache(maxsize=1)
 def _opened(folder: Path, names: tuple[str, ...]) -> tuple[Job, Settings | None]:
+    parents_folders.add(folder)
     job: Job = pickle.loads((folder / _JOB).read_bytes())
     if job.scene is None:
         return job, None

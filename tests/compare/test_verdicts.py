@@ -108,6 +108,7 @@ def test_engine_figures_match_closed_forms(stage):
     assert engine.step_seconds > 0
     assert len(engine.energy) == len(engine.noise) == len(engine.recording) == len(result.times)
     assert "nothing to compare" in result.headline
+    assert "slider" in result._repr_html_()
 
 
 def test_a_turn_on_the_spot_is_a_difference(planted):

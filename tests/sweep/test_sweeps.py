@@ -80,6 +80,24 @@ def test_started_again_it_does_only_what_is_missing(slide, tmp_path):
     assert output.read_text() == table.to_csv() == sweep(slide, GRID, **OPTIONS).to_csv()
 
 
+def test_a_killed_sweep_leaves_no_scratch_behind(tmp_path):
+    (tmp_path / "scratch").mkdir()
+    script = """
+import os, time
+from physplug.sweep import sweep
+def build(system):
+    os.kill(os.getppid(), 9)
+    time.sleep(20)
+sweep(build, {})
+"""
+    variables = {**os.environ, "TMPDIR": str(tmp_path / "scratch")}
+    assert subprocess.run([sys.executable, "-c", script], env=variables).returncode == -9
+    deadline = time.monotonic() + 10
+    while any((tmp_path / "scratch").iterdir()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 def test_retry_does_the_failed_runs_again(tmp_path):
     def build(system, name):
         system.create_world().step()
