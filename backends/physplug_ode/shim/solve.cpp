@@ -1,4 +1,6 @@
 // Hands a group of bodies to ODE's stepper. Outside a solve, every ODE body and joint is disabled.
+#include <map>
+
 #include "world.hpp"
 
 namespace shim {
@@ -22,6 +24,25 @@ double rows_of(const Body& body, bool planar) {
     return rows;
 }
 
+Treatment treatment_of(const std::vector<Body*>& island, bool planar, double exact_rows) {
+    Treatment treatment;
+    double rows = 0;
+    bool has_cores = false;
+    for (const Body* body : island) {
+        rows += rows_of(*body, planar);
+        for (const Joint* joint : body->joints) {
+            treatment.settling |= joint->settling && joint->is_enabled();
+            has_cores |= joint->handle != nullptr;
+        }
+    }
+    treatment.exact = rows < exact_rows;
+    if (treatment.exact && has_cores) {
+        auto [lightest, heaviest] = std::ranges::minmax(island, {}, &Body::mass);
+        treatment.mass = std::pow(10, std::round(std::log10(lightest->mass * heaviest->mass) / 2));
+    }
+    return treatment;
+}
+
 }  // namespace
 
 // Solves the islands of these bodies. The exact stepper bounds friction by the normal forces that there
@@ -40,31 +61,27 @@ void World::solve(std::vector<Body*> seeds, Goal goal) {
 }
 
 void World::solve_islands(std::span<Body* const> seeds, Goal goal) {
-    std::vector<Body*> groups[2][2];
+    std::map<Treatment, std::vector<Body*>> groups;
     uint64_t visit = ++clock_;
     for (Body* seed : seeds) {
-        if (!seed->is_dynamic() && goal == Goal::motion) groups[0][0].push_back(seed);
+        if (!seed->is_dynamic() && goal == Goal::motion) groups[{}].push_back(seed);
         std::vector<Body*> island = island_of(*seed, visit);
-        double rows = 0;
-        bool settling = false;
-        for (const Body* body : island) {
-            rows += rows_of(*body, planar);
-            for (const Joint* joint : body->joints) settling |= joint->settling && joint->is_enabled();
-        }
-        std::ranges::copy(island, std::back_inserter(groups[rows < settings_.exact_rows][settling]));
+        if (!island.empty())
+            std::ranges::copy(island,
+                              std::back_inserter(groups[treatment_of(island, planar, settings_.exact_rows)]));
     }
-    for (bool exact : {false, true}) {
-        for (bool settling : {false, true}) solve_group(groups[exact][settling], goal, exact, settling);
-    }
+    for (const auto& [treatment, group] : groups) solve_group(group, goal, treatment);
 }
 
-void World::solve_group(std::span<Body* const> group, Goal goal, bool exact, bool settling) {
-    if (group.empty()) return;
+void World::solve_group(std::span<Body* const> group, Goal goal, const Treatment& treatment) {
+    auto [exact, settling, mass] = treatment;
     rows_.exact = exact;
     for (Body* body : group) body->solving = body->is_dynamic();
     Timing timing = timing_;
     if (settling) timing.erp = goal == Goal::motion ? settling_erp : 0;
     ode::dWorldSetERP(handle, timing.erp);
+    // Never 0, as a row between bodies that cannot answer it would then divide by that.
+    ode::dWorldSetCFM(handle, mass > 0 ? rows_.give() * timing.step_time / mass : 1e-11);
 
     std::vector<std::pair<Contact*, size_t>> contacts;
     for (Pair* pair : live_) {

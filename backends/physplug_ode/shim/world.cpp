@@ -15,12 +15,19 @@ constexpr double settled = 2e-4;
 Vec3 gyroscopic_torque(const Body& body, double h) {
     Quaternion rotation = body.now.pose.rotation;
     Vec3 before = body.inertia * (inverse(rotation) * body.now.spin), after = before;
-    for (int i = 0; i < 5; ++i) {
-        // The rotation whose Cayley vector this is solves the midpoint rule.
-        Vec3 half_turn = (-h / 4) * (body.inverse_inertia * (before + after));
-        double w = 1 / std::sqrt(1 + dot(half_turn, half_turn));
-        after = Quaternion{w * half_turn, w} * before;
+    // The iteration converges only for small turns.
+    double parts = std::clamp(std::ceil(4 * h * length(body.now.spin)), 1.0, 64.0);
+    for (int part = 0; part < parts; ++part) {
+        Vec3 start = after;
+        for (int i = 0; i < 5; ++i) {
+            // The rotation whose Cayley vector this is solves the midpoint rule.
+            Vec3 half_turn = (-h / parts / 4) * (body.inverse_inertia * (start + after));
+            double w = 1 / std::sqrt(1 + dot(half_turn, half_turn));
+            after = Quaternion{w * half_turn, w} * start;
+        }
     }
+    auto energy = [&](Vec3 momentum) { return dot(momentum, body.inverse_inertia * momentum); };
+    if (energy(after) > energy(before)) after = std::sqrt(energy(before) / energy(after)) * after;
     return rotation * ((1 / h) * (after - before));
 }
 
@@ -37,7 +44,6 @@ World::World(bool is_planar)
         ode::dWorldSetStepThreadingImplementation(
             handle, ode::dThreadingImplementationGetFunctions(threading_), threading_);
     }
-    ode::dWorldSetCFM(handle, ode::single_precision ? 1e-8 : 1e-11);
 }
 
 World::~World() {

@@ -49,6 +49,15 @@ using PreContact = std::function<Surface(const Pair&, const Point&)>;
 // again for their velocities alone.
 enum class Goal { motion, velocity };
 
+// Islands that are treated alike go to ODE together.
+struct Treatment {
+    bool exact = false;
+    bool settling = false;  // A joint is closing an error that it started with.
+    double mass = 0;        // A typical one, to a power of ten, where the give of ODE's joints must suit it.
+
+    auto operator<=>(const Treatment&) const = default;
+};
+
 class World {
 public:
     explicit World(bool is_planar);
@@ -123,7 +132,7 @@ private:
     // solve.cpp
     void solve(std::vector<Body*> seeds, Goal goal);
     void solve_islands(std::span<Body* const> seeds, Goal goal);
-    void solve_group(std::span<Body* const> group, Goal goal, bool exact, bool settling);
+    void solve_group(std::span<Body* const> group, Goal goal, const Treatment& treatment);
     void run_stepper(std::span<Body* const> group, Goal goal);
     void run_coupled(std::span<Body* const> group, std::span<Joint* const> coupled, Goal goal, double erp);
 
