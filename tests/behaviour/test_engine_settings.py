@@ -89,8 +89,9 @@ NATIVE_LAUNCHES = {
 }
 
 
-@pytest.mark.parametrize("backend", NATIVE_LAUNCHES)
 def test_change_made_to_the_native_body_shows_in_the_actor(system):
+    if system.name not in NATIVE_LAUNCHES:
+        pytest.skip(f"this test does not know how to launch a body of {system.name}")
     world = system.create_world(gravity=(0, 0))
     ball = world.create_dynamic_actor(BALL)
     NATIVE_LAUNCHES[system.name](ball.native)

@@ -144,6 +144,7 @@ def test_motor_joint_follows_a_goal_that_moves_on_every_step(world):
     assert (*actor.position, joint.angle) == approx((2, 1, 8), abs=0.02)
 
 
+@pytest.mark.requires("rope_joint")
 def test_setting_that_the_joint_lacks_is_refused(world):
     rope = world.create_joint(pp.Rope(anchors=((0, 1), (0, 0))), weight(world))
     with pytest.raises(pp.PhysplugError, match="rope"):

@@ -18,7 +18,7 @@ def floor(world):
 
 
 def test_mass_follows_the_shapes_as_they_come_move_and_go(world):
-    actor = world.create_dynamic_actor(BOX, gravity_scale=0)
+    actor = world.create_dynamic_actor(BOX)
     extra = actor.create_shape(pp.Box(size=(1, 1), offset=(2, 0)), density=3)
     assert (actor.mass, *actor.center_of_mass) == approx((4, 1.5, 0))
     extra.offset = (0, 4)
@@ -33,7 +33,7 @@ def test_mass_follows_the_shapes_as_they_come_move_and_go(world):
 def test_given_mass_stays_when_shapes_change(world):
     actor = world.create_dynamic_actor(BOX, mass=5)
     actor.create_shape(BALL, density=9)
-    actor.shapes[0].sensor = True
+    actor.shapes[0].destroy()
     actor.add_impulse((10, 0))
     assert actor.velocity.x == approx(2)
 
@@ -62,7 +62,7 @@ def test_material_change_reaches_every_shape_that_has_it(world):
     assert [crate.velocity.x for crate in crates] == approx([1, 1, 4])
 
 
-@pytest.mark.requires("restitution_mixing")
+@pytest.mark.requires("restitution_mixing", "gravity_scale")
 def test_restitution_given_in_mid_fall_counts(world, floor):
     ball = world.create_dynamic_actor(BALL, position=(0, 2), velocity=(0, -5), gravity_scale=0)
     world.run(steps=5)

@@ -170,7 +170,10 @@ def test_step_of_zero_changes_nothing(world):
     assert is_finite(world)
 
 
-@pytest.mark.parametrize("shape", [BALL, BOX, pp.Capsule(radius=0.3, height=1)], ids=type)
+CAPSULE = pytest.param(pp.Capsule(radius=0.3, height=1), marks=pytest.mark.requires("capsules"))
+
+
+@pytest.mark.parametrize("shape", [BALL, BOX, CAPSULE], ids=type)
 def test_actors_on_the_same_spot_part_gently(system, shape):
     world = system.create_world(gravity=(0, 0))
     first, second = (world.create_dynamic_actor(shape) for _ in range(2))

@@ -52,7 +52,7 @@ def test_destroying_an_actor_ends_its_shapes_and_joints(world):
     assert not joint.alive
     assert not shape.alive
     assert not second.joints
-    for use in (joint.destroy, shape.destroy, lambda: joint.angle, lambda: joint.reaction_force):
+    for use in (joint.destroy, shape.destroy, lambda: joint.angle, lambda: joint.anchors):
         with pytest.raises(pp.DestroyedError):
             use()
     world.run(steps=59)

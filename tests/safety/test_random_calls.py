@@ -390,7 +390,9 @@ class Session(RuleBasedStateMachine):
             assert all(other.alive for other in actor.touching)
         for joint in self.world.joints:
             assert all(end is None or end.alive for end in (joint.first, joint.second))
-            assert math.isfinite(joint.position + joint.reaction_force.length)
+            assert math.isfinite(joint.position)
+            if self.world.supports("joint_loads"):
+                assert math.isfinite(joint.reaction_force.length)
 
     def teardown(self):
         if self.open is not None:

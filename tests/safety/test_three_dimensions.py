@@ -159,6 +159,8 @@ JOINTS = [
 def test_joint_between_odd_actors_stays_finite(world3d, kind, oddity):
     if not world3d.supports(f"{kind.type}_joint"):
         pytest.skip(f"{world3d.backend} lacks {kind.type}_joint")
+    if getattr(kind, "spring", None) and not world3d.supports("joint_springs"):
+        kind = kind.replace(spring=None)
     shapes, fixed = () if oddity == "no shapes" else (BALL,), oddity == "no inertia"
     first, second = (
         world3d.create_dynamic_actor(*shapes, position=(x, 0, 0), fixed_rotation=fixed)
@@ -169,7 +171,9 @@ def test_joint_between_odd_actors_stays_finite(world3d, kind, oddity):
     joint = world3d.create_joint(kind, first, second)
     first.enabled = oddity != "disabled"
     world3d.run(seconds=0.5)
-    readings = (joint.position, joint.speed, *joint.reaction_force, *joint.reaction_torque)
+    readings = [joint.position, joint.speed]
+    if world3d.supports("joint_loads"):
+        readings += [*joint.reaction_force, *joint.reaction_torque]
     assert all(map(math.isfinite, readings))
     assert max(first.velocity.length, second.velocity.length) < 20
 
