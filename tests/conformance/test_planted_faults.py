@@ -1,6 +1,7 @@
 """The suite must catch a driver that is wrong, and judge it by what it declares."""
 
 import dataclasses
+import functools
 
 import pytest
 from msgspec.structs import replace
@@ -35,7 +36,7 @@ def faulty(world=lambda spec: spec, **faults):
     return dataclasses.replace(
         BUILTIN,
         name="faulty",
-        create_driver=lambda spec: Tampered(BUILTIN.create_driver(world(spec)), faults),
+        create_driver=lambda spec, base=BUILTIN: Tampered(base.create_driver(world(spec)), faults),
         differences={},
     )
 
@@ -135,6 +136,31 @@ WRONG_MEANINGS = {
 }
 
 
+def lowering(kind):
+    """Each solid of one kind is 5 cm from where it should be."""
+
+    def lower(piece):
+        wrong = type(piece).__name__ == kind
+        return replace(piece, position=piece.position - (0, 0.05, 0)) if wrong else piece
+
+    return reshaping(lower)
+
+
+def welding(kind):
+    rigid = {"type": "weld", "limits": None, "motor": None, "spring": None}
+    return altering("joint", lambda spec: rigid if spec.type == kind else {})
+
+
+BROKEN_IN_3D = {
+    "cylinders": lowering("CylinderPiece"),
+    "hulls": lowering("HullPiece"),
+    "planes": lowering("PlanePiece"),
+    "meshes": lowering("MeshPiece"),
+    "spherical_joint": welding("spherical"),
+    "universal_joint": welding("universal"),
+}
+
+
 def judge(backend, name):
     [result] = conformance.run(backend, [c for c in conformance.cases(name) if c.name == name])
     return result
@@ -153,12 +179,24 @@ def test_every_feature_has_a_case_and_every_need_is_a_feature():
     assert {need for case in conformance.cases() for need in case.needs} == set(plugin.FEATURES)
     planar = {need for case in conformance.cases(dimensions=2) for need in case.needs}
     assert planar == set(BROKEN_FEATURES)
+    assert planar | set(BROKEN_IN_3D) == set(plugin.FEATURES)
 
 
 @pytest.mark.parametrize("feature", BROKEN_FEATURES)
 def test_declared_feature_that_does_not_work_fails_by_a_reading(feature):
     backend, selection = BROKEN_FEATURES[feature], conformance.cases(feature, dimensions=2)
     results = (conformance.run(backend, [case])[0] for case in selection)
+    assert any(result.status == "failed" and result.error for result in results)
+
+
+@pytest.mark.parametrize(
+    "feature", [pytest.param(f, marks=pytest.mark.requires(f)) for f in BROKEN_IN_3D]
+)
+def test_3d_feature_that_does_not_work_fails_by_a_reading(backend3d, feature):
+    base, _ = ready_backend(backend3d)
+    create = functools.partial(BROKEN_IN_3D[feature].create_driver, base=base)
+    backend = dataclasses.replace(base, create_driver=create)
+    results = (conformance.run(backend, [case])[0] for case in conformance.cases(feature))
     assert any(result.status == "failed" and result.error for result in results)
 
 

@@ -93,6 +93,17 @@ def mixed_frictions(rig: Rig) -> None:
         rig.expect(f"the friction of {b} on {a}", friction, expected, scale=expected or 0.1)
 
 
+@case(FRICTION, "polygons")
+def skid_on_landing(rig: Rig) -> None:
+    """A flat box that lands at a slant loses μ times its downward speed."""
+    for height in (0.41, 0.435, 0.46):
+        rig.start_weightless()
+        rig.floor()
+        box = rig.dynamic(rig.box(2, 0.4), position=(0, height), velocity=(5, -4))
+        rig.run(0.3)
+        rig.expect("the speed along the floor", box.velocity.x, 5 - 0.5 * 4)
+
+
 @case(BOUNCE, "polygons")
 def restitution(rig: Rig) -> None:
     """A ball leaves a floor of its own material at e times its speed."""
