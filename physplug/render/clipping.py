@@ -26,7 +26,7 @@ def bounds_of(size: Size) -> list[Bound]:
 def clip_polygon(points: Sequence[Point], bounds: Iterable[Bound]) -> Sequence[Point]:
     """Sutherland and Hodgman's algorithm."""
     for bound in bounds:
-        heights = [_height(point, bound) for point in points]
+        heights = _heights(points, bound)
         if not heights or min(heights) >= 0:
             continue
         kept: list[Point] = []
@@ -44,7 +44,7 @@ def clip_line(points: Sequence[Point], bounds: Sequence[Bound]) -> list[list[Poi
     runs: list[list[Point]] = []
     for start, end in pairwise(points):
         for bound in bounds:
-            before, after = _height(start, bound), _height(end, bound)
+            before, after = _heights((start, end), bound)
             if before < 0 and after < 0:
                 break
             if before < 0:
@@ -59,10 +59,11 @@ def clip_line(points: Sequence[Point], bounds: Sequence[Bound]) -> list[list[Poi
     return runs
 
 
-def _height(point: Point, bound: Bound) -> float:
-    normal, offset = bound
-    height = normal[0] * point[0] + normal[1] * point[1] - offset
-    return height + normal[2] * point[2] if len(normal) == 3 else height
+def _heights(points: Sequence[Point], bound: Bound) -> list[float]:
+    (a, b, *c), offset = bound
+    if c:
+        return [a * x + b * y + c[0] * z - offset for x, y, z in points]
+    return [a * x + b * y - offset for x, y in points]
 
 
 def _crossing(start: Point, end: Point, before: float, after: float) -> Point:

@@ -91,7 +91,8 @@ def _arm(scene: Scene[Any], actor: ActorDef, anchor: Array) -> Array | None:
     if np.linalg.norm(anchor - nearest) <= 0.25 * (upper - lower).min():
         return None
     if len(anchor) == 2:
-        return np.mean([lower, upper], axis=0)
+        middle: Array = (lower + upper) / 2
+        return middle
     # In 3D lines are drawn over the solids, so the arm stops at about the surface.
     radius = (upper - lower).min() / 2
     core = np.clip(anchor, lower + radius, upper - radius)

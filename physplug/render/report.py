@@ -264,7 +264,8 @@ def _table(
 _CHARTS = """<div class="charts">
 <section><h2>Divergence</h2>
 <p class="about">The gap between engines at the worst actor. It counts as real only above
-both the tolerance and the band of each engine's own noise.</p><figure id="divergence-chart"></figure></section>
+both the tolerance and the band of each engine's own noise.</p>
+<figure id="divergence-chart"></figure></section>
 <section><h2>Energy</h2>
 <p class="about">Of motion and of height. Friction, damping and impacts lower it; motors, springs
 and solver error can raise it.</p><figure id="energy-chart"></figure></section>

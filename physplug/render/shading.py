@@ -12,11 +12,12 @@ from physplug.render.clipping import MARGIN, Bound, bounds_of, clip_polygon
 from physplug.render.colors import Rgba, Theme
 from physplug.render.marks import Area, Point
 from physplug.render.occlusion import Boxes, back_to_front, overlapping
-from physplug.render.sketch import Array, Indices, Sketch, Solid, place, rotation_matrices
+from physplug.render.sketch import Array, Indices, Sketch, Solid, place, ring, rotation_matrices
 
 AMBIENT, SKY, DIRECT = 0.66, 0.1, 0.3
 """A face's brightness is `AMBIENT + SKY * n·up + DIRECT * max(0, n·sun)`."""
 _MOST_CASTERS = 400
+_COMPASS = np.array(ring(0, 0, 1, 256))
 
 
 class _Surfaces:
@@ -133,7 +134,7 @@ def shaded(sketch: Sketch, poses: Array, camera: OrbitCamera, theme: Theme) -> I
 def _lit(colors: Array, brightness: Array) -> list[Rgba]:
     lit = colors.copy()
     lit[:, :3] = np.minimum(colors[:, :3] * np.nan_to_num(brightness)[:, None], 255)
-    return list(map(tuple, lit.tolist()))
+    return list(zip(*lit.T.tolist(), strict=True))
 
 
 def _cut(seen: Array, camera: OrbitCamera) -> Sequence[Point]:
@@ -182,7 +183,7 @@ def _shadows(
         if (points[own].mean(axis=0) - points[corners[0]]) @ normal <= 0:
             continue
         if caster not in outlines:
-            outlines[caster] = _hull(flat[own].tolist())
+            outlines[caster] = _outline(flat[own])
         outline = clip_polygon(outlines[caster], _sides(flat[corners].tolist()))
         if len(outline) > 2:
             laid = np.array(outline) @ plane
@@ -198,18 +199,9 @@ def _sides(corners: Sequence[Point]) -> list[Bound]:
     return [(n, n[0] * a[0] + n[1] * a[1]) for n, a in zip(normals, corners, strict=True)]
 
 
-def _hull(points: list[list[float]]) -> list[Point]:
-    """Andrew's monotone chain."""
-    hull: list[Point] = []
-    points.sort()
-    for run in (points, points[::-1]):
-        side: list[Point] = []
-        for x, y in run:
-            while len(side) > 1:
-                (ax, ay), (bx, by) = side[-2:]
-                if (bx - ax) * (y - ay) > (by - ay) * (x - ax):
-                    break
-                side.pop()
-            side.append((x, y))
-        hull += side[:-1]
-    return hull
+def _outline(points: Array) -> list[Point]:
+    """Near enough the convex hull: the outermost point in each direction, in turn."""
+    compass = _COMPASS[::8] if len(points) > 64 else _COMPASS
+    outermost = np.argmax(points @ compass.T, axis=0)
+    outline: list[Point] = points[outermost[outermost != np.roll(outermost, 1)]].tolist()
+    return outline

@@ -145,7 +145,8 @@ def place(poses: Array, rows: Indices, points: Array) -> Array:
     if points.shape[1] == 2:
         cos, sin = np.cos(poses[:, 2])[rows], np.sin(poses[:, 2])[rows]
         x, y = points.T
-        return np.column_stack([cos * x - sin * y, sin * x + cos * y]) + poses[rows, :2]
-    turned: Array = np.einsum("nij,nj->ni", rotation_matrices(poses[:, 3:])[rows], points)
-    placed: Array = turned + poses[rows, :3]
+        turned = np.column_stack([cos * x - sin * y, sin * x + cos * y])
+    else:
+        turned = np.einsum("nij,nj->ni", rotation_matrices(poses[:, 3:])[rows], points)
+    placed: Array = turned + poses[rows, : points.shape[1]]
     return placed

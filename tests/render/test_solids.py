@@ -33,7 +33,9 @@ def rays():
     distance = (np.abs(corners[:, :2]) * focal / (200, 150) + corners[:, 2:]).max()
     x, y = np.meshgrid(np.arange(400) - 199.5, 149.5 - np.arange(300))
     ahead = np.stack([x, y, np.full_like(x, -focal)], axis=2).reshape(-1, 3)
-    return turn.apply((0, 0, distance)), turn.apply(ahead)
+    return turn.apply((0, 0, distance)), turn.apply(
+        ahead / np.linalg.norm(ahead, axis=1, keepdims=True)
+    )
 
 
 def scattered():
@@ -60,13 +62,15 @@ def first_hits(arrangement):
     eye, directions = rays()
     nearest, expected = np.full(len(directions), np.inf), np.full(len(directions), -1)
     for size, position, turn, fill in arrangement():
-        start, along = turn.inv().apply(eye - position), directions @ turn.as_matrix()
-        slabs = [
-            [(side * size[i] / 2 - start[i]) / along[:, i] for i in range(3)] for side in (-1, 1)
-        ]
-        enters, leaves = np.minimum(*slabs).max(axis=0), np.maximum(*slabs).min(axis=0)
-        hit = (enters < leaves) & (enters < nearest)
-        nearest[hit], expected[hit] = enters[hit], HUES[fill]
+        start = turn.inv().apply(eye - position)
+        near = np.flatnonzero(
+            (directions @ (position - eye)) ** 2 > start @ start - np.dot(size, size) / 4
+        )
+        along, half = directions[near] @ turn.as_matrix(), np.divide(size, 2)
+        slabs = (half - start) / along, (-half - start) / along
+        enters, leaves = np.minimum(*slabs).max(axis=1), np.maximum(*slabs).min(axis=1)
+        hit = (enters < leaves) & (enters < nearest[near])
+        nearest[near[hit]], expected[near[hit]] = enters[hit], HUES[fill]
     return expected.reshape(300, 400)
 
 
@@ -79,7 +83,7 @@ def test_nearer_boxes_hide_farther_ones(painted, arrangement):
     image = hues(painted(pp.Scene(gravity=GRAVITY, actors=actors, window=WINDOW)))
 
     expected = first_hits(arrangement)
-    shifts = [(down, across) for down in (-2, 0, 2) for across in (-2, 0, 2)]
+    shifts = [(down, across) for down in range(-2, 3) for across in range(-2, 3)]
     away_from_edges = np.all([np.roll(expected, s, (0, 1)) == expected for s in shifts], axis=0)
     assert away_from_edges.mean() > 0.6
     assert (image != expected)[away_from_edges].sum() == 0

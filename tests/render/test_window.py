@@ -103,8 +103,11 @@ def test_in_3d_a_body_is_dragged_and_the_camera_orbits(use, backend3d):
     ball = pp.ActorDef(name="ball", shapes=[pp.ShapeDef(pp.Sphere(0.3))])
     scene = pp.Scene(gravity=(0, 0, 0), actors=[ball], window=((-3, -3, -3), (3, 3, 3)))
     user = use(scene, backend=backend3d)
+    nearest = 0.3 * pp.Vec3(*user.window.camera.eye).normalized()
     user.drag((200, 150), (260, 100), hold=1)
-    assert user.pixel(*user.world.actor("ball").position) == pytest.approx((260, 100), abs=2)
+    assert user.pixel(*user.world.actor("ball").to_world(nearest)) == pytest.approx(
+        (260, 100), abs=2
+    )
     before = user.sees()
     user.drag((50, 200), (150, 200))
     assert user.window.camera.azimuth == 30 - 40
