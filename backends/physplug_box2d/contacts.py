@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from physplug.plugin import ShapeSpec, Surface, TouchTuple
 from physplug_box2d.bodies import Body
 from physplug_box2d.engine import address, b2, bounded
+from physplug_box2d.queries import Point
 
-Point = tuple[float, float]
 Hook = Callable[[int, int, Point, Point], Surface | None]
 
 _ENGINE_THRESHOLD = b2.b2_velocityThreshold

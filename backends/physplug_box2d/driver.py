@@ -22,25 +22,16 @@ from physplug.plugin import (
     wrap_angle,
 )
 from physplug_box2d.bodies import Body
-from physplug_box2d.contacts import Contacts, Hook, Point, Shape, interrupts_held, reset_surface
+from physplug_box2d.contacts import Contacts, Hook, Shape, interrupts_held, reset_surface
 from physplug_box2d.engine import LARGEST, address, b2, bounded, check_range
 from physplug_box2d.gears import Gear
 from physplug_box2d.joints import Joint
+from physplug_box2d.queries import Point, fixtures_near_box, fixtures_near_ray
 from physplug_box2d.shapes import engine_shapes
 from physplug_box2d.speed_cap import PATROL_INTERVAL, SpeedCap
 
 # Warm starting scales the last impulses by the growth of the step, those of impacts too.
 _STEEPEST_WARM_GROWTH = 4.0
-
-
-class _Collector(b2.b2QueryCallback):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__()
-        self.fixtures: list[int] = []
-
-    def ReportFixture(self, fixture: Any) -> bool:
-        self.fixtures.append(address(fixture))
-        return True
 
 
 def _count(world: WorldSpec, option: str, default: int) -> int:
@@ -487,11 +478,14 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
             self._reset_surfaces(self._shapes[shape].body.contacts())
 
     def shapes_near_box(self, lower: Point, upper: Point) -> list[int]:
-        box, found = b2.b2AABB(), _Collector()
-        box.lowerBound, box.upperBound = tuple(map(bounded, lower)), tuple(map(bounded, upper))
-        self._world.QueryAABB(found, box)
+        return self._shapes_of(fixtures_near_box(self._world, lower, upper))
+
+    def shapes_near_ray(self, start: Point, end: Point) -> list[int]:
+        return self._shapes_of(fixtures_near_ray(self._world, start, end))
+
+    def _shapes_of(self, fixtures: list[Any]) -> list[int]:
         shapes = self._contacts.shapes
-        return [shapes[fixture].id for fixture in found.fixtures if fixture in shapes]
+        return [shapes[key].id for key in map(address, fixtures) if key in shapes]
 
     def native(self, kind: str, index: int) -> object:
         if kind == "world":

@@ -9,7 +9,9 @@ from __future__ import annotations
 import cmath
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+import physplug as pp
 
 if TYPE_CHECKING:
     from physplug.compat.box2d.bodies import b2Body
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 b2_linearSlop = 0.005
 b2_angularSlop = math.radians(2)
 _LONGEST_TURN = math.radians(8)
+_EASING = 0.2
 
 
 class _Part:
@@ -26,7 +29,7 @@ class _Part:
     def __init__(self, body: b2Body) -> None:
         mass, self.local_center, inertia = body._mass()
         self.angle = body.angle
-        self.center = complex(*body._actor.position) - self.arm(0j)
+        self.center = self.first_center = complex(*body._actor.position) - self.arm(0j)
         self.inverse_mass = 1 / mass if mass else 0.0
         self.inverse_inertia = 1 / inertia if inertia else 0.0
 
@@ -39,13 +42,15 @@ class _Hinge:
         self.first, self.second = first, second
         self.anchors = complex(*joint.GetLocalAnchorA()), complex(*joint.GetLocalAnchorB())
         self.reference = joint.GetReferenceAngle()
-        # Only a limit that is passed at the start of the step counts during it.
-        self.lower, self.upper = -math.inf, math.inf
-        if joint.limitEnabled and first.inverse_inertia + second.inverse_inertia:
-            if joint.angle <= joint.lowerLimit:
-                self.lower = joint.lowerLimit
-            if joint.angle >= joint.upperLimit:
-                self.upper = joint.upperLimit
+        limited = joint.limitEnabled and first.inverse_inertia + second.inverse_inertia
+        self.limits = joint.limits if limited else (-math.inf, math.inf)
+        self.find_limit()
+
+    def find_limit(self) -> None:
+        """Only a limit that is passed at the start of a step counts during it."""
+        angle, (lower, upper) = self.second.angle - self.first.angle - self.reference, self.limits
+        self.lower = lower if angle <= lower else -math.inf
+        self.upper = upper if angle >= upper else math.inf
 
     def close(self) -> bool:
         """Push on the limit and then on the anchors. Returns whether both already held."""
@@ -75,7 +80,69 @@ class _Hinge:
         return abs(gap) <= b2_linearSlop and abs(excess) <= 1.001 * b2_angularSlop
 
 
-def assemble(joints: Sequence[b2RevoluteJoint], passes: int) -> None:
+class _Stop(NamedTuple):
+    """A face of something fixed, which a corner of a part must stay outside."""
+
+    part: _Part
+    corner: complex
+    normal: complex
+    point: complex
+
+    def close(self) -> bool:
+        part, arm = self.part, self.part.arm(self.corner)
+        depth = ((self.point - part.center - arm) / self.normal).real
+        if depth > 0:
+            lever = (arm.conjugate() * self.normal).imag
+            push = _EASING * depth / (part.inverse_mass + part.inverse_inertia * lever * lever)
+            part.center += part.inverse_mass * push * self.normal
+            part.angle += part.inverse_inertia * push * lever
+        return depth < b2_linearSlop
+
+
+def _stops(world: pp.World, body: b2Body, part: _Part) -> list[_Stop]:
+    """What a part's corners met on their way. The part goes back to the first impact."""
+    start = _Part(body)
+    stops, fraction = [], 1.0
+    for fixture in body._fixtures:
+        for corner in (complex(*point) for point in fixture.shape._points):
+            old, new = start.center + start.arm(corner), part.center + part.arm(corner)
+            if fixture.sensor or abs(new - old) < b2_linearSlop:
+                continue
+            for hit in world.ray_cast_all((old.real, old.imag), (new.real, new.imag)):
+                if hit.actor.kind != "dynamic" and hit.shape.filter.collides_with(
+                    fixture._shape.filter
+                ):
+                    normal = complex(*hit.normal)
+                    surface = complex(*hit.point) + normal * (fixture.shape.radius + b2_linearSlop)
+                    stops.append(_Stop(part, corner, normal, surface))
+                    fraction = min(fraction, hit.fraction)
+                    break
+    part.center = start.center + (part.center - start.center) * fraction
+    part.angle = start.angle + (part.angle - start.angle) * fraction
+    return stops
+
+
+def _near_anything_fixed(world: pp.World, moved: dict[b2Body, _Part]) -> bool:
+    xs, ys = [], []
+    for body, part in moved.items():
+        corners = (point for fixture in body._fixtures for point in fixture.shape._points)
+        reach = max((abs(complex(*point) - part.local_center) for point in corners), default=0.0)
+        for center in part.center, part.first_center:
+            xs += [center.real - reach, center.real + reach]
+            ys += [center.imag - reach, center.imag + reach]
+    own = [body._actor for body in moved]
+    return bool(world.shapes_in_box((min(xs), min(ys)), (max(xs), max(ys)), ignore=own))
+
+
+def _solve(constraints: Sequence[_Hinge | _Stop], passes: int) -> bool:
+    """Returns whether any was off."""
+    for done in range(passes):
+        if not [each for each in constraints if not each.close()]:
+            return done > 0
+    return passes > 0
+
+
+def assemble(world: pp.World, joints: Sequence[b2RevoluteJoint], passes: int) -> None:
     parts: dict[b2Body, _Part] = {}
     hinges = []
     # Box2D's lists run from the newest to the oldest.
@@ -84,12 +151,15 @@ def assemble(joints: Sequence[b2RevoluteJoint], passes: int) -> None:
             ends = joint.bodyA, joint.bodyB
             parts.update({body: _Part(body) for body in ends if body not in parts})
             hinges.append(_Hinge(joint, parts[ends[0]], parts[ends[1]]))
-    pushed = False
-    for _ in range(passes):
-        if all([hinge.close() for hinge in hinges]):  # noqa: C419  Each must have its turn.
-            break
-        pushed = True
-    for body, part in parts.items() if pushed else ():
-        if part.inverse_mass:
-            origin = part.center + part.arm(0j)
-            body.transform = (origin.real, origin.imag), part.angle
+    if not _solve(hinges, passes):
+        return
+    moved = {body: part for body, part in parts.items() if part.inverse_mass}
+    if _near_anything_fixed(world, moved):
+        # Box2D's continuous collision stops a part at the ground, and its next step closes again.
+        stops = [stop for body, part in moved.items() for stop in _stops(world, body, part)]
+        for hinge in hinges:
+            hinge.find_limit()
+        _solve([*stops, *hinges], passes if stops else 0)
+    for body, part in moved.items():
+        origin = part.center + part.arm(0j)
+        body.transform = (origin.real, origin.imag), part.angle

@@ -251,7 +251,8 @@ class b2World:
                 joint._pass_on()
         if self._new_hinges:
             hinges, self._new_hinges = self._new_hinges, []
-            assemble([hinge for hinge in hinges if hinge in self._joints], positionIterations)
+            hinges = [hinge for hinge in hinges if hinge in self._joints]
+            assemble(self._world, hinges, positionIterations)
         if self._forces:
             self._pass_on_forces()
         self.locked = True
