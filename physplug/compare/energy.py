@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from physplug.api.actor import DynamicActor
 from physplug.api.types import Floats
 from physplug.api.world import AnyWorld
 from physplug.compare.recording import Recording
@@ -16,14 +15,16 @@ from physplug.compare.tracks import Body, orientations, rotated
 _STATE = ("positions", "rotations", "velocities", "angular_velocities")
 
 
-def energy_of(world: AnyWorld) -> float:
-    """In joules."""
-    actors: list[Any] = [actor for actor in world.actors if isinstance(actor, DynamicActor)]
+def energy_of(world: AnyWorld, known: dict[Any, Body] | None = None) -> float:
+    """In joules. `known` keeps the actors' masses from call to call, as reading them is slow."""
+    known = {} if known is None else known
+    actors = [actor for actor in world.actors if actor.kind == "dynamic"]
     if not actors:
         return 0.0
     state = world.state(actors)
     frame = [getattr(state, array)[None] for array in _STATE]
-    energies = _energies([Body.of(actor) for actor in actors], world.gravity, *frame)
+    known.update({actor: Body.of(actor) for actor in actors if actor not in known})
+    energies = _energies([known[actor] for actor in actors], world.gravity, *frame)
     return float(energies.sum()) / world.units_per_meter**2
 
 

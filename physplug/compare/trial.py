@@ -30,6 +30,8 @@ DEFAULT_TOLERANCE = 0.05
 
 # A long or crowded run keeps every second frame, then every fourth, to stay within these.
 _MOST_FRAMES, _FEWEST_FRAMES, _MOST_POSES = 1300, 160, 400_000
+# Contacts and masses are slow to read, so with more actors than this they are read less often.
+_MOST_ACTORS_A_FRAME = 250
 # No backend's default is higher, so a multiple of this is finer on all of them.
 _USUAL_SUBSTEPS = 4
 
@@ -124,7 +126,8 @@ class _Watcher:
         self._nudge = variation.nudge * min(usual, usual if tolerance is None else tolerance)
         self._cast: Cast | None = None
         self._bodies: list[Body] = []
-        self._nudged = self._steps = 0
+        self._masses: dict[AnyActor, Body] = {}
+        self._nudged = self._steps = self._frames = 0
         self._stride = 1
         self._samples: list[_Sample] = []
         self._impulses: dict[Any, float] = {}
@@ -186,18 +189,22 @@ class _Watcher:
     def _sample(self) -> None:
         world, joints = self._world, self._world.joints
         frame = self._updated_cast().frame()
+        thorough = (self._frames - 1) % (1 + len(frame.columns) // _MOST_ACTORS_A_FRAME) == 0
+        self._frames += 1
+        if thorough:
+            self._masses.clear()
         self._samples.append(
             _Sample(
                 self._steps // self._splits,
                 frame,
                 [joint.position for joint in joints],
                 [self._impulses.get(joint, math.nan) for joint in joints],
-                energy_of(world) if self._detailed else math.nan,
+                energy_of(world, self._masses) if self._detailed else math.nan,
             )
         )
         if self._detailed and self._steps:
             self._joint_error = max([self._joint_error, *(joint.error for joint in joints)])
-            contacts = world.contacts if self._sees_contacts else ()
+            contacts = world.contacts if self._sees_contacts and thorough else ()
             self._overlap = max([self._overlap, *(-contact.separation for contact in contacts)])
         room = min(_MOST_FRAMES, max(_FEWEST_FRAMES, _MOST_POSES // (len(self._bodies) or 1)))
         if len(self._samples) > room and len(self._samples) % 2:
