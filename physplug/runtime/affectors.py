@@ -24,6 +24,8 @@ from physplug.runtime.zones import LiveZone
 # more, since losing its last trace of velocity changes the drag on it.
 _WAKES = 1e-3
 _WAKES_DROWSY = 0.25
+# The share by which a steady field may change in a step. A swing changes more as it turns round.
+_STEADY = 1e-4
 
 
 class LiveAffector(LiveHandle[AffectorRecord], ActiveAffector[Any, Any, Any]):
@@ -134,7 +136,7 @@ class Affectors:
             # Kicks keep orbits true but would rattle a resting stack, so at rest they are held.
             resting = squares(field.velocities[:n]) <= squares(kicks) * (2 * dt) ** 2
             if resting.any():
-                resting &= squares(total - before.fields) <= 1e-6 * squares(total)
+                resting &= squares(total - before.fields) <= _STEADY**2 * squares(total)
                 held = kicks * resting[:, None] + (0.0 if held is None else held)
                 kicks = kicks * ~resting[:, None]
             core.driver.apply_impulses(

@@ -27,9 +27,10 @@ def rows_of(values: ArrayLike, count: int | None, shape: tuple[int, ...], what: 
         raise InvalidValueError(
             f"{what} must be an array of numbers, not {values!r:.60}."
         ) from None
+    if array.shape == (0,):
+        array = np.empty((0, *shape))
     if count is None:
         count = len(array) if array.ndim else 1
-        array = array if array.size else np.empty((0, *shape))
         shapes = [(count, *shape)]
     else:
         shapes = [(count, *shape), shape]
