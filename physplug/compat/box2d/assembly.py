@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 b2_linearSlop = 0.005
 b2_angularSlop = math.radians(2)
 _LONGEST_TURN = math.radians(8)
-_EASING = 0.2
+# Light legs lift a heavy hull only a little in each pass.
+_LIFTING_PASSES = 400
 
 
 class _Part:
@@ -43,12 +44,8 @@ class _Hinge:
         self.anchors = complex(*joint.GetLocalAnchorA()), complex(*joint.GetLocalAnchorB())
         self.reference = joint.GetReferenceAngle()
         limited = joint.limitEnabled and first.inverse_inertia + second.inverse_inertia
-        self.limits = joint.limits if limited else (-math.inf, math.inf)
-        self.find_limit()
-
-    def find_limit(self) -> None:
-        """Only a limit that is passed at the start of a step counts during it."""
-        angle, (lower, upper) = self.second.angle - self.first.angle - self.reference, self.limits
+        angle, (lower, upper) = joint.angle, joint.limits if limited else (-math.inf, math.inf)
+        # Only a limit that is passed at the start of a step counts during it.
         self.lower = lower if angle <= lower else -math.inf
         self.upper = upper if angle >= upper else math.inf
 
@@ -58,7 +55,7 @@ class _Hinge:
         ia, ib = a.inverse_inertia, b.inverse_inertia
         angle = b.angle - a.angle - self.reference
         excess = angle - min(max(angle, self.lower), self.upper)
-        if abs(excess) > b2_angularSlop:
+        if abs(excess) > b2_angularSlop and ia + ib:
             turn = math.copysign(min(abs(excess) - b2_angularSlop, _LONGEST_TURN), excess)
             a.angle += turn * ia / (ia + ib)
             b.angle -= turn * ib / (ia + ib)
@@ -89,14 +86,10 @@ class _Stop(NamedTuple):
     point: complex
 
     def close(self) -> bool:
-        part, arm = self.part, self.part.arm(self.corner)
-        depth = ((self.point - part.center - arm) / self.normal).real
-        if depth > 0:
-            lever = (arm.conjugate() * self.normal).imag
-            push = _EASING * depth / (part.inverse_mass + part.inverse_inertia * lever * lever)
-            part.center += part.inverse_mass * push * self.normal
-            part.angle += part.inverse_inertia * push * lever
-        return depth < b2_linearSlop
+        part = self.part
+        depth = ((self.point - part.center - part.arm(self.corner)) / self.normal).real
+        part.center += max(depth, 0.0) * self.normal
+        return depth < b2_linearSlop / 10
 
 
 def _stops(world: pp.World, body: b2Body, part: _Part) -> list[_Stop]:
@@ -155,11 +148,12 @@ def assemble(world: pp.World, joints: Sequence[b2RevoluteJoint], passes: int) ->
         return
     moved = {body: part for body, part in parts.items() if part.inverse_mass}
     if _near_anything_fixed(world, moved):
-        # Box2D's continuous collision stops a part at the ground, and its next step closes again.
+        # Box2D stops a part at the ground, and ends the step with its hinge open. Ours cannot stay
+        # open, so the rest is lifted clear, at the angles that Box2D would show.
         stops = [stop for body, part in moved.items() for stop in _stops(world, body, part)]
-        for hinge in hinges:
-            hinge.find_limit()
-        _solve([*stops, *hinges], passes if stops else 0)
+        for part in moved.values():
+            part.inverse_inertia = 0.0
+        _solve([*stops, *hinges], _LIFTING_PASSES if stops else 0)
     for body, part in moved.items():
         origin = part.center + part.arm(0j)
         body.transform = (origin.real, origin.imag), part.angle

@@ -125,7 +125,8 @@ class ContactTracker:
         self._by_fixture: dict[b2Fixture, dict[_Key, None]] = {}
         self._unsolved: dict[_Key, b2Contact] = {}
         """Those that `PreSolve` saw in this step, before they began."""
-        self._events: deque[Any] = deque()
+        self._begins: deque[Any] = deque()
+        self._ends: deque[Any] = deque()
         """Held until the world has counted the bodies' turns."""
         self.listener: Any = None
         self.filter: Any = None
@@ -136,8 +137,8 @@ class ContactTracker:
             self._followed[event] = self._world.on(event, handler)
 
     def follow_sensors(self) -> None:
-        self._follow(pp.SensorEnter, self._events.append)
-        self._follow(pp.SensorLeave, self._events.append)
+        self._follow(pp.SensorEnter, self._begins.append)
+        self._follow(pp.SensorLeave, self._ends.append)
 
     def follow_before_solving(self) -> None:
         self._follow(pp.PreContact, self._pre_solve)
@@ -147,8 +148,8 @@ class ContactTracker:
         self.pre_solves = _overrides(listener, "PreSolve")
         self.post_solves = _overrides(listener, "PostSolve")
         if listener is not None:
-            self._follow(pp.ContactBegin, self._events.append)
-            self._follow(pp.ContactEnd, self._events.append)
+            self._follow(pp.ContactBegin, self._begins.append)
+            self._follow(pp.ContactEnd, self._ends.append)
         if self.pre_solves:
             self.follow_before_solving()
 
@@ -164,6 +165,11 @@ class ContactTracker:
             return
         key, contact = _key(event), self._contact(event)
         if isinstance(event, pp.SensorEnter) and self._filters_out(contact):
+            return
+        if key in self._touching:
+            # Its shape was replaced or made a sensor, and the old one's end is not to follow.
+            for end in [end for end in self._ends if _key(end) == key]:
+                self._ends.remove(end)
             return
         self._touching[key] = contact
         for fixture in key:
@@ -210,12 +216,11 @@ class ContactTracker:
 
     def finish_step(self) -> None:
         solved = self._solved() if self.post_solves else ()
-        while self._events:
-            event = self._events.popleft()
-            if isinstance(event, pp.ContactBegin | pp.SensorEnter):
-                self._begin(event)
-            else:
-                self._part(_key(event))
+        # Box2D updates its newest contacts first, so a foot meets one edge and then leaves another.
+        while self._begins:
+            self._begin(self._begins.popleft())
+        while self._ends:
+            self._part(_key(self._ends.popleft()))
         if self._unsolved:
             self._unsolved.clear()
         for event in solved:
@@ -227,7 +232,7 @@ class ContactTracker:
 
     def _solved(self) -> Iterable[Any]:
         # A bounce that is already over is known by its begin alone.
-        begun = [event for event in self._events if isinstance(event, pp.ContactBegin)]
+        begun = [event for event in self._begins if isinstance(event, pp.ContactBegin)]
         return {_key(event): event for event in (*self._world.contacts, *begun)}.values()
 
     def _overlaps(self, keys: Iterable[_Key]) -> list[b2Contact]:

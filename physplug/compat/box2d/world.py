@@ -24,6 +24,9 @@ from physplug.compat.box2d.vectors import b2AABB, b2Vec2, pair
 
 # Box2D 2.3 rests two polygons 1.5 cm apart.
 _SKIN = 0.0075
+_MASS_KEYWORDS = ("massData", "localCenter", "inertia", "mass")
+# How many of Box2D's velocity iterations one of a backend's is worth. Others keep their default.
+_WORTH = {"box2d": 1, "builtin": 22}
 
 
 class b2QueryCallback(Keywords):
@@ -273,9 +276,8 @@ class b2World:
                     body._take_damping()
         if (velocity_iterations, position_iterations) != self._iterations:
             self._iterations = velocity_iterations, position_iterations
-            self._world.substeps, self._world.iterations = solver_settings(
-                self._world.backend, int(velocity_iterations)
-            )
+            if worth := _WORTH.get(self._system.name):
+                self._world.iterations = max(1, int(velocity_iterations) // worth)
 
     def _pass_on_forces(self) -> None:
         forces = self._forces
@@ -308,10 +310,3 @@ class b2World:
                 return
             if answer > 0:
                 reach = answer
-
-
-_MASS_KEYWORDS = ("massData", "localCenter", "inertia", "mass")
-
-
-def solver_settings(backend: str, passes: int) -> tuple[int | None, int | None]:
-    return (None, max(1, passes)) if backend == "box2d" else (None, None)
