@@ -1,4 +1,4 @@
-"""All that a backend, a scene format or an affector plugin imports from physplug.
+"""All that a backend imports from physplug, and the marker for any plugin's hooks.
 
 `physplug.plugin.emulation` has the stand-ins that several backends share.
 """

@@ -19,7 +19,7 @@ def physplug_backends() -> Iterable[Backend]:
 
 @_hookspec
 def physplug_formats() -> Iterable[Any]:
-    """The plugin's scene formats, each a `SceneFormat`."""
+    """The plugin's scene formats, each a `physplug.formats.SceneFormat`."""
     return ()
 
 

@@ -24,8 +24,8 @@ from physplug.runtime.zones import LiveZone
 # more, since losing its last trace of velocity changes the drag on it.
 _WAKES = 1e-3
 _WAKES_DROWSY = 0.25
-# The share by which a steady field may change in a step. A swing changes more as it turns round.
-_STEADY = 1e-4
+# Steps slower than two kicks that mean rest. A free body that turns round takes at most five.
+_AT_REST = 6
 
 
 class LiveAffector(LiveHandle[AffectorRecord], ActiveAffector[Any, Any, Any]):
@@ -89,16 +89,24 @@ class Memory(NamedTuple):
     serials: Any
     fields: Floats
     sleeping: Flags
+    slow_steps: Any
+
+    @staticmethod
+    def blank(serials: Any, dimensions: int) -> Memory:
+        """A newcomer has slept in no field."""
+        n = len(serials)
+        fields = np.zeros((n, dimensions), order="F")
+        return Memory(serials, fields, np.ones(n, np.bool_), np.zeros(n, np.int8))
 
     def aligned(self, serials: Any) -> Memory:
-        """With a row for each of `serials`. A newcomer has slept in no field."""
+        """With a row for each of `serials`."""
         if serials is self.serials:
             return self
-        fields = np.zeros((len(serials), self.fields.shape[1]), order="F")
-        sleeping = np.ones(len(serials), np.bool_)
+        memory = Memory.blank(serials, self.fields.shape[1])
         _, new, old = np.intersect1d(serials, self.serials, assume_unique=True, return_indices=True)
-        fields[new], sleeping[new] = self.fields[old], self.sleeping[old]
-        return Memory(serials, fields, sleeping)
+        for column, known in zip(memory[1:], self[1:], strict=True):
+            column[new] = known[old]
+        return memory
 
 
 class Affectors:
@@ -125,23 +133,22 @@ class Affectors:
         if field.torques is not None:
             parts.append(np.broadcast_to(field.torques.reshape(n, -1) / masses, (n, d)))
         total = sum(parts[1:], parts[0]) if parts else np.zeros((n, d))
-        nothing = Memory(np.empty(0, np.int64), np.empty((0, d)), np.empty(0, np.bool_))
-        before = (self.memory or nothing).aligned(columns.serials)
-        remembered = self._wake(field, total, before)
-        self.memory = remembered if core.affectors else None
+        before = (self.memory or Memory.blank(np.empty(0, np.int64), d)).aligned(columns.serials)
+        memory = self._wake(field, total, before)
 
         held, kicks = field.held, field.kicks
         no_torque = np.zeros((n, *np.shape(core.space.still)))
         if kicks is not None:
             # Kicks keep orbits true but would rattle a resting stack, so at rest they are held.
-            resting = squares(field.velocities[:n]) <= squares(kicks) * (2 * dt) ** 2
+            slow = squares(field.velocities[:n]) <= squares(kicks) * (2 * dt) ** 2
+            memory = memory._replace(slow_steps=np.minimum(before.slow_steps + 1, _AT_REST) * slow)
+            resting = memory.slow_steps == _AT_REST
             if resting.any():
-                resting &= squares(total - before.fields) <= _STEADY**2 * squares(total)
                 held = kicks * resting[:, None] + (0.0 if held is None else held)
                 kicks = kicks * ~resting[:, None]
-            core.driver.apply_impulses(
-                ids, np.ascontiguousarray(kicks * (masses * dt)), no_torque, False
-            )
+            impulses = np.ascontiguousarray(kicks * (masses * dt))
+            core.driver.apply_impulses(ids, impulses, no_torque, False)
+        self.memory = memory if core.affectors else None
         if held is not None or field.torques is not None:
             forces = np.zeros((n, d)) if held is None else np.ascontiguousarray(held * masses)
             torques = no_torque if field.torques is None else np.ascontiguousarray(field.torques)
@@ -158,4 +165,4 @@ class Affectors:
                 core.driver.set_sleeping(body, False)
             sleeping = sleeping & ~woken
             total = np.where((sleeping & before.sleeping)[:, None], before.fields, total)
-        return Memory(before.serials, total, sleeping)
+        return before._replace(fields=total, sleeping=sleeping)

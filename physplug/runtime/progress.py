@@ -33,7 +33,7 @@ class StoredProgress(Struct, forbid_unknown_fields=True):
     """Added, carried, and then the banked."""
     pairs: list[tuple[int, int, bool, list[float], list[float], float, float, float]]
     members: dict[int, list[int]]
-    field: tuple[list[int], list[list[float]], list[bool]] | None
+    field: tuple[list[int], list[list[float]], list[bool], list[int]] | None
     avatars: dict[int, Motion]
 
 
@@ -90,8 +90,7 @@ class Progress(Struct):
             members={
                 z: sorted(ids[a] for a in some if a in ids) for z, some in self.members.items()
             },
-            field=field
-            and (field.serials.tolist(), field.fields.tolist(), field.sleeping.tolist()),
+            field=field and tuple(column.tolist() for column in field),  # type: ignore[arg-type]
             avatars=self.avatars,
         )
 
@@ -115,9 +114,9 @@ def revived(stored: StoredProgress, space: Any, actors: Any, shapes: Any) -> Pro
     forces.added, forces.carried, *forces.banked = map(push, stored.forces)
     memory = None
     if stored.field is not None:
-        serials, fields, sleeping = stored.field
-        rows = np.array(fields, np.float64).reshape(len(serials), space.dimensions)
-        memory = Memory(np.array(serials, np.int64), rows, np.array(sleeping, np.bool_))
+        memory = Memory.blank(np.array(stored.field[0], np.int64), space.dimensions)
+        for column, known in zip(memory[1:], stored.field[1:], strict=True):
+            column[:] = known
     return Progress(
         clock=stored.clock,
         forces=forces,
