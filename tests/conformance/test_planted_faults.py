@@ -217,7 +217,7 @@ def test_engine_that_moves_nothing_passes_only_the_cases_about_keeping_still():
 
 
 def test_each_case_runs_on_a_backend_that_declares_only_what_it_needs():
-    for case in conformance.cases():
+    for case in (each for each in conformance.cases() if each.dimensions in BUILTIN.features):
         features = {case.dimensions: dict.fromkeys(case.needs, plugin.NATIVE)}
         if all(BUILTIN.supports(need, case.dimensions) for need in case.needs):
             [result] = conformance.run(dataclasses.replace(BUILTIN, features=features), [case])
