@@ -96,6 +96,24 @@ void World::set_velocity(Body& body, Vec3 velocity, Vec3 spin) {
     assign_velocity(body, velocity, spin);
 }
 
+// Takes over what the user has done to the ODE body itself.
+void World::adopt_changes(Body& body) {
+    Motion found = body.read();
+    body.write(body.now);
+    Motion expected = body.read();
+    if (found.pose.position != expected.pose.position ||
+        length((inverse(found.pose.rotation) * expected.pose.rotation).v) > 1e-6) {
+        set_pose(body, body.origin_of(found.pose));
+    }
+    if (found.velocity != expected.velocity || found.spin != expected.spin)
+        set_velocity(body, found.velocity, found.spin);
+    Vec3 force = ode::vector_at(ode::dBodyGetForce(body.handle)),
+         torque = ode::vector_at(ode::dBodyGetTorque(body.handle));
+    if (force != Vec3{} || torque != Vec3{}) apply_force(body, force, torque, true);
+    ode::set(ode::dBodySetForce, body.handle, {});
+    ode::set(ode::dBodySetTorque, body.handle, {});
+}
+
 void World::apply_force(Body& body, Vec3 force, Vec3 torque, bool waking) {
     if (waking) wake(body);
     if (body.asleep) return;

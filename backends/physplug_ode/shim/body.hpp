@@ -30,6 +30,15 @@ struct Motion {
     Vec3 velocity_at(Vec3 point) const { return velocity + cross(spin, point - pose.position); }
 };
 
+// Its square, and the sum of many, still fit ODE's numbers.
+inline double largest_number() { return ode::single_precision ? 1e12 : 1e30; }
+
+inline bool in_range(const Motion& motion) {
+    double limit = largest_number();
+    return length(motion.pose.position) < limit && length(motion.velocity) < limit &&
+           length(motion.spin) < limit;
+}
+
 inline void write(ode::Handle body, const Motion& motion) {
     ode::place_body(body, motion.pose);
     ode::set(ode::dBodySetLinearVel, body, motion.velocity);

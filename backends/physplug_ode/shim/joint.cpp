@@ -209,8 +209,9 @@ void Joint::build_core(ode::Handle world) {
             set(dJointSetUniversalAxis1, handle, axis);
             set(dJointSetUniversalAxis2, handle, second_axis.value());
     }
-    place_body(a, first->now.pose);
-    place_body(b, second->now.pose);
+    for (const Body* body : {first, second}) {
+        if (in_range(body->now)) body->write(body->now);
+    }
 }
 
 void Joint::add_rule(Rows& rows, const Rule& rule, const Reading& reading, const Timing& timing) {

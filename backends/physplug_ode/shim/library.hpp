@@ -97,6 +97,13 @@ struct Contact {
     Real friction_direction[4];
 };
 
+// dWorldStepReserveInfo.
+struct Reservation {
+    unsigned size = sizeof(Reservation);
+    float factor = 1.2F;
+    unsigned least_bytes = 0;
+};
+
 enum ContactMode : int {
     own_mu2 = 0x1,
     own_friction_direction = 0x2,
@@ -133,6 +140,7 @@ using JointMaker = Handle(Handle, Handle);
     F(dWorldCreate, Handle()) \
     F(dWorldDestroy, void(Handle)) \
     F(dWorldSetStepThreadingImplementation, void(Handle, Handle, Handle)) \
+    F(dWorldSetStepMemoryReservationPolicy, int(Handle, const Reservation*)) \
     F(dWorldSetERP, void(Handle, double)) \
     F(dWorldSetCFM, void(Handle, double)) \
     F(dWorldSetQuickStepNumIterations, void(Handle, int)) \

@@ -39,6 +39,9 @@ World::World(bool is_planar)
       threading_(ode::dThreadingAllocateSelfThreadedImplementation()),
       space_(ode::dSweepAndPruneSpaceCreate(nullptr, ode::sweep_along_xyz)),
       rows_(handle) {
+    // By default even an empty world takes some 64 KB blocks.
+    ode::Reservation reservation{.least_bytes = 1024};
+    ode::dWorldSetStepMemoryReservationPolicy(handle, &reservation);
     // Worlds share one job queue by default, so one that failed in mid-step would spoil the rest.
     if (threading_) {
         ode::dWorldSetStepThreadingImplementation(
@@ -144,11 +147,9 @@ void World::step(double dt, const PreContact& pre_contact) {
     };
     try {
         bodies.each([&](Body& body) {
-            if (body.exposed && body.kind != Kind::fixed) {
-                if (Motion changed = body.read(); !body.asleep) body.now = changed;
-                body.force += ode::vector_at(ode::dBodyGetForce(body.handle));
-                body.torque += ode::vector_at(ode::dBodyGetTorque(body.handle));
-            }
+            if (body.exposed && body.kind != Kind::fixed && in_range(body.now)) adopt_changes(body);
+        });
+        bodies.each([&](Body& body) {
             if (body.enabled) check(body.now, body);
             if (body.is_active()) active_.push_back(&body);
         });

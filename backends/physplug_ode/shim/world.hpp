@@ -100,6 +100,7 @@ private:
     // bodies.cpp
     void set_mass(Body& body);
     void disturb(Body& body);
+    void adopt_changes(Body& body);
     void assign_velocity(Body& body, Vec3 velocity, Vec3 spin);
     void unsettle(Joint& joint);
 
@@ -165,14 +166,5 @@ private:
 
 // Thrown within a step when a state is beyond what ODE can take.
 struct BlowUp {};
-
-// Its square, and the sum of many, still fit ODE's numbers.
-inline double largest_number() { return ode::single_precision ? 1e12 : 1e30; }
-
-inline bool in_range(const Motion& motion) {
-    double limit = largest_number();
-    return length(motion.pose.position) < limit && length(motion.velocity) < limit &&
-           length(motion.spin) < limit;
-}
 
 }  // namespace shim
