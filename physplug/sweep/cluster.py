@@ -84,6 +84,7 @@ def _explained(error: BaseException) -> BaseException:
 def _connected(scheduler: Any) -> Iterator[Any]:
     try:
         import distributed
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise BackendUnavailableError(
             'A sweep on a cluster needs Dask: pip install "physplug[cluster]"'
@@ -93,8 +94,11 @@ def _connected(scheduler: Any) -> Iterator[Any]:
         yield scheduler
         return
     try:
+        if isinstance(scheduler, str):
+            # A client that fails on a malformed address hangs when it is collected.
+            get_address_host_port(scheduler)
         client = connect(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError, TypeError, NotImplementedError) as error:
         raise InvalidValueError(f"No Dask scheduler answers at {scheduler}: {error}") from None
     try:
         if not client.nthreads():

@@ -1,5 +1,6 @@
 """A scheduler and two worker processes on loopback, all started here."""
 
+import os
 import subprocess
 import sys
 import time
@@ -24,7 +25,15 @@ asyncio.run(serve())
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def short_patience(monkeypatch):
+    """By default Dask tries for 30 s to fetch a result from a worker that has been killed."""
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "4s")
+    with pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "4s"}):
+        yield
+
+
+@pytest.fixture
+def cluster(tmp_path, short_patience):
     """The scheduler's address, and the workers' processes."""
     (tmp_path / "elsewhere").mkdir()
     with distributed.LocalCluster(
@@ -93,10 +102,14 @@ def test_a_sweep_gives_one_table_whatever_befalls_it(slide, cluster, tmp_path, m
     assert table == expected
 
 
+@pytest.mark.parametrize("address", ["foo://x", "tcp://127.0.0.1", "127.0.0.1:port"])
+def test_a_malformed_address_is_refused(slide, address):
+    with pytest.raises(pp.InvalidValueError, match="No Dask scheduler answers"):
+        sweep(slide, {}, scheduler=address)
+
+
 @pytest.mark.slow
 def test_a_closure_runs_on_the_cluster_and_its_crash_spares_the_workers(cluster):
-    import os
-
     address, workers = cluster
     scale = 3
 
