@@ -1,0 +1,1 @@
+"""Box2D 3, through pyb2d3."""
