@@ -19,6 +19,4 @@ execute_process(
 find_package(nanobind CONFIG REQUIRED)
 
 add_subdirectory(builtin_engine)
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/backends/physplug_ode/CMakeLists.txt")
-  add_subdirectory(backends/physplug_ode)
-endif()
+add_subdirectory(backends/physplug_ode)

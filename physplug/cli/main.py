@@ -1,21 +1,14 @@
-"""The `physplug` command: its sub-commands, and how errors become exit statuses."""
+"""Where the `physplug` command starts, and how each way of ending becomes an exit status."""
 
-import importlib
+import contextlib
 import io
 import os
 import sys
 import warnings
-from typing import Annotated, Any, NoReturn
+from typing import Any, NoReturn
 
-import typer
-
-import physplug
 from physplug.model import errors
 
-_COMMANDS = (
-    *("run", "compare", "view", "render", "check", "convert"),
-    *("sweep", "backends", "conformance", "bench"),
-)
 _STATUSES = (
     (errors.SimulationError, 1),
     (errors.BackendUnavailableError, 3),
@@ -25,62 +18,51 @@ _STATUSES = (
 _INTERRUPTED, _CLOSED_PIPE = 130, 141
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"physplug {vars(physplug)['__getattr__']('__version__')}")
-        raise typer.Exit
-
-
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
-    ] = False,
-) -> None:
-    """Run a rigid-body scene on any physics engine, and see where the engines disagree."""
-
-
-def application() -> typer.Typer:
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    )
-    app.callback()(_options)
-    for name in _COMMANDS:
-        if os.path.exists(os.path.join(os.path.dirname(__file__), f"{name}.py")):
-            app.command(name)(importlib.import_module(f"physplug.cli.{name}").command)
-    return app
+def _tell(message: str) -> None:
+    # With standard error closed or full, the exit status must still be the right one.
+    with contextlib.suppress(OSError):
+        print(message, file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    _tell(f"warning: {message}")
 
 
 def _leave(status: int, message: str | None = None) -> NoReturn:
     if message:
-        print(message, file=sys.stderr)
-    try:
-        sys.stdout.flush()
-    except OSError:
-        # Python would try the flush again at exit, and print a traceback.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _tell(message)
+    for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try the flush again at exit, and print a traceback.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     sys.exit(status)
 
 
-def main() -> None:
+def _run() -> int:
+    # Imported here, so that Ctrl-C during start-up is caught too.
+    from physplug.cli.application import application
+
+    try:
+        application()(prog_name="physplug")
+    except SystemExit as ending:
+        # Typer gives a closed pipe status 1, which here means that engines disagree.
+        if isinstance(ending.__context__, BrokenPipeError):
+            return _CLOSED_PIPE
+        if sys.stdout:
+            sys.stdout.flush()
+        return int(ending.code or 0)
+    return 0
+
+
+def main() -> NoReturn:
     warnings.showwarning = _show_warning
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        try:
-            application()(prog_name="physplug")
-        except SystemExit:
-            sys.stdout.flush()
-            raise
+        _leave(_run())
     except errors.PhysplugError as error:
         _leave(next(status for kind, status in _STATUSES if isinstance(error, kind)), str(error))
     except KeyboardInterrupt:

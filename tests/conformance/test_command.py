@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
-from physplug.cli.main import application
+from physplug.cli.application import application
 from physplug.plugins import registry
 
 
