@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import signal
 import sys
 import warnings
 from typing import Any, NoReturn
@@ -16,6 +17,7 @@ _STATUSES = (
     (errors.PhysplugError, 2),
 )
 _INTERRUPTED, _CLOSED_PIPE = 130, 141
+_Ending = tuple[int, str | None]
 
 
 def _tell(message: str) -> None:
@@ -40,6 +42,16 @@ def _leave(status: int, message: str | None = None) -> NoReturn:
     sys.exit(status)
 
 
+class _Interruption:
+    """Remembers Ctrl-C, which an import in progress may turn into any other error."""
+
+    happened = False
+
+    def __call__(self, *details: object) -> NoReturn:
+        self.happened = True
+        raise KeyboardInterrupt
+
+
 def _run() -> int:
     # Imported here, so that Ctrl-C during start-up is caught too.
     from physplug.cli.application import application
@@ -56,20 +68,35 @@ def _run() -> int:
     return 0
 
 
+def _ending(error: BaseException) -> _Ending | None:
+    """The exit status and message for an error, unless it is a fault of ours."""
+    match error:
+        case errors.PhysplugError():
+            return next(status for kind, status in _STATUSES if isinstance(error, kind)), str(error)
+        case BrokenPipeError():
+            return _CLOSED_PIPE, None
+        case OSError():
+            return 2, f"{error.filename or 'The output'}: {error.strerror or error}."
+        case MemoryError():
+            return 1, "There is not enough memory."
+    return None
+
+
 def main() -> NoReturn:
+    interruption = _Interruption()
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interruption)
     warnings.showwarning = _show_warning
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    ending: _Ending | None
     try:
-        _leave(_run())
-    except errors.PhysplugError as error:
-        _leave(next(status for kind, status in _STATUSES if isinstance(error, kind)), str(error))
-    except KeyboardInterrupt:
-        _leave(_INTERRUPTED)
-    except BrokenPipeError:
-        _leave(_CLOSED_PIPE)
-    except OSError as error:
-        _leave(2, f"{error.filename or 'The output'}: {error.strerror or error}.")
-    except MemoryError:
-        _leave(1, "There is not enough memory.")
+        ending = _run(), None
+    except (Exception, KeyboardInterrupt) as error:
+        ending = (_INTERRUPTED, None) if interruption.happened else _ending(error)
+        if ending is None:
+            raise
+    # All that is left is to tidy up, which a second Ctrl-C may cut short without a word.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _leave(*ending)
