@@ -156,7 +156,8 @@ def _read(archive: Any, path: Path) -> Recording:
 
     if (version := part("version").item()) != _VERSION:
         raise InvalidValueError(
-            f"the recording is of version {version}, and this physplug reads version {_VERSION}."
+            f"the recording is of version {version}, and this physplug reads version {_VERSION}. "
+            "Upgrade physplug to open it."
         )
     folder = part("folder").item()
     scene = from_data(json.loads(part("scene").item())).replace(

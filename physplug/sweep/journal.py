@@ -76,7 +76,8 @@ class Journal:
             header = json.loads(lines[0])
             if (version := header["physplug_sweep"]) != _VERSION:
                 raise FileError(
-                    f"{self._path} is of version {version}, and this physplug reads {_VERSION}."
+                    f"{self._path} is of version {version}, and this physplug reads {_VERSION}. "
+                    "Upgrade physplug to go on with it."
                 )
             other = [part for part, digest in identity.items() if header.get(part) != digest]
             if other and len(lines) > 1:
