@@ -27,6 +27,9 @@ PHYSPLUG_FLATTEN void run_stage(const void* erased, const Batch& batch, int firs
         } else if constexpr (stage == finish) {
             block.finish(step, Indices(batch.ids + first, count), count, first);
         } else if constexpr (requires { block.relax(step, last_iteration); }) {
+            const int lead = first + batch.fetch_lead;
+            for (int k = lead; k < lead + batch.fetch_count && k < batch.count; ++k)
+                Block::fetch(step, batch.ids[k], prepare);
             block.relax(step, last_iteration);
         }
     }

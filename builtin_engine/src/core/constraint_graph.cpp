@@ -43,6 +43,7 @@ void ConstraintGraph::update_constraints_on(int body) {
 }
 
 void ConstraintGraph::set_awake(int body, bool awake) {
+    ++revision_;
     int& index = nodes_[body].awake_index;
     if (awake) {
         index = int(awake_.size());

@@ -41,7 +41,11 @@ public:
     float& rest_time(int body) { return nodes_[body].rest_time; }
     bool is_awake(int body) const { return nodes_[body].awake_index != none; }
     const std::vector<int>& awake_bodies() const { return awake_; }
-    void transfer(Archive& archive) { archive(contacts, joints, nodes_, awake_); }
+    // A body's place among the awake ones, or `none`.
+    int slot_of(int body) const { return nodes_[body].awake_index; }
+    // Grows whenever the awake bodies or the groups of constraints change.
+    std::uint64_t revision() const { return revision_ + contacts.revision() + joints.revision(); }
+    void transfer(Archive& archive) { archive(contacts, joints, nodes_, awake_), ++revision_; }
 
 private:
     enum class Mark : std::int16_t { unseen, traced, restless };
@@ -62,6 +66,7 @@ private:
     std::vector<Node> nodes_;
     std::vector<int> awake_;
     std::vector<int> traced_;
+    std::uint64_t revision_ = 0;
 };
 
 }  // namespace physplug

@@ -57,7 +57,7 @@ void ConstraintSet::colour(int id, bool a_is_static, bool b_is_static) {
         if (!a_is_static) at_a |= 1u << edge.colour;
         if (!b_is_static) at_b |= 1u << edge.colour;
     }
-    std::vector<int>& ids = group_of(edge);
+    std::vector<int>& ids = group_to_change(edge);
     edge.group_index = int(ids.size());
     ids.push_back(id);
 }
@@ -66,13 +66,14 @@ void ConstraintSet::uncolour(int id) {
     Edge& edge = edges_[id];
     if (edge.group_index == none) return;
     for (int body : edge.body) nodes_[body].colours &= ~(1u << edge.colour);
-    std::vector<int>& ids = group_of(edge);
+    std::vector<int>& ids = group_to_change(edge);
     edges_[ids[edge.group_index] = ids.back()].group_index = edge.group_index;
     ids.pop_back();
     edge.group_index = none;
 }
 
-std::vector<int>& ConstraintSet::group_of(const Edge& edge) {
+std::vector<int>& ConstraintSet::group_to_change(const Edge& edge) {
+    ++revision_;
     const auto key = std::pair<int, int>(edge.colour, edge.kind);
     auto group = std::partition_point(groups_.begin(), groups_.end(),
                                       [&](const Group& g) { return std::pair(g.colour, g.kind) < key; });

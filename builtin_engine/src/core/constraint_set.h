@@ -54,6 +54,7 @@ public:
     const std::vector<int>& awake() const { return awake_; }
     // In the order of solving.
     const std::vector<Group>& groups() const { return groups_; }
+    std::uint64_t revision() const { return revision_; }
     void transfer(Archive& archive) { archive(edges_, nodes_, awake_, groups_); }
 
     // Calls `visit(id, other_body)` for each constraint on a body. It may remove that constraint.
@@ -83,7 +84,7 @@ private:
         std::uint32_t colours = 0;
     };
 
-    std::vector<int>& group_of(const Edge& edge);
+    std::vector<int>& group_to_change(const Edge& edge);
 
     bool ground_last_;
     int first_serial_kind_;
@@ -91,6 +92,7 @@ private:
     std::vector<Node> nodes_;
     std::vector<int> awake_;
     std::vector<Group> groups_;
+    std::uint64_t revision_ = 0;
 };
 
 }  // namespace physplug

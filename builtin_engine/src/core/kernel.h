@@ -20,6 +20,8 @@ struct Batch {
     const int* ids;
     int count;
     void* blocks;
+    // With each block, `relax` sends for this many records, this far on in `ids`, for a later `prepare`.
+    int fetch_count = 0, fetch_lead = 0;
 };
 
 struct Kernels {

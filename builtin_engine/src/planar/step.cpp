@@ -46,8 +46,7 @@ void World::step(float dt, const Hook& hook) {
     begin_watching();
     if (!graph_.awake_bodies().empty()) {
         step_ = prepare_step(dt, settings_.substeps);
-        solver_.plan(graph_.awake_bodies(), graph_.joints.groups(), graph_.contacts.groups(), kernel_sets(),
-                     resources.instruction_set);
+        solver_.plan(graph_, kernel_sets(), resources.instruction_set);
         solver_.run(&step_, settings_.substeps, settings_.iterations, team);
         last_h_ = step_.h;
         follow_bodies(dt, hook, team);
