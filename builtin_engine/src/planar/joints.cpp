@@ -25,8 +25,9 @@ const Joint& World::joint(int id) const {
     return joints_[id];
 }
 
-// `added.angle` is the joint's present angle.
-void World::add_joint(int id, Joint added) {
+// `given.angle` is the joint's present angle.
+void World::add_joint(int id, const Joint& given) {
+    Joint added = given;
     const int a = added.body_a, b = added.body_b;
     const double relative_angle = double(body(b).angle) - body(a).angle;
     require_id(is_usable_id(id) && a != b && !(holds(joints_, id) && joints_[id].exists), "cannot add joint",

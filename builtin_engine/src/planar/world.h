@@ -106,7 +106,7 @@ public:
     void hook_shape(int id, bool hooked);
 
     // joints.cpp
-    void add_joint(int id, Joint joint);
+    void add_joint(int id, const Joint& joint);
     void update_joint(int id, const Joint& changed);
     void remove_joint(int id);
     const Joint& joint(int id) const;

@@ -13,6 +13,7 @@ struct ContactBlock {
     struct Point {
         Real arm_a, arm_b;  // r x n
         Real mass, impulse, separation, start_separation;
+        Real tilt;  // the speed that a unit of friction gives it
     };
 
     BodyPair pair;
@@ -20,7 +21,7 @@ struct ContactBlock {
     Point points[2];
     Real coupling, inverse_11, inverse_12;  // K12, and the first row of the inverse of K
     Real friction_arm_a, friction_arm_b, friction_mass, friction_impulse;
-    Real friction, surface_speed, restitution, total_impulse;
+    Real friction, surface_speed, restitution, total_impulse, last_impulse;
 
     static void fetch(const Step& step, int id, Stage stage) {
         fetch_lines(step.contacts[id], stage == Stage::finish ? offsetof(Contact, normal) : 0);
@@ -67,36 +68,39 @@ struct ContactBlock {
         friction_mass =
             reciprocal_or_zero(inverse_mass(friction_arm_a, friction_arm_b, friction_arm_a, friction_arm_b));
 
+        for (Point& p : points)
+            p.tilt = pair.inertia_a * p.arm_a * friction_arm_a + pair.inertia_b * p.arm_b * friction_arm_b;
+
         const Quad forces = row(offsetof(Contact, normal_force));
         points[0].impulse = step.warmth * forces.x, points[1].impulse = step.warmth * forces.y;
         friction_impulse = step.warmth * forces.z;
-        total_impulse = 0.0f;
+        total_impulse = 0.0f, last_impulse = points[0].impulse + points[1].impulse;
     }
 
     void warm_start(const Step& step, int) {
         Motion motion(pair, step.velocities);
-        const Point &p = points[0], &q = points[1];
-        motion.push((p.impulse + q.impulse) * normal + friction_impulse * right_of(normal),
-                    p.impulse * p.arm_a + q.impulse * q.arm_a + friction_impulse * friction_arm_a,
-                    p.impulse * p.arm_b + q.impulse * q.arm_b + friction_impulse * friction_arm_b);
+        push(motion, {points[0].impulse, points[1].impulse}, friction_impulse);
         motion.write(step.velocities);
     }
 
     void solve(const Step& step, int) {
         Motion motion(pair, step.velocities);
-        Real push[2], bias[2], scale[2];
+        Real push_out[2], bias[2], scale[2];
         for (int i = 0; i < 2; ++i)
-            push[i] = clamp(points[i].separation * step.contact.rate, -step.max_push_speed, 0.0f);
+            push_out[i] = clamp(points[i].separation * step.contact.rate, -step.max_push_speed, 0.0f);
         for (int i = 0; i < 2; ++i) {
             const Real s = points[i].separation;
             // Where pushing one point drives the other in (K12 < 0), that must not load the other: its
             // force would jump as its separation crossed zero, and a pile would never stop trembling.
-            const Real sympathy = min(coupling, 0.0f) * points[1 - i].mass * push[1 - i];
-            bias[i] = max(s, 0.0f) * step.inverse_h + push[i] + sympathy;
+            const Real sympathy = min(coupling, 0.0f) * points[1 - i].mass * push_out[1 - i];
+            bias[i] = max(s, 0.0f) * step.inverse_h + push_out[i] + sympathy;
             scale[i] = select(s > 0.0f, 1.0f, step.contact.scale);
         }
 
-        solve_normal(motion, bias, scale);
+        const Both rigid = solve_normal(speeds(motion, bias));
+        const auto [dp, dq] = revise({scale[0] * rigid.p, scale[1] * rigid.q});
+        const Point &p = points[0], &q = points[1];
+        motion.push((dp + dq) * normal, dp * p.arm_a + dq * q.arm_a, dp * p.arm_b + dq * q.arm_b);
         motion.write(step.velocities);
     }
 
@@ -105,7 +109,6 @@ struct ContactBlock {
         const Quad shift_a = gather(step.shifts, pair.slot_a), shift_b = gather(step.shifts, pair.slot_b);
         const Real moved = dot(normal, Vec2{shift_b.x - shift_a.x, shift_b.y - shift_a.y});
         Real bias[2];
-        const Real rigid[2] = {1.0f, 1.0f};
         for (int i = 0; i < 2; ++i) {
             Point& p = points[i];
             p.separation = p.start_separation + moved + (p.arm_b * motion.b.w - p.arm_a * motion.a.w);
@@ -114,12 +117,15 @@ struct ContactBlock {
         const bool elastic = any(restitution > 0.0f);
         Mask bounced{};
         if (elastic) bounced = aim_for_rebound(step, bias);
-        solve_normal(motion, bias, rigid);
-        solve_friction(motion);
+        solve_with_friction(motion, speeds(motion, bias));
         motion.write(step.velocities);
 
         if (!last_iteration) return;
-        total_impulse += points[0].impulse + points[1].impulse;
+        const Real impulse = points[0].impulse + points[1].impulse;
+        // The next warm start takes only the friction of a load that has lasted, and none of a blow's.
+        const Real lasting = friction * last_impulse;
+        friction_impulse = clamp(friction_impulse, -lasting, lasting);
+        total_impulse += impulse, last_impulse = impulse;
         if (elastic) {  // a bounce must not be repeated by the next warm start
             for (Point& p : points) p.impulse = select(bounced, 0.0f, p.impulse);
             friction_impulse = select(bounced, 0.0f, friction_impulse);
@@ -134,6 +140,10 @@ struct ContactBlock {
     }
 
 private:
+    struct Both {
+        Real p, q;  // at the first point and the second
+    };
+
     Real inverse_mass(Real a1, Real b1, Real a2, Real b2) const {
         return pair.mass_a + pair.mass_b + pair.inertia_a * a1 * a2 + pair.inertia_b * b1 * b2;
     }
@@ -154,28 +164,48 @@ private:
         return bounced;
     }
 
-    // Finds impulses x >= 0 with speeds >= 0. A Gauss-Seidel sweep is exact in all four cases of this
-    // problem, when it starts from the unconstrained solution's x1.
-    void solve_normal(Motion& motion, const Real (&bias)[2], const Real (&scale)[2]) {
-        Point &p = points[0], &q = points[1];
+    Both speeds(const Motion& motion, const Real (&bias)[2]) const {
+        const Point &p = points[0], &q = points[1];
         const Real closing = dot(normal, motion.relative());
-        const Real speed_p = closing + (p.arm_b * motion.b.z - p.arm_a * motion.a.z + bias[0]);
-        const Real speed_q = closing + (q.arm_b * motion.b.z - q.arm_a * motion.a.z + bias[1]);
-        const Real guess = max(-p.impulse, -inverse_11 * speed_p - inverse_12 * speed_q);
-        const Real rigid_q = max(q.impulse - q.mass * (speed_q + coupling * guess), 0.0f);
-        const Real rigid_p = max(p.impulse - p.mass * (speed_p + coupling * (rigid_q - q.impulse)), 0.0f);
-        const Real new_p = scale[0] * rigid_p, new_q = scale[1] * rigid_q;
-        const Real dp = new_p - p.impulse, dq = new_q - q.impulse;
-        p.impulse = new_p, q.impulse = new_q;
-        motion.push((dp + dq) * normal, dp * p.arm_a + dq * q.arm_a, dp * p.arm_b + dq * q.arm_b);
+        return {closing + (p.arm_b * motion.b.z - p.arm_a * motion.a.z + bias[0]),
+                closing + (q.arm_b * motion.b.z - q.arm_a * motion.a.z + bias[1])};
     }
 
-    void solve_friction(Motion& motion) {
-        const Row row{right_of(normal), friction_arm_a, friction_arm_b};
-        const Real limit = friction * (points[0].impulse + points[1].impulse);
-        motion.revise(
-            row, friction_impulse,
-            clamp(friction_impulse - friction_mass * (motion.speed(row) - surface_speed), -limit, limit));
+    // Finds impulses x >= 0 with speeds >= 0. A Gauss-Seidel sweep is exact in all four cases of this
+    // problem, when it starts from the unconstrained solution's x1.
+    Both solve_normal(Both speed) const {
+        const Point &p = points[0], &q = points[1];
+        const Real guess = max(-p.impulse, -inverse_11 * speed.p - inverse_12 * speed.q);
+        const Real at_q = max(q.impulse - q.mass * (speed.q + coupling * guess), 0.0f);
+        return {max(p.impulse - p.mass * (speed.p + coupling * (at_q - q.impulse)), 0.0f), at_q};
+    }
+
+    // Friction tilts the bodies, so the load is shared out again after it. Otherwise a box that lands
+    // skidding would trip on its front corner, and hop.
+    void solve_with_friction(Motion& motion, Both speed) {
+        const Point &p = points[0], &q = points[1];
+        const Both load = solve_normal(speed);
+        const Real slip = motion.speed({right_of(normal), friction_arm_a, friction_arm_b}) - surface_speed +
+                          (p.tilt * (load.p - p.impulse) + q.tilt * (load.q - q.impulse));
+        const Real limit = friction * (load.p + load.q);
+        const Real grip = clamp(friction_impulse - friction_mass * slip, -limit, limit);
+        const Real added = grip - friction_impulse;
+        friction_impulse = grip;
+        push(motion, revise(solve_normal({speed.p + p.tilt * added, speed.q + q.tilt * added})), added);
+    }
+
+    // Replaces the points' impulses, and returns the differences.
+    Both revise(Both revised) {
+        const Both added{revised.p - points[0].impulse, revised.q - points[1].impulse};
+        points[0].impulse = revised.p, points[1].impulse = revised.q;
+        return added;
+    }
+
+    void push(Motion& motion, Both impulse, Real sideways) const {
+        const Point &p = points[0], &q = points[1];
+        motion.push((impulse.p + impulse.q) * normal + sideways * right_of(normal),
+                    impulse.p * p.arm_a + impulse.q * q.arm_a + sideways * friction_arm_a,
+                    impulse.p * p.arm_b + impulse.q * q.arm_b + sideways * friction_arm_b);
     }
 };
 
