@@ -60,6 +60,8 @@ def main() -> int:
             say(f"{package} has no wheel for this Python here, so the tests skip {backend}.")
     if not _has_ode():
         _install_ode()
+    # The tests start hundreds of processes, which may be told not to keep what they compile.
+    run(PYTHON, "-m", "compileall", "-q", "physplug", "backends", "builtin_engine")
     options = ("--numprocesses=auto", "--dist=worksteal", f"--require-backend={','.join(required)}")
     return run(PYTHON, "-m", "pytest", *options, *sys.argv[1:])
 
