@@ -6,6 +6,7 @@ import csv
 import io
 import json
 import os
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
@@ -144,6 +145,9 @@ def load_recording(path: str | os.PathLike[str]) -> Recording:
         TypeError,
         RuntimeError,
         MemoryError,
+        # numpy parses each array's header as Python.
+        SyntaxError,
+        tokenize.TokenError,
     ) as error:
         raise FileError(f"{name}: the recording is damaged ({error}).") from None
 

@@ -102,7 +102,7 @@ def read(data: Any, folder: str | None = None) -> Scene:
     if str(version) not in (str(VERSION), f"{VERSION}.0"):
         raise Fault(
             f"the format's version is {shown(version)}, and this physplug reads {VERSION}. "
-            "A newer physplug may read it.",
+            "Upgrade physplug to open it.",
             "physplug",
         )
     refuse_unknown(data, _SCENE_KEYS)
