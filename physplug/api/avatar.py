@@ -11,7 +11,11 @@ from physplug.api.types import NO_SLOTS, A, R, V, VectorLike
 
 
 class Avatar(Handle, Generic[V, R, A]):
-    """Walks, jumps and carries things, by steering a dynamic actor. Up is against gravity."""
+    """Walks, jumps and carries things, by steering a dynamic actor. Up is against gravity.
+
+    A velocity that is set on its actor is taken as it is. Forces, impulses and affectors count by
+    `influence`.
+    """
 
     __slots__ = NO_SLOTS
 
@@ -52,7 +56,7 @@ class Avatar(Handle, Generic[V, R, A]):
 
     @abstractmethod
     def take(self, actor: DynamicActor[V, R, A] | None = None) -> DynamicActor[V, R, A] | None:
-        """Pick up this actor, or the nearest. Returns it, or None if it is out of reach."""
+        """Pick up this actor, or the nearest. Returns it, or None if it cannot be taken."""
 
     @abstractmethod
     def drop(self) -> DynamicActor[V, R, A] | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from physplug.api.avatar import Avatar
@@ -11,6 +12,7 @@ from physplug.model import checks
 from physplug.model.avatars import AvatarDef
 from physplug.model.errors import InvalidValueError
 from physplug.runtime.actors import LiveActor
+from physplug.runtime.core import Core
 from physplug.runtime.footing import Footing, build_of, level
 from physplug.runtime.handles import own
 from physplug.runtime.queries import Query
@@ -151,6 +153,7 @@ class LiveAvatar(Avatar[Any, Any, Any]):
         busy = [
             each for avatar in core.avatars.values() for each in (avatar._actor, avatar.carried)
         ]
+        busy.append(self.ground)  # or it would lift itself by its bootstraps
         able = [
             each
             for each in near
@@ -179,6 +182,9 @@ class LiveAvatar(Avatar[Any, Any, Any]):
 
     def destroy(self) -> None:
         self._actor.destroy()
+
+    def _velocity_was_set(self) -> None:
+        self._motion.expected = ()
 
     def _steer(self, dt: float) -> None:
         if self._actor.enabled:
@@ -219,6 +225,12 @@ def _of(actor: LiveActor) -> LiveAvatar:
     if not hasattr(actor, "_avatar"):
         actor._avatar = LiveAvatar(actor)
     return actor._avatar
+
+
+def note_set_velocities(core: Core, actors: Sequence[LiveActor] | None) -> None:
+    for avatar in core.avatars.values():
+        if actors is None or avatar._actor in actors:
+            avatar._velocity_was_set()
 
 
 def attach_avatar(actor: LiveActor) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 
 from physplug.runtime.actors import LiveActor
 from physplug.runtime.queries import Query
+from physplug.runtime.specs import Surface
 
 
 class Build(NamedTuple):
@@ -23,6 +24,8 @@ class Touch(NamedTuple):
     normal: Any
     """Towards the avatar."""
     gap: float = 0.0
+    impulse: float = 0.0
+    shape: Any = None
 
 
 def build_of(actor: LiveActor, up: Any) -> Build:
@@ -49,9 +52,9 @@ class Footing:
         # A contact that is out of reach is from before a teleport.
         around = 1.2 * (build.half_height + 2 * build.half_width)
         self.touches = [
-            Touch(cast(LiveActor, contact.second), contact.point, -contact.normal)
-            for contact in actor._core.contacts.present(actor)
-            if (contact.point - build.middle).length <= around
+            Touch(cast(LiveActor, c.second), c.point, -c.normal, 0.0, c.impulse, c.second_shape)
+            for c in actor._core.contacts.present(actor)
+            if (c.point - build.middle).length <= around
         ]
 
     def keep_hold(self, actor: LiveActor, edge: Any) -> None:
@@ -92,7 +95,31 @@ class Footing:
         # On a slope, a round foot rests this much above the point that is plumb below it.
         lift = half_width * (1 / max(hit.normal.dot(self.up), 0.1) - 1)
         gap = hit.distance - half_height - lift
-        return Touch(hit.actor, hit.point, hit.normal, max(gap, 0.0)) if gap <= within else None
+        # What is well above its feet, and does not touch it, is something that it passes through.
+        if not -0.1 * half_height <= gap <= within:
+            return None
+        return Touch(hit.actor, hit.point, hit.normal, max(gap, 0.0), 0.0, hit.shape)
+
+    def velocity_of(self, ground: Touch) -> Any:
+        """With the speed of its surface, if it is a conveyor."""
+        velocity = ground.actor.velocity_at(ground.point)
+        if (surface := self._surface(ground.shape, ground.point, ground.normal)) and surface.speed:
+            velocity += (ground.normal.y * surface.speed, -ground.normal.x * surface.speed)
+        return velocity
+
+    def _surface(self, shape: Any, point: Any, normal: Any) -> Surface | None:
+        """What the pre-contact handlers make of its feet on a shape."""
+        core = self._actor._core
+        if not core.contacts.hooked or shape is None:
+            return None
+        feet = next((mine for mine in self._actor._shapes if not mine.sensor), None)
+        if feet is None or not (feet._hooked or shape._hooked):
+            return None
+        locked, core.locked = core.locked, True
+        try:
+            return core.contacts._surface(shape, feet, point, normal)
+        finally:
+            core.locked = locked or core.failed
 
     def is_step(self, wall: Touch, step_height: float) -> bool:
         """Whether a wall ends in walkable ground at most `step_height` above the feet."""
@@ -113,7 +140,11 @@ class Footing:
 
     def _first_hit(self, start: Any, end: Any) -> Any:
         hits = self._query().rays(start, end, nearest=False)
-        return next((hit for hit in hits if self._blocks(hit.shape)), None)
+        return next((hit for hit in hits if self._blocks(hit.shape) and self._bears(hit)), None)
+
+    def _bears(self, hit: Any) -> bool:
+        surface = self._surface(hit.shape, hit.point, hit.normal)
+        return surface is None or surface.enabled
 
     def _blocks(self, shape: Any) -> bool:
         theirs = shape._record.spec.filter

@@ -32,7 +32,7 @@ class Motion(Struct, forbid_unknown_fields=True):
     """The velocity of the ground that it last stood on."""
     expected: Sequence[float] = ()
     destination: Sequence[float] = ()
-    """Its velocity and position after the step, had nothing met it."""
+    """Its velocity and position after the step, had nothing met it. Empty once velocity is set."""
     standing: bool = False
     rising: bool = False
     edge: tuple[int, Sequence[float]] | None = None
@@ -92,17 +92,20 @@ class Walker:
     def steer(self, dt: float) -> Any:
         """Give the actor its velocity, and return that."""
         actor, motion, up, driver = self._actor, self._motion, self._up, self._core.driver
+        if not motion.expected:
+            self._start_over()
         ground, climbing = self.support()
+        gravity = actor.world.gravity * actor._record.spec.gravity_scale
+        floats = self._floats(gravity * dt)
         pushed, climb = self._take_pushes(dt)
-        if pushed.dot(up) > _LIFT_OFF * self._height:
+        if floats or pushed.dot(up) > _LIFT_OFF * self._height:
             ground, motion.rising = None, True
         drift = self._vector(motion.drift) * math.exp(
             -dt * (_GRIP if ground or not any(up) else _AIR_DRAG)
         )
         drift += level(pushed, up)
-        gravity = actor.world.gravity * actor._record.spec.gravity_scale
         if ground:
-            motion.base = ground.actor.velocity_at(ground.point)
+            motion.base = self._footing.velocity_of(ground)
         base = self._vector(motion.base)
         walls = [w for w in self._footing.walls if self._resists(w.actor) and w != ground]
         wish = self._along(walls, self._walk + drift + level(base, up)) - level(base, up)
@@ -122,28 +125,70 @@ class Walker:
         motion.edge = (ground.actor._id, ground.point + base * dt) if ground and on_edge else None
         return velocity
 
+    def _floats(self, fall: Any) -> bool:
+        """Whether a force bore all its weight, while the ground had no more than that to bear."""
+        motion, up = self._motion, self._up
+        borne = any(touch.impulse for touch in self._footing.touches)
+        if borne or motion.edge or not (motion.standing and motion.expected):
+            return False
+        weight, expected = -fall.dot(up), self._vector(motion.expected)
+        sinking = (self._vector(motion.base) - expected).dot(up)
+        lift = (self._actor.velocity - expected).dot(up) * self._gait.influence
+        return bool(abs(sinking) < 1.5 * weight and lift > 1.05 * max(weight, sinking))
+
+    def _start_over(self) -> None:
+        """Take a velocity that the program gave it as it is."""
+        motion, up, velocity = self._motion, self._up, self._actor.velocity
+        base = self._vector(motion.base)
+        # As far as it goes the way that it walks and rides, it is not a push on top of those.
+        own = self._walk + level(base, up)
+        share = min(max(velocity.dot(own) / own.dot(own), 0.0), 1.0) if any(own) else 0.0
+        motion.drift, motion.base = level(velocity, up) - own * share, base * share
+        motion.rising = (velocity - motion.base).dot(up) > 0
+
     def _take_pushes(self, dt: float) -> tuple[Any, float]:
         """The share of the dynamics' push that it keeps, and its upward speed without that."""
         actor, motion, up = self._actor, self._motion, self._up
         if not motion.expected:
-            motion.drift, motion.rising = level(actor.velocity, up), actor.velocity.dot(up) > 0
             return self._core.space.zero, actor.velocity.dot(up)
         expected, influence = self._vector(motion.expected), self._gait.influence
-        change = actor.velocity - expected
-        # Being stopped is no push. A few rounds share the change out among slanted contacts.
-        left = [max(-expected.dot(touch.normal), 0.0) for touch in self._footing.touches]
-        for _ in range(4):
-            for i, touch in enumerate(self._footing.touches):
-                stopped = change.dot(touch.normal)
-                if touch.actor.kind == "dynamic" and not self._footing.is_walkable(touch.normal):
-                    stopped = min(max(stopped, 0.0), left[i])
-                    left[i] -= stopped
-                change -= touch.normal * stopped
+        change = self._less_stops(actor.velocity - expected, expected)
         if influence < 1:
             self._stand_firm(change, 1 - influence, dt)
         # A wall that it ran into may have turned its speed upwards.
         climb = min((actor.velocity - change).dot(up), max(expected.dot(up), 0.0))
         return change * influence, climb
+
+    def _less_stops(self, change: Any, expected: Any) -> Any:
+        """Being stopped is no push."""
+        actor, touches = self._actor, self._footing.touches
+        borne = sum(touch.impulse for touch in touches) / actor.mass
+        if self._motion.standing and not borne and change.normalized().dot(self._up) > 0.3:
+            # It rolled off an edge or a crest within the step, so that contact is not listed.
+            normal = change.normalized()
+            closing = (self._vector(self._motion.base) - expected).dot(normal)
+            change -= normal * min(max(closing, 0.0), change.length)
+        # Unless it has just run into something, it may leave the ground by more than that pushed.
+        free = not self._footing.walls and (self._motion.standing or expected.dot(self._up) >= 0)
+        leaving = [
+            min(
+                (actor.velocity - touch.actor.velocity_at(touch.point)).dot(touch.normal),
+                change.dot(touch.normal) - borne,
+            )
+            for touch in touches
+        ]
+        left = [max(-expected.dot(touch.normal), 0.0) for touch in touches]
+        # A few rounds share the change out among slanted contacts.
+        for _ in range(4):
+            for i, touch in enumerate(touches):
+                stopped = change.dot(touch.normal)
+                if touch.actor.kind == "dynamic" and not self._footing.is_walkable(touch.normal):
+                    stopped = min(max(stopped, 0.0), left[i])
+                    left[i] -= stopped
+                elif free:
+                    stopped -= max(leaving[i], 0.0)
+                change -= touch.normal * stopped
+        return change
 
     def _stand_firm(self, change: Any, firmness: float, dt: float) -> None:
         """Take back that share of how far it was pushed, and stop that much of what pushed it."""

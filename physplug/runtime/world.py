@@ -25,6 +25,7 @@ from physplug.plugins.registry import ready_backend
 from physplug.runtime import (
     affectors,
     arrays,
+    avatars,
     creation,
     engines,
     installation,
@@ -346,6 +347,8 @@ class LiveWorld(AnyWorld):
         arrays.write_state(
             self._core, actors, (positions, rotations, velocities, angular_velocities)
         )
+        if velocities is not None:
+            avatars.note_set_velocities(self._core, actors)
 
     def add_forces(
         self,

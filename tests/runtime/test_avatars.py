@@ -245,3 +245,94 @@ def test_an_avatar_climbs_a_step_and_slides_along_a_wall_in_3d(world3d):
     assert avatar.position.x > 5.3
     assert avatar.position[1:] == pytest.approx((1.15, 1), abs=0.04)
     assert avatar.jump()
+
+
+def steps_in_the_air(world, avatar, seconds):
+    aloft = []
+    world.after_step(lambda _: aloft.append(not avatar.on_ground))
+    world.run(seconds=seconds)
+    return sum(aloft)
+
+
+@pytest.mark.requires("chains")
+@pytest.mark.parametrize("shape", [None, pp.Box((0.6, 1.8))], ids=["capsule", "box"])
+def test_it_runs_over_a_hill_without_leaving_the_ground(world, shape):
+    world.create_static_actor(pp.Chain([(-2, 0), (2, 0), (5, 2), (6, 2), (9, 0), (40, 0)]))
+    avatar = world.create_avatar(shape, position=(0, 0.92))
+    world.run(seconds=0.2)
+    avatar.move((7, 0))
+    assert steps_in_the_air(world, avatar, seconds=1.8) == 0
+    assert avatar.position.x > 10
+
+
+def test_it_walks_down_stairs_without_leaving_them(world):
+    for i in range(6):
+        ground(world, -5, 1 + 0.35 * i if i < 5 else 20, -0.2 * i)
+    avatar = standing_avatar(world)
+    avatar.move((3, 0))
+    assert steps_in_the_air(world, avatar, seconds=1.2) == 0
+    assert avatar.position.y == pytest.approx(-0.1, abs=0.03)
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+def test_a_velocity_that_is_set_is_taken_as_it_is(world, in_bulk):
+    def set_velocity(velocity):
+        if in_bulk:
+            world.set_state([avatar.actor], velocities=[velocity])
+        else:
+            avatar.actor.velocity = velocity
+
+    ground(world, -5, 20)
+    avatar = standing_avatar(world, influence=0)
+    avatar.move((2, 0))
+    set_velocity((2, 8))
+    world.run(seconds=0.3)
+    assert avatar.actor.velocity == pytest.approx((2, 5), abs=0.01)
+    set_velocity((2, 0))
+    world.run(seconds=0.1)
+    assert avatar.actor.velocity == pytest.approx((2, -1), abs=0.01)
+
+
+def test_an_impulse_lifts_it_off_the_ground(world):
+    ground(world, -5, 5)
+    avatar = standing_avatar(world, influence=0.5)
+    avatar.actor.add_impulse((0, 12 * avatar.actor.mass))
+    world.run(seconds=0.3)
+    assert avatar.actor.velocity.y == pytest.approx(6 - 3, abs=10 * world.time_step)
+
+
+@pytest.mark.parametrize(("lift", "rise"), [(16, 0), (28, 2)])
+def test_a_force_lifts_it_once_its_share_is_more_than_its_weight(world, lift, rise):
+    ground(world, -5, 5)
+    avatar = standing_avatar(world, influence=0.5)
+    world.before_step(lambda _: avatar.actor.add_force((0, lift * avatar.actor.mass)))
+    world.run(seconds=1)
+    # Each step moves it with the whole force, before the rest is taken back.
+    assert avatar.position.y - 0.9 == pytest.approx(rise, abs=lift * world.time_step)
+
+
+def test_it_cannot_take_what_it_stands_on(world):
+    ground(world, -5, 5)
+    crate = world.create_dynamic_actor(pp.Box((0.6, 0.6)), position=(0, 0.3))
+    avatar = world.create_avatar(position=(0, 1.52))
+    world.run(seconds=0.3)
+    assert (avatar.ground, avatar.take(), avatar.take(crate)) == (crate, None, None)
+
+
+@pytest.mark.requires("pre_contact")
+def test_it_drops_through_a_platform_whose_contact_is_vetoed(world):
+    ground(world, -5, 5, top=-3)
+    platform = world.create_static_actor(pp.Box((4, 0.2)), position=(0, -0.1))
+    avatar = standing_avatar(world)
+    platform.on(pp.PreContact, lambda contact: setattr(contact, "enabled", False))
+    world.run(seconds=1)
+    assert avatar.position.y == pytest.approx(-2.1, abs=0.03)
+
+
+@pytest.mark.requires("pre_contact")
+def test_a_conveyor_carries_it(world):
+    belt = ground(world, -5, 5)
+    avatar = standing_avatar(world)
+    belt.on(pp.PreContact, lambda contact: setattr(contact, "surface_speed", 2))
+    world.run(seconds=1)
+    assert avatar.position.x == pytest.approx(2, abs=2 * world.time_step)
