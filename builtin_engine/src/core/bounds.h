@@ -69,6 +69,12 @@ struct Bounds {
         return b;
     }
 
+    float mean_side() const {
+        float sum = high[0] - low[0];
+        for (int i = 1; i < N; ++i) sum += high[i] - low[i];
+        return sum / N;
+    }
+
     // In proportion to the chance that a random query meets the box: half its perimeter or surface.
     float cost() const {
         const float x = high[0] - low[0], y = high[1] - low[1];

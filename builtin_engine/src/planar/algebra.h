@@ -1,9 +1,9 @@
 // Vectors and rotations of the plane, over a float or over lanes of them.
 #pragma once
 
-namespace physplug::planar {
+#include "core/angles.h"
 
-inline constexpr float two_pi = 6.28318530718f;
+namespace physplug::planar {
 
 template <class T>
 struct Vector {
@@ -31,24 +31,10 @@ struct Rotation {
     Rotation undo(Rotation q) const { return {cos * q.cos + sin * q.sin, cos * q.sin - sin * q.cos}; }
 };
 
-// The whole turns nearest to an angle, in radians. Adding 1.5 * 2^23 rounds a float to an integer.
-template <class T>
-T whole_turns(T angle) {
-    return (angle * (1 / two_pi) + 12582912.0f - 12582912.0f) * two_pi;
-}
-
-// For an angle in [-pi, pi]. The C library's sine differs between processors, so this sums the Taylor
-// series of the half angle, then doubles it.
+// For an angle in [-pi, pi].
 template <class T>
 Rotation<T> rotation_by(T angle) {
-    const T x = angle * 0.5f, y = x * x;
-    const T s = x + x * y *
-                        (-1 / 6.0f + y * (1 / 120.0f +
-                                          y * (-1 / 5040.0f + y * (1 / 362880.0f + y * (-1 / 39916800.0f)))));
-    const T c =
-        1.0f +
-        y * (-0.5f + y * (1 / 24.0f + y * (-1 / 720.0f + y * (1 / 40320.0f + y * (-1 / 3628800.0f +
-                                                                                  y * (1 / 479001600.0f))))));
+    const auto [c, s] = half_angle(angle);
     return {c * c - s * s, 2.0f * s * c};
 }
 

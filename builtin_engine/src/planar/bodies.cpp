@@ -1,185 +1,23 @@
-#include "core/ids.h"
+// How a body is placed and turned.
 #include "planar/world.h"
 
 namespace physplug::planar {
-namespace {
-
-float reciprocal(float x) { return x > 0 ? std::min(1 / x, 1e30f) : 0; }
-
-bool moves(const Body& body) { return body.enabled && body.kind != BodyKind::fixed; }
-
-}  // namespace
-
-const Body& World::body(int id) const {
-    require_id(holds(bodies_, id) && bodies_[id].exists, "there is no body", id);
-    return bodies_[id];
-}
-
-void World::add_body(int id, const BodySpec& spec, Vec position, double angle, Vec velocity, float spin,
-                     bool asleep) {
-    require_id(is_usable_id(id) && !(holds(bodies_, id) && bodies_[id].exists), "cannot add body", id);
-    Body& body = grown_to(bodies_, id) = {};
-    grown_to(watch_counts_, id) = 0;
-    graph_.add_body(id);
-    body.exists = true;
-    set_properties(id, spec);
-    place(body, position, angle);
-    body.dozing = asleep && settings_.sleep && spec.can_sleep && spec.kind == BodyKind::dynamic;
-    if (body.dozing) {
-        dozers_.push_back(id);
-    } else if (body.kind != BodyKind::fixed) {
-        body.velocity = velocity, body.spin = spin;
-    }
-    enter(id);
-}
-
-void World::update_body(int id, const BodySpec& spec) {
-    Body& body = checked_body(id);
-    const bool changes_role = spec.kind != body.kind || spec.enabled != body.enabled;
-    if (changes_role) withdraw(id);
-    const Vec shift = spec.centre - body.local_centre;
-    body.centre += body.rotation(shift);
-    set_properties(id, spec);
-    if (shift.x != 0 || shift.y != 0) {
-        graph_.contacts.for_each_on(id, [&](int contact, int) { contacts_[contact].tolerance = -1; });
-    }
-    if (body.kind == BodyKind::fixed) body.velocity = {}, body.spin = 0;
-    if (body.kind != BodyKind::dynamic) body.force = {}, body.torque = 0;
-    body.dozing &= body.kind == BodyKind::dynamic && body.can_sleep;
-    measure(body);
-    if (changes_role) enter(id);
-    disturb(id);
-}
-
-void World::remove_body(int id) {
-    Body& body = checked_body(id);
-    require_id(body.first_shape == none && graph_.joints.degree(id) == 0,
-               "shapes or joints are still on body", id);
-    withdraw(id);
-    body = {};
-}
-
-void World::set_properties(int id, const BodySpec& spec) {
-    Body& body = bodies_[id];
-    const bool dynamic = spec.kind == BodyKind::dynamic;
-    body.kind = spec.kind, body.enabled = spec.enabled, body.bullet = spec.bullet,
-    body.can_sleep = spec.can_sleep;
-    body.local_centre = spec.centre;
-    body.inverse_mass = dynamic ? reciprocal(spec.mass) : 0;
-    body.inverse_inertia = dynamic ? reciprocal(spec.inertia) : 0;
-    body.gravity_scale = dynamic ? spec.gravity_scale : 0;
-    body.linear_damping = dynamic ? spec.linear_damping : 0;
-    body.angular_damping = dynamic ? spec.angular_damping : 0;
-}
 
 void World::place(Body& body, Vec position, double angle) {
-    body.angle = float(std::remainder(angle, 6.283185307179586));
+    body.angle = float(std::remainder(angle, full_turn));
     body.rotation = rotation_by(body.angle);
     body.centre = position + body.rotation(body.local_centre);
 }
 
-void World::measure(Body& body) const {
-    if (body.kind == BodyKind::fixed) return;
-    body.reach = 0, body.thickness = infinity, body.slack = 0;
-    for_each_piece(body, [&](int, const Piece& piece) {
-        body.reach = std::max(body.reach, piece.convex.farthest_from(body.local_centre));
-        body.thickness = std::min(body.thickness, piece.convex.inner_radius);
-    });
+Rot World::rotation_before(const Body& body, float turn) {
+    const float angle = body.angle - turn;
+    return rotation_by(angle - whole_turns(angle));
 }
 
-// Puts a body into the simulation, in the role that its kind gives it.
-void World::enter(int id) {
-    const Body& body = bodies_[id];
-    graph_.set_static(id, !moves(body));
-    disturb(id);
-    if (!body.enabled) return;
-    for_each_piece(body, [&](int piece, const Piece&) { insert_piece(piece); });
-    graph_.joints.for_each_on(id, [&](int joint, int other) { bind_joint(joint), disturb(other); });
-}
-
-// Takes a body out of the simulation, waking what it held.
-void World::withdraw(int id) {
-    Body& body = bodies_[id];
-    graph_.contacts.for_each_on(id, [&](int contact, int) { remove_contact(contact); });
-    graph_.joints.for_each_on(id, [&](int joint, int other) {
-        graph_.set_binding(graph_.joints, joint, false);
-        joints_[joint].load = {};
-        disturb(other);
-    });
-    if (body.enabled) for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.remove(piece); });
-    graph_.set_static(id, true);
-    body.slot = none;
-}
-
-// Wakes a body because it was changed, unless it is still being put together.
-void World::disturb(int id) {
-    if (!bodies_[id].dozing) graph_.wake(id);
-}
-
-void World::bring_to_rest(const std::vector<int>& bodies) {
-    for (int id : bodies) {
-        Body& body = bodies_[id];
-        body.velocity = body.force = {};
-        body.spin = body.torque = 0;
-        body.slot = none;
-    }
-}
-
-void World::set_pose(int id, Vec position, double angle) {
-    Body& body = checked_body(id);
-    place(body, position, angle);
-    graph_.joints.for_each_on(id, [&](int joint, int) { joints_[joint].angle = float(joint_angle(joint)); });
-    if (!body.enabled) return;
-    graph_.wake(id);
-    refits_.reset(Team(1));
-    find_refits(body, 0);
-    apply_refits();
-}
-
-void World::set_velocity(int id, Vec velocity, float spin) {
-    Body& body = checked_body(id);
-    if (body.kind == BodyKind::fixed) return;
-    body.velocity = velocity, body.spin = spin;
-    graph_.wake(id);
-}
-
-bool World::is_sleeping(int id) const {
-    return body(id).kind == BodyKind::dynamic && bodies_[id].enabled && !graph_.is_awake(id);
-}
-
-void World::set_sleeping(int id, bool sleeping) {
-    Body& body = checked_body(id);
-    body.dozing = false;
-    if (!sleeping) return graph_.wake(id);
-    if (body.kind != BodyKind::dynamic || !graph_.is_awake(id)) return;
-    // The whole island sleeps, unless a part of it cannot.
-    const std::vector<int>& island = graph_.sleep_island(id);
-    const bool refused = std::any_of(island.begin(), island.end(), [&](int member) {
-        const Body& b = bodies_[member];
-        const bool driven =
-            b.kind == BodyKind::movable && (b.velocity.x != 0 || b.velocity.y != 0 || b.spin != 0);
-        return driven || !b.can_sleep;
-    });
-    if (refused) {
-        graph_.wake(id);
-    } else {
-        bring_to_rest(island);
-    }
-}
-
-void World::apply_force(int id, Vec force, float torque, bool wake) {
-    Body& body = checked_body(id);
-    if (body.kind != BodyKind::dynamic) return;
-    if (wake) graph_.wake(id);
-    if (graph_.is_awake(id)) body.force += force, body.torque += torque;
-}
-
-void World::apply_impulse(int id, Vec impulse, float angular_impulse, bool wake) {
-    Body& body = checked_body(id);
-    if (body.kind != BodyKind::dynamic) return;
-    if (wake) graph_.wake(id);
-    if (graph_.is_awake(id))
-        body.velocity += body.inverse_mass * impulse, body.spin += body.inverse_inertia * angular_impulse;
+void World::turn_back(Body& body, float turn) {
+    const float angle = body.angle - turn;
+    body.angle = std::clamp(angle - whole_turns(angle), -two_pi / 2, two_pi / 2);
+    body.rotation = rotation_by(body.angle);
 }
 
 }  // namespace physplug::planar

@@ -7,6 +7,7 @@
 
 #include "core/bounds.h"
 #include "planar/algebra.h"
+#include "world/specs.h"
 
 namespace physplug::planar {
 
@@ -14,17 +15,16 @@ using Box = Bounds<2>;
 
 inline float length(Vec v) { return std::sqrt(dot(v, v)); }
 
+inline Box::Point coordinates(Vec v) { return {v.x, v.y}; }
+
+using RayHit = BasicRayHit<Vec>;
+
 struct Pose {
     Vec origin;
     Rot rotation;
 
     Vec operator()(Vec v) const { return origin + rotation(v); }
     Vec undo(Vec v) const { return rotation.undo(v - origin); }
-};
-
-struct RayHit {
-    float fraction;
-    Vec normal;
 };
 
 struct Convex {

@@ -1,92 +1,18 @@
-#include "core/ids.h"
+// What a joint's bodies say of it.
+#include "world/joints.h"
+
 #include "planar/world.h"
 
 namespace physplug::planar {
-namespace {
 
-constexpr double full_turn = 6.283185307179586;
-
-// Takes the settings of `changed`, keeping the forces that start the next step. Tells if any differed.
-bool retune(Drive& drive, const Drive& changed) {
-    constexpr std::size_t settings_size = offsetof(Drive, spring_force);
-    if (std::memcmp(&drive, &changed, settings_size) == 0) return false;
-    const Drive old = std::exchange(drive, changed);
-    if (old.stiffness + old.damping > 0) drive.spring_force = old.spring_force;
-    if (old.max_effort > 0) drive.motor_force = old.motor_force;
-    if (old.lower > -infinity) drive.lower_force = old.lower_force;
-    if (old.upper < infinity) drive.upper_force = old.upper_force;
-    return true;
-}
-
-}  // namespace
-
-const Joint& World::joint(int id) const {
-    require_id(holds(joints_, id) && joints_[id].exists, "there is no joint", id);
-    return joints_[id];
-}
-
-// `given.angle` is the joint's present angle.
-void World::add_joint(int id, const Joint& given) {
-    Joint added = given;
-    const int a = added.body_a, b = added.body_b;
-    const double relative_angle = double(body(b).angle) - body(a).angle;
-    require_id(is_usable_id(id) && a != b && !(holds(joints_, id) && joints_[id].exists), "cannot add joint",
-               id);
+void World::take_reference(Joint& added) const {
+    const double relative_angle = double(body(added.body_b).angle) - body(added.body_a).angle;
     added.reference_angle = float(std::remainder(relative_angle - added.angle, full_turn));
-    if (added.kind == gear)
-        added.total = float(joint_coordinate(added.geared[0]).position +
-                            added.ratio * joint_coordinate(added.geared[1]).position);
-    added.exists = true;
-    grown_to(joints_, id) = added;
-    graph_.connect(graph_.joints, id, a, b, added.kind);
-    new_joints_.push_back(id);
-    if (!added.collide) {
-        const bool from_a = graph_.contacts.degree(a) < graph_.contacts.degree(b);
-        graph_.contacts.for_each_on(from_a ? a : b, [&](int contact, int other) {
-            if (other == (from_a ? b : a)) remove_contact(contact);
-        });
-    }
-    disturb(a), disturb(b);
 }
 
-void World::update_joint(int id, const Joint& changed) {
-    Joint& tuned = const_cast<Joint&>(joint(id));
-    const bool serial = tuned.kind >= pulley || changed.kind >= pulley;
-    require_id(!serial || tuned.kind == changed.kind, "cannot change the kind of joint", id);
-    bool differs = retune(tuned.linear, changed.linear);
-    differs |= retune(tuned.angular, changed.angular);
-    differs |= !(std::exchange(tuned.anchor_a, changed.anchor_a) == changed.anchor_a);
-    if (tuned.kind == pulley) differs |= std::exchange(tuned.total, changed.total) != changed.total;
-    ConstraintSet::Edge& edge = graph_.joints[id];
-    if (tuned.kind != changed.kind) {
-        const bool binds = edge.binds;
-        graph_.set_binding(graph_.joints, id, false);
-        edge.kind = std::uint8_t(tuned.kind = changed.kind);
-        tuned.lock_force[0] = tuned.lock_force[1] = 0;
-        graph_.set_binding(graph_.joints, id, binds);
-    }
-    if (differs) disturb(tuned.body_a), disturb(tuned.body_b);
-}
-
-void World::drive_joint(int id, const Drive& changed) {
-    const Joint& j = joint(id);
-    if (retune(const_cast<Drive&>(j.driven()), changed)) disturb(j.body_a), disturb(j.body_b);
-}
-
-void World::remove_joint(int id) {
-    const Joint removed = joint(id);
-    graph_.joints.for_each_on(removed.body_b, [&](int other, int) {
-        require_id(joints_[other].geared[0] != id && joints_[other].geared[1] != id,
-                   "a gear is still on joint", id);
-    });
-    disturb(removed.body_a), disturb(removed.body_b);
-    graph_.joints.remove(id);
-    joints_[id] = {};
-    if (removed.collide) return;
-    // The two may now collide. Searching around either finds their pairs, so spare the static one.
-    const Body& body =
-        bodies_[bodies_[removed.body_b].kind == BodyKind::fixed ? removed.body_a : removed.body_b];
-    if (body.enabled) for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.revisit(piece); });
+bool World::retune_drives(Joint& tuned, const Joint& changed) {
+    const bool differs = retune(tuned.linear, changed.linear);
+    return retune(tuned.angular, changed.angular) || differs;
 }
 
 double World::joint_angle(int id) const {
@@ -95,25 +21,9 @@ double World::joint_angle(int id) const {
     return angle + full_turn * std::round((j.angle - angle) / full_turn);
 }
 
-// From anchor A to anchor B.
-Vec World::joint_gap(const Joint& j) const {
-    const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
-    return (b.centre - a.centre) +
-           (b.rotation(j.anchor_b - b.local_centre) - a.rotation(j.anchor_a - a.local_centre));
-}
-
 JointReading World::joint_turning(int id) const {
     const Joint& j = joint(id);
     return {joint_angle(id), double(bodies_[j.body_b].spin) - bodies_[j.body_a].spin};
-}
-
-JointReading World::joint_travel(int id) const {
-    const Joint& j = joint(id);
-    const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
-    const Vec gap = joint_gap(j), anchor = pose_of(b)(j.anchor_b);
-    const float span = length(gap);
-    const Vec direction = j.kind == slider ? a.rotation(j.axis) : (span > 0 ? 1 / span : 0) * gap;
-    return {dot(gap, direction), dot(velocity_at(b, anchor) - velocity_at(a, anchor), direction)};
 }
 
 // The coordinate that a motor drives, or a gear reads.
@@ -121,18 +31,22 @@ JointReading World::joint_coordinate(int id) const {
     return joint(id).kind == slider ? joint_travel(id) : joint_turning(id);
 }
 
-// A stalled motor does not count, or a lander with sprung legs could never rest.
-bool World::motor_is_turning(int id) const {
-    const Drive& drive = joints_[id].driven();
-    // The share is small, as a weak motor on a heavy body takes long to gather speed.
-    return drive.speed != 0 && drive.max_effort > 0 && joint_coordinate(id).speed / drive.speed > 0.01;
-}
-
-void World::bind_joint(int id) {
+float World::misfit(int id) const {
     const Joint& j = joints_[id];
-    const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
-    const bool can_move = a.kind == BodyKind::dynamic || b.kind == BodyKind::dynamic;
-    graph_.set_binding(graph_.joints, id, a.enabled && b.enabled && can_move);
+    const Vec gap = joint_gap(j), axis = bodies_[j.body_a].rotation(j.axis);
+    const float off_axis = std::max(std::abs(cross(axis, gap)), outside_limits(j.linear, dot(axis, gap)));
+    switch (j.kind) {
+        case pin:
+            return std::max(length(gap), outside_limits(j.angular, joint_angle(id)));
+        case slider:
+            return std::max(off_axis, float(std::abs(joint_angle(id))));
+        case wheel:
+            return off_axis;
+        case distance:
+            return outside_limits(j.linear, length(gap));
+        default:
+            return 0;
+    }
 }
 
 }  // namespace physplug::planar

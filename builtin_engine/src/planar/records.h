@@ -3,16 +3,10 @@
 // Kernels move floats four at a time, so fields stand in rows of four, and a row's order matters.
 #pragma once
 
-#include <cstdint>
-#include <limits>
-
 #include "planar/algebra.h"
+#include "world/records.h"
 
 namespace physplug::planar {
-
-inline constexpr float infinity = std::numeric_limits<float>::infinity();
-
-enum class BodyKind : std::uint8_t { fixed, movable, dynamic };
 
 struct alignas(64) Body {
     Vec centre{};
@@ -68,13 +62,6 @@ struct alignas(64) Contact {
     float impulse = 0;  // along the normal, over the last step
 };
 
-// What acts on one coordinate of a joint. Equal limits lock it.
-struct Drive {
-    float lower = -infinity, upper = infinity, speed = 0, max_effort = 0;
-    float stiffness = 0, damping = 0, target = 0, correction = 0;
-    float spring_force = 0, motor_force = 0, lower_force = 0, upper_force = 0;
-};
-
 // Joints are grouped by what they lock. Their drives make the rest of the difference.
 enum JointKind : int {
     pin,     // revolute and weld
@@ -123,32 +110,10 @@ struct alignas(16) Velocity {
     float spin, turned;
 };
 struct alignas(16) Shift {
-    Vec moved;
-    Rot turned;
+    Vec moved{};
+    Rot turned{1, 0};
 };
 
-// A stiff, heavily damped spring that stands in for a rigid constraint, whatever the mass m:
-//     impulse <- scale * (impulse - m * (speed + rate * error))
-struct Softness {
-    float rate, scale;
-};
-
-// What the kernels work on. Slot -1 of each array is at rest, and stands for every static body.
-struct Step {
-    Body* bodies;
-    Contact* contacts;
-    Joint* joints;
-    Velocity* velocities;
-    Velocity* arrivals;  // the velocities at the start of the sub-step
-    Shift* shifts;
-
-    Vec gravity;
-    float inverse_dt, h, inverse_h;  // h is the sub-step
-    float warmth;                    // turns a stored force into the impulse that starts a step
-    float restitution_threshold;
-    Softness contact, joint;
-    float max_push_speed, max_joint_push_speed;
-    bool assembling;  // joints close their gaps, with no springs, motors or warm start
-};
+using Step = BasicStep<Vec, Body, Contact, Joint, Velocity, Shift>;
 
 }  // namespace physplug::planar

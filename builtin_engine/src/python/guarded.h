@@ -43,15 +43,15 @@ private:
 };
 
 // Wraps a method of World for `nb::class_<Guarded<World>>`: a const one reads, any other changes.
-template <class World, class Result, class... Args>
-auto guarded(Result (World::*method)(Args...)) {
+template <class World, class Owner, class Result, class... Args>
+auto guarded(Result (Owner::*method)(Args...)) {
     return [method](Guarded<World>& self, Args... args) -> Result {
         return (self.to_change().*method)(args...);
     };
 }
 
-template <class World, class Result, class... Args>
-auto guarded(Result (World::*method)(Args...) const) {
+template <class World, class Owner, class Result, class... Args>
+auto guarded(Result (Owner::*method)(Args...) const) {
     return
         [method](Guarded<World>& self, Args... args) -> Result { return (self.to_read().*method)(args...); };
 }

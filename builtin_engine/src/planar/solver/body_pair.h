@@ -19,6 +19,7 @@ struct Row {
     Real a, b;
 
     static Row along(Vec2 n, Vec2 arm_a, Vec2 arm_b) { return {n, cross(arm_a, n), cross(arm_b, n)}; }
+    Row less(Real share, const Row& r) const { return {n - share * r.n, a - share * r.a, b - share * r.b}; }
 };
 
 struct Placement {

@@ -1,54 +1,32 @@
 // New joints. One that starts far from holding is closed by moving its bodies, before the step and
 // without giving them speed. Left to the solver, it would close just as fast, but with a kick.
+#pragma once
+
 #include <unordered_set>
 
-#include "planar/kernel_sets.h"
-#include "planar/world.h"
+#include "world/basic_world.h"
 
-namespace physplug::planar {
-namespace {
+namespace physplug {
 
 // In metres or radians.
-constexpr float tolerated_misfit = 0.01f, max_move_per_round = 0.25f;
-constexpr int max_rounds = 64, iterations_per_round = 8;
-
-float outside_limits(const Drive& drive, double position) {
-    return std::max({0.0f, drive.lower - float(position), float(position) - drive.upper});
-}
-
-}  // namespace
-
-float World::misfit(int id) const {
-    const Joint& j = joints_[id];
-    const Vec gap = joint_gap(j), axis = bodies_[j.body_a].rotation(j.axis);
-    const float off_axis = std::max(std::abs(cross(axis, gap)), outside_limits(j.linear, dot(axis, gap)));
-    switch (j.kind) {
-        case pin:
-            return std::max(length(gap), outside_limits(j.angular, joint_angle(id)));
-        case slider:
-            return std::max(off_axis, float(std::abs(joint_angle(id))));
-        case wheel:
-            return off_axis;
-        case distance:
-            return outside_limits(j.linear, length(gap));
-        default:
-            return 0;
-    }
-}
+inline constexpr float tolerated_misfit = 0.01f, max_move_per_round = 0.25f;
+inline constexpr int max_rounds = 64, iterations_per_round = 8;
 
 // Joints bind at the next step, so that making one wakes no body that was made asleep.
-void World::admit_new_joints() {
+template <class Space>
+void BasicWorld<Space>::admit_new_joints() {
     std::erase_if(new_joints_, [&](int id) { return !joints_[id].exists; });
     for (int id : new_joints_) bind_joint(id);
     std::erase_if(new_joints_, [&](int id) {
-        return graph_.joints[id].group_index == none || !(misfit(id) > tolerated_misfit);
+        return graph_.joints[id].group_index == none || !(self().misfit(id) > tolerated_misfit);
     });
     if (!new_joints_.empty()) assemble(new_joints_);
     new_joints_.clear();
 }
 
 // Newton's method on everything jointed to the misfits: the solver, from rest, with each error as a speed.
-void World::assemble(const std::vector<int>& misfits) {
+template <class Space>
+void BasicWorld<Space>::assemble(const std::vector<int>& misfits) {
     std::vector<int> bodies;
     std::unordered_set<int> seen;
     const auto reach = [&](int body) {
@@ -56,7 +34,8 @@ void World::assemble(const std::vector<int>& misfits) {
     };
     for (int id : misfits) reach(joints_[id].body_a), reach(joints_[id].body_b);
     std::vector<ConstraintSet::Group> groups;
-    for (int kind = 0; kind < joint_kind_count; ++kind) groups.push_back({ConstraintSet::overflow, kind, {}});
+    for (int kind = 0; kind < Space::joint_kind_count; ++kind)
+        groups.push_back({ConstraintSet::overflow, kind, {}});
     std::vector<std::pair<int, Joint>> before;
     for (std::size_t i = 0; i < bodies.size(); ++i) {
         graph_.joints.for_each_on(bodies[i], [&](int id, int other) {
@@ -71,9 +50,11 @@ void World::assemble(const std::vector<int>& misfits) {
     Step step = prepare_step(1, 1);
     step.joint = {1, 1}, step.max_joint_push_speed = max_move_per_round, step.warmth = 0,
     step.assembling = true;
-    solver_.plan(bodies, groups, {}, kernel_sets(), resources.instruction_set);
+    solver_.plan(bodies, groups, {}, World::kernel_sets(), resources.instruction_set);
     Team alone(1);
-    const auto is_open = [&](const auto& entry) { return misfit(entry.first) > tolerated_misfit / 10; };
+    const auto is_open = [&](const auto& entry) {
+        return self().misfit(entry.first) > tolerated_misfit / 10;
+    };
     for (int round = 0; round < max_rounds && std::any_of(before.begin(), before.end(), is_open); ++round) {
         solver_.run(&step, 1, iterations_per_round, alone);
     }
@@ -85,4 +66,4 @@ void World::assemble(const std::vector<int>& misfits) {
     apply_refits();
 }
 
-}  // namespace physplug::planar
+}  // namespace physplug

@@ -1,11 +1,15 @@
-#include "planar/world.h"
+// Shapes near a box, and on a ray.
+#pragma once
 
-namespace physplug::planar {
+#include "world/basic_world.h"
 
-std::vector<int> World::shapes_near(const Box& box) {
+namespace physplug {
+
+template <class Space>
+std::vector<int> BasicWorld<Space>::shapes_near(const Box& box) {
     broad_phase_.refresh();
     std::vector<int> shapes;
-    for (const Tree<2>* tree : {&broad_phase_.static_tree(), &broad_phase_.moving_tree()}) {
+    for (const Tree<dimensions>* tree : {&broad_phase_.static_tree(), &broad_phase_.moving_tree()}) {
         tree->query(box, [&](int piece) { shapes.push_back(pieces_[piece].shape); });
     }
     std::sort(shapes.begin(), shapes.end());
@@ -13,22 +17,24 @@ std::vector<int> World::shapes_near(const Box& box) {
     return shapes;
 }
 
-bool World::shape_contains(int shape, Vec point) const {
+template <class Space>
+bool BasicWorld<Space>::shape_contains(int shape, Vec point) const {
     const Body& body = bodies_[shapes_[shape].body];
     const Vec local = pose_of(body).undo(point);
-    const float seam_width = 1e-6f * (std::abs(local.x) + std::abs(local.y) + 1);
+    const float seam_width = 1e-6f * (2 * length(local) + 1);
     bool inside = false;
-    const Tree<2>& tree =
+    const Tree<dimensions>& tree =
         body.kind == BodyKind::fixed ? broad_phase_.static_tree() : broad_phase_.moving_tree();
-    tree.query({{point.x, point.y}, {point.x, point.y}}, [&](int id) {
+    tree.query({coordinates(point), coordinates(point)}, [&](int id) {
         inside = inside || (pieces_[id].shape == shape && pieces_[id].convex.contains(local, seam_width));
     });
     return inside;
 }
 
 // Leaves in `hits` those of each piece on the ray, or only the nearest, in order along it.
-void World::cast_ray(Vec start, Vec end, unsigned mask, bool sensors, bool nearest,
-                     std::vector<ShapeHit>& hits) {
+template <class Space>
+void BasicWorld<Space>::cast_ray(Vec start, Vec end, unsigned mask, bool sensors, bool nearest,
+                                 std::vector<ShapeHit>& hits) {
     broad_phase_.refresh();
     hits.clear();
     const Vec delta = end - start;
@@ -45,8 +51,8 @@ void World::cast_ray(Vec start, Vec end, unsigned mask, bool sensors, bool neare
         hits.push_back({piece.shape, {hit->fraction, pose.rotation(hit->normal)}});
         if (nearest) limit = hit->fraction;
     };
-    for (const Tree<2>* tree : {&broad_phase_.static_tree(), &broad_phase_.moving_tree()}) {
-        tree->cast({start.x, start.y}, {delta.x, delta.y}, limit, test);
+    for (const Tree<dimensions>* tree : {&broad_phase_.static_tree(), &broad_phase_.moving_tree()}) {
+        tree->cast(coordinates(start), coordinates(delta), limit, test);
     }
     std::sort(hits.begin(), hits.end(), [](const ShapeHit& p, const ShapeHit& q) {
         return std::pair(p.hit.fraction, p.shape) < std::pair(q.hit.fraction, q.shape);
@@ -54,4 +60,4 @@ void World::cast_ray(Vec start, Vec end, unsigned mask, bool sensors, bool neare
     if (nearest && hits.size() > 1) hits.erase(hits.begin() + 1, hits.end());
 }
 
-}  // namespace physplug::planar
+}  // namespace physplug

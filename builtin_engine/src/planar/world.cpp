@@ -1,8 +1,8 @@
-// The copies of solver/kernels.cpp, as the rest of the engine sees them.
-#pragma once
+#include "planar/world.h"
 
-#include "core/solver.h"
+#include "world/definitions.h"
 
+// The copies of solver/kernels.cpp.
 // clang-format off
 namespace physplug::scalar { extern const KernelSet planar_kernels; }
 namespace physplug::baseline { extern const KernelSet planar_kernels; }
@@ -12,7 +12,7 @@ namespace physplug::avx512 { extern const KernelSet planar_kernels; }
 
 namespace physplug::planar {
 
-inline KernelSets kernel_sets() {
+KernelSets World::kernel_sets() {
 #ifdef PHYSPLUG_HAS_AVX
     return {scalar::planar_kernels, baseline::planar_kernels, avx2::planar_kernels, avx512::planar_kernels};
 #else
@@ -21,3 +21,5 @@ inline KernelSets kernel_sets() {
 }
 
 }  // namespace physplug::planar
+
+template class physplug::BasicWorld<physplug::planar::Space>;

@@ -3,70 +3,54 @@
 //
 // The time is found by conservative advancement (Mirtich, 1996): the pieces cannot meet sooner than their
 // separation divided by the fastest that it can shrink.
-#include "planar/world.h"
+#pragma once
 
-namespace physplug::planar {
-namespace {
+#include "world/basic_world.h"
+
+namespace physplug {
 
 // A sweep that ends shallower than this share of a piece's thickness is left to the contact solver.
 // Stopping for every touch would make a wheel stutter from edge to edge.
-constexpr float tolerated_depth = 0.25f;
+inline constexpr float tolerated_depth = 0.25f;
 // A bullet is hardly slowed by something lighter, so it should lose as little of its step as it can.
-constexpr float ploughing_depth = 0.8f;
-constexpr float landing_gap = 0.001f;
-constexpr int max_advances = 64;
-
-}  // namespace
+inline constexpr float ploughing_depth = 0.8f;
+inline constexpr float landing_gap = 0.001f;
+inline constexpr int max_advances = 64;
 
 // One piece's way through the last step.
-struct World::Sweep {
+template <class Space>
+struct BasicWorld<Space>::Sweep {
     const Body& body;
     const Convex& convex;
     Vec moved;
-    float turned;
+    Spin turned;
+    int part = none;  // a mesh's triangle
 
     Sweep(const Step& step, const Body& swept, const Convex& piece)
         : body(swept),
           convex(piece),
           moved(step.shifts[swept.slot].moved),
-          turned(step.velocities[swept.slot].turned) {}
-
-    float angle_at(float t) const {
-        const float angle = body.angle - (1 - t) * turned;
-        return angle - whole_turns(angle);
-    }
+          turned(World::turned(step, swept.slot)) {}
 
     Pose pose_at(float t) const {
-        const Rot rotation = turned == 0 ? body.rotation : rotation_by(angle_at(t));
+        const auto rotation =
+            turned == Spin{} ? body.rotation : World::rotation_before(body, (1 - t) * turned);
         return {body.centre - (1 - t) * moved - rotation(body.local_centre), rotation};
     }
 
     void move_to(float t, Body& swept) const {
         swept.centre -= (1 - t) * moved;
-        swept.angle = angle_at(t), swept.rotation = rotation_by(swept.angle);
+        World::turn_back(swept, (1 - t) * turned);
     }
 
-    struct Gap {
-        float separation;
-        Vec point, normal;  // towards the other piece
-    };
-
     Gap gap_to(const Sweep& other, float t) const {
-        const bool flip = convex.count == 1;
-        const Sweep &a = flip ? other : *this, &b = flip ? *this : other;
-        const Pose at_a = a.pose_at(t), at_b = b.pose_at(t);
-        const Manifold m = collide(a.convex, b.convex,
-                                   {at_a.undo(at_b.origin), at_a.rotation.undo(at_b.rotation)}, infinity);
-        const Vec normal = at_a.rotation(m.normal);
-        return {m.separation,
-                m.count > 0 ? at_a(m.points[m.count == 2 && m.gap(1) < m.gap(0)].on_a) : at_b.origin,
-                flip ? -normal : normal};
+        return World::gap_between(convex, pose_at(t), other.convex, other.pose_at(t), other.part);
     }
 
     // The first time at which the separation is within `tolerance` of `target`, else 1.
     float time_of(const Sweep& other, Gap gap, float target, float tolerance) const {
         const auto swing = [](const Sweep& s) {
-            return s.turned == 0 ? 0 : std::abs(s.turned) * s.convex.farthest_from(s.body.local_centre);
+            return s.turned == Spin{} ? 0 : length(s.turned) * s.convex.farthest_from(s.body.local_centre);
         };
         const float swings = swing(*this) + swing(other);
         float t = 0;
@@ -93,7 +77,8 @@ struct World::Sweep {
     }
 };
 
-void World::stop_at_first_impact(int id, float dt, const Hook& hook) {
+template <class Space>
+void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook) {
     Body& body = bodies_[id];
     float first = 1;
     int obstacle = none;
@@ -101,7 +86,7 @@ void World::stop_at_first_impact(int id, float dt, const Hook& hook) {
         const Shape& shape = shapes_[piece.shape];
         if (shape.surface.sensor) return;
         const Sweep sweep(step_, body, piece.convex);
-        const float bulge = std::min(1.0f, sweep.turned * sweep.turned / 8) * body.reach;
+        const float bulge = std::min(1.0f, length(sweep.turned) * length(sweep.turned) / 8) * body.reach;
         const Box path =
             piece.convex.bounds(sweep.pose_at(0)).merged(piece.convex.bounds(pose_of(body))).grown(bulge);
         const auto test = [&](int other_id) {
@@ -111,11 +96,16 @@ void World::stop_at_first_impact(int id, float dt, const Hook& hook) {
             const bool is_bullet = other_body.bullet && other_body.kind == BodyKind::dynamic;
             if (other_shape.surface.sensor || is_bullet || !may_collide(piece, other)) return;
             // Each time is found alone, and ties go by id, so that the order of the tree cannot matter.
-            const Sweep other_sweep(step_, other_body, other.convex);
-            const float t = sweep.time_of_impact(other_sweep);
+            Sweep other_sweep(step_, other_body, other.convex);
+            float t = 1;
+            World::for_each_part(other.convex, other_body, path, [&, trial = other_sweep](int part) mutable {
+                trial.part = part;
+                if (const float time = sweep.time_of_impact(trial); time < t)
+                    t = time, other_sweep.part = part;
+            });
             if (!(t < first || (t == first && other.body < obstacle))) return;
             if (hook && (shape.hooked || other_shape.hooked)) {
-                const Sweep::Gap gap = sweep.gap_to(other_sweep, t);
+                const Gap gap = sweep.gap_to(other_sweep, t);
                 Verdict verdict{true, 0, 0, 0};
                 const Body after = body;
                 sweep.move_to(t, body);  // the hook may judge by where the body is
@@ -133,15 +123,13 @@ void World::stop_at_first_impact(int id, float dt, const Hook& hook) {
     // The body waits at the obstacle, and goes along with it, for the rest of the step.
     const float lost = 1 - first;
     Shift& shift = step_.shifts[body.slot];
-    float& turned = step_.velocities[body.slot].turned;
+    Spin& turned = World::turned(step_, body.slot);
     const Vec back = lost * (shift.moved - step_.shifts[bodies_[obstacle].slot].moved);
-    const float angle = body.angle - lost * turned;
-    body.centre -= back, shift.moved -= back, turned *= first;
-    body.angle = std::clamp(angle - whole_turns(angle), -two_pi / 2, two_pi / 2);
-    body.rotation = rotation_by(body.angle);
+    World::turn_back(body, lost * turned);
+    body.centre -= back, shift.moved -= back, turned = first * turned;
     // Falling for longer than it moved would make it bounce higher than it should.
     if (!graph_.contacts.constrains(id) && !graph_.joints.constrains(id))
         body.velocity -= (lost * dt * body.gravity_scale) * settings_.gravity;
 }
 
-}  // namespace physplug::planar
+}  // namespace physplug

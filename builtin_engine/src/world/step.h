@@ -1,30 +1,31 @@
 // The order of a step, and snapshots.
-#include "planar/kernel_sets.h"
-#include "planar/world.h"
+#pragma once
 
-namespace physplug::planar {
-namespace {
+#include "world/basic_world.h"
+
+namespace physplug {
 
 // Raise this when the meaning of stored state changes.
-constexpr std::uint64_t snapshot_version = 1;
-constexpr std::uint64_t snapshot_layout =
-    snapshot_version << 48 | 2ull << 40 | sizeof(Joint) << 24 | sizeof(Contact) << 12 | sizeof(Body);
+inline constexpr std::uint64_t snapshot_version = 1;
+template <class Space>
+inline constexpr std::uint64_t snapshot_layout =
+    snapshot_version << 48 | std::uint64_t{Space::dimensions} << 40 | sizeof(typename Space::Joint) << 24 |
+    sizeof(typename Space::Contact) << 12 | sizeof(typename Space::Body);
 
-constexpr float resting_speed = 0.02f, resting_spin = 0.035f;
-constexpr float time_to_sleep = 0.45f, sleep_check_interval = 0.09f;
-constexpr float dozer_alertness = 0.2f;
+inline constexpr float resting_speed = 0.02f, resting_spin = 0.035f;
+inline constexpr float time_to_sleep = 0.45f, sleep_check_interval = 0.09f;
+inline constexpr float dozer_alertness = 0.2f;
 // Slots before the first, so that blocks start on cache lines.
-constexpr int slot_offset = 4;
+inline constexpr int slot_offset = 4;
 
 // A spring of `cycles` oscillations a sub-step (Catto, "Soft constraints", 2011).
-Softness spring_of(float cycles, float damping_ratio, float h) {
+inline Softness spring_of(float cycles, float damping_ratio, float h) {
     const float phase = two_pi * cycles, a = phase * (2 * damping_ratio + phase);
     return {phase * phase / (a * h), a / (1 + a)};
 }
 
-}  // namespace
-
-void World::configure(const Settings& settings) {
+template <class Space>
+void BasicWorld<Space>::configure(const Settings& settings) {
     if (settings.substeps < 1 || settings.iterations < 1)
         throw std::invalid_argument("sub-steps and iterations must be at least 1");
     const bool wakes = !(settings.gravity == settings_.gravity) || (settings_.sleep && !settings.sleep);
@@ -34,7 +35,8 @@ void World::configure(const Settings& settings) {
     }
 }
 
-void World::step(float dt, const Hook& hook) {
+template <class Space>
+void BasicWorld<Space>::step(float dt, const Hook& hook) {
     if (!(dt > 0) || bodies_.empty()) return;
     dt = std::max(dt, 1e-12f);
     last_dt_ = dt;
@@ -46,7 +48,7 @@ void World::step(float dt, const Hook& hook) {
     begin_watching();
     if (!graph_.awake_bodies().empty()) {
         step_ = prepare_step(dt, settings_.substeps);
-        solver_.plan(graph_, kernel_sets(), resources.instruction_set);
+        solver_.plan(graph_, World::kernel_sets(), resources.instruction_set);
         solver_.run(&step_, settings_.substeps, settings_.iterations, team);
         last_h_ = step_.h;
         follow_bodies(dt, hook, team);
@@ -54,13 +56,14 @@ void World::step(float dt, const Hook& hook) {
     finish_watching();
     if (settings_.sleep && (since_sleep_check_ += dt) >= sleep_check_interval) {
         since_sleep_check_ = 0;
-        bring_to_rest(
-            graph_.sleep_rested_islands(time_to_sleep, [&](int joint) { return motor_is_turning(joint); }));
+        bring_to_rest(graph_.sleep_rested_islands(time_to_sleep,
+                                                  [&](int joint) { return self().motor_is_turning(joint); }));
     }
 }
 
 // A body made asleep wakes if anything that it could collide with is near.
-void World::wake_dozers() {
+template <class Space>
+void BasicWorld<Space>::wake_dozers() {
     broad_phase_.refresh();
     for (int id : dozers_) {
         Body& body = bodies_[id];
@@ -80,11 +83,12 @@ void World::wake_dozers() {
     dozers_.clear();
 }
 
-Step World::prepare_step(float dt, int substeps) {
+template <class Space>
+auto BasicWorld<Space>::prepare_step(float dt, int substeps) -> Step {
     const std::size_t slots = slot_offset + graph_.awake_bodies().size() + 16;
     if (velocities_.size() < slots) {
         velocities_.resize(slots), arrivals_.resize(slots);
-        shifts_.resize(slots, {{0, 0}, {1, 0}});
+        shifts_.resize(slots);
     }
     const float h = dt / float(substeps);
     return {
@@ -111,7 +115,8 @@ Step World::prepare_step(float dt, int substeps) {
 }
 
 // What follows from each body's move: continuous collision, its time at rest, and its broad-phase boxes.
-void World::follow_bodies(float dt, const Hook& hook, Team& team) {
+template <class Space>
+void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
     const std::vector<int>& awake = graph_.awake_bodies();
     const bool sweeps_static = settings_.continuous && broad_phase_.static_tree().root() != none;
     findings_.reset(team), refits_.reset(team);
@@ -119,13 +124,13 @@ void World::follow_bodies(float dt, const Hook& hook, Team& team) {
         for (int slot = first; slot < end; ++slot) {
             const int id = awake[slot];
             Body& body = bodies_[id];
-            body.force = {}, body.torque = 0;
+            body.force = {}, body.torque = {};
             const bool dynamic = body.kind == BodyKind::dynamic;
             const float travel =
-                length(step_.shifts[slot].moved) + std::abs(step_.velocities[slot].turned) * body.reach;
+                length(step_.shifts[slot].moved) + length(World::turned(step_, slot)) * body.reach;
             const float speed = dynamic ? resting_speed : 0, spin = dynamic ? resting_spin : 0;
             const bool resting = body.can_sleep & (dot(body.velocity, body.velocity) <= speed * speed) &
-                                 (std::abs(body.spin) <= spin) & (travel <= 2 * speed * dt);
+                                 (length(body.spin) <= spin) & (travel <= 2 * speed * dt);
             graph_.rest_time(id) = resting ? graph_.rest_time(id) + dt : 0;
 
             if (dynamic && travel > 0.5f * body.thickness && travel < Box::horizon) {
@@ -151,23 +156,26 @@ void World::follow_bodies(float dt, const Hook& hook, Team& team) {
     apply_refits();
 }
 
-void World::transfer(Archive& archive) {
+template <class Space>
+void BasicWorld<Space>::transfer(Archive& archive) {
     archive(settings_, bodies_, shapes_, joints_, pieces_, contacts_, broad_phase_, graph_);
     archive(dozers_, new_joints_, watch_counts_, last_dt_, last_h_, since_sleep_check_, watched_touches_);
 }
 
-std::string World::save() {
-    Archive archive(snapshot_layout);
+template <class Space>
+std::string BasicWorld<Space>::save() {
+    Archive archive(snapshot_layout<Space>);
     transfer(archive);
     return archive.finish();
 }
 
-void World::load(std::string_view bytes) {
-    Archive archive(snapshot_layout, bytes);
-    World loaded;
+template <class Space>
+void BasicWorld<Space>::load(std::string_view bytes) {
+    Archive archive(snapshot_layout<Space>, bytes);
+    BasicWorld loaded;
     loaded.transfer(archive);
     loaded.resources = resources;
     *this = std::move(loaded);
 }
 
-}  // namespace physplug::planar
+}  // namespace physplug

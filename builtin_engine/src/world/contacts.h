@@ -1,0 +1,135 @@
+// A contact for each pair of pieces whose boxes overlap, with points while they are near.
+#pragma once
+
+#include "world/basic_world.h"
+
+namespace physplug {
+
+// Points between flat pieces are reused until the pieces have moved this far against each other.
+inline constexpr float reuse_distance = 0.002f, reuse_per_thickness = 0.02f;
+inline constexpr float graze_depth = 0.001f;
+inline constexpr float placing_error = 0.04f, placing_speed = 0.5f, easing_speed = 0.02f;
+inline constexpr int run_length = 32;
+
+// Whether B, moving by `travel`, would cross the contact's tangent and yet pass A's curve by.
+// Such a point would deflect a ball that rolls past a corner.
+template <class Manifold, class Vec>
+bool only_grazes(const Manifold& m, float radii, Vec travel) {
+    const float closing = -dot(m.normal, travel);
+    if (m.separation < graze_depth || closing < m.separation) return false;
+    const Vec between = (m.separation + radii) * m.normal;
+    const float nearest = std::min(1.0f, -dot(between, travel) / dot(travel, travel));
+    return length(between + nearest * travel) > radii - graze_depth;
+}
+
+// Pieces that were placed a little into each other are eased apart. At the usual speed, which adds up
+// over the layers of a tall structure, its top would be thrown off.
+template <class Manifold, class Body>
+float overlap_to_tolerate(const Manifold& m, const Body& a, const Body& b, float thickness) {
+    if (m.count == 0 || length(b.velocity - a.velocity) > placing_speed) return 0;
+    const float overlap = -m.least_gap();
+    return overlap > 0 && overlap < std::min(placing_error, 0.5f * thickness) ? overlap : 0;
+}
+
+template <class Space>
+bool BasicWorld<Space>::may_collide(const Piece& a, const Piece& b) const {
+    if (a.body == b.body) return false;
+    const Surface &p = shapes_[a.shape].surface, &q = shapes_[b.shape].surface;
+    const bool admitted =
+        p.group == q.group && p.group != 0 ? p.group > 0 : (p.category & q.mask) && (q.category & p.mask);
+    if (!admitted || (p.sensor && q.sensor)) return false;
+    if (bodies_[a.body].kind != BodyKind::dynamic && bodies_[b.body].kind != BodyKind::dynamic) return false;
+    if (!World::can_touch(a, b)) return false;
+    return !graph_.joints.any_between(a.body, b.body, [&](int joint) { return !joints_[joint].collide; });
+}
+
+template <class Space>
+void BasicWorld<Space>::add_contacts(Team& team) {
+    for (auto [i, j] : broad_phase_.find_new_pairs(team)) {
+        if (!may_collide(pieces_[i], pieces_[j])) continue;
+        if (World::comes_first(pieces_[j], pieces_[i])) std::swap(i, j);
+        const int piece_a = i, piece_b = j, a = pieces_[i].body, b = pieces_[j].body;
+        // A contact outlives the overlap of its boxes until it is next examined.
+        if (graph_.contacts.any_between(a, b, [&](int id) {
+                return contacts_[id].piece_a == piece_a && contacts_[id].piece_b == piece_b;
+            })) {
+            continue;
+        }
+        const int id = contacts_.add({.body_a = a, .body_b = b, .piece_a = piece_a, .piece_b = piece_b});
+        mix_surfaces(contacts_[id]);
+        graph_.connect(graph_.contacts, id, a, b, 0);
+        if (graph_.contacts[id].awake_index == none) unsettled_.push_back(id);
+    }
+}
+
+template <class Space>
+void BasicWorld<Space>::remove_contact(int id) {
+    if (graph_.contacts[id].binds) graph_.wake(contacts_[id].body_a), graph_.wake(contacts_[id].body_b);
+    graph_.contacts.remove(id);
+    contacts_.remove(id);
+}
+
+template <class Space>
+void BasicWorld<Space>::mix_surfaces(Contact& contact) const {
+    const Shape &a = shapes_[pieces_[contact.piece_a].shape], &b = shapes_[pieces_[contact.piece_b].shape];
+    contact.friction = std::min(std::sqrt(a.surface.friction * b.surface.friction), 1e15f);
+    contact.restitution = std::max(a.surface.restitution, b.surface.restitution);
+    contact.surface_speed = 0;
+    contact.sensor = a.surface.sensor || b.surface.sensor;
+    contact.hooked = (a.hooked || b.hooked) && !contact.sensor;
+    contact.vetoed &= contact.hooked;
+}
+
+template <class Space>
+void BasicWorld<Space>::update_contacts(float dt, const Hook& hook, Team& team) {
+    findings_.reset(team);
+    const std::vector<int>& awake = graph_.contacts.awake();
+    team.share(int(awake.size()), 128, [&](int first, int end, int member) {
+        // In short passes, each of which fetches what the next will read.
+        for (int start = first; start < end; start += run_length) {
+            int stale[run_length], count = 0;
+            for (int i = start; i < std::min(end, start + run_length); ++i) {
+                if (i + run_length < end) prefetch(&contacts_[awake[i + run_length]]);
+                const Contact& contact = contacts_[awake[i]];
+                stale[count] = awake[i];
+                count += !(World::drift(contact, bodies_[contact.body_a], bodies_[contact.body_b]) <=
+                           contact.tolerance);
+            }
+            for (int id : std::span(stale, count)) {
+                const Contact& contact = contacts_[id];
+                World::fetch(contact, pieces_[contact.piece_a], pieces_[contact.piece_b]);
+            }
+            for (int id : std::span(stale, count)) {
+                if (self().recollide(id, dt)) findings_.add(member, id);
+            }
+        }
+    });
+    // New contacts between sleepers are examined once, so that they are ready when the island wakes.
+    for (int id : unsettled_) {
+        if (graph_.contacts[id].awake_index == none && self().recollide(id, dt)) findings_.add(0, id);
+    }
+    unsettled_.clear();
+    for (int id : findings_.sorted()) {
+        self().settle_contact(id, hook);
+        if (is_over(contacts_[id])) remove_contact(id);
+    }
+}
+
+// The part of updating a contact that changes the graph, and so is done on one thread, in order.
+template <class Space>
+void BasicWorld<Space>::settle_contact(int id, const Hook& hook) {
+    Contact& contact = contacts_[id];
+    if (contact.count > 0 && contact.hooked && hook) {
+        mix_surfaces(contact);
+        Verdict verdict{true, contact.friction, contact.restitution, 0};
+        const Touch touch = self().describe(contact);
+        hook(touch.shape_a, touch.shape_b, touch.point, touch.normal, verdict);
+        contact.friction = verdict.friction, contact.restitution = verdict.restitution;
+        contact.surface_speed = verdict.surface_speed, contact.vetoed = !verdict.enabled;
+        if (contact.vetoed) World::clear_forces(contact);
+    }
+    const bool binds = contact.count > 0 && !contact.vetoed && !contact.sensor;
+    if (binds != graph_.contacts[id].binds) graph_.set_binding(graph_.contacts, id, binds);
+}
+
+}  // namespace physplug

@@ -1,0 +1,184 @@
+// Shapes, their pieces, and the pieces' boxes in the broad phase.
+#pragma once
+
+#include "core/ids.h"
+#include "world/basic_world.h"
+
+namespace physplug {
+
+// How much larger than its piece a box is made. Room saves moving the box, but costs contacts in a crowd.
+struct Room {
+    float share_of_size, steps_ahead, most_ahead;
+};
+inline constexpr Room room_alone{0.15f, 4, 1}, room_in_crowd{0.06f, 3, 0.25f};
+inline constexpr int crowd = 3;
+inline constexpr float max_room = 0.2f;
+
+template <class Space>
+auto BasicWorld<Space>::checked_shape(int id) -> Shape& {
+    require_id(holds(shapes_, id) && shapes_[id].body != none, "there is no shape", id);
+    return shapes_[id];
+}
+
+template <class Space>
+template <class Visit>
+void BasicWorld<Space>::for_each_contact_of_shape(int shape, Visit visit) {
+    graph_.contacts.for_each_on(shapes_[shape].body, [&](int id, int) {
+        const Contact& contact = contacts_[id];
+        if (pieces_[contact.piece_a].shape == shape || pieces_[contact.piece_b].shape == shape) visit(id);
+    });
+}
+
+template <class Space>
+void BasicWorld<Space>::add_shape(int id, int body_id, const std::vector<Outline>& outlines,
+                                  const Surface& surface) {
+    Body& body = checked_body(body_id);
+    require_id(is_usable_id(id) && !(holds(shapes_, id) && shapes_[id].body != none), "cannot add shape", id);
+    const std::vector<Piece> pieces = self().cut_into_pieces(outlines);
+    grown_to(shapes_, id) = {.body = body_id, .next = body.first_shape, .surface = surface};
+    if (body.first_shape != none) shapes_[body.first_shape].previous = id;
+    body.first_shape = id;
+    attach_pieces(id, pieces);
+}
+
+template <class Space>
+void BasicWorld<Space>::update_shape(int id, const std::vector<Outline>& outlines, const Surface& surface) {
+    Shape& shape = checked_shape(id);
+    const std::vector<Piece> pieces = self().cut_into_pieces(outlines);
+    const Surface old = std::exchange(shape.surface, surface);
+    bool same = old.category == surface.category && old.mask == surface.mask && old.group == surface.group &&
+                old.sensor == surface.sensor;
+    int next = shape.first_piece;
+    for (const Piece& piece : pieces) {
+        same = same && next != none && pieces_[next].has_form_of(piece);
+        if (same) next = pieces_[next].next;
+    }
+    if (same && next == none) {  // only the material changed, so the contacts can stay
+        for_each_contact_of_shape(id, [&](int contact) {
+            mix_surfaces(contacts_[contact]);
+            if (graph_.contacts[contact].binds)
+                disturb(contacts_[contact].body_a), disturb(contacts_[contact].body_b);
+        });
+        return;
+    }
+    detach_pieces(id);
+    attach_pieces(id, pieces);
+}
+
+template <class Space>
+void BasicWorld<Space>::remove_shape(int id) {
+    watch_shape(id, false);
+    detach_pieces(id);
+    const Shape shape = std::exchange(shapes_[id], {});
+    Body& body = bodies_[shape.body];
+    (shape.previous == none ? body.first_shape : shapes_[shape.previous].next) = shape.next;
+    if (shape.next != none) shapes_[shape.next].previous = shape.previous;
+    measure(body);
+    disturb(shape.body);
+}
+
+template <class Space>
+void BasicWorld<Space>::watch_shape(int id, bool watched) {
+    Shape& shape = checked_shape(id);
+    if (shape.watched == watched) return;
+    shape.watched = watched;
+    watch_counts_[shape.body] += watched ? 1 : -1;
+    watched_bodies_are_stale_ = true;
+}
+
+template <class Space>
+void BasicWorld<Space>::hook_shape(int id, bool hooked) {
+    if (std::exchange(checked_shape(id).hooked, hooked) == hooked) return;
+    for_each_contact_of_shape(id, [&](int contact) {
+        mix_surfaces(contacts_[contact]);
+        contacts_[contact].tolerance = -1;
+    });
+}
+
+template <class Space>
+void BasicWorld<Space>::attach_pieces(int shape_id, const std::vector<Piece>& pieces) {
+    Shape& shape = shapes_[shape_id];
+    Body& body = bodies_[shape.body];
+    for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) {
+        Piece added = *piece;
+        added.body = shape.body, added.shape = shape_id, added.next = shape.first_piece;
+        shape.first_piece = pieces_.add(added);
+        if (body.enabled) insert_piece(shape.first_piece);
+    }
+    measure(body);
+    disturb(shape.body);
+}
+
+template <class Space>
+void BasicWorld<Space>::detach_pieces(int shape_id) {
+    for_each_contact_of_shape(shape_id, [&](int contact) { remove_contact(contact); });
+    Shape& shape = shapes_[shape_id];
+    for (int& id = shape.first_piece; id != none; id = pieces_[id].next) {
+        if (bodies_[shape.body].enabled) broad_phase_.remove(id);
+        pieces_[id].convex = {};  // it may hold a share of a mesh
+        pieces_.remove(id);
+    }
+}
+
+template <class Space>
+auto BasicWorld<Space>::roomy_box(int body_id, const Box& tight) const -> Box {
+    const Body& body = bodies_[body_id];
+    if (body.kind == BodyKind::fixed) return tight;
+    const Room& room = graph_.contacts.degree(body_id) < crowd ? room_alone : room_in_crowd;
+    const float size = tight.mean_side();
+    Box box = tight.grown(std::min(room.share_of_size * size, max_room));
+    const auto travel = coordinates(last_dt_ * body.velocity);
+    float distance = 0;
+    for (float part : travel) distance += std::abs(part);
+    const float most = room.most_ahead * size;
+    if (!(distance > 0 && distance < most)) return box;  // the next step would outrun it anyway
+    const float steps = std::min(room.steps_ahead, most / distance);
+    for (int i = 0; i < dimensions; ++i) (travel[i] < 0 ? box.low : box.high)[i] += steps * travel[i];
+    return box;
+}
+
+template <class Space>
+void BasicWorld<Space>::insert_piece(int id) {
+    const Piece& piece = pieces_[id];
+    const Body& body = bodies_[piece.body];
+    const Box tight = piece.convex.bounds(pose_of(body)).grown(contact_margin / 2);
+    const bool is_static = body.kind == BodyKind::fixed;
+    broad_phase_.insert(id, roomy_box(piece.body, tight), is_static);
+    if (is_static && last_dt_ > 0 && !shapes_[piece.shape].surface.sensor) wake_near(tight);
+}
+
+template <class Space>
+void BasicWorld<Space>::wake_near(const Box& box) {
+    broad_phase_.refresh();
+    std::vector<int> near;
+    broad_phase_.moving_tree().query(box, [&](int piece) { near.push_back(pieces_[piece].body); });
+    std::sort(near.begin(), near.end());
+    for (int body : near) disturb(body);
+}
+
+// Notes a new box for each piece that has left its own.
+template <class Space>
+void BasicWorld<Space>::find_refits(Body& body, int member) {
+    const Pose pose = pose_of(body);
+    float slack = infinity;
+    for_each_piece(body, [&](int id, const Piece& piece) {
+        const Box tight = piece.convex.bounds(pose).grown(contact_margin / 2);
+        float clearance = broad_phase_.box_of(id).clearance(tight);
+        if (!(clearance >= 0) || !std::isfinite(dot(pose.origin, pose.origin))) {
+            const Box roomy = roomy_box(piece.body, tight);
+            clearance = roomy.clearance(tight);
+            refits_.add(member, {id, roomy});
+        }
+        slack = std::min(slack, clearance);
+    });
+    body.slack = slack;
+}
+
+template <class Space>
+void BasicWorld<Space>::apply_refits() {
+    std::vector<Refit>& refits = refits_.in_any_order();
+    for (const Refit& refit : refits) broad_phase_.move(refit.piece, refit.box);
+    refits.clear();
+}
+
+}  // namespace physplug

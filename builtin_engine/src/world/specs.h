@@ -1,0 +1,84 @@
+// What a world is told, and what it reports, in any dimension.
+#pragma once
+
+#include <functional>
+
+#include "core/instruction_set.h"
+#include "world/records.h"
+
+namespace physplug {
+
+// Pieces this near have a contact, which stops them from closing more than the gap.
+inline constexpr float contact_margin = 0.02f;
+// A resting contact may stand a hair open.
+inline constexpr float touching_gap = 0.001f;
+
+template <class Vec>
+struct BasicSettings {
+    Vec gravity{};
+    int substeps = 4, iterations = 1;
+    float restitution_threshold = 1, skin = 0;
+    bool sleep = true, continuous = true;
+};
+
+// How a step is carried out. It has no bearing on the result.
+struct Resources {
+    int threads = 1;
+    InstructionSet instruction_set = widest_instruction_set();
+};
+
+template <class Vec, class Inertia>
+struct BasicBodySpec {
+    BodyKind kind;
+    float mass;
+    Vec centre;
+    Inertia inertia;
+    float linear_damping, angular_damping, gravity_scale;
+    bool bullet, can_sleep, enabled;
+};
+
+struct Surface {
+    float friction = 0, restitution = 0;
+    std::uint16_t category = 0, mask = 0;
+    int group = 0;
+    bool sensor = false;
+};
+
+template <class Vec>
+struct BasicTouch {
+    int shape_a, shape_b;
+    Vec point, normal;
+    float approach_speed, impulse, separation;
+};
+
+struct JointReading {
+    double position, speed;
+};
+
+template <class Vec>
+struct BasicGap {
+    float separation;
+    Vec point, normal;  // towards the other piece
+};
+
+template <class Vec>
+struct BasicRayHit {
+    float fraction;
+    Vec normal;
+};
+
+template <class Vec>
+struct BasicShapeHit {
+    int shape;
+    BasicRayHit<Vec> hit;
+};
+
+// A pre-contact hook gets the pair's own values, and may change them.
+struct Verdict {
+    bool enabled;
+    float friction, restitution, surface_speed;
+};
+template <class Vec>
+using BasicHook = std::function<void(int shape_a, int shape_b, Vec point, Vec normal, Verdict&)>;
+
+}  // namespace physplug
