@@ -31,8 +31,9 @@ class ShapeDef(Named, frozen=True):
     def __post_init__(self) -> None:
         self._check_names()
         checks.instance(self.geometry, Geometry, "a shape's geometry")
-        checks.instance(self.material, MaterialDef, "a shape's material")
-        checks.instance(self.filter, Filter, "a shape's filter")
+        if type(self.material) is not MaterialDef or type(self.filter) is not Filter:
+            checks.instance(self.material, MaterialDef, "a shape's material")
+            checks.instance(self.filter, Filter, "a shape's filter")
         if self.style is not None:
             checks.instance(self.style, Style, "a shape's style")
 

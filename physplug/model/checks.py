@@ -12,6 +12,7 @@ T = TypeVar("T")
 
 # Engines work in float32, where the square of anything larger overflows.
 LARGEST = 1e18
+_LOWEST = -LARGEST
 
 _new = tuple.__new__
 
@@ -32,6 +33,8 @@ def number(value: Any, what: str, largest: float = LARGEST) -> float:
 
 
 def non_negative(value: Any, what: str, largest: float = LARGEST) -> float:
+    if type(value) is float and 0.0 <= value <= largest:
+        return value
     checked = number(value, what, largest)
     if checked < 0:
         raise InvalidValueError(f"{what} must be 0 or more, not {checked:g}.")
@@ -81,7 +84,7 @@ def sequence(value: Any, what: str, length: int | None = None) -> tuple[Any, ...
 def vec2(value: Any, what: str) -> Vec2:
     try:
         x, y = value
-        if -LARGEST <= x <= LARGEST and -LARGEST <= y <= LARGEST:
+        if _LOWEST <= x <= LARGEST and _LOWEST <= y <= LARGEST:
             return _new(Vec2, (float(x), float(y)))
     except (TypeError, ValueError):
         pass

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from math import pi
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _new = tuple.__new__
 _ARC_STEP = math.tau / 32
+_LOWEST, _LEAST_ANGLE = -LARGEST, -pi
 
 
 class PlanarSpace(Space):
@@ -35,21 +37,29 @@ class PlanarSpace(Space):
     @staticmethod
     def sane_vector(value: Any) -> Vec2 | None:
         x, y = value
-        return _new(Vec2, value) if -LARGEST < x < LARGEST and -LARGEST < y < LARGEST else None
+        return _new(Vec2, value) if _LOWEST < x < LARGEST and _LOWEST < y < LARGEST else None
 
     @staticmethod
     def sane_rotation(value: float) -> float | None:
-        return wrap_angle(value) if -LARGEST < value < LARGEST else None
+        if _LEAST_ANGLE <= value <= pi:
+            return value
+        return wrap_angle(value) if _LOWEST < value < LARGEST else None
 
     @staticmethod
     def sane_angular(value: float) -> float | None:
-        return value if -LARGEST < value < LARGEST else None
+        return value if _LOWEST < value < LARGEST else None
 
     def inverse(self, rotation: float) -> float:
         return -rotation
 
     def spin(self, angular_velocity: float, arm: Vec2) -> Vec2:
         return Vec2(-arm.y, arm.x) * angular_velocity
+
+    def moment(self, pose: tuple[Vec2, float], center: Vec2, point: Vec2, push: Vec2) -> float:
+        (x, y), angle = pose
+        (cx, cy), (px, py), (fx, fy) = center, point, push
+        cos, sin = math.cos(angle), math.sin(angle)
+        return (px - (cos * cx - sin * cy + x)) * fy - (py - (sin * cx + cos * cy + y)) * fx
 
     def angular_response(self, inertia: float, rotation: float, lever: float) -> float:
         return lever * lever / inertia if inertia else 0.0

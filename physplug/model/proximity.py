@@ -22,18 +22,22 @@ def bounds(piece: Piece) -> tuple[Vec2, Vec2]:
 
 def ray_hit(piece: Piece, start: Vec2, end: Vec2) -> Hit | None:
     """The fraction and normal where a ray enters a piece."""
-    parts = _convex_parts(piece)
-    hits = [hit for part in parts for hit in _ray_hits(part, start, end - start)]
+    ray = end - start
+    hits = [hit for part in _convex_parts(piece) for hit in _ray_hits(part, start, ray)]
     return min(hits) if hits else None
 
 
 def overlap(first: Piece, second: Piece) -> bool:
     reach = first.radius + second.radius
-    return any(
-        _distance(a.vertices, b.vertices) <= reach
-        for a in _convex_parts(first)
-        for b in _convex_parts(second)
-    )
+    for a in _convex_parts(first):
+        xs, ys = zip(*a.vertices, strict=True)
+        left, right, bottom, top = min(xs), max(xs), min(ys), max(ys)
+        for b in _convex_parts(second):
+            xs, ys = zip(*b.vertices, strict=True)
+            gap = max(left - max(xs), min(xs) - right, bottom - max(ys), min(ys) - top)
+            if gap <= reach and _distance(a.vertices, b.vertices) <= reach:
+                return True
+    return False
 
 
 def _convex_parts(piece: Piece) -> list[Convex]:
@@ -49,16 +53,18 @@ def _edges(vertices: Sequence[Vec2]) -> Iterator[tuple[Vec2, Vec2]]:
 def _ray_hits(piece: Convex, start: Vec2, ray: Vec2) -> Iterator[Hit]:
     """Where the ray goes inwards through each shifted edge and each corner's circle."""
     vertices, radius = piece
+    (sx, sy), (rx, ry) = start, ray
     for a, b in _edges(vertices):
-        edge = b - a
-        normal = Vec2(edge.y, -edge.x).normalized()
-        closing = -normal.dot(ray)
-        height = normal.dot(start - a) - radius
+        ex, ey, x, y = b[0] - a[0], b[1] - a[1], sx - a[0], sy - a[1]
+        length = math.hypot(ex, ey) or 1.0
+        nx, ny = ey / length, -ex / length
+        closing, height = -(nx * rx + ny * ry), nx * x + ny * y - radius
         if 0 <= height <= closing and closing > 0:
-            along = edge.dot(start + ray * (height / closing) - a) / edge.dot(edge)
+            share = height / closing
+            along = (ex * (x + rx * share) + ey * (y + ry * share)) / length**2
             # The slack closes the crack between two edges that rounding would open.
             if -1e-9 <= along <= 1 + 1e-9:
-                yield height / closing, normal
+                yield share, Vec2(nx, ny)
         if radius:
             fraction = sphere_entry(start - a, ray, radius)
             if fraction is not None:

@@ -67,7 +67,8 @@ class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
         self._check_given(checks.non_negative, "restitution_threshold")
         self._check_given(checks.corners, "bounds", "window")
         for field, kind in _LISTS.items():
-            self._check(lambda value, what, kind=kind: checks.instances(value, kind, what), field)  # type: ignore[misc]
+            if getattr(self, field) is not _EMPTY:
+                self._check(lambda some, what, kind=kind: checks.instances(some, kind, what), field)  # type: ignore[misc]
         if not isinstance(self.backend_options, Mapping) or not all(
             isinstance(options, Mapping) for options in self.backend_options.values()
         ):
@@ -108,6 +109,7 @@ def _count(value: Any, what: str) -> int:
     return checks.integer(value, what, 1, 10_000)
 
 
+_EMPTY = ()
 _LISTS: dict[str, type[Any]] = {
     "materials": MaterialDef,
     "actors": ActorDef,

@@ -119,5 +119,9 @@ class Space(ABC):
     def to_world(self, pose: tuple[Any, Any], point: Any) -> Any:
         return point.rotated(pose[1]) + pose[0]
 
+    def moment(self, pose: tuple[Any, Any], center: Any, point: Any, push: Any) -> Any:
+        """About the local `center`, of a push at a point of the world."""
+        return (point - self.to_world(pose, center)).cross(push)
+
     def to_local(self, pose: tuple[Any, Any], point: Any) -> Any:
         return (point - pose[0]).rotated(self.inverse(pose[1]))

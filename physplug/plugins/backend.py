@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -104,6 +105,16 @@ class Backend:
 
     def support(self, feature: str, dimensions: int = 2) -> Support:
         return self.features.get(dimensions, {}).get(feature, _UNDECLARED)
+
+    @cached_property
+    def faithful_features(self) -> Mapping[int, frozenset[str]]:
+        """For each number of dimensions, those that are native or emulated."""
+        return {
+            dimensions: frozenset(
+                n for n, how in its.items() if how.level in ("native", "emulated")
+            )
+            for dimensions, its in self.features.items()
+        }
 
     def supports(self, feature: str, dimensions: int = 2) -> bool:
         return self.support(feature, dimensions).level != "unsupported"

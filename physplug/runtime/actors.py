@@ -59,27 +59,32 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
 
     @property
     def rotation(self) -> Any:
+        if self._id == ENDED:
+            raise self._destroyed()
         core = self._core
-        rotation = core.space.sane_rotation(core.driver.pose(self._live().id)[1])
+        rotation = core.space.sane_rotation(core.driver.pose(self._id)[1])
         return core.blew_up(self) if rotation is None else rotation
 
     @property
     def velocity(self) -> Any:
+        if self._id == ENDED:
+            raise self._destroyed()
         core = self._core
-        velocity = core.driver.velocity(self._live().id)[0]
-        return core.space.sane_vector(velocity) or core.blew_up(self)
+        return core.space.sane_vector(core.driver.velocity(self._id)[0]) or core.blew_up(self)
 
     @property
     def angular_velocity(self) -> Any:
+        if self._id == ENDED:
+            raise self._destroyed()
         core = self._core
-        spin = core.space.sane_angular(core.driver.velocity(self._live().id)[1])
+        spin = core.space.sane_angular(core.driver.velocity(self._id)[1])
         return core.blew_up(self) if spin is None else spin
 
     def _pose(self) -> tuple[Any, Any]:
         core = self._core
         position, rotation = core.driver.pose(self._live().id)
         pose = core.space.sane_vector(position), core.space.sane_rotation(rotation)
-        return core.blew_up(self) if None in pose else pose
+        return core.blew_up(self) if pose[0] is None or pose[1] is None else pose
 
     def _center(self) -> Any:
         return self._core.space.to_world(self._pose(), self._record.spec.center)
@@ -130,12 +135,14 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
 
     def create_shape(self, geometry: AnyGeometry | ShapeDef, **options: Any) -> Any:
         core = self._editing()
-        known_options(options, ShapeOptions.__optional_keys__, "create_shape")
-        base = geometry if isinstance(geometry, ShapeDef) else ShapeDef(geometry)
-        options.setdefault("material", base.material)
-        user_data = options.pop("user_data", None)
-        material, shared = chosen_material(core, options)
-        definition = base.replace(material=material, **options)
+        definition = geometry if isinstance(geometry, ShapeDef) else ShapeDef(geometry)
+        user_data = shared = None
+        if options:
+            known_options(options, ShapeOptions.__optional_keys__, "create_shape")
+            options.setdefault("material", definition.material)
+            user_data = options.pop("user_data", None)
+            material, shared = chosen_material(core, options)
+            definition = definition.replace(material=material, **options)
         spec = shape_spec(core.space, definition)
         core.requirements.actor(self._record.definition, [definition])
         body = self._record.spec
@@ -180,7 +187,7 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
 
     def _take_spec(self, spec: BodySpec[Any, Any]) -> None:
         core, old = self._core, self._record.spec
-        if spec == old:
+        if spec is old or spec == old:
             return
         core.driver.update_body(self._id, spec)
         self._record = replace(self._record, spec=spec)
@@ -235,6 +242,8 @@ class LiveMovableActor(LiveActor, MovableActor[Any, Any, Any]):
         core = self._editing()
         velocity = core.space.vector(velocity, "velocity")
         core.driver.set_velocity(self._id, velocity, self.angular_velocity)
+        if self._id in core.avatars:
+            self._avatar._velocity_was_set()
 
     def _set_angular_velocity(self, angular_velocity: RotationLike) -> None:
         core = self._editing()
@@ -278,12 +287,7 @@ class LiveDynamicActor(LiveMovableActor, DynamicActor[Any, Any, Any]):
             )
         self._change(mass=mass, inertia=inertia)
 
-    @property
-    def sleeping(self) -> bool:
-        return super().sleeping
-
-    @sleeping.setter
-    def sleeping(self, sleeping: bool) -> None:
+    def _set_sleeping(self, sleeping: bool) -> None:
         core = self._editing()
         if sleeping:
             core.requirements.feature("sleep", self._label())
@@ -291,6 +295,8 @@ class LiveDynamicActor(LiveMovableActor, DynamicActor[Any, Any, Any]):
                 raise InvalidValueError(f"Sleep is turned off for {self._label()} or its world.")
         if self.enabled:
             core.driver.set_sleeping(self._id, bool(sleeping))
+
+    sleeping: Any = vars(LiveActor)["sleeping"].setter(_set_sleeping)
 
     @property
     def center_of_mass(self) -> Any:
@@ -309,7 +315,10 @@ class LiveDynamicActor(LiveMovableActor, DynamicActor[Any, Any, Any]):
         self._change(mass=mass, center_of_mass=center_of_mass, inertia=inertia)
 
     def _moment(self, push: Any, point: VectorLike) -> Any:
-        return (self._core.space.vector(point, "point") - self._center()).cross(push)
+        space = self._core.space
+        return space.moment(
+            self._pose(), self._record.spec.center, space.vector(point, "point"), push
+        )
 
     def add_force(self, force: VectorLike, point: VectorLike | None = None) -> None:
         core = self._editing()

@@ -57,9 +57,9 @@ class Contacts:
         else:
             return
         for shape in shapes:
-            self._refresh_shape(shape)
+            self.refresh_shape(shape)
 
-    def _refresh_shape(self, shape: LiveShape) -> None:
+    def refresh_shape(self, shape: LiveShape) -> None:
         events, actor = self._core.events, shape._actor
         watched = events.recording or bool(actor._record.definition.triggers)
         hooked = False
@@ -115,7 +115,7 @@ class Contacts:
                 core.driver.watch_shape(shape._id, False)
             if hooks:
                 hooks.hook_shape(shape._id, False)
-            self._refresh_shape(shape)
+            self.refresh_shape(shape)
 
     # Touches
 
@@ -152,7 +152,10 @@ class Contacts:
     def collect(self) -> None:
         """After a step: queue the ends, then the begins, each in the shapes' creation order."""
         core, before = self._core, self.pairs
-        now = self.pairs = self._merged(core.driver.watched_touches()) if self.watched else {}
+        touches = core.driver.watched_touches() if self.watched else ()
+        if not touches and not before:
+            return
+        now = self.pairs = self._merged(touches)
         if before.keys() == now.keys():
             return
         queue = core.events.queue

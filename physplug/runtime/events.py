@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -36,7 +37,7 @@ class Handler(Subscription):
     order: int
 
     def wants(self, *kinds_of_event: type[Event]) -> bool:
-        return any(issubclass(kind, self.kind) for kind in kinds_of_event)
+        return _covers(self.kind, kinds_of_event)
 
     def cancel(self) -> None:
         if self.call is not None:
@@ -182,6 +183,11 @@ class Events:
             self.core.contacts.pull_triggers(event)
         if errors:
             raise errors[0]
+
+
+@cache
+def _covers(kind: type[Event], others: tuple[type[Event], ...]) -> bool:
+    return any(issubclass(other, kind) for other in others)
 
 
 def _narrowness(selector: Selector) -> int:

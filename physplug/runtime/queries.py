@@ -113,6 +113,9 @@ class Query:
     def in_box(self, lower: Any, upper: Any) -> list[Any]:
         space = self._space
         low, high = (space.vector(c, "a corner") for c in checks.corners((lower, upper), "A box"))
+        near = self._near((low, high))
+        if near is not None and not self._candidates(near):
+            return []
         return self.overlapping(
             Box([max(side, 1e-12) for side in high - low]), (low + high) / 2, None
         )

@@ -39,11 +39,7 @@ class Requirements:
         self._first_material: MaterialDef | None = None
         # Geometry of the other dimension is refused as bad input, before it comes to this.
         relevant = FEATURES.keys() - (_ONLY_3D if dimensions == 2 else {"chains"})
-        self._doubtful = {
-            feature
-            for feature in relevant
-            if backend.support(feature, dimensions).level in ("approximate", "unsupported")
-        }
+        self._doubtful = relevant - backend.faithful_features.get(dimensions, frozenset())
         if dimensions not in backend.features:
             able = [each.name for each in declared_backends() if dimensions in each.features]
             self._refuse(f"{backend.name} cannot simulate a {dimensions}D scene.", able)

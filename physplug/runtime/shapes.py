@@ -166,5 +166,5 @@ def add_shape(
     core.shapes.admit(shape)
     shape._link(actor, material)
     core.actors_changed()
-    core.contacts.refresh(shape)
+    core.contacts.refresh_shape(shape)
     return shape

@@ -121,6 +121,8 @@ class b2Body:
         self._type = definition.type
         self._angle = float(definition.angle)
         """With its whole turns, which the world counts after each step."""
+        self._position: Any = None
+        """As last read, until it may have moved."""
         self._fixtures = [
             b2Fixture(self, fixture, fixture.shape) for fixture in _listed(definition.fixtures)
         ]
@@ -142,9 +144,9 @@ class b2Body:
             "rotation": self._angle,
             "enabled": bool(definition.active),
         }
-        if self._type != b2_staticBody:
-            options["velocity"] = definition.linearVelocity.tuple
-            options["angular_velocity"] = float(definition.angularVelocity)
+        velocity = definition.linearVelocity.tuple
+        if self._type != b2_staticBody and (definition.angularVelocity or any(velocity)):
+            options.update(velocity=velocity, angular_velocity=float(definition.angularVelocity))
         if self._type == b2_dynamicBody:
             options.update(self._settings, sleeping=not definition.awake)
         create = getattr(world._world, f"create_{_kind(self._type)}_actor")
@@ -211,7 +213,10 @@ class b2Body:
 
     @property
     def position(self) -> b2Vec2:
-        return attached(self, "position", self._actor.position)
+        position = self._position
+        if position is None:
+            position = self._position = self._actor.position
+        return attached(self, "position", position)
 
     @position.setter
     def position(self, position: Any) -> None:
@@ -233,6 +238,7 @@ class b2Body:
     def transform(self, pose: Any) -> None:
         position, angle = (pose.position, pose.angle) if isinstance(pose, b2Transform) else pose
         actor, static = self._actor, self._type == b2_staticBody
+        self._position = None
         if static:
             actor.change_kind("movable")
         try:

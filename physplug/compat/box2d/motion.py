@@ -21,16 +21,24 @@ _FEWEST_FOR_ARRAYS = 16
 
 def follow(world: pp.World, bodies: Collection[b2Body], dt: float) -> None:
     top_speed, top_spin = _OVER * b2_maxTranslation / dt, _OVER * b2_maxRotation / dt
-    if len(bodies) < _FEWEST_FOR_ARRAYS:
-        rows = [((a := body._actor).rotation, a.velocity, a.angular_velocity) for body in bodies]
-    else:
+    rows = None
+    if len(bodies) >= _FEWEST_FOR_ARRAYS:
         state = world.state([body._actor for body in bodies])
         columns = state.rotations, state.velocities, state.angular_velocities
-        rows = list(zip(*(column.tolist() for column in columns), strict=True))
-    for body, (rotation, (x, y), spin) in zip(bodies, rows, strict=True):
-        expected = body._angle + spin * dt if abs(spin) > top_spin else body._angle
-        body._angle = rotation + math.tau * round((expected - rotation) / math.tau)
-        if abs(spin) > top_spin or math.hypot(x, y) > top_speed:
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+    for body in bodies:
+        if rows is None:
+            actor = body._actor
+            rotation, (x, y), spin = actor.rotation, actor.velocity, actor.angular_velocity
+        else:
+            rotation, (x, y), spin = next(rows)
+        body._position = None
+        spinning = not -top_spin <= spin <= top_spin
+        lost = (body._angle + spin * dt if spinning else body._angle) - rotation
+        body._angle = (
+            rotation if -3.0 < lost < 3.0 else rotation + math.tau * round(lost / math.tau)
+        )
+        if spinning or x * x + y * y > top_speed * top_speed:
             _cap(body, dt)
 
 

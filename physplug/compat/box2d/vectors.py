@@ -146,11 +146,17 @@ class b2Vec2:
         self.Set(*value)
 
 
-class _Attached(b2Vec2):
-    """A copy of an object's vector that writes changes back, as in `body.linearVelocity.x = 1`."""
+class _Unattached(b2Vec2):
+    """An `_Attached` while it is being filled in."""
 
     __slots__ = ("_home",)
     _home: tuple[object, str]
+
+
+class _Attached(_Unattached):
+    """A copy of an object's vector that writes changes back, as in `body.linearVelocity.x = 1`."""
+
+    __slots__ = ()
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
@@ -158,15 +164,14 @@ class _Attached(b2Vec2):
         setattr(owner, attribute, (self.x, self.y))
 
 
-_set_x, _set_y = (vars(b2Vec2)[name].__set__ for name in "xy")
-_set_home = vars(_Attached)["_home"].__set__
+_new = object.__new__
 
 
 def attached(owner: object, attribute: str, value: Any) -> b2Vec2:
-    vector = _Attached.__new__(_Attached)
-    _set_x(vector, value[0])
-    _set_y(vector, value[1])
-    _set_home(vector, (owner, attribute))
+    vector = _new(_Unattached)
+    vector.x, vector.y = value
+    vector._home = owner, attribute
+    vector.__class__ = _Attached
     return vector
 
 

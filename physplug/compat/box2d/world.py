@@ -197,6 +197,7 @@ class b2World:
             for fixture in reversed(body._fixtures):
                 goodbye.SayGoodbye(fixture)
         body._actor.destroy()
+        body._position = None
         body._fixtures.clear()
         for register in self._bodies, self._moving, self._forces:
             register.pop(body, None)
@@ -263,7 +264,7 @@ class b2World:
             self._world.step(dt)
         finally:
             self.locked = False
-        motion.follow(self._world, self._moving, dt)
+            motion.follow(self._world, self._moving, dt)  # A listener's error comes after the step.
         self._contacts.finish_step()
 
     def _tune(self, dt: float, velocity_iterations: int, position_iterations: int) -> None:
