@@ -14,7 +14,7 @@ _ENGINE_PACKAGES = {"pymunk": "pymunk", "box2d": "Box2D", "box2d3": "pyb2d3", "p
 def _installs_from_wheel(backend: str) -> bool:
     requirements = [requirement.partition(";")[0] for requirement in _EXTRAS[backend]]
     options = ("--only-binary", _ENGINE_PACKAGES[backend], "--constraint", "requirements-dev.txt")
-    command = (PYTHON, "-m", "pip", "install", "--quiet", *options, *requirements)
+    command = (str(PYTHON), "-m", "pip", "install", "--quiet", *options, *requirements)
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     no_wheel = f"no matching distribution found for {_ENGINE_PACKAGES[backend]}".lower()
     if done.returncode and no_wheel not in done.stderr.lower():

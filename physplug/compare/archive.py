@@ -148,6 +148,7 @@ def load_recording(path: str | os.PathLike[str]) -> Recording:
         # numpy parses each array's header as Python.
         SyntaxError,
         tokenize.TokenError,
+        SystemError,  # numpy's, for text that is not Unicode
     ) as error:
         raise FileError(f"{name}: the recording is damaged ({error}).") from None
 

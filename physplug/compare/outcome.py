@@ -133,5 +133,5 @@ def _noted_warnings() -> Iterator[list[str]]:
                 noted.append(str(message))
             show(message, category, *place, **more)
 
-        warnings.showwarning = note  # type: ignore[assignment]
+        warnings.showwarning = note
         yield noted

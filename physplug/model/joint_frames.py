@@ -18,7 +18,13 @@ from physplug.model.space import Space
 from physplug.model.vectors import IDENTITY, Quaternion, Vec3
 
 _X, _Y, _Z = Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0)
-_DEFAULT_AXES = {Revolute: _Z, Prismatic: _X, Wheel: _Y, Spherical: _Y, Universal: _X}
+_DEFAULT_AXES: dict[type, Vec3] = {
+    Revolute: _Z,
+    Prismatic: _X,
+    Wheel: _Y,
+    Spherical: _Y,
+    Universal: _X,
+}
 _ONLY_3D = ("second_axis", "local_second_axis", "reference_rotation", "steering")
 
 

@@ -215,7 +215,7 @@ def _revived(
         resumed = progress.revived(snapshot.stored_progress(), core.space, actors, shapes)
         if resumed.members.keys() - zones.keys() or resumed.avatars.keys() - avatars:
             raise KeyError("a zone or an avatar")
-    except (LookupError, ValueError) as error:
+    except (LookupError, ValueError, OverflowError) as error:
         raise FileError(f"The snapshot is damaged: it refers to what it lacks ({error}).") from None
     return resumed
 

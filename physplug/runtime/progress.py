@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple
 
+from physplug.model import checks
 from physplug.runtime.affectors import Memory
 from physplug.runtime.clock import Clock
 from physplug.runtime.contacts import Pair, Reading
@@ -35,6 +37,31 @@ class StoredProgress(Struct, forbid_unknown_fields=True):
     members: dict[int, list[int]]
     field: tuple[list[int], list[list[float]], list[bool], list[int]] | None
     avatars: dict[int, Motion]
+
+    def check(self, dimensions: int, time_step: float) -> None:
+        """Raise a `ValueError` for a value that no run leaves behind."""
+        clock = self.clock
+        if clock.time_step != time_step or len(self.forces) < 2:
+            raise ValueError("its clock or its forces do not fit its scene")
+        for name in ("fixed_steps", "other_steps"):
+            checks.integer(getattr(clock, name), name)
+        for name in ("other_time", "time_scale", "max_elapsed"):
+            checks.non_negative(getattr(clock, name), name)
+        checks.number(clock.owed, "owed")
+
+        vector, angular = (dimensions,), (() if dimensions == 2 else (3,))
+        shaped: list[tuple[Any, tuple[int, ...]]] = []
+        for push in self.forces:
+            checks.non_negative(push.duration, "a force's duration")
+            for bodies, forces, torques in push.batches:
+                shaped += [(forces, (len(bodies), *vector)), (torques, (len(bodies), *angular))]
+        shaped += [(pair[3:5], (2, *vector)) for pair in self.pairs]
+        for motion in self.avatars.values():
+            values = (*astuple(motion), motion.edge and motion.edge[1])
+            shaped += [(value, vector) for value in values if isinstance(value, list) and value]
+        for values, shape in shaped:
+            if np.shape(values) != shape and (len(values) or shape[0]):
+                raise ValueError(f"{values!s:.40} is not of shape {shape}")
 
 
 class Progress(Struct):
@@ -90,7 +117,7 @@ class Progress(Struct):
             members={
                 z: sorted(ids[a] for a in some if a in ids) for z, some in self.members.items()
             },
-            field=field and tuple(column.tolist() for column in field),  # type: ignore[arg-type]
+            field=field and tuple(column.tolist() for column in field),
             avatars=self.avatars,
         )
 
@@ -115,8 +142,8 @@ def revived(stored: StoredProgress, space: Any, actors: Any, shapes: Any) -> Pro
     memory = None
     if stored.field is not None:
         memory = Memory.blank(np.array(stored.field[0], np.int64), space.dimensions)
-        for column, known in zip(memory[1:], stored.field[1:], strict=True):
-            column[:] = known
+        if stored.field[0]:
+            _, memory.fields[:], memory.sleeping[:], memory.slow_steps[:] = stored.field
     return Progress(
         clock=stored.clock,
         forces=forces,

@@ -1,7 +1,8 @@
 """Snapshots in memory, and their stored form.
 
 A stored snapshot is a zip archive. `world.json` is the portable part, versioned and promised for
-good. `engine.bin`, if it is there, is for the backend and versions that `world.json` names.
+good. `engine.bin`, if it is there, is for the backend and versions that `world.json` names. It
+starts with a checksum of the objects in `world.json`, as an engine must hold exactly those.
 """
 
 from __future__ import annotations
@@ -47,6 +48,11 @@ class _Header(msgspec.Struct):
     version: int
 
 
+class _Objects(msgspec.Struct):
+    scene: msgspec.Raw
+    ledger: msgspec.Raw
+
+
 class _Portable(_Header, forbid_unknown_fields=True):
     backend: str
     engine: str | None
@@ -67,6 +73,11 @@ def _our_version() -> str:
 def engine_stamp(backend: Backend) -> str:
     """Engine parts are good only where all of this is the same."""
     return f"{backend.name} {backend.engine_version()} with physplug {_our_version()}"
+
+
+def _seal(text: bytes) -> bytes:
+    objects = msgspec.json.decode(text, type=_Objects)
+    return zlib.crc32(objects.ledger, zlib.crc32(objects.scene)).to_bytes(4)
 
 
 def contents_now(core: Core) -> Contents:
@@ -173,7 +184,7 @@ class WorldSnapshot(Snapshot):
         with zipfile.ZipFile(buffer, "w") as archive:
             parts = {"world.json": msgspec.json.encode(portable, enc_hook=float)}
             if self.engine is not None:
-                parts["engine.bin"] = self.engine.content
+                parts["engine.bin"] = _seal(parts["world.json"]) + self.engine.content
             for name, content in parts.items():
                 archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
         return buffer.getvalue()
@@ -224,6 +235,15 @@ def load_snapshot(source: str | os.PathLike[str] | bytes) -> WorldSnapshot:
         raise FileError(f"{where}: its content is damaged ({error}).") from None
 
 
+def _engine_part(made_by: str, content: bytes, text: bytes) -> EnginePart | None:
+    seal, rest = content[:4], content[4:]
+    # A tool that only laid the text out anew has changed nothing.
+    if seal == _seal(text) or seal == _seal(msgspec.json.encode(msgspec.json.decode(text))):
+        return EnginePart(made_by, rest)
+    warn("The snapshot was edited after it was stored, so its run will not go on bit for bit.")
+    return None
+
+
 def _unpacked(content: bytes) -> WorldSnapshot:
     from physplug.formats.native import from_data
 
@@ -240,11 +260,13 @@ def _unpacked(content: bytes) -> WorldSnapshot:
                 f"{_VERSION}. Upgrade physplug to open it."
             )
         portable = msgspec.json.decode(text, type=_Portable)
-        engine = portable.engine and EnginePart(portable.engine, archive.read("engine.bin"))
+        sealed = archive.read("engine.bin") if portable.engine else b""
     scene = from_data(portable.scene).replace(folder=portable.folder)
+    portable.progress.check(scene.dimensions, scene.time_step)
     contents = scenes.contents_of(scene, scenes.space_of(scene), portable.ledger)
     for table in TABLES[1:]:
         ids = [record.id for record in getattr(contents, table)]
         if len(set(ids)) != len(ids) or not all((table == "actors") <= i < 2**24 for i in ids):
             raise FileError(f"the ids of its {table} are damaged.")
-    return WorldSnapshot(portable.backend, contents, portable.progress, engine or None)
+    engine = _engine_part(portable.engine, sealed, text) if portable.engine else None
+    return WorldSnapshot(portable.backend, contents, portable.progress, engine)

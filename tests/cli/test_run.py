@@ -71,7 +71,7 @@ def test_no_steps_prints_the_scene_as_loaded(physplug_command, drop):
         (DROP, ["--steps", -1], 2, ["steps"]),
         (DROP, ["--threads", 0], 2, ["threads"]),
     ],
-    ids="missing json xml backend both nan negative threads".split(),
+    ids=["missing", "json", "xml", "backend", "both", "nan", "negative", "threads"],
 )
 def test_bad_input_gets_one_message(physplug_command, tmp_path, content, arguments, status, words):
     if content:

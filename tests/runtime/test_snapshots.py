@@ -209,12 +209,25 @@ def test_another_engine_or_version_warns_and_restores_the_portable_part(system):
     assert world.joint("motor").angle == pytest.approx(source.joint("motor").angle, abs=1e-4)
 
 
+def test_an_edit_wins_over_the_engines_own_part():
+    world = pp.system("builtin").create_world(gravity=(0, -10))
+    world.create_dynamic_actor(pp.Circle(radius=1))
+    stored = world.snapshot().to_bytes()
+    stored = rewritten(stored, lambda data: data["scene"]["actors"][0].update(position=[7, 0]))
+    with pytest.warns(pp.PhysplugWarning, match="edited"):
+        world.restore(pp.load_snapshot(stored))
+    assert world.actors[0].position == (7, 0)
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         (lambda data: data.update(version=99), "version 99.*Upgrade"),
         (lambda data: data["ledger"]["actors"].pop(), "damaged"),
         (lambda data: data["progress"].pop("clock"), "clock"),
+        (lambda data: data["progress"]["clock"].update(time_step=0), "clock"),
+        (lambda data: data["progress"]["clock"].update(time_scale=-1), "time_scale"),
+        (lambda data: data["progress"]["forces"][0].update(batches=[[[1], [[1]], [0]]]), "shape"),
     ],
 )
 def test_a_damaged_or_newer_snapshot_is_refused_with_its_name(tmp_path, change, message):
