@@ -88,9 +88,10 @@ from physplug.model.scene import Scene
 from physplug.model.triggers import Trigger
 from physplug.model.vectors import Quaternion, Vec2, Vec3
 
-# These bring in numpy, pluggy or the parsers, so they load on first use.
+# These load on first use, as most bring in numpy, pluggy or the parsers.
 if TYPE_CHECKING:
     from physplug.formats import load, save
+    from physplug.model.rescaling import in_pixels
     from physplug.plugins.registry import BackendInfo, backends
     from physplug.runtime.snapshots import load_snapshot
     from physplug.runtime.system import system
@@ -98,6 +99,7 @@ else:
     _ON_FIRST_USE = {
         "load": "formats",
         "save": "formats",
+        "in_pixels": "model.rescaling",
         "BackendInfo": "plugins.registry",
         "backends": "plugins.registry",
         "load_snapshot": "runtime.snapshots",
@@ -212,6 +214,7 @@ __all__ = [
     "ZoneEnter",
     "ZoneLeave",
     "backends",
+    "in_pixels",
     "load",
     "load_snapshot",
     "save",

@@ -1,7 +1,7 @@
 """What all descriptions share: they are frozen, checked when made, and copied with changes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import msgspec
 from msgspec.structs import asdict, force_setattr
@@ -14,6 +14,8 @@ from physplug.model.errors import InvalidValueError, suggestion
 Vector: TypeAlias = Sequence[float]
 Rotation: TypeAlias = float | Sequence[float]
 PropertyValue: TypeAlias = bool | int | float | str | Sequence[float]
+
+_D = TypeVar("_D", bound="Description")
 
 
 class Color(NamedTuple):
@@ -78,6 +80,17 @@ class Named(Description, frozen=True, kw_only=True):
             force_setattr(self, "tags", checks.tags(self.tags))
         if type(self.properties) is not dict or self.properties:
             force_setattr(self, "properties", checked_properties(self.properties))
+
+
+def changed(description: _D, **changes: Callable[[Any], Any]) -> _D:
+    """Apply each function to the field of its name, where the description has a value for it."""
+    return description.replace(
+        **{
+            field: change(value)
+            for field, change in changes.items()
+            if (value := getattr(description, field, None)) is not None
+        }
+    )
 
 
 def checked_properties(properties: Any) -> dict[str, PropertyValue]:
