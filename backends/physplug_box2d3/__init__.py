@@ -1,1 +1,64 @@
 """Box2D 3, through pyb2d3."""
+
+from typing import Any
+
+from physplug.plugin import (
+    NATIVE,
+    AnyDriver,
+    Backend,
+    WorldSpec,
+    emulated,
+    hookimpl,
+    unsupported,
+)
+
+_NATIVE = (
+    "polygons capsules filters friction_mixing restitution_mixing damping gravity_scale sleep "
+    "continuous_collision bullets revolute_joint prismatic_joint wheel_joint weld_joint "
+    "distance_joint rope_joint mouse_joint joint_limits joint_motors joint_springs joint_loads "
+    "jointed_collision threads"
+)
+_BETWEEN_SUBSTEPS = "a constraint solved in Python between Box2D's sub-steps"
+_UNLESS_GROUNDED = f"Box2D's motor joint against a static actor, else {_BETWEEN_SUBSTEPS}"
+
+
+def _engine_version() -> str:
+    from importlib.metadata import version
+
+    import pyb2d3  # noqa: F401
+
+    return version("pyb2d3")
+
+
+def _create_driver(world: WorldSpec[Any]) -> AnyDriver:
+    from physplug_box2d3.driver import Box2D3Driver
+
+    return Box2D3Driver(world)
+
+
+BOX2D3 = Backend(
+    name="box2d3",
+    description="Box2D 3, through pyb2d3",
+    features={
+        2: {
+            **dict.fromkeys(_NATIVE.split(), NATIVE),
+            "chains": emulated("a one-sided chain that runs out and back, or capsules if thick"),
+            "sensors": emulated("the overlaps are worked out again whenever Box2D counts a change"),
+            "contact_events": emulated("from hit events, with impulses from the debug drawing"),
+            "pulley_joint": emulated(_BETWEEN_SUBSTEPS),
+            "gear_joint": emulated(_BETWEEN_SUBSTEPS),
+            "friction_joint": emulated(_UNLESS_GROUNDED),
+            "motor_joint": emulated(_UNLESS_GROUNDED),
+            "pre_contact": unsupported("pyb2d3 binds no pre-solve callback"),
+            "exact_snapshots": unsupported("pyb2d3 cannot read or write the solver's caches"),
+        }
+    },
+    engine_version=_engine_version,
+    install='pip install "physplug[box2d3]"',
+    create_driver=_create_driver,
+)
+
+
+@hookimpl
+def physplug_backends() -> list[Backend]:
+    return [BOX2D3]

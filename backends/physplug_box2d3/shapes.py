@@ -1,0 +1,247 @@
+"""A shape as the engine's shapes, and the search for those in a box."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyb2d3 as b2
+
+from physplug.plugin import Convex, Filter, Path, Piece, ShapeSpec
+from physplug_box2d3.bodies import Body
+
+SHORTEST = 0.0051
+"""Box2D makes no segment or capsule within its slop of 5 mm."""
+
+# A query must meet a shape's mask and category, which may both be empty. So each has a spare bit.
+_FOUND, _FINDS = 1 << 16, 1 << 17
+_EVERY_SHAPE = b2.query_filter(category_bits=_FINDS, mask_bits=_FOUND)
+_INERT = b2.make_filter(category_bits=0, mask_bits=0)
+
+
+class Outline(NamedTuple):
+    """All points within `radius` of a convex polygon, a segment or a point."""
+
+    corners: tuple[complex, ...]
+    radius: float
+
+
+class Part:
+    """One of the engine's shapes."""
+
+    __slots__ = ("key", "native", "outline", "shape")
+
+    def __init__(self, shape: Shape, native: Any, outline: Outline) -> None:
+        self.shape, self.native, self.outline = shape, native, outline
+        self.key: int = native.id
+
+    def placed(self) -> Outline:
+        origin, turn = self.shape.body.frame()
+        corners, radius = self.outline
+        return Outline(tuple([origin + turn * corner for corner in corners]), radius)
+
+
+class Shape:
+    def __init__(self, index: int, body: Body, spec: ShapeSpec) -> None:
+        self.index, self.body, self.spec = index, body, spec
+        self.parts: list[Part] = []
+        self.watched = False
+        self.placed_at = 0
+        """The number of steps taken when it was added or teleported."""
+
+    @property
+    def reach(self) -> float:
+        center = complex(*self.body.spec.center)
+        outlines = (part.outline for part in self.parts)
+        return max(abs(c - center) + radius for corners, radius in outlines for c in corners)
+
+    def tune(self) -> None:
+        spec = self.spec
+        for part in self.parts:
+            part.native.friction, part.native.restitution = spec.friction, spec.restitution
+            part.native.filter = _filter(spec.filter)
+
+    def seek_contacts(self) -> None:
+        """Box2D looks for a shape's new pairs only when it has moved far or has a new filter."""
+        for part in self.parts:
+            part.native.filter = _INERT
+        self.tune()
+
+
+class Parts:
+    """The engine's shapes that count, by its id."""
+
+    def __init__(self, skin: float) -> None:
+        self._skin = skin
+        self.by_key: dict[int, Part] = {}
+
+    def build(self, shape: Shape) -> None:
+        made = (each for piece in shape.spec.pieces for each in _create(shape, piece, self._skin))
+        shape.parts = [Part(shape, native, outline) for native, outline in made]
+        self.by_key.update((part.key, part) for part in shape.parts)
+
+    def forget(self, shape: Shape) -> None:
+        for part in shape.parts:
+            del self.by_key[part.key]
+
+    def retire(self, shape: Shape) -> None:
+        for part in shape.parts:
+            part.native.filter = _INERT
+        shape.body.retired += len(shape.parts)
+        self.forget(shape)
+
+    def within(self, world: Any, lower: complex, upper: complex) -> list[Part]:
+        keys: list[int] = []
+
+        def found(native: Any) -> bool:
+            keys.append(native.id)
+            return True
+
+        box = b2.aabb((lower.real, lower.imag), (upper.real, upper.imag))
+        world._overlap_aabb(box, _EVERY_SHAPE, found)
+        return [self.by_key[key] for key in keys if key in self.by_key]
+
+    def near(self, world: Any, outline: Outline, margin: float) -> list[Part]:
+        xs, ys = [c.real for c in outline.corners], [c.imag for c in outline.corners]
+        grown = (outline.radius + margin) * (1 + 1j)
+        return self.within(
+            world, complex(min(xs), min(ys)) - grown, complex(max(xs), max(ys)) + grown
+        )
+
+
+def give_extent(body: Body) -> None:
+    """A body without shapes would fall asleep however fast it spins."""
+    settings = b2.shape_def(filter=_INERT, update_body_mass=False)
+    body.native.create_circle_shape(settings, b2.circle(tuple(body.spec.center), 1))
+    body.retired += 1
+
+
+def may_meet(a: Shape, b: Shape) -> bool:
+    first, second = a.body, b.body
+    if first is second or not (first.pushable or second.pushable):
+        return False
+    if (a.spec.sensor and b.spec.sensor) or not a.spec.filter.collides_with(b.spec.filter):
+        return False
+    fewer, more = sorted((first.joints, second.joints), key=len)
+    return all(joint.spec.collide for joint in fewer if joint in more)
+
+
+@lru_cache(maxsize=64)
+def _filter(filter_: Filter) -> Any:
+    return b2.make_filter(
+        category_bits=filter_.category | _FOUND,
+        mask_bits=filter_.mask | _FINDS,
+        group_index=filter_.group,
+    )
+
+
+@lru_cache(maxsize=64)
+def _settings(friction: float, restitution: float, filter_: Filter, sensor: bool) -> Any:
+    return b2.shape_def(
+        material=b2.surface_material(friction=friction, restitution=restitution),
+        filter=_filter(filter_),
+        is_sensor=sensor,
+        update_body_mass=False,
+        enable_sensor_events=True,
+        enable_contact_events=True,
+        enable_hit_events=True,
+    )
+
+
+def _create(shape: Shape, piece: Piece, skin: float) -> Iterator[tuple[Any, Outline]]:
+    spec, body = shape.spec, shape.body.native
+    settings = _settings(spec.friction, spec.restitution, spec.filter, spec.sensor)
+    thin_edge = not piece.radius and not spec.sensor
+    if isinstance(piece, Path):
+        corners = [complex(*vertex) for vertex in piece.vertices]
+        if thin_edge and (loops := _loops(corners, piece.closed, skin)):
+            yield from _chains(body, settings, loops)
+        else:
+            for edge in piece.edges():
+                yield _convex(body, settings, Convex(edge, piece.radius), skin)
+    elif thin_edge and skin and len(piece.vertices) == 2:
+        # As a capsule it would collide with other edges.
+        yield from _create(shape, Path(piece.vertices, 0.0, closed=False), skin)
+    else:
+        yield _convex(body, settings, piece, skin)
+
+
+def _convex(body: Any, settings: Any, piece: Convex, skin: float) -> tuple[Any, Outline]:
+    geometry, outline = _geometry(piece, skin)
+    return body.create_shape(settings, geometry), outline
+
+
+@lru_cache(maxsize=256)
+def _geometry(piece: Convex, skin: float) -> tuple[Any, Outline]:
+    radius = piece.radius + (skin if len(piece.vertices) > 1 else 0.0)
+    with np.errstate(over="ignore"):
+        rounded = np.array(piece.vertices, np.float32).tolist()
+    corners = _spaced([complex(*vertex) for vertex in rounded], 1e-6, closed=True)
+    if len(corners) > 2 and _area(corners) > 1e-12:
+        # Box2D's own hull welds vertices 2 cm apart, and the setter of `points` miscounts them.
+        regular = np.exp(1j * np.linspace(0, math.tau, len(corners), endpoint=False))
+        hull = b2.compute_hull(regular.astype(np.complex64).view(np.float32).reshape(-1, 2))
+        hull.points[:] = [_pair(corner) for corner in corners]
+        return b2._pyb2d3._make_polygon(hull, radius), Outline(tuple(corners), radius)
+    a, b = max(((a, b) for a in corners for b in corners), key=lambda ends: abs(ends[0] - ends[1]))
+    if not abs(b - a) > SHORTEST:
+        radius = max(radius, abs(b - a) / 2)
+        return b2.circle(_pair((a + b) / 2), radius), Outline(((a + b) / 2,), radius)
+    ends = _pair(a), _pair(b)
+    return b2.capsule(*ends, radius) if radius else b2.segment(*ends), Outline((a, b), radius)
+
+
+def _chains(body: Any, settings: Any, loops: list[list[complex]]) -> Iterator[tuple[Any, Outline]]:
+    for loop in loops:
+        # An open chain whose ghost vertices close it, as Box2D's loops need four vertices.
+        points = [loop[-1], *loop, *loop[:2]]
+        chain = b2.chain_def([_pair(point) for point in points], material=settings.material)
+        chain.filter = settings.filter
+        for i, segment in enumerate(body.create_chain(chain).get_segments()):
+            segment.sensor_events_enabled = True
+            segment.contact_events_enabled = segment.hit_events_enabled = True
+            yield segment, Outline((points[i + 1], points[i + 2]), 0.0)
+
+
+def _loops(corners: list[complex], closed: bool, skin: float) -> list[list[complex]]:
+    """Loops that are solid on their right, and together wrap a path at a distance of `skin`."""
+    corners = _spaced(corners, SHORTEST, closed)
+    if len(corners) < 2:
+        return []
+    loops = [corners, corners[::-1]] if closed else [corners + corners[-2:0:-1]]
+    return [_widened(loop, skin) for loop in loops] if skin else loops
+
+
+def _widened(loop: list[complex], skin: float) -> list[complex]:
+    points = []
+    for before, corner, after in zip([loop[-1], *loop], loop, [*loop[1:], loop[0]], strict=False):
+        into, out = (cmath.rect(skin, cmath.phase(e)) for e in (corner - before, after - corner))
+        if (out / into).real > -0.5:
+            points.append(corner - 1j * (into + out) / (1 + (out / into).real))
+        else:  # a mitre would be a spike
+            points += [corner + into - 1j * into, corner - out - 1j * out]
+    return points
+
+
+def _spaced(corners: list[complex], spacing: float, closed: bool) -> list[complex]:
+    kept = corners[:1]
+    for corner in corners[1:]:
+        if abs(corner - kept[-1]) > spacing:
+            kept.append(corner)
+    if closed and len(kept) > 1 and abs(kept[-1] - kept[0]) <= spacing:
+        kept.pop()
+    return kept
+
+
+def _area(corners: list[complex]) -> float:
+    spokes = [corner - corners[0] for corner in corners[1:]]
+    return sum((a.conjugate() * b).imag for a, b in pairwise(spokes)) / 2
+
+
+def _pair(point: complex) -> tuple[float, float]:
+    return point.real, point.imag
