@@ -46,7 +46,7 @@ def rescue(world):
 
 world.before_step(shuttle)
 world.after_step(rescue)
-player.actor.on(pp.SensorEnter, lambda event: event.second.destroy(), "coin")
+player.on(pp.SensorEnter, lambda event: event.second.destroy(), "coin")
 
 pygame.init()
 screen = pygame.display.set_mode((WIDTH, HEIGHT))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Generic
 
 from physplug.api.actor import Actor, DynamicActor
-from physplug.api.handle import Handle
+from physplug.api.events import EventType, Selector
+from physplug.api.handle import Handle, Subscription
 from physplug.api.types import NO_SLOTS, A, R, V, VectorLike
 
 
@@ -32,6 +34,10 @@ class Avatar(Handle, Generic[V, R, A]):
     @property
     @abstractmethod
     def position(self) -> V: ...
+
+    @property
+    @abstractmethod
+    def velocity(self) -> V: ...
 
     @property
     @abstractmethod
@@ -65,6 +71,12 @@ class Avatar(Handle, Generic[V, R, A]):
     @abstractmethod
     def throw(self, velocity: VectorLike) -> DynamicActor[V, R, A] | None:
         """Let go of what it carries, at this velocity relative to itself."""
+
+    @abstractmethod
+    def on(
+        self, event: type[EventType], handler: Callable[[EventType], object], other: Selector = None
+    ) -> Subscription:
+        """`world.on` with its actor first."""
 
     @abstractmethod
     def destroy(self) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _new = tuple.__new__
+_NO_PRODUCT = "A vector is multiplied by a number. For two vectors, use dot or cross."
 
 
 class Vec2(NamedTuple):
@@ -34,6 +35,8 @@ class Vec2(NamedTuple):
         return -self + other
 
     def __mul__(self, factor: float) -> Vec2:  # type: ignore[override]
+        if isinstance(factor, tuple):
+            raise TypeError(_NO_PRODUCT)
         return _new(Vec2, (self[0] * factor, self[1] * factor))
 
     def __rmul__(self, factor: float) -> Vec2:  # type: ignore[override]
@@ -92,6 +95,8 @@ class Vec3(NamedTuple):
         return -self + other
 
     def __mul__(self, factor: float) -> Vec3:  # type: ignore[override]
+        if isinstance(factor, tuple):
+            raise TypeError(_NO_PRODUCT)
         return _new(Vec3, (self[0] * factor, self[1] * factor, self[2] * factor))
 
     def __rmul__(self, factor: float) -> Vec3:  # type: ignore[override]

@@ -352,3 +352,26 @@ ACTOR_CLASSES: dict[str, type[LiveActor]] = {
     "movable": LiveMovableActor,
     "dynamic": LiveDynamicActor,
 }
+
+
+class _WrongKind(InvalidValueError, AttributeError):
+    """Also an AttributeError, so that `hasattr` tells the kinds apart."""
+
+
+def _explain_refusals(name: str, needed: str) -> None:
+    """Python's own message would name only a class of ours. `__getattr__` would slow all reads."""
+
+    def refuse(actor: LiveActor, *value: object) -> None:
+        raise _WrongKind(
+            f"{'Setting ' * len(value)}{name} needs a {needed} actor, and {actor._label()} is "
+            f"{actor.kind}. change_kind({needed!r}) makes it one."
+        )
+
+    readable = vars(LiveActor).get(name)
+    setattr(LiveActor, name, readable.setter(refuse) if readable else property(refuse, refuse))
+
+
+for _kind in ("movable", "dynamic"):
+    for _name in vars(ACTOR_CLASSES[_kind]):
+        if not _name.startswith("_"):
+            _explain_refusals(_name, _kind)

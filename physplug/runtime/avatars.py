@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from physplug.api.avatar import Avatar
+from physplug.api.events import Selector
+from physplug.api.handle import Subscription
 from physplug.api.types import VectorLike
 from physplug.model import checks
 from physplug.model.avatars import AvatarDef
@@ -41,6 +43,15 @@ class LiveAvatar(Avatar[Any, Any, Any]):
     @property
     def position(self) -> Any:
         return self._actor.position
+
+    @property
+    def velocity(self) -> Any:
+        return self._actor.velocity
+
+    def on(
+        self, event: type[Any], handler: Callable[[Any], object], other: Selector = None
+    ) -> Subscription:
+        return self._actor.on(event, handler, other)
 
     @property
     def _settings(self) -> AvatarDef:

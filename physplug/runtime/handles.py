@@ -156,7 +156,8 @@ def own(core: Core, handle: object, kind: type[_Handle], what: str) -> _Handle:
 
 def known_options(options: Mapping[str, Any], allowed: frozenset[str], call: str) -> None:
     for name in options.keys() - allowed:
-        raise InvalidValueError(f"{call} has no option {name!r}.{suggestion(name, allowed)}")
+        hint = suggestion(name, allowed) or f" Its options are: {', '.join(sorted(allowed))}."
+        raise InvalidValueError(f"{call} has no option {name!r}.{hint}")
 
 
 def definition_field(name: str, change: str) -> Any:

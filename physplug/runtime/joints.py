@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from physplug.api.handle import NameOptions
 from physplug.api.joint import Joint
-from physplug.model import checks
 from physplug.model.errors import InvalidValueError
 from physplug.model.joint_frames import angle_between
 from physplug.model.joints import AnyJoint, Distance, Gear, JointDef, JointType, Motor, Rope
@@ -257,7 +256,10 @@ def create_joint(
         core.refuse_change()
     known_options(options, NameOptions.__optional_keys__, "create_joint")
     user_data = options.pop("user_data", None)
-    checks.instance(joint, JointType, "joint")
+    if not isinstance(joint, JointType):
+        raise InvalidValueError(
+            f"create_joint takes a joint such as Revolute() and then its actors, not {joint!r:.60}."
+        )
     ids, actors = (_geared if isinstance(joint, Gear) else _jointed)(core, joint, first, second)
     core.requirements.joint(joint, options.get("name"))
     space, ends = core.space, (_end(core, actors[0]), _end(core, actors[1]))

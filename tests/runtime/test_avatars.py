@@ -336,3 +336,13 @@ def test_a_conveyor_carries_it(world):
     belt.on(pp.PreContact, lambda contact: setattr(contact, "surface_speed", 2))
     world.run(seconds=1)
     assert avatar.position.x == pytest.approx(2, abs=2 * world.time_step)
+
+
+def test_a_scene_file_declares_an_avatar(system):
+    world = system.create_world(pp.load("platforms"))
+    player, landings = world.avatar("player"), []
+    player.on(pp.ContactBegin, landings.append, "level")
+    player.move((1, 0))
+    world.run(seconds=1)
+    assert [contact.first for contact in landings] == [player.actor]
+    assert player.velocity == pytest.approx((1, 0), abs=0.01)

@@ -300,3 +300,31 @@ def test_a_blow_up_names_the_actor_and_a_restore_ends_it(system):
     world.restore(snapshot)
     world.step()
     assert rocket.position == (0, 0)
+
+
+def test_a_switch_to_a_backend_that_lacks_a_feature_changes_nothing(world3d):
+    flat = next(
+        (b.name for b in pp.backends() if b.available and 3 not in b.dimensions), None
+    ) or pytest.skip("every installed backend runs 3D worlds")
+    ball = world3d.create_dynamic_actor(pp.Sphere(1), velocity=(1, 0, 0))
+    backend = world3d.backend
+    with pytest.raises(pp.UnsupportedFeatureError, match=f"{flat}.*3D.*{backend}"):
+        world3d.switch_backend(flat)
+    world3d.run(seconds=1)
+    assert world3d.backend == backend
+    assert ball.position.x == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.requires("exact_snapshots", "sleep")
+def test_an_exact_snapshot_keeps_who_sleeps_and_how_near_the_rest_are_to_it(world):
+    world.create_static_actor(pp.Box((20, 1)), position=(0, -0.5))
+    for x, y in enumerate((0.5, 1.5, 4)):
+        world.create_dynamic_actor(pp.Box((1, 1)), position=(2 * x, y))
+    world.run(seconds=0.8)
+    twin = copy.deepcopy(world)
+    assert world.state().sleeping.tolist() == [False, True, False, False]
+    for _ in range(90):
+        world.step()
+        twin.step()
+        assert twin.state().sleeping.tolist() == world.state().sleeping.tolist()
+    assert twin.state().sleeping[1:].all()
