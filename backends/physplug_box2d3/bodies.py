@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -175,6 +176,16 @@ class Roster:
 
     def fastest_spin(self) -> float:
         return float(np.abs(self.batch().get_angular_velocities()).max()) if self.bodies else 0.0
+
+    def make_up_turns(self, substep: float, count: int) -> None:
+        """Box2D turns a body by atan(ω h) in a sub-step, and so loses 1% at 80 rad/s."""
+        turns = self.batch().get_angular_velocities() * substep
+        for row in np.flatnonzero((np.abs(turns) > 0.05) & (np.abs(turns) < 1)).tolist():
+            body, turn = self.bodies[self._ids[row]], float(turns[row])
+            (origin, before), center = body.frame(), complex(*body.spec.center)
+            after = before * cmath.rect(1, count * (turn - math.atan(turn)))
+            origin += (before - after) * center
+            body.native.set_transform((origin.real, origin.imag), rotation(cmath.phase(after)))
 
     def angle(self, body: Body) -> float:
         counted = float(self._angles[body.index])

@@ -26,6 +26,7 @@ from physplug_box2d3.contacts import Contacts, Touch
 from physplug_box2d3.couplings import Coupling
 from physplug_box2d3.engine import FASTEST_PUSH, Engine, contact_spring
 from physplug_box2d3.joints import NO_LOAD, Joint
+from physplug_box2d3.natives import guarded
 from physplug_box2d3.shapes import Parts, Shape, give_extent, may_meet
 
 _SUBSTEPS = 8
@@ -103,7 +104,8 @@ class Box2D3Driver(Driver, SpatialIndex):
         if self._changed or self._new_joints or self._dozing:
             self._settle()
         couplings = [each for each in self._couplings.values() if each.awake]
-        pieces = max(self._pieces_for_spin(dt), self._substeps if couplings else 1)
+        for_spin = self._pieces_for_spin(dt)
+        pieces = max(for_spin, self._substeps if couplings else 1)
         substeps = math.ceil(self._substeps / pieces)
         piece = dt / pieces
         if piece / substeps != self._substep:
@@ -125,6 +127,8 @@ class Box2D3Driver(Driver, SpatialIndex):
             for coupling in couplings:
                 coupling.warm_start(piece)
             world.step(piece, substeps)
+            if for_spin > 1:
+                self._roster.make_up_turns(self._substep, substeps)
             if self._joints:
                 self._roster.count_turns()
             couplings = [each for each in couplings if each.awake]
@@ -192,8 +196,10 @@ class Box2D3Driver(Driver, SpatialIndex):
 
     def native(self, kind: str, index: int) -> object:
         if kind == "joint":
-            return next(iter(self._joints[index].natives), None)
-        return self._world if kind == "world" else self._bodies[index].native
+            native = next(iter(self._joints[index].natives), None)
+        else:
+            native = self._world if kind == "world" else self._bodies[index].native
+        return None if native is None else guarded(native, self._engine)
 
     # Bodies
 

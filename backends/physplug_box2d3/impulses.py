@@ -69,16 +69,20 @@ class Impulses:
             return 0.0
         on_static = any(body.spec.kind == "static" for body in bodies)
         pushing_out = self._speeds_out_of(-gap.separation, on_static) / response
-        # At rest, the same push only makes up for the give under the load.
-        least = (total - pushing_out if pushing_out > total / 8 else total) / 2
+        least = (total - pushing_out) / (2 - self._softness(on_static)[1])
         return min(max((speed + parting) / response, least, 0.0), total)
 
-    def _speeds_out_of(self, depth: float, on_static: bool) -> float:
-        """The sum over the sub-steps of the speed at which an overlap shrank to `depth`."""
+    def _softness(self, on_static: bool) -> tuple[float, float]:
+        """The rate at which overlap shrinks, and the share of its impulse that a pass lets go."""
         h = self._dt / self._substeps
         hertz, damping = contact_spring(h)
         omega = math.tau * hertz * (2 if on_static else 1)
-        rate = h * omega**2 / (1 + h * omega * (2 * damping + h * omega))
+        give = 1 / (1 + h * omega * (2 * damping + h * omega))
+        return h * omega**2 * give, give
+
+    def _speeds_out_of(self, depth: float, on_static: bool) -> float:
+        """The sum over the sub-steps of the speed at which an overlap shrank to `depth`."""
+        rate = self._softness(on_static)[0]
         return self._substeps * min(rate * depth * (1 + rate * self._dt / 2), FASTEST_PUSH)
 
 
