@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.appearance import Image, Label
-from physplug.model.description import Description, Vector
+from physplug.model.description import Vector, changed
 from physplug.model.geometry import Polygon
 from physplug.model.joints import JointDef, JointType, Prismatic
 from physplug.model.vectors import IDENTITY, Quaternion, Vec2, Vec3
-
-D = TypeVar("D", bound=Description)
 
 _X, _Y, _Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 _DEFAULT_AXES = {"prismatic": _X, "universal": _X, "wheel": _Y, "spherical": _Y}
@@ -71,10 +69,10 @@ class Placement:
             spatial = isinstance(spin, Sequence)
             changes["angular_velocity"] = (self.direction if spatial else self._signed)(spin)  # type: ignore[arg-type]
         if actor.triggers:
-            changes["triggers"] = [_changed(t, impulse=self.direction) for t in actor.triggers]
+            changes["triggers"] = [changed(t, impulse=self.direction) for t in actor.triggers]
         if self.scale != 1 or self.mirrored:
             growth = self.scale ** len(self.origin)
-            actor = _changed(
+            actor = changed(
                 actor,
                 shapes=lambda shapes: [self._shape(shape) for shape in shapes],
                 labels=lambda labels: [self._local().label(label) for label in labels],
@@ -122,7 +120,7 @@ class Placement:
         def points(pair: Sequence[Vector]) -> list[Vector]:
             return [self.point(point) for point in pair]
 
-        placed = _changed(
+        placed = changed(
             joint,
             anchor=self.point,
             point=self.point,
@@ -152,9 +150,9 @@ class Placement:
         # Mirroring reverses the winding, and the model is quickest with the usual one.
         order = -1 if self.mirrored and isinstance(shape.geometry, Polygon) else 1
         if hasattr(shape.geometry, "scale"):
-            mesh = _changed(shape.geometry, scale=self._length, offset=self._local_point)
+            mesh = changed(shape.geometry, scale=self._length, offset=self._local_point)
             return shape.replace(geometry=mesh)
-        geometry = _changed(
+        geometry = changed(
             shape.geometry,
             **dict.fromkeys(("size", "radius", "height"), self._length),
             **dict.fromkeys(("offset", "start", "end"), self._local_point),
@@ -207,14 +205,3 @@ def _times(value: Any, factor: float) -> Any:
     if isinstance(value, Sequence):
         return tuple(_times(part, factor) for part in value)
     return value * factor
-
-
-def _changed(description: D, **changes: Callable[[Any], Any]) -> D:
-    """Apply each function to the field of its name, where the description has a value for it."""
-    return description.replace(
-        **{
-            field: change(value)
-            for field, change in changes.items()
-            if (value := getattr(description, field, None)) is not None
-        }
-    )

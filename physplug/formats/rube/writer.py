@@ -5,7 +5,6 @@ from typing import Any
 
 from physplug.formats.losses import Losses, property_type, refuse_3d
 from physplug.formats.native.layout import as_json
-from physplug.formats.placement import Placement
 from physplug.formats.rube import records
 from physplug.formats.rube.fixtures import as_fixtures
 from physplug.formats.rube.joint_writer import joint_record
@@ -13,9 +12,10 @@ from physplug.formats.rube.values import Record, point_record
 from physplug.model.actors import ACTOR_KINDS, ActorDef, ShapeDef
 from physplug.model.appearance import WHITE, Image
 from physplug.model.description import Named, Vector
-from physplug.model.joints import Gear, JointDef
+from physplug.model.joints import JointDef
 from physplug.model.mass import mass_of
 from physplug.model.pieces import Path, outline_of, pieces_of
+from physplug.model.rescaling import Rescaling
 from physplug.model.scene import Scene
 
 _NAMED = ("name", "path", "properties")
@@ -38,7 +38,7 @@ def write(scene: Scene) -> tuple[bytes, list[str]]:
     losses = Losses()
     if scene.units_per_meter != 1:
         losses.add("the units per meter (all is written in metres)", "scene")
-        scene = _in_metres(scene)
+        scene = Rescaling(scene, 1.0).scene()
     options = dict(scene.backend_options.get("box2d", {}))
     root: Record = {
         "gravity": point_record(scene.gravity),
@@ -67,48 +67,6 @@ def write(scene: Scene) -> tuple[bytes, list[str]]:
 def _rate(time_step: float) -> float:
     whole = round(1 / time_step)
     return whole if whole and 1 / whole == time_step else 1 / time_step
-
-
-def _in_metres(scene: Scene) -> Scene:
-    factor = 1 / scene.units_per_meter
-    shrink = Placement.identity(2).inner((0, 0), scale=factor)
-
-    def actor(given: ActorDef) -> ActorDef:
-        inertia: Any = given.inertia
-        return shrink.actor(given).replace(
-            velocity=shrink.point(given.velocity),
-            mass=given.mass,
-            inertia=inertia and inertia * factor**2,
-        )
-
-    def joint(given: JointDef) -> JointDef:
-        placed: Any = shrink.joint(given).joint
-        powers = {"max_force": 1, "max_torque": 2}
-        changes = {
-            f: getattr(placed, f) * factor**n for f, n in powers.items() if hasattr(placed, f)
-        }
-        if motor := getattr(placed, "motor", None):
-            power = 1 if placed.type == "prismatic" else 2
-            changes["motor"] = motor.replace(max_effort=motor.max_effort * factor**power)
-        if placed.type == "weld" and placed.spring and placed.spring.stiffness:
-            changes["spring"] = placed.spring.replace(
-                stiffness=placed.spring.stiffness * factor**2,
-                damping=placed.spring.damping * factor**2,
-            )
-        if isinstance(placed, Gear):
-            ends = (scene.joints[end or 0].joint for end in (given.first, given.second))
-            first, second = map(shrink.gain, ends)
-            changes["ratio"] = placed.ratio * first / second
-        return given.replace(joint=placed.replace(**changes))
-
-    return scene.replace(
-        units_per_meter=1.0,
-        gravity=shrink.point(scene.gravity),
-        skin=scene.skin * factor,
-        actors=[actor(given) for given in scene.actors],
-        joints=[joint(given) for given in scene.joints],
-        images=[shrink.image(given) for given in scene.images],
-    )
 
 
 def _names(named: Named, losses: Losses, noun: str) -> Record:
