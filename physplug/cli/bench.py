@@ -10,7 +10,7 @@ def command(
     scenes: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SCENE]...",
+            metavar="SCENE",
             help="large_pyramid, many_pyramids, joint_grid, tumbler, smash or mixed. By default, all.",
         ),
     ] = None,

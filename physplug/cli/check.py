@@ -7,7 +7,7 @@ import typer
 
 def command(
     scenes: Annotated[
-        list[str], typer.Argument(metavar="SCENE...", help="Files, or names of shipped scenes.")
+        list[str], typer.Argument(metavar="SCENE", help="Files, or names of shipped scenes.")
     ],
     strict: Annotated[bool, typer.Option("--strict", help="Let a warning fail the check.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list of reports.")] = False,

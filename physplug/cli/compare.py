@@ -9,7 +9,10 @@ import typer
 
 def command(
     scene: Annotated[
-        str, typer.Argument(help="A scene file, a shipped scene, or a recording (.npz) to rerun.")
+        str,
+        typer.Argument(
+            metavar="SCENE", help="A scene file, a shipped scene, or a recording (.npz) to rerun."
+        ),
     ],
     backends: Annotated[
         str | None, typer.Option(metavar="A,B,...", help="The backends to run. By default, all.")
@@ -22,7 +25,10 @@ def command(
     ] = None,
     measure: Annotated[
         list[str] | None,
-        typer.Option(help="Also compare this, such as 'first_contact(ball)'. May be repeated."),
+        typer.Option(
+            metavar="WHAT",
+            help="Also compare this, such as 'first_contact(ball)'. May be repeated.",
+        ),
     ] = None,
     against: Annotated[
         Path | None, typer.Option(metavar="FILE", help="An earlier recording to compare with.")

@@ -8,7 +8,10 @@ import typer
 
 def command(
     scene: Annotated[
-        str, typer.Argument(help="A scene file, the name of a shipped scene, or a recording.")
+        str,
+        typer.Argument(
+            metavar="SCENE", help="A scene file, the name of a shipped scene, or a recording."
+        ),
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help=".png, .svg, .gif or .html")

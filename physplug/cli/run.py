@@ -8,7 +8,9 @@ import typer
 
 
 def command(
-    scene: Annotated[str, typer.Argument(help="A scene file, or the name of a shipped scene.")],
+    scene: Annotated[
+        str, typer.Argument(metavar="SCENE", help="A scene file, or the name of a shipped scene.")
+    ],
     backend: Annotated[
         str | None, typer.Option(metavar="NAME", help="The engine; see `physplug backends`.")
     ] = None,

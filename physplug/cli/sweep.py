@@ -7,7 +7,9 @@ import typer
 
 
 def command(
-    scene: Annotated[str, typer.Argument(help="A scene file, or a shipped scene.")],
+    scene: Annotated[
+        str, typer.Argument(metavar="SCENE", help="A scene file, or a shipped scene.")
+    ],
     vary: Annotated[
         list[str] | None,
         typer.Option(
@@ -19,7 +21,10 @@ def command(
     ] = None,
     measure: Annotated[
         list[str] | None,
-        typer.Option(help="A column, such as ball.position.x or 'max(ball.speed)'. Repeatable."),
+        typer.Option(
+            metavar="WHAT",
+            help="A column, such as ball.position.x or 'max(ball.speed)'. Repeatable.",
+        ),
     ] = None,
     backends: Annotated[
         str | None, typer.Option(metavar="A,B,...", help="By default, the configured one.")

@@ -7,7 +7,10 @@ import typer
 
 def command(
     scene: Annotated[
-        str, typer.Argument(help="A scene file, the name of a shipped scene, or a recording.")
+        str,
+        typer.Argument(
+            metavar="SCENE", help="A scene file, the name of a shipped scene, or a recording."
+        ),
     ],
     backend: Annotated[
         str | None, typer.Option(metavar="NAME", help="The engine to start on.")
