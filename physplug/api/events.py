@@ -58,7 +58,7 @@ class SensorEnter(_ShapePair[V, R, A]):
 
 
 class SensorLeave(_ShapePair[V, R, A]):
-    pass
+    """A shape has left a sensor, or one of them is destroyed."""
 
 
 class PreContact(_ShapePair[V, R, A]):
@@ -74,11 +74,15 @@ class PreContact(_ShapePair[V, R, A]):
 
 
 class ZoneEnter(Event, Generic[V, R, A]):
+    """An actor's centre of mass has come into a zone."""
+
     zone: Zone[V, R, A]
     actor: Actor[V, R, A]
 
 
 class ZoneLeave(Event, Generic[V, R, A]):
+    """It has left the zone, or one of them is destroyed."""
+
     zone: Zone[V, R, A]
     actor: Actor[V, R, A]
 

@@ -35,6 +35,8 @@ class WorldOptions(TypedDict, total=False):
 
 
 class PhysicsSystem(ABC):
+    """One engine, which makes any number of worlds. `physplug.system` gives it."""
+
     __slots__ = ()
 
     @property

@@ -59,10 +59,15 @@ class World(ABC, Generic[V, R, A]):
     __slots__ = NO_SLOTS
 
     substeps: int | None
+    """How many parts the engine splits a step into. None leaves it to the backend."""
     iterations: int | None
+    """The solver's passes in each part. None leaves it to the backend."""
     restitution_threshold: float
+    """Slower approaches do not bounce."""
     sleep: bool
+    """Whether actors at rest may fall asleep."""
     threads: int
+    """An engine that has only one warns of more."""
     time_scale: float
     """Multiplies `elapsed`: 0.5 is slow motion, and 0 a pause."""
     max_elapsed: float
@@ -97,7 +102,8 @@ class World(ABC, Generic[V, R, A]):
 
     @property
     @abstractmethod
-    def steps(self) -> int: ...
+    def steps(self) -> int:
+        """How many have been taken."""
 
     @property
     @abstractmethod
@@ -132,17 +138,20 @@ class World(ABC, Generic[V, R, A]):
     @abstractmethod
     def create_static_actor(
         self, *shapes: ShapeLike, **options: Unpack[ActorOptions]
-    ) -> Actor[V, R, A]: ...
+    ) -> Actor[V, R, A]:
+        """An actor that never moves."""
 
     @abstractmethod
     def create_movable_actor(
         self, *shapes: ShapeLike, **options: Unpack[MovableOptions]
-    ) -> MovableActor[V, R, A]: ...
+    ) -> MovableActor[V, R, A]:
+        """An actor that keeps the velocity it is given, whatever it meets."""
 
     @abstractmethod
     def create_dynamic_actor(
         self, *shapes: ShapeLike, **options: Unpack[DynamicOptions]
-    ) -> DynamicActor[V, R, A]: ...
+    ) -> DynamicActor[V, R, A]:
+        """An actor that gravity, forces and contacts move."""
 
     @abstractmethod
     def create_dynamic_actors(
@@ -178,7 +187,8 @@ class World(ABC, Generic[V, R, A]):
         velocity: VectorLike | None = None,
         follow: Actor[V, R, A] | None = None,
         **options: Unpack[NameOptions],
-    ) -> Zone[V, R, A]: ...
+    ) -> Zone[V, R, A]:
+        """Circles, spheres and boxes about `position`, which with `follow` counts from an actor."""
 
     @abstractmethod
     def add_affector(
@@ -278,7 +288,8 @@ class World(ABC, Generic[V, R, A]):
         """Call `hook(world)` before each fixed step. A force that it adds acts on that step."""
 
     @abstractmethod
-    def after_step(self, hook: Callable[[World[V, R, A]], object]) -> Subscription: ...
+    def after_step(self, hook: Callable[[World[V, R, A]], object]) -> Subscription:
+        """Call `hook(world)` after each fixed step, once its events are delivered."""
 
     # Events
 
@@ -377,7 +388,8 @@ class World(ABC, Generic[V, R, A]):
         """The world as it is now, as data."""
 
     @abstractmethod
-    def snapshot(self) -> Snapshot: ...
+    def snapshot(self) -> Snapshot:
+        """This moment, for `restore` or `create_world`. Handlers and hooks are no part of it."""
 
     @abstractmethod
     def restore(self, snapshot: Snapshot) -> None:
