@@ -1,0 +1,92 @@
+"""SAPIEN's contacts as touches.
+
+Its list holds bare pointers, and learns of a removal only in the next step. So whatever is removed
+is kept alive here until then.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from physplug.plugin import Touch, Triple, Vec3
+from physplug_physx.engine import ZERO
+from physplug_physx.shapes import Shape
+
+_SLOP = 1e-3
+"""A resting pair may stand this far apart."""
+_OVERLAP = 1e-5
+
+Approach = Callable[[int, int, Vec3, Vec3], float]
+"""The closing speed of two bodies at a point and along a normal, before the last sub-step."""
+
+
+class Contacts:
+    def __init__(self) -> None:
+        self.watched: set[int] = set()
+        self._owners: dict[Any, tuple[Shape, float]] = {}
+        self._unstepped: set[Any] = set()
+        self._remains: list[Any] = []
+
+    def enrol(self, shape: Shape) -> None:
+        for collider in shape.colliders:
+            self._owners[collider.native] = shape, collider.skin
+
+    def forget(self, shape: Shape) -> None:
+        for collider in shape.colliders:
+            del self._owners[collider.native]
+
+    def welcome(self, actor: Any) -> None:
+        self._unstepped.add(actor)
+
+    def bury(self, actor: Any, remains: list[Any]) -> None:
+        if actor in self._unstepped:
+            self._unstepped.remove(actor)
+        else:
+            self._remains.append(remains)
+
+    def stepped(self) -> None:
+        self._unstepped.clear()
+        self._remains.clear()
+
+    def _pairs(self, system: Any) -> Iterator[tuple[Shape, Shape, float, Any]]:
+        owners = self._owners
+        for contact in system.get_contacts():
+            a, b = contact.shapes
+            if a in owners and b in owners:
+                (first, skin), (second, other_skin) = owners[a], owners[b]
+                if first.body != second.body:
+                    yield first, second, skin + other_skin, contact
+
+    def links(self, system: Any) -> Iterable[tuple[int, int]]:
+        """The pairs of bodies that PhysX keeps in one island."""
+        return ((first.body, second.body) for first, second, _, _ in self._pairs(system))
+
+    def touches(
+        self, system: Any, wanted: Callable[[Shape], bool], approach: Approach, scale: float = 1.0
+    ) -> list[Touch[Triple]]:
+        """Those of the last sub-step, with their impulses times `scale`."""
+        touches: list[Touch[Triple]] = []
+        for first, second, skins, contact in self._pairs(system):
+            if not (wanted(first) or wanted(second)):
+                continue
+            points = contact.points
+            gap = min((point.separation for point in points), default=1.0) - skins
+            if first.spec.sensor or second.spec.sensor:
+                if gap < _OVERLAP:
+                    touches.append(Touch(first.id, second.id, ZERO, ZERO, 0.0, 0.0, 0.0))
+                continue
+            impulses = [Vec3(*point.impulse.tolist()).length for point in points]
+            if gap > _SLOP and not any(impulses):
+                continue
+            weights = impulses if any(impulses) else [p.separation - skins <= _SLOP for p in points]
+            place = normal = ZERO
+            for point, weight in zip(points, weights, strict=True):
+                if weight:
+                    place += Vec3(*point.position.tolist()) * weight
+                    # PhysX's normal points at the first.
+                    normal -= Vec3(*point.normal.tolist()) * weight
+            place, normal = place / (sum(weights) or 1.0), normal.normalized()
+            speed = approach(first.body, second.body, place, normal)
+            impulse = sum(impulses) * scale
+            touches.append(Touch(first.id, second.id, place, normal, speed, impulse, min(gap, 0.0)))
+        # SAPIEN's order is that of addresses.
+        return sorted(touches)

@@ -1,0 +1,102 @@
+"""When bodies sleep, and which a change wakes.
+
+PhysX's own timer starts again at every force, so nothing under an affector would ever sleep.
+PhysX still wakes a sleeping island when something runs into it.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from physplug_physx.bodies import Body
+
+_REST_TIME = 0.5
+_REST_SPEED = 0.05
+_BETWEEN_CHECKS = 0.1
+_NEAR = 0.05
+
+
+def islands(bodies: dict[int, Body], links: Iterable[tuple[int, int]]) -> Iterable[list[Body]]:
+    roots = {index: index for index, body in bodies.items() if body.live}
+
+    def root_of(index: int) -> int:
+        while roots[index] != index:
+            roots[index] = roots[roots[index]]
+            index = roots[index]
+        return index
+
+    for a, b in links:
+        if a in roots and b in roots:
+            roots[root_of(a)] = root_of(b)
+    members: dict[int, list[Body]] = {}
+    for index in roots:
+        members.setdefault(root_of(index), []).append(bodies[index])
+    return members.values()
+
+
+class Sleep:
+    def __init__(self, bodies: dict[int, Body]) -> None:
+        self._bodies = bodies
+        self.now = self._checked_at = 0.0
+        self._sleepers: tuple[list[Body], Any] | None = None
+        """With their bounds, as they were when first asked for in this step."""
+
+    def wake(self, body: Body) -> None:
+        body.wake(self.now)
+
+    def forget_bounds(self) -> None:
+        self._sleepers = None
+
+    def wake_near(self, body: Body, dozers: bool = True) -> None:
+        if self._sleepers is None:
+            asleep = [(b, b.bounds()) for b in self._bodies.values() if b.live and b.sleeping]
+            asleep = [each for each in asleep if each[1]]
+            self._sleepers = [b for b, _ in asleep], np.array([box for _, box in asleep])
+        sleepers, boxes = self._sleepers
+        if sleepers and (box := body.bounds()):
+            near = (boxes[:, 0] < box[1] + _NEAR) & (boxes[:, 1] > box[0] - _NEAR)
+            for row in np.flatnonzero(near.all(axis=1)).tolist():
+                if sleepers[row].live and (dozers or not sleepers[row].dozing):
+                    self.wake(sleepers[row])
+
+    def advance(self, dt: float) -> bool:
+        """Returns whether it is time to `check`."""
+        self.now += dt
+        self._sleepers = None
+        return self.now - self._checked_at > _BETWEEN_CHECKS - 1e-9
+
+    def check(self) -> bool:
+        """Note the bodies that move. Returns whether any other has been awake for long enough."""
+        self._checked_at, drowsy = self.now, False
+        for body in self._bodies.values():
+            if not body.live:
+                continue
+            if body.actor.is_sleeping or not body.spec.can_sleep:
+                body.stirred_at = self.now
+                continue
+            velocity, spin = body.velocity()
+            if velocity.length + spin.length * max(body.reach, 0.5) > _REST_SPEED:
+                body.stirred_at = self.now
+            drowsy = drowsy or self._rested(body)
+        return drowsy
+
+    def _rested(self, body: Body) -> bool:
+        return self.now - body.stirred_at > _REST_TIME - 1e-9
+
+    def settle(self, links: Iterable[tuple[int, int]]) -> None:
+        for island in islands(self._bodies, links):
+            if all(map(self._rested, island)):
+                for body in island:
+                    body.sleep()
+
+    def settle_dozers(self, links: Iterable[tuple[int, int]]) -> None:
+        """After their one sub-step awake, put back those that nothing awake touches."""
+        for island in islands(self._bodies, links):
+            undisturbed = all(body.sleeping for body in island)
+            for body in island:
+                if body.dozing and undisturbed:
+                    body.set_pose(*body.state[:2])
+                    body.sleep()
+                elif body.dozing:
+                    self.wake(body)
