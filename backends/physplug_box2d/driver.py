@@ -21,6 +21,7 @@ from physplug.plugin import (
     WorldSpec,
     wrap_angle,
 )
+from physplug.plugin.emulation.mean_loads import mean_loads
 from physplug_box2d.bodies import Body
 from physplug_box2d.contacts import Contacts, Hook, Shape, interrupts_held, reset_surface
 from physplug_box2d.engine import LARGEST, address, b2, bounded, check_range
@@ -80,6 +81,8 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
         """Kept from sleep for one step: to wake an awake body does not restart its timer."""
         self._stale_joints: dict[int, Joint] = {}
         self._slow_motors: dict[int, Joint] = {}
+        self._breakable: dict[int, Joint] = {}
+        self._mean_loads: dict[int, JointLoad] = {}
         self.configure(world)
         self._set_dt(world.time_step / self._substeps)
 
@@ -161,17 +164,22 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
     def _advance(self, dt: float) -> None:
         world = self._world
         velocity_passes, position_passes = self._iterations
+        metered, loads = self._substeps > 1 and self._breakable, []
         try:
             for _ in range(self._substeps):
                 world.Step(dt, velocity_passes, position_passes)
                 if self._listening:
                     self._contacts.bounce()
+                if metered:
+                    loads.append({i: joint.load(bounded(1 / dt)) for i, joint in metered.items()})
         except AssertionError as error:
             # A world that was left in mid-step asserts again as it is freed, which is fatal.
             world.thisown = False
             raise SimulationError(f"Box2D gave up, failing its check that {error}.") from None
         if self._substeps > 1:
             world.ClearForces()
+        if loads or self._mean_loads:
+            self._mean_loads = mean_loads(loads)
         self._steps += 1
 
     def _after_step(self) -> None:
@@ -413,18 +421,22 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
             body.joints[joint] = None
             if body.dynamic:
                 self._wake(body)
-        if added.has_slow_motor():
-            self._slow_motors[joint] = added
+        self._sort_joint(joint, added)
+
+    def _sort_joint(self, index: int, joint: Joint) -> None:
+        slow, breakable = joint.has_slow_motor(), joint.link.spec.breakable
+        for joints, belongs in ((self._slow_motors, slow), (self._breakable, breakable)):
+            if belongs:
+                joints[index] = joint
+            else:
+                joints.pop(index, None)
 
     def update_joint(self, joint: int, spec: JointSpec) -> None:
         changed = self._joints[joint]
         changed.update(spec)
         self._stale_joints[joint] = changed
         self._push_joined(changed)
-        if changed.has_slow_motor():
-            self._slow_motors[joint] = changed
-        else:
-            self._slow_motors.pop(joint, None)
+        self._sort_joint(joint, changed)
 
     def _sync_joints(self) -> None:
         for joint in self._stale_joints.values():
@@ -433,8 +445,8 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
 
     def remove_joint(self, joint: int) -> None:
         removed = self._joints.pop(joint)
-        self._stale_joints.pop(joint, None)
-        self._slow_motors.pop(joint, None)
+        for joints in (self._stale_joints, self._slow_motors, self._breakable, self._mean_loads):
+            joints.pop(joint, None)
         removed.destroy(self._world)
         for body in removed.bodies:
             body.joints.pop(joint, None)
@@ -450,7 +462,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
         return self._joints[joint].angle()
 
     def joint_load(self, joint: int) -> JointLoad:
-        return self._joints[joint].load(bounded(1 / self._dt))
+        return self._mean_loads.get(joint) or self._joints[joint].load(bounded(1 / self._dt))
 
     def watch_shape(self, shape: int, watched: bool) -> None:
         if watched:

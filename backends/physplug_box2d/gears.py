@@ -8,7 +8,7 @@ body has two roles, it keeps only one of the two impulses.
 
 from typing import Any, NamedTuple
 
-from physplug.plugin import JointSpec, Vec2, warn
+from physplug.plugin import JointLoad, JointSpec, Vec2, warn
 from physplug_box2d.bodies import Body
 from physplug_box2d.engine import LARGEST, b2
 from physplug_box2d.joint_parts import Link, Part
@@ -47,7 +47,7 @@ def _untangled(first: _Term, second: _Term) -> tuple[_Term, _Term]:
     for one, other in (first, second), (second, first):
         if one.body.spec.kind == "static":
             body = one.base if one.body is other.base else one.body
-            return _Term(1.0, other.base, body, _CONSTANT), other
+            return other, _Term(1.0, other.base, body, _CONSTANT)
     for one, other in (first, second), (second, first):
         carried = other.base is one.body and other.body is not one.base
         if carried and one.is_angle() and other.is_angle():
@@ -89,3 +89,23 @@ class Gear(Joint):
         for joint in copied:
             world.DestroyJoint(joint)
         return gear
+
+    def load(self, inverse_dt: float) -> JointLoad:
+        """Box2D's reaction is that on the first term's body, from which the second's follows."""
+        force, torque, _ = super().load(inverse_dt)
+        term = self._terms()[0]
+        size = (
+            torque
+            if term.is_angle()
+            else _turned(term.base, term.part.fixed["localAxisA"]).dot(force)
+        )
+        size *= self.link.spec.ratio / (term.weight or 1 / LARGEST)
+        spec, first, second, _ = self._geared[1].link
+        if spec.type == "revolute":
+            return JointLoad((0.0, 0.0), size, 0.0)
+        push = _turned(first, spec.axis) * size
+        return JointLoad(push, _turned(second, spec.second_anchor).cross(push), 0.0)
+
+
+def _turned(body: Body, local: tuple[float, float]) -> Vec2:
+    return Vec2(*body.native.GetWorldVector(tuple(local)))

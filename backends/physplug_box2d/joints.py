@@ -128,6 +128,8 @@ class Joint:
         x = y = torque = effort = 0.0
         for part, native in zip(self.parts, self.natives, strict=True):
             force = native.GetReactionForce(inverse_dt)
+            if part.kind == "pulley":  # Box2D gives the first rope's tension, and as a push.
+                force *= -self.link.spec.ratio
             x, y = x + _finite(force.x), y + _finite(force.y)
             if part.kind != "wheel":  # A wheel's reaction torque is its motor's.
                 torque += _finite(native.GetReactionTorque(inverse_dt))

@@ -24,7 +24,7 @@ _TYPES = {
 }
 
 
-def rotation(angle: float) -> Any:
+def _rotation(angle: float) -> Any:
     # `Rot(angle)` approximates the sine and cosine to three digits.
     turn = b2.Rot()
     turn.c, turn.s = math.cos(angle), math.sin(angle)
@@ -57,7 +57,7 @@ class Body:
     def build(self, world: Any, state: BodyState) -> None:
         spec, settings = self.spec, b2.BodyDef()
         settings.type = _TYPES[spec.kind]
-        settings.position, settings.rotation = tuple(state.position), rotation(state.rotation)
+        settings.position, settings.rotation = tuple(state.position), _rotation(state.rotation)
         settings.is_enabled = spec.enabled
         settings.is_awake = not (state.sleeping and spec.kind == "dynamic" and spec.can_sleep)
         self.native = world.create_body_from_def(settings)
@@ -105,6 +105,17 @@ class Body:
         transform = self.native.transform
         position, turn = transform.p, transform.q
         return (position.x, position.y), math.atan2(turn.s, turn.c)
+
+    def place(self, position: Pair, angle: float) -> None:
+        self.native.set_transform(tuple(position), _rotation(angle))
+
+    def shift(self, offset: complex, turn: float) -> None:
+        """Move the centre of mass, and turn about it."""
+        if math.isfinite(turn):
+            origin, before = self.frame()
+            after = before * cmath.rect(1, turn)
+            origin += offset + (before - after) * complex(*self.spec.center)
+            self.place((origin.real, origin.imag), cmath.phase(after))
 
     def frame(self) -> tuple[complex, complex]:
         """The origin and the rotation, as complex numbers."""
@@ -157,7 +168,7 @@ class Roster:
     def enter(self, body: Body, angle: float) -> None:
         if body.index >= len(self._angles):
             self._angles = np.resize(self._angles, 2 * body.index)
-        self._angles[body.index] = angle
+        self.set_angle(body, angle)
         self.leave(body)
         if body.moves:
             self.bodies[body.index], self._batch = body, None
@@ -182,21 +193,19 @@ class Roster:
         turns = self.batch().get_angular_velocities() * substep
         for row in np.flatnonzero((np.abs(turns) > 0.05) & (np.abs(turns) < 1)).tolist():
             body, turn = self.bodies[self._ids[row]], float(turns[row])
-            (origin, before), center = body.frame(), complex(*body.spec.center)
-            after = before * cmath.rect(1, count * (turn - math.atan(turn)))
-            origin += (before - after) * center
-            body.native.set_transform((origin.real, origin.imag), rotation(cmath.phase(after)))
+            body.shift(0j, count * (turn - math.atan(turn)))
 
     def angle(self, body: Body) -> float:
         counted = float(self._angles[body.index])
         turn = body.pose()[1] - counted
         return counted + (turn + math.pi) % math.tau - math.pi
 
-    def count_turns(self, only: Body | None = None) -> None:
+    def set_angle(self, body: Body, angle: float) -> None:
+        self._angles[body.index] = angle
+
+    def count_turns(self) -> None:
         """Right as long as no body has made half a turn since the last count."""
-        if only is not None:
-            self._angles[only.index] = self.angle(only)
-        elif self.bodies:
+        if self.bodies:
             turns = self.batch().get_rotations()
             now, counted = np.arctan2(turns[:, 1], turns[:, 0]), self._angles[self._ids]
             self._angles[self._ids] = now + math.tau * np.rint((counted - now) / math.tau)

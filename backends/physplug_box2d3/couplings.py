@@ -1,8 +1,8 @@
 """The joints that Box2D 3 lacks, solved between its sub-steps as it solves its own.
 
-Each row holds J v = -rate * C by an impulse λ along J. The last λ is applied before the engine's
-sub-step, so that contacts and joints feel it, and is corrected by -(J v + rate * C) / (J M⁻¹ Jᵀ)
-afterwards.
+Each row holds J v = 0 by an impulse λ along J. The last λ is applied before the engine's sub-step,
+so that contacts and joints feel it, and is corrected by -J v / (J M⁻¹ Jᵀ) afterwards. A pulley's or
+gear's error is closed by moving the bodies: fed into λ, it would ring against a braked wheel.
 """
 
 import math
@@ -12,9 +12,9 @@ from physplug.plugin import JointLoad
 from physplug_box2d3.bodies import Body
 from physplug_box2d3.joints import Joint
 
-_SHARE = 0.2
-"""Of a rigid row's error, closed in a sub-step."""
-_FASTEST_CLOSING = 3.0
+_SHARE = 0.5
+"""Of a rigid row's error, closed in a step."""
+_NOTICED, _LONGEST_MOVE = 1e-4, 0.2
 
 Term = tuple[Body, complex, float]
 """What a body's velocity and its spin add to J v."""
@@ -77,8 +77,7 @@ class Coupling:
         rows = self._rows = self._rows_now()
         spec, old = self._joint.spec, self._forces
         if len(rows) == 1:
-            closing = _clamped(_SHARE * rows[0].error / substep, _FASTEST_CLOSING)
-            self._set(0, old[0] + rows[0].correction(closing) / substep, substep)
+            self._set(0, old[0] + rows[0].correction(0.0) / substep, substep)
             return
         rate, (x, y, turn) = spec.correction / step, rows
         torque = old[2] + turn.correction(rate * turn.error) / substep
@@ -93,6 +92,17 @@ class Coupling:
                 force *= spec.max_force / size
             self._set(0, force.real, substep)
             self._set(1, force.imag, substep)
+
+    def close(self) -> None:
+        """After a step."""
+        row, *others = self._rows
+        if others or not (abs(row.error) > _NOTICED and (response := row.response_to(row)) > 0):
+            return
+        push = -_clamped(_SHARE * row.error, _LONGEST_MOVE) / response
+        for body, linear, angular in row.terms:
+            if body.pushable:
+                mass, inertia = body.inverse_masses()
+                body.shift(linear * push * mass, angular * push * inertia)
 
     def load(self) -> JointLoad:
         second, force, torque = self._joint.second, 0j, 0.0

@@ -19,9 +19,11 @@ from physplug.plugin import (
     SpatialIndex,
     WorldSpec,
     warn,
+    wrap_angle,
 )
 from physplug.plugin.emulation.joint_closing import close_joints
-from physplug_box2d3.bodies import Body, Pair, Roster, rotation
+from physplug.plugin.emulation.mean_loads import mean_loads
+from physplug_box2d3.bodies import Body, Pair, Roster
 from physplug_box2d3.contacts import Contacts, Touch
 from physplug_box2d3.couplings import Coupling
 from physplug_box2d3.engine import FASTEST_PUSH, Engine, contact_spring
@@ -52,6 +54,7 @@ class Box2D3Driver(Driver, SpatialIndex):
         self._contacts.world = self._world
         self._couplings: dict[Joint, Coupling] = {}
         self._tended: dict[Joint, None] = {}
+        self._breakable: dict[int, None] = {}
         self._damped: dict[Body, None] = {}
         self._substeps, self._substep = _SUBSTEPS, 0.0
         self._warned = False
@@ -60,7 +63,7 @@ class Box2D3Driver(Driver, SpatialIndex):
         self._roused: dict[Body, None] = {}
         self._dozing: dict[Body, None] = {}
         self._forces: dict[Body, tuple[float, float, float]] = {}
-        self._new_joints: dict[int, None] = {}
+        self._maybe_apart: dict[int, None] = {}
         self._kept_loads: dict[Joint, JointLoad] = {}
         self.configure(world)
 
@@ -101,11 +104,12 @@ class Box2D3Driver(Driver, SpatialIndex):
         if self._engine.lost_its_threads():
             self._move_to(Engine(self._spec.threads))
             self.configure(self._spec)
-        if self._changed or self._new_joints or self._dozing:
+        if self._changed or self._maybe_apart or self._dozing:
             self._settle()
         couplings = [each for each in self._couplings.values() if each.awake]
         for_spin = self._pieces_for_spin(dt)
-        pieces = max(for_spin, self._substeps if couplings else 1)
+        # Python gets in between sub-steps only if each is a step of the engine's.
+        pieces = max(for_spin, self._substeps if couplings or self._breakable else 1)
         substeps = math.ceil(self._substeps / pieces)
         piece = dt / pieces
         if piece / substeps != self._substep:
@@ -118,6 +122,7 @@ class Box2D3Driver(Driver, SpatialIndex):
         # Only a step in which a body may not sleep restarts its half second.
         for body in self._roused:
             body.native.enabled_sleep = False
+        loads = []
         for _ in range(pieces):
             for body, (x, y, torque) in self._forces.items():
                 body.native.apply_force_to_center((x, y), False)
@@ -136,9 +141,15 @@ class Box2D3Driver(Driver, SpatialIndex):
                 coupling.solve(piece, dt)
             if contacts.watched:
                 contacts.follow()
+            if self._breakable:
+                loads.append({i: self._load(self._joints[i]) for i in self._breakable})
+        for coupling in couplings:
+            coupling.close()
         for body in self._roused:
             body.native.enabled_sleep = body.spec.can_sleep
         self._roused, self._forces, self._kept_loads = {}, {}, {}
+        if loads:
+            self._kept_loads = {self._joints[i]: load for i, load in mean_loads(loads).items()}
 
     def _pieces_for_spin(self, dt: float) -> int:
         """The binding cannot lift the cap on spin, so a step with a fast body is split."""
@@ -152,8 +163,8 @@ class Box2D3Driver(Driver, SpatialIndex):
         return 1 << math.ceil(math.log2(min(needed, _MOST_PIECES)))
 
     def _settle(self) -> None:
-        if self._new_joints:
-            self._close_new_joints()
+        if self._maybe_apart:
+            self._close_joints()
         for body in self._changed:
             if body.moves:
                 if not body.shapes and not body.retired:
@@ -162,9 +173,7 @@ class Box2D3Driver(Driver, SpatialIndex):
                 if body in self._damped and self._substep:
                     body.damp(self._substep)
             if body.pushable and self._is_concentric(body):
-                (x, y), angle = body.pose()
-                shift = cmath.rect(1e-4 + 1e-6 * math.hypot(x, y), body.index)
-                body.native.set_transform((x + shift.real, y + shift.imag), rotation(angle))
+                body.shift(cmath.rect(1e-4 + 1e-6 * abs(body.frame()[0]), body.index), 0.0)
         for body in self._dozing:
             if body.sleeping() and any(True for s in body.shapes for _ in self._around(s)):
                 body.wake()
@@ -180,19 +189,24 @@ class Box2D3Driver(Driver, SpatialIndex):
                         return not (part.shape.spec.sensor or other.shape.spec.sensor)
         return False
 
-    def _close_new_joints(self) -> None:
-        numbers = {joint: index for index, joint in self._joints.items() if joint.acts}
-        suspects = [index for index in self._new_joints if self._joints[index] in numbers]
-        self._new_joints = {}
-        poses = close_joints(
-            suspects,
-            lambda index: (self._joints[index].spec, self._joints[index].angle()),
-            lambda index: (self._bodies[index].spec, self._bodies[index].pose()),
-            lambda index: [numbers[j] for j in self._bodies[index].joints if j in numbers],
-        )
-        for index, pose in poses.items():
-            if math.isfinite(sum(pose[0]) + pose[1]):
-                self.set_pose(index, *pose)
+    def _close_joints(self) -> None:
+        """Box2D would close a wide gap so fast that the cap on spin turns it into a kick."""
+        bodies, joints, roster = self._bodies, self._joints, self._roster
+        suspects, self._maybe_apart = [i for i in self._maybe_apart if joints[i].acts], {}
+        try:
+            poses = close_joints(
+                suspects,
+                lambda index: (joints[index].spec, joints[index].angle()),
+                lambda index: (
+                    bodies[index].spec,
+                    (self.pose(index)[0], roster.angle(bodies[index])),
+                ),
+                lambda index: [joint.index for joint in bodies[index].joints if joint.acts],
+            )
+        except (ArithmeticError, ValueError):
+            return  # Poses that are not finite, which the runtime reports.
+        for index, (position, angle) in poses.items():
+            self._move(bodies[index], position, angle)
 
     def native(self, kind: str, index: int) -> object:
         if kind == "joint":
@@ -233,6 +247,7 @@ class Box2D3Driver(Driver, SpatialIndex):
         self._build(body, state, angle)
         for joint in body.joints:
             self._fit(joint)
+            self._maybe_apart[joint.index] = None
 
     def _note_change(self, body: Body) -> None:
         self._changed[body] = None
@@ -261,15 +276,23 @@ class Box2D3Driver(Driver, SpatialIndex):
     def pose(self, body: int) -> tuple[Pair, float]:
         return self._bodies[body].pose()
 
-    def set_pose(self, body: int, position: Pair, angle: float) -> None:
+    def set_pose(self, body: int, position: Pair, rotation: float) -> None:
         record = self._bodies[body]
-        self._roster.count_turns(only=record)
-        record.native.set_transform(tuple(position), rotation(angle))
-        self._roster.count_turns(only=record)
-        self._rouse(record)
-        for shape in record.shapes:
+        angle = self._roster.angle(record)
+        self._move(
+            record,
+            position,
+            angle + wrap_angle(rotation - angle) if math.isfinite(angle) else rotation,
+        )
+        self._maybe_apart.update({joint.index: None for joint in record.joints})
+
+    def _move(self, body: Body, position: Pair, angle: float) -> None:
+        body.place(position, angle)
+        self._roster.set_angle(body, angle)
+        self._rouse(body)
+        for shape in body.shapes:
             shape.placed_at = self._contacts.steps
-        for joint in record.joints:
+        for joint in body.joints:
             if joint.spec.limits:
                 self._fit(joint)
 
@@ -399,11 +422,11 @@ class Box2D3Driver(Driver, SpatialIndex):
 
     def add_joint(self, joint: int, spec: JointSpec) -> None:
         ends = self._bodies[spec.first], self._bodies[spec.second]
-        for body in ends:
-            if not body.joints:
-                self._roster.count_turns(only=body)
-        record = self._joints[joint] = Joint(spec, *ends, self._roster)
-        self._new_joints[joint] = None
+        for body in ends:  # turns are counted only while there are joints
+            self._roster.set_angle(body, self._roster.angle(body))
+        record = self._joints[joint] = Joint(joint, spec, *ends, self._roster)
+        self._maybe_apart[joint] = None
+        _include(self._breakable, joint, spec.breakable)
         self._kept_loads[record] = NO_LOAD
         self._fit(record)
         for body in ends:
@@ -425,6 +448,9 @@ class Box2D3Driver(Driver, SpatialIndex):
     def update_joint(self, joint: int, spec: JointSpec) -> None:
         record = self._joints[joint]
         self._keep_load(record)
+        _include(self._breakable, joint, spec.breakable)
+        if spec.limits != record.spec.limits:
+            self._maybe_apart[joint] = None
         new_motor, record.spec = spec.motor != record.spec.motor, spec
         self._fit(record)
         for body in (record.first, record.second):
@@ -437,7 +463,8 @@ class Box2D3Driver(Driver, SpatialIndex):
         record.dismantle()
         for joints in (self._couplings, self._tended, self._kept_loads):
             joints.pop(record, None)
-        self._new_joints.pop(joint, None)
+        self._maybe_apart.pop(joint, None)
+        self._breakable.pop(joint, None)
         for body in (record.first, record.second):
             del body.joints[record]
             self._changed[body] = None

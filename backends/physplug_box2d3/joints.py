@@ -19,7 +19,10 @@ _FARTHEST_REST = 2.0
 
 
 class Joint:
-    def __init__(self, spec: JointSpec, first: Body, second: Body, roster: Roster) -> None:
+    def __init__(
+        self, index: int, spec: JointSpec, first: Body, second: Body, roster: Roster
+    ) -> None:
+        self.index = index
         self.spec, self.first, self.second, self._roster = spec, first, second, roster
         self._zero = roster.angle(second) - roster.angle(first) - spec.angle
         self._stance = Stance(self._zero, spec.angle, spec.angle)

@@ -9,7 +9,8 @@ from physplug_box2d3.engine import Engine
 
 def guarded(native: Any, engine: Engine) -> Any:
     """The same object, which keeps its world alive and refuses any use once it is destroyed."""
-    handle = _guarded_class(type(native))(native.id)
+    base: Any = type(native)
+    handle = _guarded_class(base)(native.id)
     handle._engine = engine
     return handle
 

@@ -29,6 +29,14 @@ class CustomConstraint(pymunk.Constraint):
         impulse_getter = pointers_of(class_field[0])[3]
         self._class = ffi.new("void *[]", [*self._methods, impulse_getter])
         class_field[0] = self._class
+        self._second = second
+        self.mean_impulse = 0j, 0.0
+        """On the second body, over the last step."""
+
+    def count_impulse(self, substep: int) -> None:
+        """Take the last sub-step, counted from 1, into the mean."""
+        (linear, angular), (mean, twist) = self.impulse_on(self._second), self.mean_impulse
+        self.mean_impulse = mean + (linear - mean) / substep, twist + (angular - twist) / substep
 
     def _prepare(self, constraint: object, h: float) -> None:
         raise NotImplementedError

@@ -100,7 +100,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         space, raised = self._space._space, self._callbacks.raised
         with np.errstate(all="ignore"):
             pushing = forces.begin_step(world.gravity)
-            for _ in range(count):
+            for substep in range(1, count + 1):
                 if pushing:
                     forces.apply()
                 if world.continuous:
@@ -108,6 +108,8 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
                 lib.cpSpaceStep(space, h)
                 if busy:
                     contacts.after_solve()
+                if jointed:
+                    self._joints.after_solve(substep)
         if pushing:
             forces.end_step()
         self._screening.end_step()
@@ -304,7 +306,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         return self._joints.all[joint].angle
 
     def joint_load(self, joint: int) -> JointLoad:
-        return self._joints.all[joint].load(self._last_h)
+        return self._joints.all[joint].load(self._last_h, self._joints.means)
 
     def watch_shape(self, shape: int, watched: bool) -> None:
         self._contacts.watch(shape, watched)

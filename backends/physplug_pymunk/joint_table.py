@@ -7,10 +7,10 @@ import pymunk
 from physplug.plugin import JointSpec
 from physplug.plugin.emulation.joint_closing import close_joints
 from physplug_pymunk.bodies import Body, BodyTable, Pair
+from physplug_pymunk.constraints import CustomConstraint
 from physplug_pymunk.joints import Joint
-from physplug_pymunk.records import (
-    Callbacks,
-)
+from physplug_pymunk.loads import MeanImpulses
+from physplug_pymunk.records import Callbacks
 from physplug_pymunk.softness import Softness
 from physplug_pymunk.stops import Stops
 
@@ -27,6 +27,8 @@ class JointTable:
         self._slack: dict[int, Joint] = {}
         self._softness: Softness | None = None
         self._h = self._dt = 0.0
+        self.means = MeanImpulses(())
+        self._custom: list[CustomConstraint] = []
 
     def set_step(self, h: float, dt: float) -> None:
         if (h, dt) != (self._h, self._dt):
@@ -105,7 +107,12 @@ class JointTable:
                 if not joint.take_up_slack(dt):
                     del self._slack[index]
                 self.refit([index])
-        self._softness = self._softness or Softness(self.all.values())
+        if self._softness is None:  # parts have come or gone
+            self._softness = Softness(self.all.values())
+            parts = [part for joint in self.all.values() for part in joint.parts.values()]
+            self.means = MeanImpulses(parts)
+            self._custom = [part for part in parts if isinstance(part, CustomConstraint)]
+        self.means.begin_step()
         self._stops = self._stops or Stops(self.all.values())
         self._stops.pace_ropes(self._h)
 
@@ -132,3 +139,8 @@ class JointTable:
         if self._softness and self._stops:
             self._softness.before_solve(passes)
             self._stops.before_solve(h)
+
+    def after_solve(self, substep: int) -> None:
+        self.means.after_solve()
+        for part in self._custom:
+            part.count_impulse(substep)

@@ -12,6 +12,7 @@ import pymunk
 from physplug.plugin import JointLoad, JointSpec, SpringSpec
 from physplug_pymunk.bodies import Body, Pair, cross, dot, length
 from physplug_pymunk.constraints import Coupling, CustomConstraint, Term, Tether
+from physplug_pymunk.loads import MeanImpulses
 from physplug_pymunk.records import BodyField, Callbacks, ConstraintField, floats_of
 
 _FAR = 1e6
@@ -339,15 +340,15 @@ class Joint:
         travel = dot(point - a.world_point(spec.first_anchor), axis)
         return travel, [(a, -axis, -levers[0]), (b, axis, levers[1])]
 
-    def load(self, h: float) -> JointLoad:
+    def load(self, h: float, means: MeanImpulses) -> JointLoad:
         body = self.second
         force, torque, effort = 0j, 0.0, 0.0
         for role, part in self.parts.items():
             if isinstance(part, CustomConstraint):
-                linear, angular = part.impulse_on(body)
+                linear, angular = part.mean_impulse
                 arm = body.center - body.world_point(self.spec.second_anchor)
             else:
-                linear, angular, size = _impulse_of(part)
+                linear, angular, size = _impulse_of(part, *means.of(part))
                 arm = self._shift * body.rotation
                 if role == "stop" and self.spec.type == "revolute":
                     linear, angular = 0j, math.copysign(size, linear.real)
@@ -363,15 +364,13 @@ def _stop(anchors: dict[str, Any], middle: float) -> _Plan:
     return _Plan("stop", pymunk.SlideJoint, anchors | settings)
 
 
-def _impulse_of(part: pymunk.Constraint) -> tuple[complex, float, float]:
+def _impulse_of(part: pymunk.Constraint, size: float, y: float) -> tuple[complex, float, float]:
     """On the second body: linear, angular, and the signed size of a part with one axis."""
     kind, record = type(part), floats_of(part._constraint)
-    field = ConstraintField.IMPULSE[kind]
-    size = record[field]
     if kind in _ANGULAR:
         return 0j, size, size
     if kind is pymunk.PivotJoint:
-        return complex(size, record[field + 1]), 0.0, 0.0
+        return complex(size, y), 0.0, 0.0
     normal = ConstraintField.NORMAL[kind]
     return complex(record[normal], record[normal + 1]) * size, 0.0, size
 

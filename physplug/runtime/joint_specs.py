@@ -171,4 +171,5 @@ def joint_spec(
         swing_limit=getattr(joint, "swing_limit", None),
         second_limits=getattr(joint, "second_limits", None),
         steering=getattr(joint, "steering", 0.0),
+        breakable=bool(joint.break_force or joint.break_torque),
     )

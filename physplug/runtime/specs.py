@@ -81,7 +81,7 @@ class BodyState(NamedTuple, Generic[V, R, A]):
     """Of the centre of mass."""
     angular_velocity: A
     sleeping: bool = False
-    """A body that starts asleep wakes once another's shape is within about 0.2 m."""
+    """A body that starts asleep wakes in its first step if another's shape is within 0.2 m."""
 
 
 class BodyStates(NamedTuple):
@@ -203,11 +203,14 @@ class JointSpec(Struct, Generic[V], frozen=True, kw_only=True):
     swing_limit: float | None = None
     second_limits: tuple[float, float] | None = None
     steering: float = 0.0
+    breakable: bool = False
+    """Its load is read after every step, and must cover the whole of it."""
 
 
 class JointLoad(NamedTuple, Generic[V, A]):
-    """What a joint put on its second body at the end of the last step.
+    """What a joint put on its second body, as a mean over the last step.
 
+    Where that is dear, the last sub-step's will do for a joint that is not `breakable`.
     Force and torque (about the second anchor) include limits and springs, but not the motor.
     """
 

@@ -184,3 +184,41 @@ def test_teleport_keeps_the_velocity_and_sweeps_nothing(world):
     ball.position = (3, 0)
     world.run(seconds=1)
     assert ball.position.x == approx(4, rel=1e-4)
+
+
+@pytest.mark.requires("sleep")
+def test_faint_lasting_force_keeps_its_actor_awake(system):
+    world = system.create_world(gravity=(0, 0))
+    ball = world.create_dynamic_actor(pp.Circle(0.5), mass=1)
+    for _ in range(120):
+        ball.add_force((0.004, 0))
+        world.step()
+    assert ball.velocity.x == approx(0.008, rel=1e-3)
+
+
+@pytest.mark.requires("sleep")
+def test_slow_platform_never_falls_asleep(world):
+    lift = world.create_movable_actor(pp.Box(size=(2, 1)), velocity=(0.004, 0))
+    world.run(seconds=2)
+    assert lift.position.x == approx(0.008, rel=1e-3)
+
+
+@pytest.mark.requires("sleep")
+def test_actor_that_starts_asleep_wakes_if_another_is_close_by(world):
+    near, far = (
+        world.create_dynamic_actor(pp.Box(size=(1, 1)), position=(x, 0), sleeping=True)
+        for x in (1.1, -2)
+    )
+    world.create_static_actor(pp.Box(size=(1, 1)))
+    world.run(seconds=0.3)
+    assert (near.sleeping, far.sleeping) == (False, True)
+
+
+@pytest.mark.requires("chains", "capsules")
+def test_box_slides_over_the_vertices_of_a_thick_chain(world):
+    world.create_static_actor(pp.Chain([(x / 2, 0) for x in range(-4, 30)], radius=0.1), friction=0)
+    box = world.create_dynamic_actor(pp.Box(size=(1, 1)), position=(0.1, 0.6), friction=0)
+    world.run(seconds=0.4)
+    box.velocity = (5, 0)
+    world.run(seconds=2)
+    assert (*box.velocity, box.angular_velocity) == approx((5, 0, 0), abs=0.05)
