@@ -70,7 +70,7 @@ class PreContact(_ShapePair[V, R, A]):
     restitution: float
     enabled: bool = True
     surface_speed: float = 0.0
-    """2D: friction drags the second along `(normal.y, -normal.x)`, so to the right on a floor."""
+    """2D: friction drags the second along `(normal.y, -normal.x)`: right on a floor, if y is up."""
 
 
 class ZoneEnter(Event, Generic[V, R, A]):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from physplug.model.errors import suggestion, warn
+
 if TYPE_CHECKING:
     from physplug.runtime.driver import AnyDriver
     from physplug.runtime.specs import WorldSpec
@@ -102,6 +104,12 @@ class Backend:
     differences: Mapping[str, tuple[float, str]] = field(default_factory=dict)
     """By conformance case: the larger error that the engine's own solver makes, and the cause."""
     driver_version: int = DRIVER_VERSION
+
+    def __post_init__(self) -> None:
+        # A warning, as a backend may be written for a later physplug that has more features.
+        for feature in {name for some in self.features.values() for name in some} - FEATURES.keys():
+            near = suggestion(feature, FEATURES)
+            warn(f"The backend {self.name} declares {feature!r}, which is no feature.{near}")
 
     def support(self, feature: str, dimensions: int = 2) -> Support:
         return self.features.get(dimensions, {}).get(feature, _UNDECLARED)

@@ -3,6 +3,7 @@
 import pytest
 
 import physplug as pp
+from physplug.plugin import NATIVE, Backend
 
 
 @pytest.fixture
@@ -38,3 +39,15 @@ def test_a_joint_after_its_actors_is_told_the_order(world):
 def test_two_vectors_do_not_multiply(vector):
     with pytest.raises(TypeError, match="dot or cross"):
         vector * vector
+
+
+def test_a_backend_that_misspells_a_feature_is_told():
+    with pytest.warns(pp.PhysplugWarning, match=r"'sensor', which is no feature.*'sensors'"):
+        Backend(
+            name="mine",
+            description="",
+            features={2: {"sensor": NATIVE}},
+            engine_version=str,
+            install="",
+            create_driver=object,
+        )
