@@ -49,7 +49,7 @@ class Impulses:
     ) -> float:
         """The impulse of the contact that had a hit at `point`, closing at `speed`."""
         rows = self._rows.get(point)
-        if not rows:
+        if not rows or not normal:
             return 0.0
         row = min(rows, key=lambda row: abs((self._lines[row][1] / normal).imag))
         total = abs(self._lines[row][1])

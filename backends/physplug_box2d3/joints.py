@@ -115,7 +115,7 @@ class Joint:
             pull, twist = complex(vector.x, vector.y), native.get_constraint_torque()
             if part.kind == "prismatic":
                 axis = self.first.frame()[1] * complex(*self.spec.axis)
-                effort = (pull / axis).real
+                effort = (pull * axis.conjugate()).real
                 pull -= effort * axis
             elif part.kind in ("revolute", "wheel") and part.live.get("motor_enabled"):
                 effort = native.motor_torque
