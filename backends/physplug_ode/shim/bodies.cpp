@@ -62,7 +62,8 @@ void World::update_body(Body& body, const BodySettings& settings) {
     for (Joint* joint : body.joints) {
         if (moves_joints) joint->build_core(handle);
         if (moves_joints || returns) unsettle(*joint);
-        if (!joint->is_enabled() || !std::ranges::any_of(joint->bodies, &Body::is_dynamic)) joint->load = {};
+        if (!joint->is_enabled() || !std::ranges::any_of(joint->bodies, &Body::is_dynamic))
+            joint->load = joint->mean_load = {};
     }
     wake_neighbours(body);
 }

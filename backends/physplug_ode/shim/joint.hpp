@@ -83,7 +83,8 @@ struct Joint : Frames {
     ode::Feedback feedback;
 
     std::array<double, 2> angles{};  // About each axis, whole turns included.
-    Load load;
+    Load load;                       // Of the last solve.
+    Load mean_load;                  // Over the last step.
     int settling = 0;  // Sub-steps left in which an error that was there from the start is closed.
 
     bool is_enabled() const;

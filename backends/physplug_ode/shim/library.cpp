@@ -31,9 +31,17 @@ void load(const std::function<void*(const char*)>& find_symbol) {
     dSetDebugHandler(fail);
     dSetMessageHandler(note);
     if (!dInitODE2(0)) throw Failure("it did not start");
+    enter_thread();
     loaded = true;
 }
 
 bool is_loaded() { return loaded; }
+
+void enter_thread() {
+    constexpr unsigned all_data = ~0U;
+    thread_local bool entered = false;
+    entered = entered || dAllocateODEDataForThread(all_data);
+    if (!entered) throw std::bad_alloc();
+}
 
 }  // namespace shim::ode

@@ -129,6 +129,7 @@ using JointMaker = Handle(Handle, Handle);
 // clang-format off
 #define ODE_FUNCTIONS(F) \
     F(dInitODE2, int(unsigned)) \
+    F(dAllocateODEDataForThread, int(unsigned)) \
     F(dCheckConfiguration, int(const char*)) \
     F(dSetErrorHandler, void(MessageHandler)) \
     F(dSetDebugHandler, void(MessageHandler)) \
@@ -240,5 +241,8 @@ inline void place_body(Handle body, const Pose& pose) {
 void load(const std::function<void*(const char*)>& find_symbol);
 
 bool is_loaded();
+
+// ODE wants each thread announced before it steps or collides.
+void enter_thread();
 
 }  // namespace shim::ode

@@ -179,7 +179,7 @@ void bind_joints(nb::class_<World>& world) {
         .def("joint_angle", [](World& w, int id, size_t which) { return w.joints[id].angles.at(which); })
         .def("joint_load",
              [](World& w, int id) {
-                 const Load& load = w.joints[id].load;
+                 const Load& load = w.joints[id].mean_load;
                  return nb::make_tuple(vector_out(load.force, w.planar), angular_out(load.torque, w.planar),
                                        load.motor_effort);
              })

@@ -122,13 +122,19 @@ void World::substep(bool is_last) {
         body->now = body->next;
         body->moved_at = ++clock_;
     }
-    for (Joint* joint : all_joints_) joint->follow_angles(true);
+    for (Joint* joint : all_joints_) {
+        joint->follow_angles(true);
+        joint->mean_load.force += timing_.share * joint->load.force;
+        joint->mean_load.torque += timing_.share * joint->load.torque;
+        joint->mean_load.motor_effort += timing_.share * joint->load.motor_effort;
+    }
     for (Body* body : active_) body->move = body->turn = body->lead = {};
     record_touches();
 }
 
 void World::step(double dt, const PreContact& pre_contact) {
     if (lost_) return;
+    ode::enter_thread();
     double count = settings_.substeps
                        ? settings_.substeps
                        : std::clamp(std::ceil(dt * default_substep_rate - 1e-6), 1.0, max_default_substeps);
@@ -139,7 +145,10 @@ void World::step(double dt, const PreContact& pre_contact) {
     step_start_ = ++clock_;
     for (Pair& pair : pairs) pair.touched = false;
     all_joints_.clear();
-    joints.each([&](Joint& joint) { all_joints_.push_back(&joint); });
+    joints.each([&](Joint& joint) {
+        all_joints_.push_back(&joint);
+        joint.mean_load = {};
+    });
 
     auto finish = [&] {
         pre_contact_ = nullptr;
