@@ -89,7 +89,7 @@ def top(run):
 
 
 FLAT = {
-    "tower": (4, tower),
+    "tower": (6, tower),
     "cradle": (2.2, cradle),
     "bridge": (5, bridge),
     "car": (6, car),
