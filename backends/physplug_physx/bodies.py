@@ -17,8 +17,6 @@ from physplug_physx.pace import Pace
 from physplug_physx.shapes import MARGIN, Collider, Shape
 
 _PLANE_LOCKS = [False, False, True, True, True, False]
-_PARTING_SPEED = 3.0
-"""How fast an overlap is undone. PhysX leaves much of this in the bodies, summed along a pile."""
 
 
 def check_spec(spec: BodySpec[Any, Any]) -> None:
@@ -107,7 +105,6 @@ class Body:
         actor.mass = 1.0  # which also keeps SAPIEN from adding up the shapes' masses
         actor.angular_damping = actor.sleep_threshold = 0.0
         actor.max_angular_velocity = LARGEST
-        actor.max_depenetration_velocity = _PARTING_SPEED
         actor.kinematic = self.spec.kind != "dynamic"
         if planar:
             actor.set_locked_motion_axes(_PLANE_LOCKS)

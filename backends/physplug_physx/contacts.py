@@ -4,7 +4,7 @@ Its list holds bare pointers, and learns of a removal only in the next step. So 
 is kept alive here until then.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
 from physplug.plugin import Touch, Triple, Vec3
@@ -59,6 +59,17 @@ class Contacts:
     def links(self, system: Any) -> Iterable[tuple[int, int]]:
         """The pairs of bodies that PhysX keeps in one island."""
         return ((first.body, second.body) for first, second, _, _ in self._pairs(system))
+
+    def overlapped(self, system: Any, bodies: Container[int], depth: float) -> set[int]:
+        """Both bodies of each solid pair that has one of these, and overlaps by `depth`."""
+        return {
+            shape.body
+            for first, second, skins, contact in self._pairs(system)
+            if (first.body in bodies or second.body in bodies)
+            and not (first.spec.sensor or second.spec.sensor)
+            and any(point.separation < skins - depth for point in contact.points)
+            for shape in (first, second)
+        }
 
     def touches(
         self, system: Any, wanted: Callable[[Shape], bool], approach: Approach, scale: float = 1.0

@@ -30,6 +30,7 @@ from physplug_physx.engine import LARGEST, STRONGEST, ZERO, check
 from physplug_physx.filters import NOTHING, Filters
 from physplug_physx.joints import Joint
 from physplug_physx.motion import POSITION, SPIN, VELOCITY, Rows, table_of
+from physplug_physx.overlaps import Overlaps
 from physplug_physx.pace import Pace
 from physplug_physx.shapes import Shape
 from physplug_physx.sleep import Sleep
@@ -49,6 +50,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         self._forces: dict[int, tuple[Vec3, Vec3]] = {}
         self._materials: Any = WeakValueDictionary()
         self._filters, self._contacts, self._sleep = Filters(), Contacts(), Sleep(self._bodies)
+        self._overlaps = Overlaps(self._bodies)
         self._watched_touches: list[Touch[Triple]] = []
         self._plan: _Plan | None = None
         self._before: tuple[dict[int, int], Floats] = {}, np.empty((0, 13))
@@ -143,6 +145,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
             body.haunt()
         self._system.step()
         self._contacts.stepped()
+        self._overlaps.review(self._contacts, self._system, self._pace.substep)
         if plan.dozers:
             plan.dozers = False
             self._sleep.settle_dozers(self._links())
@@ -245,6 +248,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         self._disturb(mine)
         mine.set_pose(Vec3(*position), Quaternion(*rotation))
         self._sleep.wake_near(mine)
+        self._overlaps.suspect(body)
         for joint in mine.joints:
             self._joints[joint].count_turns()
 
@@ -350,6 +354,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         self._plan = None
         self._refilter(shape)
         self._bodies[shape.body].attach(shape, self._scene, self._planar)
+        self._overlaps.suspect(shape.body)
         self._contacts.enrol(shape)
 
     def _refilter(self, shape: Shape) -> None:

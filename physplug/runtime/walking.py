@@ -133,7 +133,11 @@ class Walker:
             return False
         weight, expected = -fall.dot(up), self._vector(motion.expected)
         sinking = (self._vector(motion.base) - expected).dot(up)
-        lift = (self._actor.velocity - expected).dot(up) * self._gait.influence
+        change = self._actor.velocity - expected
+        # A crest that it grazed within the step takes away no more than the speed of approach.
+        if change.length <= (self._vector(motion.base) - expected).dot(change.normalized()):
+            return False
+        lift = change.dot(up) * self._gait.influence
         return bool(abs(sinking) < 1.5 * weight and lift > 1.05 * max(weight, sinking))
 
     def _start_over(self) -> None:

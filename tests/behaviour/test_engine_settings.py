@@ -86,6 +86,7 @@ NATIVE_LAUNCHES = {
     "pymunk": lambda body: setattr(body, "velocity", (3, 0)),
     "box2d": lambda body: setattr(body, "linearVelocity", (3, 0)),
     "box2d3": lambda body: setattr(body, "linear_velocity", (3, 0)),
+    "physx": lambda body: setattr(body, "linear_velocity", (3, 0, 0)),
 }
 
 

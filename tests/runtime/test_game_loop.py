@@ -106,6 +106,7 @@ def test_interpolated_poses_move_evenly_one_step_behind(system):
     assert puck.interpolated_pose[0] == pytest.approx((100, 0))
 
 
+@pytest.mark.requires("joint_loads")
 def test_a_scene_in_pixels_moves_as_its_twin_in_metres(system):
     metres, pixels, mirror = playground(system), playground(system, 50, 1), playground(system, 1, 1)
     for world in (metres, pixels, mirror):

@@ -10,6 +10,8 @@ import physplug as pp
 
 scores = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/rube_scores.py"))
 
+pytestmark = pytest.mark.requires("jointed_collision")
+
 # Engines of Box2D's family solve most like it.
 LEAST_MEAN_SCORE = {"box2d": 0.99, "builtin": 0.95, "box2d3": 0.95}
 SMALL_FILE_BYTES = 150_000
