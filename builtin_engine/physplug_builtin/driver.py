@@ -44,6 +44,9 @@ class PlanarDriver(
     def __init__(self, world: WorldSpec) -> None:
         self._world = World2()
         self._hook: _Hook | None = None
+        # Games make these calls by the thousand, so they go straight to the engine.
+        for name in ("pose", "velocity", "is_sleeping", "watched_touches", "touches"):
+            setattr(self, name, getattr(self._world, name))
         self.configure(world)
 
     def configure(self, world: WorldSpec) -> None:
@@ -90,6 +93,9 @@ class PlanarDriver(
 
     def set_velocity(self, body: int, velocity: Vec, angular_velocity: float) -> None:
         self._world.set_velocity(body, velocity, angular_velocity)
+
+    def top_speeds(self) -> tuple[float, float]:
+        return self._world.top_speeds()
 
     def is_sleeping(self, body: int) -> bool:
         return self._world.is_sleeping(body)

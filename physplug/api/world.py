@@ -319,6 +319,11 @@ class World(ABC, Generic[V, R, A]):
 
     # Arrays
 
+    @property
+    @abstractmethod
+    def top_speeds(self) -> tuple[float, float]:
+        """The greatest speed and the greatest angular speed of any enabled actor."""
+
     @abstractmethod
     def state(
         self, actors: Sequence[Actor[V, R, A]] | None = None, *, interpolated: bool = False

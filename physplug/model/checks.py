@@ -12,7 +12,6 @@ T = TypeVar("T")
 
 # Engines work in float32, where the square of anything larger overflows.
 LARGEST = 1e18
-_LOWEST = -LARGEST
 
 _new = tuple.__new__
 
@@ -84,9 +83,9 @@ def sequence(value: Any, what: str, length: int | None = None) -> tuple[Any, ...
 def vec2(value: Any, what: str) -> Vec2:
     try:
         x, y = value
-        if _LOWEST <= x <= LARGEST and _LOWEST <= y <= LARGEST:
+        if math.hypot(x, y) <= LARGEST:
             return _new(Vec2, (float(x), float(y)))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         pass
     return _new(Vec2, [number(part, what) for part in sequence(value, what, 2)])
 

@@ -55,8 +55,10 @@ class PlanarSpace(Space):
     def spin(self, angular_velocity: float, arm: Vec2) -> Vec2:
         return Vec2(-arm.y, arm.x) * angular_velocity
 
-    def moment(self, pose: tuple[Vec2, float], center: Vec2, point: Vec2, push: Vec2) -> float:
+    def moment(self, pose: tuple[Any, float], center: Vec2, point: Vec2, push: Vec2) -> Any:
         (x, y), angle = pose
+        if not abs(x + y + angle) < 3 * LARGEST:
+            return None
         (cx, cy), (px, py), (fx, fy) = center, point, push
         cos, sin = math.cos(angle), math.sin(angle)
         return (px - (cos * cx - sin * cy + x)) * fy - (py - (sin * cx + cos * cy + y)) * fx

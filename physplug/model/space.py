@@ -120,8 +120,9 @@ class Space(ABC):
         return point.rotated(pose[1]) + pose[0]
 
     def moment(self, pose: tuple[Any, Any], center: Any, point: Any, push: Any) -> Any:
-        """About the local `center`, of a push at a point of the world."""
-        return (point - self.to_world(pose, center)).cross(push)
+        """About the local `center`, of a push at a world point. None if the pose has blown up."""
+        sane = self.sane_vector(pose[0]), self.sane_rotation(pose[1])
+        return None if None in sane else (point - self.to_world(sane, center)).cross(push)
 
     def to_local(self, pose: tuple[Any, Any], point: Any) -> Any:
         return (point - pose[0]).rotated(self.inverse(pose[1]))

@@ -315,10 +315,10 @@ class LiveDynamicActor(LiveMovableActor, DynamicActor[Any, Any, Any]):
         self._change(mass=mass, center_of_mass=center_of_mass, inertia=inertia)
 
     def _moment(self, push: Any, point: VectorLike) -> Any:
-        space = self._core.space
-        return space.moment(
-            self._pose(), self._record.spec.center, space.vector(point, "point"), push
-        )
+        core = self._core
+        space, pose = core.space, core.driver.pose(self._id)
+        moment = space.moment(pose, self._record.spec.center, space.vector(point, "point"), push)
+        return core.blew_up(self) if moment is None else moment
 
     def add_force(self, force: VectorLike, point: VectorLike | None = None) -> None:
         core = self._editing()

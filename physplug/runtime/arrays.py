@@ -12,6 +12,7 @@ from physplug.api.types import ArrayLike
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
 from physplug.runtime.actors import LiveActor
+from physplug.runtime.columns import columns_of
 from physplug.runtime.core import Core
 from physplug.runtime.handles import own
 from physplug.runtime.interpolation import interpolate
@@ -68,6 +69,21 @@ def start_states(core: Core, like: AnyState, given: Sequence[ArrayLike | None]) 
     )
     moving: Any = np.column_stack((v, w)).any(axis=1)
     return list(StateRows(BodyStates(p, r, v, w, ~moving & like.sleeping)))
+
+
+def top_speeds(core: Core) -> tuple[float, float]:
+    speeds = core.driver.top_speeds()
+    if speeds is not None and speeds[0] + speeds[1] < checks.LARGEST:
+        return speeds
+    ids = columns_of(core).ids
+    if not len(ids):
+        return 0.0, 0.0
+    states = core.read(ids)
+    speed, spin = (
+        float(np.square(column).reshape(len(ids), -1).sum(axis=1).max()) ** 0.5
+        for column in (states.velocities, states.angular_velocities)
+    )
+    return speed, spin
 
 
 def _chosen(core: Core, actors: Any) -> tuple[Sequence[LiveActor], Ids]:

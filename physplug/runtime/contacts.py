@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import weakref
 from collections.abc import Iterable
+from operator import neg
 from typing import Any
 
 from physplug.api import events as kinds
@@ -66,7 +67,7 @@ class Contacts:
         if events.by_word or shape._handlers or actor._handlers:
             for handler in events.anchored_to((shape, actor)):
                 senses = handler.anchor is not None or shape._record.spec.sensor
-                watched |= handler.wants(*_SOLID) or (senses and handler.wants(*_SENSED))
+                watched = watched or handler.wants(*(_SOLID + _SENSED if senses else _SOLID))
                 hooked |= handler.kind is kinds.PreContact
         if watched != shape._watched:
             self._core.driver.watch_shape(shape._id, watched)
@@ -128,7 +129,7 @@ class Contacts:
             one, two = first._record, second._record
             sensed = one.spec.sensor or two.spec.sensor
             if two.spec.sensor or (not sensed and one.serial > two.serial):
-                first, second, normal = second, first, tuple([-part for part in normal])
+                first, second, normal = second, first, tuple(map(neg, normal))
             pair = (first, second, sensed)
             if sensed:
                 point, normal, speed, impulse, gap = (), (), 0.0, 0.0, 0.0
@@ -175,15 +176,22 @@ class Contacts:
         return False
 
     def _pairs_of(self, actor: LiveActor | None) -> list[tuple[Pair, Reading]]:
-        self._core.refuse_inside_engine()
-        self._core.requirements.feature("contact_events")
-        pairs = self._merged(self._core.driver.touches(None if actor is None else actor._id))
-        return sorted(pairs.items(), key=lambda item: _serials(item[0]))
+        core = self._core
+        if core.in_engine:
+            core.refuse_inside_engine()
+        core.requirements.feature("contact_events")
+        touches = core.driver.touches(None if actor is None else actor._id)
+        if not touches:
+            return []
+        return sorted(self._merged(touches).items(), key=lambda item: _serials(item[0]))
 
     def present(self, actor: LiveActor | None) -> list[kinds.Contact[Any, Any, Any]]:
-        solid = (item for item in self._pairs_of(actor) if not item[0][2])
-        contacts = (self._event(kinds.Contact, None, *item) for item in solid)
-        return [swap(each) if each.second is actor else each for each in contacts]
+        contacts: list[kinds.Contact[Any, Any, Any]] = []
+        for pair, reading in self._pairs_of(actor):
+            if not pair[2]:
+                contact = self._event(kinds.Contact, None, pair, reading)
+                contacts.append(swap(contact) if contact.second is actor else contact)
+        return contacts
 
     def touching(self, actor: LiveActor) -> list[LiveActor]:
         actors = (shape._actor for pair, _ in self._pairs_of(actor) for shape in pair[:2])

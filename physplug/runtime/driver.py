@@ -166,6 +166,10 @@ class Driver(ABC, Generic[V, R, A, J, P]):
         p, r, v, w = (np.array(column, dtype=np.float64) for column in numbers)
         return BodyStates(p, r, v, w, np.array(sleeping, dtype=np.bool_))
 
+    def top_speeds(self) -> tuple[float, float] | None:
+        """The greatest speed and angular speed of any enabled body. None has them all read."""
+        return None
+
     def set_poses(self, bodies: Ids, positions: Floats, rotations: Floats) -> None:
         for body, position, rotation in _rows(bodies, positions, rotations):
             self.set_pose(body, position, rotation)

@@ -142,8 +142,7 @@ class Events:
         """The handlers whose anchor is one of these handles or words, or anything."""
         by_word = self.by_word
         for subject in subjects:
-            if isinstance(subject, LiveNamed):
-                yield from subject._handlers
+            yield from getattr(subject, "_handlers", ())
         if by_word:
             yield from by_word.get(None, ())
             if len(by_word) > (None in by_word):

@@ -76,7 +76,7 @@ def contents_of(scene: Scene[Any], space: Space, ledger: Ledger | None = None) -
         AffectorRecord(s, i, None, zone, mask) for s, i, zone, mask in ledger.own_affectors
     ]
     return Contents(
-        settings=scene.replace(**dict.fromkeys(_OBJECTS, ())),
+        settings=_emptied(scene),
         images=[(i, None if i.actor is None else actors[i.actor].serial) for i in scene.images],
         materials=[MaterialRecord(serial, 0, material) for serial, material in ledger.materials],
         actors=actors,
@@ -87,6 +87,11 @@ def contents_of(scene: Scene[Any], space: Space, ledger: Ledger | None = None) -
         states=states,
         angles={record.id: record.spec.angle for record in joints},
     )
+
+
+def _emptied(scene: Scene[Any]) -> Scene[Any]:
+    filled = [field for field in _OBJECTS if getattr(scene, field)]
+    return scene.replace(**dict.fromkeys(filled, ())) if filled else scene
 
 
 def _id_at(some: Sequence[records.Record], index: int | None) -> int | None:

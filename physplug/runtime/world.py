@@ -332,6 +332,10 @@ class LiveWorld(AnyWorld):
     def contacts(self) -> Sequence[Any]:
         return self._core.contacts.present(None)
 
+    @property
+    def top_speeds(self) -> tuple[float, float]:
+        return arrays.top_speeds(self._core)
+
     def state(self, actors: Sequence[Any] | None = None, *, interpolated: bool = False) -> Any:
         return arrays.read_state(self._core, actors, interpolated)
 

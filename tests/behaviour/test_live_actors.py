@@ -222,3 +222,14 @@ def test_box_slides_over_the_vertices_of_a_thick_chain(world):
     box.velocity = (5, 0)
     world.run(seconds=2)
     assert (*box.velocity, box.angular_velocity) == approx((5, 0, 0), abs=0.05)
+
+
+def test_top_speeds_are_those_of_the_fastest_enabled_actors(system):
+    world = system.create_world(gravity=(0, 0))
+    assert world.top_speeds == (0, 0)
+    ball = pp.Circle(radius=0.1)
+    world.create_dynamic_actor(ball, velocity=(3, 4), angular_velocity=1)
+    world.create_movable_actor(ball, position=(5, 0), angular_velocity=-7)
+    world.create_dynamic_actor(ball, position=(9, 0), velocity=(20, 0), enabled=False)
+    world.step()
+    assert world.top_speeds == pytest.approx((5, 7), rel=1e-4)

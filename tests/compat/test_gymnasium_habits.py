@@ -274,3 +274,45 @@ def test_angles_count_whole_turns_and_so_do_the_limits_of_later_joints(both):
 
     for angles in both(program):
         assert angles == pytest.approx((17, 21, 21), abs=0.04)
+
+
+def test_turns_are_counted_though_nobody_reads_them(both):
+    def program(b2):
+        world = b2.b2World(gravity=(0, 0))
+        wheel = box(b2, world, angularVelocity=7.0)
+        run(world, 200)
+        return wheel.angle
+
+    assert both(program) == pytest.approx([7 * 200 * DT] * 2, rel=1e-3)
+
+
+def test_a_fast_landing_is_told_in_the_step_that_makes_it(both):
+    """BipedalWalker's pilot falls over if it hears of its footfalls a step late."""
+
+    def program(b2):
+        world = b2.b2World(gravity=(0, 0))
+        floor(b2, world).userData = "floor"
+        box(b2, world, position=(0, 0.5 + 2.6 * 4 * DT), linearVelocity=(0, -4), userData="foot")
+        log, counts = listen(b2, world), []
+        for _ in range(5):
+            run(world, 1)
+            counts.append(len(log))
+        return counts, log
+
+    real, ours = both(program)
+    assert ours == real == ([0, 0, 1, 1, 1], [("begin", "floor", "foot")])
+
+
+def test_a_landing_ends_if_the_body_is_taken_away_at_once(both):
+    def program(b2):
+        world = b2.b2World(gravity=(0, 0))
+        floor(b2, world)
+        foot = box(b2, world, position=(0, 0.55), linearVelocity=(0, -4))
+        log = listen(b2, world)
+        run(world, 1)
+        foot.position = 0, 5
+        run(world, 2)
+        return log
+
+    real, ours = both(program)
+    assert ours == real == [("begin",), ("end",)]

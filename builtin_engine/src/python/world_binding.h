@@ -172,6 +172,7 @@ private:
             const auto& body = self.to_read().body(id);
             return std::pair(body.velocity, body.spin);
         });
+        c.def("top_speeds", guarded<World>(&World::top_speeds));
         c.def("set_velocity", guarded<World>(&World::set_velocity));
         c.def("is_sleeping", guarded<World>(&World::is_sleeping));
         c.def("set_sleeping", guarded<World>(&World::set_sleeping));

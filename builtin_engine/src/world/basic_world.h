@@ -65,6 +65,7 @@ public:
     Vec position(int id) const { return pose_of(body(id)).origin; }
     void set_pose(int id, Vec position, Attitude attitude);
     void set_velocity(int id, Vec velocity, Spin spin);
+    std::pair<float, float> top_speeds() const;
     bool is_sleeping(int id) const;
     void set_sleeping(int id, bool sleeping);
     void apply_force(int id, Vec force, Spin torque, bool wake);

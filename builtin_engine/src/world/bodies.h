@@ -151,6 +151,18 @@ void BasicWorld<Space>::set_velocity(int id, Vec velocity, Spin spin) {
     graph_.wake(id);
 }
 
+// The greatest speed and spin. One that is not a number counts as infinite.
+template <class Space>
+std::pair<float, float> BasicWorld<Space>::top_speeds() const {
+    const auto raise = [](float& top, float value) {
+        top = value == value ? std::max(top, value) : infinity;
+    };
+    float speed = 0, spin = 0;
+    for (int id : graph_.awake_bodies())
+        raise(speed, length(bodies_[id].velocity)), raise(spin, length(bodies_[id].spin));
+    return {speed, spin};
+}
+
 template <class Space>
 bool BasicWorld<Space>::is_sleeping(int id) const {
     return body(id).kind == BodyKind::dynamic && bodies_[id].enabled && !graph_.is_awake(id);

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import physplug as pp
 from physplug.compat.box2d.fixtures import b2Fixture, b2FixtureDef
 from physplug.compat.box2d.gaps import Keywords, MissingAttributeError, lacks
+from physplug.compat.box2d.motion import with_turns
 from physplug.compat.box2d.shapes import (
     b2ChainShape,
     b2CircleShape,
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 b2_staticBody, b2_kinematicBody, b2_dynamicBody = range(3)
 _KINDS = {b2_staticBody: "static", b2_kinematicBody: "movable", b2_dynamicBody: "dynamic"}
+_USUAL = {("gravity_scale", 1.0), ("can_sleep", True), ("fixed_rotation", False), ("bullet", False)}
 
 
 class b2BodyDef(Keywords):
@@ -105,9 +107,12 @@ def _shape_maker(shape_type: type[b2Shape]) -> Any:
     def create(body: b2Body, **values: Any) -> b2Fixture:
         shape, definition = shape_type(), b2FixtureDef()
         for name, value in values.items():
-            if not hasattr(shape_type, name) and not hasattr(b2FixtureDef, name):
+            if hasattr(shape_type, name):
+                setattr(shape, name, value)
+            elif hasattr(b2FixtureDef, name):
+                setattr(definition, name, value)
+            else:
                 raise MissingAttributeError(f"A {shape_type.__name__} has no keyword {name!r}.")
-            setattr(shape if hasattr(shape_type, name) else definition, name, value)
         return body._add_fixture(definition, shape)
 
     return create
@@ -120,9 +125,11 @@ class b2Body:
         self.userData = definition.userData
         self._type = definition.type
         self._angle = float(definition.angle)
-        """With its whole turns, which the world counts after each step."""
-        self._position: Any = None
-        """As last read, until it may have moved."""
+        """With its whole turns, when it was last looked at."""
+        self._position = attached(self, "position", definition.position.tuple)
+        self._follower = world._follower
+        self._seen = self._follower.steps
+        """The step after which those two were read."""
         self._fixtures = [
             b2Fixture(self, fixture, fixture.shape) for fixture in _listed(definition.fixtures)
         ]
@@ -148,7 +155,7 @@ class b2Body:
         if self._type != b2_staticBody and (definition.angularVelocity or any(velocity)):
             options.update(velocity=velocity, angular_velocity=float(definition.angularVelocity))
         if self._type == b2_dynamicBody:
-            options.update(self._settings, sleeping=not definition.awake)
+            options.update(self._settings.items() - _USUAL, sleeping=not definition.awake)
         create = getattr(world._world, f"create_{_kind(self._type)}_actor")
         self._actor: Any = create(*[each._description() for each in self._fixtures], **options)
         for fixture, shape in zip(self._fixtures, self._actor.shapes, strict=True):
@@ -211,19 +218,27 @@ class b2Body:
         if not awake:
             self.world._forces.pop(self, None)
 
+    def _look(self) -> None:
+        rotation = self._actor.rotation
+        near = -3.0 < rotation - self._angle < 3.0
+        self._angle = rotation if near else with_turns(rotation, self._angle)
+        self._position = attached(self, "position", self._actor.position)
+        self._seen = self._follower.steps
+
     @property
     def position(self) -> b2Vec2:
-        position = self._position
-        if position is None:
-            position = self._position = self._actor.position
-        return attached(self, "position", position)
+        if self._seen != self._follower.steps:
+            self._look()
+        return self._position
 
     @position.setter
     def position(self, position: Any) -> None:
-        self.transform = position, self._angle
+        self.transform = position, self.angle
 
     @property
     def angle(self) -> float:
+        if self._seen != self._follower.steps:
+            self._look()
         return self._angle
 
     @angle.setter
@@ -232,19 +247,20 @@ class b2Body:
 
     @property
     def transform(self) -> Any:
-        return b2Transform(self._actor.position, b2Rot(self._angle))
+        return b2Transform(self._actor.position, b2Rot(self.angle))
 
     @transform.setter
     def transform(self, pose: Any) -> None:
         position, angle = (pose.position, pose.angle) if isinstance(pose, b2Transform) else pose
         actor, static = self._actor, self._type == b2_staticBody
-        self._position = None
+        self._seen = -1
         if static:
             actor.change_kind("movable")
         try:
             actor.position = pair(position)
             actor.rotation = float(angle)
-            self._angle = float(angle)
+            self._position, self._angle = attached(self, "position", actor.position), float(angle)
+            self._seen = self._follower.steps
         finally:
             if static:
                 actor.change_kind("static")
@@ -314,13 +330,13 @@ class b2Body:
         return self.GetWorldVector(localPoint) + pair(self._actor.position)
 
     def GetWorldVector(self, localVector: Any) -> b2Vec2:
-        return b2Rot(self._angle) * pair(localVector)
+        return b2Rot(self.angle) * pair(localVector)
 
     def GetLocalPoint(self, worldPoint: Any) -> b2Vec2:
         return b2MulT(self.transform, worldPoint)
 
     def GetLocalVector(self, worldVector: Any) -> b2Vec2:
-        return b2Rot(-self._angle) * pair(worldVector)
+        return b2Rot(-self.angle) * pair(worldVector)
 
     def GetLinearVelocityFromWorldPoint(self, worldPoint: Any) -> b2Vec2:
         return b2Vec2(self._actor.velocity_at(pair(worldPoint)))
@@ -352,7 +368,7 @@ class b2Body:
 
     def ApplyLinearImpulse(self, impulse: Any, point: Any, wake: bool) -> None:
         if self._type == b2_dynamicBody and (wake or self.awake):
-            self._actor.add_impulse(pair(impulse), pair(point))
+            self._actor.add_impulse(impulse, (0.0, 0.0) if point is None else point)
 
     def ApplyAngularImpulse(self, impulse: float, wake: bool) -> None:
         if self._type == b2_dynamicBody and (wake or self.awake):

@@ -125,6 +125,8 @@ class ContactTracker:
         self._by_fixture: dict[b2Fixture, dict[_Key, None]] = {}
         self._unsolved: dict[_Key, b2Contact] = {}
         """Those that `PreSolve` saw in this step, before they began."""
+        self._early: dict[_Key, None] = {}
+        """Those that began ahead of our event, and end unless it follows in the next step."""
         self._begins: deque[Any] = deque()
         self._ends: deque[Any] = deque()
         """Held until the world has counted the bodies' turns."""
@@ -167,6 +169,7 @@ class ContactTracker:
         if isinstance(event, pp.SensorEnter) and self._filters_out(contact):
             return
         if key in self._touching:
+            self._early.pop(key, None)
             # Its shape was replaced or made a sensor, and the old one's end is not to follow.
             for end in [end for end in self._ends if _key(end) == key]:
                 self._ends.remove(end)
@@ -176,6 +179,21 @@ class ContactTracker:
             self._by_fixture.setdefault(fixture, {})[key] = None
         if self.listener is not None:
             self.listener.BeginContact(contact)
+
+    def _begin_early(self, event: Any) -> None:
+        """Box2D tells of an impact in the step that makes it; an engine may wait until it pushes.
+
+        A walking robot that hears of its footfalls a step late falls over.
+        """
+        if not (event.first_shape.alive and event.second_shape.alive):
+            return
+        key = _key(event)
+        if key in self._touching:
+            return
+        swept = any(each.body.bullet or each.body._actor.kind != "dynamic" for each in key)
+        if swept and not self._filters_out(self._contact(event)):
+            self._early[key] = None
+            self._begin(event)
 
     def _filters_out(self, contact: b2Contact) -> bool:
         return bool(self.filter) and not self.filter.ShouldCollide(
@@ -214,13 +232,18 @@ class ContactTracker:
         for name, value in contact._surface.items():
             setattr(event, name, value)
 
-    def finish_step(self) -> None:
+    def finish_step(self, fast: bool) -> None:
         solved = self._solved() if self.post_solves else ()
         # Box2D updates its newest contacts first, so a foot meets one edge and then leaves another.
         while self._begins:
             self._begin(self._begins.popleft())
         while self._ends:
             self._part(_key(self._ends.popleft()))
+        while self._early:
+            self._part(self._early.popitem()[0])
+        if fast and self.listener is not None:
+            for contact in self._world.contacts:
+                self._begin_early(contact)
         if self._unsolved:
             self._unsolved.clear()
         for event in solved:

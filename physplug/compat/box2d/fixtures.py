@@ -64,8 +64,9 @@ class b2FixtureDef(Keywords):
     groupIndex = _filter_field("groupIndex")
 
     def __init__(self, **values: Any) -> None:
-        self._filter = b2Filter()
-        super().__init__(**values)
+        self._filter = object.__new__(b2Filter)
+        if values:
+            super().__init__(**values)
 
     @property
     def filter(self) -> b2Filter:
@@ -116,7 +117,7 @@ class b2Fixture:
 
     def _portable_filter(self) -> pp.Filter:
         # A world's own contact filter takes the place of the bits.
-        return _OPEN if self.body.world.contactFilter else self._filter._portable()
+        return _OPEN if self.body.world._contacts.filter else self._filter._portable()
 
     @property
     def friction(self) -> float:

@@ -44,7 +44,8 @@ class Keywords:
     """Takes any of its attributes as a keyword, in the order given."""
 
     def __init__(self, **values: Any) -> None:
+        kind = type(self)
         for name, value in values.items():
-            if not hasattr(type(self), name) and name not in vars(self):
-                raise MissingAttributeError(f"{type(self).__name__} has no keyword {name!r}.")
+            if not hasattr(kind, name) and name not in vars(self):
+                raise MissingAttributeError(f"{kind.__name__} has no keyword {name!r}.")
             setattr(self, name, value)

@@ -196,7 +196,7 @@ class b2RevoluteJoint(_Limited):
     @property
     def angle(self) -> float:
         d = self._definition
-        return float(d.bodyB._angle - d.bodyA._angle - d.referenceAngle)
+        return float(d.bodyB.angle - d.bodyA.angle - d.referenceAngle)
 
 
 class b2PrismaticJoint(_Limited, _Sliding):

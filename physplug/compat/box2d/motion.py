@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import physplug as pp
+from physplug.compat.box2d.vectors import b2Rot
 
 if TYPE_CHECKING:
     from physplug.compat.box2d.bodies import b2Body
@@ -17,29 +18,46 @@ b2_maxRotation = math.pi / 2
 # An engine that has the cap itself may be over it by a rounding error.
 _OVER = 1.00001
 _FEWEST_FOR_ARRAYS = 16
+# Metres or radians a step. Engines see a slower contact coming.
+_FAST = 0.01
+# Radians a step that a body may turn without having the spin for it at the step's end.
+_TURN_BY_CORRECTIONS = 0.05
 
 
-def follow(world: pp.World, bodies: Collection[b2Body], dt: float) -> None:
-    top_speed, top_spin = _OVER * b2_maxTranslation / dt, _OVER * b2_maxRotation / dt
-    rows = None
-    if len(bodies) >= _FEWEST_FOR_ARRAYS:
-        state = world.state([body._actor for body in bodies])
-        columns = state.rotations, state.velocities, state.angular_velocities
-        rows = zip(*(column.tolist() for column in columns), strict=True)
-    for body in bodies:
-        if rows is None:
-            actor = body._actor
-            rotation, (x, y), spin = actor.rotation, actor.velocity, actor.angular_velocity
+class Follower:
+    """Looks at each body only when one may be near half a turn from where it was, or too fast."""
+
+    def __init__(self) -> None:
+        self.steps = 0
+        self._unseen_turn = 0.0
+
+    def follow(self, world: pp.World, bodies: Collection[b2Body], dt: float) -> bool:
+        """Call after a step. Returns whether any is fast enough to have run into something."""
+        self.steps += 1
+        speed, spin = world.top_speeds
+        self._unseen_turn += spin * dt + _TURN_BY_CORRECTIONS
+        if self._unseen_turn > b2_maxRotation or speed * dt > _OVER * b2_maxTranslation:
+            self._unseen_turn = 0.0
+            self._look_at_all(world, bodies, dt)
+        return (speed + spin) * dt > _FAST
+
+    def _look_at_all(self, world: pp.World, bodies: Collection[b2Body], dt: float) -> None:
+        top_speed, top_spin = _OVER * b2_maxTranslation / dt, _OVER * b2_maxRotation / dt
+        if len(bodies) < _FEWEST_FOR_ARRAYS:
+            rows = [((a := b._actor).rotation, a.velocity, a.angular_velocity) for b in bodies]
         else:
-            rotation, (x, y), spin = next(rows)
-        body._position = None
-        spinning = not -top_spin <= spin <= top_spin
-        lost = (body._angle + spin * dt if spinning else body._angle) - rotation
-        body._angle = (
-            rotation if -3.0 < lost < 3.0 else rotation + math.tau * round(lost / math.tau)
-        )
-        if spinning or x * x + y * y > top_speed * top_speed:
-            _cap(body, dt)
+            state = world.state([body._actor for body in bodies])
+            columns = state.rotations, state.velocities, state.angular_velocities
+            rows = list(zip(*(column.tolist() for column in columns), strict=True))
+        for body, (rotation, (x, y), spin) in zip(bodies, rows, strict=True):
+            expected = body._angle + spin * dt if abs(spin) > top_spin else body._angle
+            body._angle = with_turns(rotation, expected)
+            if abs(spin) > top_spin or math.hypot(x, y) > top_speed:
+                _cap(body, dt)
+
+
+def with_turns(rotation: float, near: float) -> float:
+    return rotation + math.tau * round((near - rotation) / math.tau)
 
 
 def _cap(body: b2Body, dt: float) -> None:
@@ -50,6 +68,6 @@ def _cap(body: b2Body, dt: float) -> None:
     capped = velocity * min(1.0, b2_maxTranslation / (velocity.length * dt or 1.0))
     capped_spin = math.copysign(min(abs(spin), b2_maxRotation / dt), spin)
     center = body.worldCenter - (velocity - capped) * dt
-    body._angle -= (spin - capped_spin) * dt
-    body.position = center - body.GetWorldVector(body.localCenter)
+    angle = body.angle - (spin - capped_spin) * dt
+    body.transform = center - b2Rot(angle) * body.localCenter.tuple, angle
     body.linearVelocity, body.angularVelocity = capped, capped_spin

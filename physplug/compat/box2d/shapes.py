@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, Self
 
 import physplug as pp
@@ -24,6 +25,9 @@ from physplug.compat.box2d.vectors import (
 
 b2_maxPolygonVertices = 16
 b2_polygonRadius = 0.01
+
+# Programs make the same few shapes again and again.
+_circle, _polygon = lru_cache(maxsize=256)(pp.Circle), lru_cache(maxsize=256)(pp.Polygon)
 
 
 class b2MassData(Keywords):
@@ -102,7 +106,7 @@ class b2CircleShape(b2Shape):
         self._place((pair(center),))
 
     def _geometry(self) -> Any:
-        return pp.Circle(self._radius or b2_epsilon, offset=self._points[0])
+        return _circle(self._radius or b2_epsilon, offset=self._points[0])
 
     def TestPoint(self, transform: b2Transform, point: Any) -> bool:
         return math.dist(transform * self._points[0], point) <= self._radius
@@ -136,7 +140,8 @@ class _Outline(b2Shape):
         return f"{type(self).__name__}(vertices: {self.vertices})"
 
 
-def _hull(points: list[Pair]) -> list[Pair]:
+@lru_cache(maxsize=256)
+def _hull(points: tuple[Pair, ...]) -> tuple[Pair, ...]:
     """Counter-clockwise from the lowest of the rightmost points, as Box2D orders it."""
     hull: list[Pair] = []
     ordered = sorted(set(points))
@@ -151,7 +156,7 @@ def _hull(points: list[Pair]) -> list[Pair]:
             side.append((x, y))
         hull += side[:-1]
     start = max(range(len(hull)), key=lambda i: (hull[i][0], -hull[i][1]), default=0)
-    return hull[start:] + hull[:start]
+    return (*hull[start:], *hull[:start])
 
 
 @lacks("set_vertex")
@@ -159,7 +164,7 @@ class b2PolygonShape(_Outline):
     type = b2Shape.e_polygon
 
     def _take(self, points: list[Pair]) -> None:
-        hull = _hull(points)
+        hull = _hull(tuple(points))
         if points and (len(hull) < 3 or len(points) > b2_maxPolygonVertices):
             raise pp.InvalidValueError(
                 f"b2PolygonShape takes 3 to {b2_maxPolygonVertices} vertices that enclose an area, "
@@ -195,7 +200,7 @@ class b2PolygonShape(_Outline):
     valid = property(Validate)
 
     def _geometry(self) -> Any:
-        return pp.Polygon(self._points, self._rounding())
+        return _polygon(tuple(self._points), self._rounding())
 
     def TestPoint(self, transform: b2Transform, point: Any) -> bool:
         local = b2MulT(transform, point)

@@ -26,7 +26,7 @@ from physplug.compat.box2d.vectors import b2AABB, b2Vec2, pair
 _SKIN = 0.0075
 _MASS_KEYWORDS = ("massData", "localCenter", "inertia", "mass")
 # How many of Box2D's velocity iterations one of a backend's is worth. Others keep their default.
-_WORTH = {"box2d": 1, "builtin": 22}
+_WORTH = {"box2d": 1, "builtin": 45}
 
 
 class b2QueryCallback(Keywords):
@@ -84,6 +84,7 @@ class b2World:
         self._changed_joints: dict[b2Joint, None] = {}
         self._new_hinges: list[b2RevoluteJoint] = []
         self._forces: dict[b2Body, list[float]] = {}
+        self._follower = motion.Follower()
         self._dt = self._world.time_step
         self.autoClearForces = True
         self.destructionListener: Any = None
@@ -197,7 +198,7 @@ class b2World:
             for fixture in reversed(body._fixtures):
                 goodbye.SayGoodbye(fixture)
         body._actor.destroy()
-        body._position = None
+        body._seen = -1
         body._fixtures.clear()
         for register in self._bodies, self._moving, self._forces:
             register.pop(body, None)
@@ -264,8 +265,9 @@ class b2World:
             self._world.step(dt)
         finally:
             self.locked = False
-            motion.follow(self._world, self._moving, dt)  # A listener's error comes after the step.
-        self._contacts.finish_step()
+            # The bodies have moved even if a listener raised.
+            fast = self._follower.follow(self._world, self._moving, dt)
+        self._contacts.finish_step(fast)
 
     def _tune(self, dt: float, velocity_iterations: int, position_iterations: int) -> None:
         if not dt > 0:
