@@ -60,7 +60,7 @@ _SPATIAL = _COMMON | {
     "capsules": NATIVE,
     "planes": NATIVE,
     "hulls": NATIVE,
-    "cylinders": emulated("a prism of 64 sides"),
+    "cylinders": approximate("a cylinder is a prism of 64 sides, which slows as it rolls"),
     "meshes": emulated("PhysX's are one-sided, so each is made twice"),
     "spherical_joint": NATIVE,
     "revolute_joint": _LEVERS,

@@ -60,6 +60,7 @@ class Body:
         self.margin = MARGIN
         self._reach = 0.0
         self.stirred_at = 0.0
+        self.checked_pose: tuple[Vec3, Quaternion] = state[:2]
 
     # Actors
 

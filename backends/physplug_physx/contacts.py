@@ -60,16 +60,15 @@ class Contacts:
         """The pairs of bodies that PhysX keeps in one island."""
         return ((first.body, second.body) for first, second, _, _ in self._pairs(system))
 
-    def overlapped(self, system: Any, bodies: Container[int], depth: float) -> set[int]:
-        """Both bodies of each solid pair that has one of these, and overlaps by `depth`."""
-        return {
-            shape.body
-            for first, second, skins, contact in self._pairs(system)
-            if (first.body in bodies or second.body in bodies)
-            and not (first.spec.sensor or second.spec.sensor)
-            and any(point.separation < skins - depth for point in contact.points)
-            for shape in (first, second)
-        }
+    def depths(self, system: Any, bodies: Container[int]) -> dict[int, float]:
+        """The deepest solid overlap of each of these bodies that has a contact."""
+        deepest: dict[int, float] = {}
+        for first, second, skins, contact in self._pairs(system):
+            mine = [shape.body for shape in (first, second) if shape.body in bodies]
+            if mine and not (first.spec.sensor or second.spec.sensor):
+                depth = skins - min((point.separation for point in contact.points), default=1.0)
+                deepest.update({body: max(deepest.get(body, 0.0), depth) for body in mine})
+        return deepest
 
     def touches(
         self, system: Any, wanted: Callable[[Shape], bool], approach: Approach, scale: float = 1.0

@@ -32,6 +32,7 @@ from physplug_physx.joints import Joint
 from physplug_physx.motion import POSITION, SPIN, VELOCITY, Rows, table_of
 from physplug_physx.overlaps import Overlaps
 from physplug_physx.pace import Pace
+from physplug_physx.plan import Plan
 from physplug_physx.shapes import Shape
 from physplug_physx.sleep import Sleep
 
@@ -52,7 +53,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         self._filters, self._contacts, self._sleep = Filters(), Contacts(), Sleep(self._bodies)
         self._overlaps = Overlaps(self._bodies)
         self._watched_touches: list[Touch[Triple]] = []
-        self._plan: _Plan | None = None
+        self._plan: Plan | None = None
         self._before: tuple[dict[int, int], Floats] = {}, np.empty((0, 13))
         """The rows and the table from before the last sub-step."""
         self._lost: set[int] = set()
@@ -114,9 +115,9 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
                 self._watched_touches += self._touches(lambda shape: shape.id in watched, 1)
         self._count_turns(plan)
         if self._sleep.advance(dt) and self._world.sleep:
-            self._let_sleep(plan)
+            self._let_sleep()
 
-    def _prepare(self, dt: float) -> "_Plan":
+    def _prepare(self, dt: float) -> Plan:
         pace = Pace.of(self._world, dt)
         self._system.timestep = pace.substep
         if pace != self._pace:
@@ -128,15 +129,15 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         if self._plan is None:
             rows = Rows(self._system, self._bodies, self._world.continuous)
             gravities = Vec3(*self._world.gravity), self._scene_gravity
-            self._plan = _Plan(rows, self._bodies.values(), self._joints.values(), *gravities)
+            self._plan = Plan(rows, self._bodies.values(), self._joints.values(), *gravities)
         return self._plan
 
-    def _run_substep(self, plan: "_Plan", pushes: list[tuple[Body, Vec3, Vec3]]) -> None:
+    def _run_substep(self, plan: Plan, pushes: list[tuple[Body, Vec3, Vec3]]) -> None:
         for body, force, torque in pushes:
             if body.live and not body.actor.is_sleeping:
                 body.actor.add_force_torque(force, torque)
         for joint in plan.aimed:
-            if not _at_rest(joint):
+            if not joint.at_rest:
                 joint.aim()
         for body in plan.movable:
             if body.state[2:4] != (ZERO, ZERO):
@@ -145,17 +146,18 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
             body.haunt()
         self._system.step()
         self._contacts.stepped()
-        self._overlaps.review(self._contacts, self._system, self._pace.substep)
+        for body in self._overlaps.review(self._contacts, self._system, self._pace.substep):
+            body.stirred_at = self._sleep.now
         if plan.dozers:
             plan.dozers = False
             self._sleep.settle_dozers(self._links())
 
-    def _count_turns(self, plan: "_Plan") -> None:
+    def _count_turns(self, plan: Plan) -> None:
         for joint in plan.counted:
-            if not _at_rest(joint):
+            if not joint.at_rest:
                 joint.count_turns()
 
-    def _let_sleep(self, plan: "_Plan") -> None:
+    def _let_sleep(self) -> None:
         for joint in self._joints.values():
             if joint.driving:
                 self._stir(joint)
@@ -447,39 +449,6 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         center = body.spec.center.rotated((x, y, z, w)) + row[POSITION]
         moving: Vec3 = Vec3(*row[SPIN]).cross(point - center) + row[VELOCITY]
         return moving
-
-
-class _Plan:
-    """What each sub-step must see to. It holds until a body, a shape or a joint changes."""
-
-    def __init__(
-        self,
-        rows: Rows,
-        members: Iterable[Body],
-        links: Iterable[Joint],
-        gravity: Vec3,
-        scene_gravity: Vec3,
-    ) -> None:
-        self.rows = rows
-        live = [body for body in members if body.live]
-        self.movable = [body for body in members if body.actor and body.spec.kind == "movable"]
-        self.haunted = [body for body in live if body.ghost]
-        self.dozers = any(body.dozing for body in live)
-        self.aimed = [joint for joint in links if joint.aimed]
-        self.counted = [joint for joint in links if joint.counted]
-        # A scene's gravity is fixed, so each body gets what that lacks as a force.
-        self.weights = [
-            (body, (gravity * body.spec.gravity_scale - scene_gravity) * body.spec.mass, ZERO)
-            for body in live
-            if body.spec.gravity_scale and (body.spec.gravity_scale, gravity) != (1, scene_gravity)
-        ]
-
-
-def _at_rest(joint: Joint) -> bool:
-    return all(
-        body.actor.is_sleeping if body.live else body.spec.kind != "movable"
-        for body in (joint.first, joint.second)
-    )
 
 
 def _in_vectors(spec: BodySpec[Any, Any]) -> BodySpec[Any, Any]:

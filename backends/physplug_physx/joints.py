@@ -107,6 +107,13 @@ class Joint:
         return self.spec.type not in ("distance", "rope", "friction", "mouse")
 
     @property
+    def at_rest(self) -> bool:
+        return all(
+            body.actor.is_sleeping if body.live else body.spec.kind != "movable"
+            for body in (self.first, self.second)
+        )
+
+    @property
     def driving(self) -> bool:
         """Whether a motor is trying to move it, and has room to."""
         motor, limits = self.spec.motor, self.spec.limits

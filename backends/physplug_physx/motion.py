@@ -14,7 +14,7 @@ POSITION, VELOCITY, SPIN = slice(4, 7), slice(7, 10), slice(10, 13)
 _FASTEST_CAUGHT = 500.0
 
 
-def table_of(system: Any) -> Floats:
+def table_of(system: Any) -> Any:
     return np.frombuffer(system.pack(), np.float32).reshape(-1, 13)
 
 

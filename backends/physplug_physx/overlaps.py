@@ -2,7 +2,7 @@
 
 PhysX leaves much of that speed in the bodies, summed along a pile, so a pile that is made with
 overlaps bursts. But a low speed cannot hold up a heavy load. So a body that was just put in place
-is eased out, and every other is pushed out firmly.
+is eased out at a speed that suits its depth, and every other is pushed out firmly.
 """
 
 from typing import Any
@@ -28,15 +28,19 @@ class Overlaps:
             self._bodies[body].actor.max_depenetration_velocity = _GENTLE
             self._suspects[body] = self._due = self._now
 
-    def review(self, contacts: Contacts, system: Any, substep: float) -> None:
-        """After a sub-step, release the suspects that are clear."""
+    def review(self, contacts: Contacts, system: Any, substep: float) -> list[Body]:
+        """After a sub-step, release the suspects that are clear, and return the rest."""
         self._now += substep
         if not self._suspects or self._now < self._due:
-            return
+            return []
         self._due = self._now + _BETWEEN_REVIEWS
-        overlapped = contacts.overlapped(system, self._suspects, _NOTICED)
+        depths = contacts.depths(system, self._suspects)
         for index, since in list(self._suspects.items()):
-            if index not in overlapped or self._now - since > _PATIENCE:
+            body, depth = self._bodies.get(index), depths.get(index, 0.0)
+            speed = min(max(depth / _BETWEEN_REVIEWS / 2, _GENTLE), _FIRM)
+            if depth < _NOTICED or self._now - since > _PATIENCE:
                 del self._suspects[index]
-                if (body := self._bodies.get(index)) and body.live:
-                    body.actor.max_depenetration_velocity = _FIRM
+                speed = _FIRM
+            if body and body.live:
+                body.actor.max_depenetration_velocity = speed
+        return [self._bodies[index] for index in self._suspects]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,13 +24,14 @@ from physplug.plugin import (
     SpherePiece,
     Vec2,
 )
-from physplug_physx.engine import IDENTITY, X_TO_Y, Z, check, physx, to_pose
+from physplug_physx.engine import IDENTITY, X_TO_Y, ZERO, Z, check, physx, to_pose
 from physplug_physx.filters import Sort
 
 MARGIN = 0.01
 """How far beyond its surface a slow collider looks for contacts."""
 _SMALLEST = 1e-6
 _BARE_RADIUS = 1e-3
+_SHARP_TURN = math.radians(15)
 _SIDES = 64
 _RING = [(math.cos(i * math.tau / _SIDES), math.sin(i * math.tau / _SIDES)) for i in range(_SIDES)]
 _PRISM = np.array([(x, y, z) for x, z in _RING for y in (-1, 1)])
@@ -113,7 +115,8 @@ class _Maker(NamedTuple):
             case HullPiece():
                 yield self._fitted_hull(at, turn, piece.form.vertices)
             case MeshPiece(form=form):
-                yield from self._sheet(at, turn, form.vertices, form.triangles)
+                for side in (form.triangles, form.triangles[:, ::-1]):
+                    yield self._sheet(at, turn, form.vertices, side)
 
     def flat(self, piece: Convex | Path, dynamic: bool) -> Iterator[Collider]:
         vertices, radius = piece.vertices, piece.radius
@@ -126,7 +129,7 @@ class _Maker(NamedTuple):
         if is_polygon:
             yield self._prism(vertices, edges)
         elif not dynamic and not radius:
-            yield from self._wall(vertices, len(edges))
+            yield from self._wall(edges)
             return
         if radius or not is_polygon:
             for start, end in edges:
@@ -148,11 +151,15 @@ class _Maker(NamedTuple):
         corners = np.array([(x, y, z) for x, y in unit for z in (-1, 1)])
         return self._hull(at, _along(start, end), corners, scale)
 
-    def _wall(self, vertices: Sequence[Vec2], edges: int) -> Iterator[Collider]:
-        corners = np.array([(x, y, z) for x, y in vertices for z in (-1.0, 1.0)])
-        ends = [(2 * i, 2 * ((i + 1) % len(vertices))) for i in range(edges)]
-        triangles = np.array([t for a, b in ends for t in ((a, b, b + 1), (a, b + 1, a + 1))])
-        yield from self._sheet((0.0, 0.0, 0.0), IDENTITY, corners, triangles)
+    def _wall(self, edges: list[tuple[Vec2, Vec2]]) -> Iterator[Collider]:
+        """A strip of triangles for each side, which faces left."""
+        for side in (edges, [(end, start) for start, end in reversed(edges)]):
+            for run in _between_hollows(side):
+                points = [run[0][0], *(end for _, end in run)]
+                corners = np.array([(x, y, z) for x, y in points for z in (-1.0, 1.0)])
+                starts = 2 * np.arange(len(run))[:, None, None]
+                triangles = (starts + np.array([(0, 3, 2), (0, 1, 3)])).reshape(-1, 3)
+                yield self._sheet(ZERO, IDENTITY, corners, triangles)
 
     def _sphere(self, at: Sequence[float], radius: float) -> Collider:
         native = physx.PhysxCollisionShapeSphere(*_sizes(radius), self.material)
@@ -177,13 +184,13 @@ class _Maker(NamedTuple):
         at = at + type(at)(*middle.tolist()).rotated(turn)
         return self._hull(at, turn, (vertices - middle) / size, (size, size, size))
 
-    def _sheet(self, at: Any, turn: Any, vertices: Floats, triangles: Any) -> Iterator[Collider]:
+    def _sheet(self, at: Any, turn: Any, vertices: Floats, triangles: Any) -> Collider:
+        """Solid from one side."""
         (size,) = _sizes(float(np.abs(vertices).max()))
-        for side in (triangles, triangles[:, ::-1]):
-            native = physx.PhysxCollisionShapeTriangleMesh(
-                vertices.astype(np.float32), side.astype(np.uint32), (1, 1, 1), self.material
-            )
-            yield self._placed(native, at, turn, size)
+        native = physx.PhysxCollisionShapeTriangleMesh(
+            vertices.astype(np.float32), triangles.astype(np.uint32), (1, 1, 1), self.material
+        )
+        return self._placed(native, at, turn, size)
 
     def _placed(self, native: Any, at: Sequence[float], turn: Any, reach: float) -> Collider:
         check("an offset", at)
@@ -195,3 +202,24 @@ class _Maker(NamedTuple):
 
 def _along(start: Vec2, end: Vec2) -> Quaternion:
     return Quaternion.from_axis_angle(Z, math.atan2(end.y - start.y, end.x - start.x))
+
+
+def _between_hollows(edges: list[tuple[Vec2, Vec2]]) -> list[list[tuple[Vec2, Vec2]]]:
+    """Cut a path where it turns sharply left.
+
+    In one mesh, PhysX lets a pointed polygon that slides down one edge cut into the next. Nothing
+    can reach a cut that lies in a hollow, so nothing snags on it.
+    """
+
+    def is_hollow(before: tuple[Vec2, Vec2], after: tuple[Vec2, Vec2]) -> bool:
+        u, v = before[1] - before[0], after[1] - after[0]
+        return math.atan2(u.cross(v), u.dot(v)) > _SHARP_TURN
+
+    runs = [[edges[0]]]
+    for before, after in pairwise(edges):
+        if is_hollow(before, after):
+            runs.append([])
+        runs[-1].append(after)
+    if len(runs) > 1 and edges[-1][1] == edges[0][0] and not is_hollow(edges[-1], edges[0]):
+        runs[0] = runs.pop() + runs[0]
+    return runs

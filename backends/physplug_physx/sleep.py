@@ -4,6 +4,7 @@ PhysX's own timer starts again at every force, so nothing under an affector woul
 PhysX still wakes a sleeping island when something runs into it.
 """
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +13,9 @@ import numpy as np
 from physplug_physx.bodies import Body
 
 _REST_TIME = 0.5
-_REST_SPEED = 0.05
+_REST_SPEED = 0.02
+_NOISE = 0.5
+"""A pile that stands still shows speeds well below this, so rest is judged by poses."""
 _BETWEEN_CHECKS = 0.1
 _NEAR = 0.05
 
@@ -68,15 +71,20 @@ class Sleep:
 
     def check(self) -> bool:
         """Note the bodies that move. Returns whether any other has been awake for long enough."""
-        self._checked_at, drowsy = self.now, False
+        allowed, drowsy = _REST_SPEED * (self.now - self._checked_at), False
+        self._checked_at = self.now
         for body in self._bodies.values():
             if not body.live:
                 continue
             if body.actor.is_sleeping or not body.spec.can_sleep:
                 body.stirred_at = self.now
                 continue
-            velocity, spin = body.velocity()
-            if velocity.length + spin.length * max(body.reach, 0.5) > _REST_SPEED:
+            lever, (velocity, spin) = max(body.reach, 0.5), body.velocity()
+            (before, turn_before), body.checked_pose = body.checked_pose, body.pose()
+            position, turn = body.checked_pose
+            turned = 2 * math.hypot(*(turn * turn_before.inverse())[:3])
+            moved = (position - before).length + turned * lever
+            if moved > allowed or velocity.length + spin.length * lever > _NOISE:
                 body.stirred_at = self.now
             drowsy = drowsy or self._rested(body)
         return drowsy
