@@ -15,7 +15,7 @@ from physplug.model.avatars import AvatarDef
 from physplug.model.errors import InvalidValueError
 from physplug.runtime.actors import LiveActor
 from physplug.runtime.core import Core
-from physplug.runtime.footing import Footing, build_of, level
+from physplug.runtime.footing import Build, Footing, build_of, level
 from physplug.runtime.handles import own
 from physplug.runtime.queries import Query
 from physplug.runtime.walking import Gait, Motion, Walker
@@ -78,12 +78,15 @@ class LiveAvatar(Avatar[Any, Any, Any]):
 
     @property
     def step_height(self) -> float:
-        given = self._settings.step_height
-        return self._height / 6 if given is None else given
+        return self._step_height(build_of(self._actor, self._up))
 
     @step_height.setter
     def step_height(self, step_height: float) -> None:
         self._change(step_height=step_height)
+
+    def _step_height(self, build: Build) -> float:
+        given = self._settings.step_height
+        return build.size / 6 if given is None else given
 
     @property
     def _up(self) -> Any:
@@ -91,8 +94,7 @@ class LiveAvatar(Avatar[Any, Any, Any]):
 
     @property
     def _height(self) -> float:
-        build = build_of(self._actor, self._up)
-        return 2 * (build.half_height or build.half_width)
+        return build_of(self._actor, self._up).size
 
     @property
     def _max_load(self) -> float:
@@ -106,7 +108,7 @@ class LiveAvatar(Avatar[Any, Any, Any]):
 
     def _walker(self) -> Walker:
         footing = Footing(self._actor, self._up, self.max_slope, self.carried)
-        gait = Gait(self.step_height, self._max_load, self.influence)
+        gait = Gait(self._step_height(footing.build), self._max_load, self.influence)
         return Walker(self._actor, self._motion, footing, gait)
 
     @property

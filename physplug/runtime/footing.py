@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from physplug.runtime.actors import LiveActor
 from physplug.runtime.queries import Query
@@ -16,6 +16,11 @@ class Build(NamedTuple):
     middle: Any
     half_height: float
     half_width: float
+
+    @property
+    def size(self) -> float:
+        """Its height, or its width where there is no up."""
+        return 2 * (self.half_height or self.half_width)
 
 
 class Touch(NamedTuple):
@@ -42,6 +47,24 @@ def build_of(actor: LiveActor, up: Any) -> Build:
     return Build(lower + half, height, width)
 
 
+def _touches(actor: LiveActor) -> list[Touch]:
+    """Point by point: `actor.contacts` has one for each shape, which may be both floor and wall."""
+    core, found = actor._core, []
+    core.refuse_inside_engine()
+    core.requirements.feature("contact_events")
+    for a, b, *point_and_normal, _, impulse, _ in core.driver.touches(actor._id):
+        mine, other = core.shapes[a], core.shapes[b]
+        if mine._record.spec.sensor or other._record.spec.sensor:
+            continue
+        point, normal = (core.space.sane_vector(v) or core.blew_up(actor) for v in point_and_normal)
+        if mine._actor is actor:
+            found.append(Touch(other._actor, point, -normal, 0.0, impulse, other))
+        else:
+            found.append(Touch(mine._actor, point, normal, 0.0, impulse, mine))
+    # An engine's order may depend on what happened before a restore.
+    return sorted(found, key=lambda touch: (touch.shape._record.serial, touch.point))
+
+
 class Footing:
     def __init__(
         self, actor: LiveActor, up: Any, max_slope: float, carried: LiveActor | None
@@ -51,11 +74,7 @@ class Footing:
         self.build = build = build_of(actor, up)
         # A contact that is out of reach is from before a teleport.
         around = 1.2 * (build.half_height + 2 * build.half_width)
-        self.touches = [
-            Touch(cast(LiveActor, c.second), c.point, -c.normal, 0.0, c.impulse, c.second_shape)
-            for c in actor._core.contacts.present(actor)
-            if (c.point - build.middle).length <= around
-        ]
+        self.touches = [t for t in _touches(actor) if (t.point - build.middle).length <= around]
 
     def keep_hold(self, actor: LiveActor, edge: Any) -> None:
         """Count an edge as touched while the foot is near it. Rolling over it breaks contact."""
@@ -128,10 +147,20 @@ class Footing:
         feet = wall.point + inwards * (0.03 * half_height)
         feet += self.up * ((middle - feet).dot(self.up) - half_height)
         above = feet + self.up * (step_height * 1.02)
-        hit = self._first_hit(above, feet)
+        # The seam between two tiles can catch a flat foot, and is a step of no height.
+        hit = self._first_hit(above, feet - self.up * (0.01 * half_height))
         if hit is None or not self.is_walkable(hit.normal):
             return False
         return not any(map(self._blocks, self._query().at(above)))
+
+    def beside(self, direction: Any) -> list[LiveActor]:
+        """The actors next to the part of it that faces in a direction. Its feet face sideways."""
+        middle, half_height, half_width = self.build
+        rise = direction.dot(self.up)
+        end = middle + self.up * math.copysign(max(half_height - half_width, 0.0), rise - 0.3)
+        place, reach = end + direction * half_width, [0.3 * half_width] * len(middle)
+        shapes = self._query().in_box(place - reach, place + reach)
+        return [shape._actor for shape in shapes if self._blocks(shape)]
 
     def _query(self) -> Query:
         return Query(

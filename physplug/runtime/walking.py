@@ -20,6 +20,8 @@ _GRIP, _AIR_DRAG = 6.0, 0.5
 # As shares of its height: ground this near is stood on, and an upward push of this much a second
 # lifts it off.
 _NEAR, _LIFT_OFF = 0.02, 0.25
+# A change of this share of its height a second, within one step, is a blow and not a wind.
+_BLOW = 0.15
 
 
 class Motion(Struct, forbid_unknown_fields=True):
@@ -56,7 +58,7 @@ class Walker:
     def __init__(self, actor: LiveActor, motion: Motion, footing: Footing, gait: Gait) -> None:
         self._actor, self._motion, self._footing, self._gait = actor, motion, footing, gait
         self._core, self._up = actor._core, footing.up
-        self._height = 2 * footing.build.half_height
+        self._height = footing.build.size
         self._walk = level(self._vector(motion.walk), self._up)
         if motion.edge and motion.standing and motion.edge[0] in self._core.actors:
             footing.keep_hold(self._core.actors[motion.edge[0]], self._vector(motion.edge[1]))
@@ -107,7 +109,9 @@ class Walker:
         if ground:
             motion.base = self._footing.velocity_of(ground)
         base = self._vector(motion.base)
-        walls = [w for w in self._footing.walls if self._resists(w.actor) and w != ground]
+        walls = [w for w in self._footing.walls if self._resists(w.actor)]
+        if ground and climbing:
+            walls = [wall for wall in walls if wall.normal.dot(ground.normal) < 0.95]
         wish = self._along(walls, self._walk + drift + level(base, up)) - level(base, up)
         motion.drift = self._along(walls, drift)
         if ground:
@@ -138,7 +142,7 @@ class Walker:
         if change.length <= (self._vector(motion.base) - expected).dot(change.normalized()):
             return False
         lift = change.dot(up) * self._gait.influence
-        return bool(abs(sinking) < 1.5 * weight and lift > 1.05 * max(weight, sinking))
+        return bool(0.4 * weight < sinking < 1.1 * weight and lift > 1.05 * max(weight, sinking))
 
     def _start_over(self) -> None:
         """Take a velocity that the program gave it as it is."""
@@ -157,6 +161,8 @@ class Walker:
             return self._core.space.zero, actor.velocity.dot(up)
         expected, influence = self._vector(motion.expected), self._gait.influence
         change = self._less_stops(actor.velocity - expected, expected)
+        if self._was_deflected(expected, change):
+            change = self._core.space.zero
         if influence < 1:
             self._stand_firm(change, 1 - influence, dt)
         # A wall that it ran into may have turned its speed upwards.
@@ -193,6 +199,26 @@ class Walker:
                     stopped -= max(leaving[i], 0.0)
                 change -= touch.normal * stopped
         return change
+
+    def _was_deflected(self, expected: Any, unexplained: Any) -> bool:
+        """Whether scenery did what the contacts, as they were at the step's end, do not explain.
+
+        Scenery takes only about the speed of approach, and lies where the change came from.
+        """
+        velocity, base = self._actor.velocity, self._vector(self._motion.base)
+        if unexplained.length < 1e-3 * self._height:
+            return False
+        change = velocity - expected
+        if change.length > 1.3 * (base - expected).dot(change.normalized()):
+            return False
+        if unexplained.length > _BLOW * self._height:
+            causes = [unexplained, change]
+        elif unexplained.normalized().dot(self._up) < 0.3:
+            causes = [unexplained]
+        else:
+            return False
+        near = (actor for cause in causes for actor in self._footing.beside(-cause.normalized()))
+        return any(actor.kind != "dynamic" for actor in near)
 
     def _stand_firm(self, change: Any, firmness: float, dt: float) -> None:
         """Take back that share of how far it was pushed, and stop that much of what pushed it."""

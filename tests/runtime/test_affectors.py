@@ -175,3 +175,35 @@ def test_an_affectors_bad_array_is_refused_and_the_world_goes_on(space, pushed):
     faulty.destroy()
     space.run(seconds=1)
     assert rock.position.x == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("substeps", [1, 5])
+@pytest.mark.parametrize("steady", [False, True])
+def test_an_affector_gives_its_whole_push_however_the_step_is_split(system, substeps, steady):
+    class Thrust:
+        def apply(self, bodies):
+            bodies.add_force((3, 0), steady=steady)
+
+    space = system.create_world(gravity=(0, 0), substeps=substeps)
+    rocket = ball(space, (0, 0), mass=2)
+    space.add_affector(Thrust())
+    space.run(seconds=0.5)
+    assert rocket.velocity.x == pytest.approx(0.75, abs=1e-4)
+
+
+def test_accelerations_and_zones_work_in_3d(world3d):
+    world3d.gravity = (0, 0, 0)
+    outward = pp.Vec3(2, 3, 6) / 7
+    light, heavy, outside = (
+        world3d.create_dynamic_actor(pp.Sphere(0.1), position=outward * distance, mass=mass)
+        for distance, mass in ((2, 0.01), (-4, 500), (20, 1))
+    )
+    world3d.add_affector(
+        pp.SphericalAcceleration((0, 0, 0), 3), zone=world3d.create_zone(pp.Sphere(9))
+    )
+    slab = world3d.create_zone(pp.Box((4, 4, 4)), follow=outside)
+    world3d.add_affector(pp.DirectionalAcceleration((0, 0, -2)), zone=slab)
+    world3d.run(seconds=1)
+    assert light.velocity == pytest.approx(outward * 3, abs=1e-3)
+    assert heavy.velocity == pytest.approx(outward * -3, abs=1e-3)
+    assert outside.velocity == pytest.approx((0, 0, -2), abs=1e-3)

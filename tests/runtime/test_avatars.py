@@ -346,3 +346,25 @@ def test_a_scene_file_declares_an_avatar(system):
     world.run(seconds=1)
     assert [contact.first for contact in landings] == [player.actor]
     assert player.velocity == pytest.approx((1, 0), abs=0.01)
+
+
+@pytest.mark.requires("chains")
+@pytest.mark.parametrize("speed", [1.5, 5])
+@pytest.mark.parametrize("solid", [False, True], ids=["chain", "polygon"])
+def test_steps_in_one_shape_neither_hold_it_nor_count_as_pushes(world, solid, speed):
+    rough = [(-2, 0), (0.6, 0), (0.6, 0.23), (1.3, 0.23), (2.3, -0.4), (2.7, -0.4), (2.7, -0.3)]
+    rough += [(3.3, -0.3), (3.3, -0.04), (9, -0.04)]
+    world.create_static_actor(pp.Polygon([*rough, (9, -9), (-2, -9)]) if solid else pp.Chain(rough))
+    avatar = standing_avatar(world, influence=1)
+    avatar.move((speed, 0))
+    # The way is 5 m long, and rolling over a step's edge is a little longer than its outline.
+    assert steps_in_the_air(world, avatar, seconds=5.5 / speed) == 0
+    assert avatar.position.x > 3.8
+
+
+def test_a_flat_foot_gets_over_the_seams_between_tiles(world):
+    for x in range(8):
+        world.create_static_actor(pp.Box((1, 1)), position=(x, -0.5))
+    avatar = world.create_avatar(pp.Box((0.6, 1.8)), position=(0, 0.92))
+    avatar.move((4, 0))
+    until(world, lambda: avatar.position.x > 4, seconds=1.6)

@@ -106,7 +106,6 @@ def test_interpolated_poses_move_evenly_one_step_behind(system):
     assert puck.interpolated_pose[0] == pytest.approx((100, 0))
 
 
-@pytest.mark.requires("joint_loads")
 def test_a_scene_in_pixels_moves_as_its_twin_in_metres(system):
     metres, pixels, mirror = playground(system), playground(system, 50, 1), playground(system, 1, 1)
     for world in (metres, pixels, mirror):
@@ -115,12 +114,19 @@ def test_a_scene_in_pixels_moves_as_its_twin_in_metres(system):
     # An engine is not exactly its own mirror image, as it solves contact points in an order.
     assert pixels.state().positions / (50, -50) == pytest.approx(metres.state().positions, abs=0.01)
     assert [a.mass for a in pixels.actors] == pytest.approx([a.mass for a in metres.actors])
-    for small, large in zip(mirror.joints, pixels.joints, strict=True):
-        assert large.reaction_force / 50 == pytest.approx(small.reaction_force, abs=0.01)
-        assert large.motor_effort / 50**2 == pytest.approx(small.motor_effort, abs=1e-3)
     hit = pixels.ray_cast((600, -500), (600, 500))
     assert (*hit.point, *hit.normal) == pytest.approx((600, 0, 0, -1), abs=1e-3)
     assert pixels.actors[1].contacts[0].point.y == pytest.approx(0, abs=1)
+
+
+@pytest.mark.requires("joint_loads")
+def test_forces_scale_with_the_unit_and_torques_with_its_square(system):
+    mirror, pixels = playground(system, 1, 1), playground(system, 50, 1)
+    for world in (mirror, pixels):
+        world.run(seconds=0.3)
+    for small, large in zip(mirror.joints, pixels.joints, strict=True):
+        assert large.reaction_force / 50 == pytest.approx(small.reaction_force, abs=0.01)
+        assert large.motor_effort / 50**2 == pytest.approx(small.motor_effort, abs=1e-3)
 
 
 @pytest.mark.requires("gear_joint")
