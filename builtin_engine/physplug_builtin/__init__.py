@@ -6,6 +6,7 @@ from typing import Any
 from physplug.plugin import FEATURES, NATIVE, AnyDriver, Backend, WorldSpec, hookimpl
 
 _ONLY_IN_3D = {"cylinders", "hulls", "planes", "meshes", "spherical_joint", "universal_joint"}
+_ONLY_IN_2D = {"chains", "motor_joint"}
 
 
 def _engine_version() -> str:
@@ -15,7 +16,11 @@ def _engine_version() -> str:
 
 
 def _create_driver(world: WorldSpec[Any]) -> AnyDriver:
-    from physplug_builtin.driver import PlanarDriver
+    if len(world.gravity) == 3:
+        from physplug_builtin.spatial import SpatialDriver
+
+        return SpatialDriver(world)
+    from physplug_builtin.planar import PlanarDriver
 
     return PlanarDriver(world)
 
@@ -25,7 +30,10 @@ def physplug_backends() -> Iterable[Backend]:
     yield Backend(
         name="builtin",
         description="physplug's own engine",
-        features={2: {feature: NATIVE for feature in FEATURES if feature not in _ONLY_IN_3D}},
+        features={
+            2: {feature: NATIVE for feature in FEATURES if feature not in _ONLY_IN_3D},
+            3: {feature: NATIVE for feature in FEATURES if feature not in _ONLY_IN_2D},
+        },
         engine_version=_engine_version,
         install="pip install --force-reinstall physplug",
         create_driver=_create_driver,

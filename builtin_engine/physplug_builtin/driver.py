@@ -1,9 +1,9 @@
-"""The Driver of the 2D engine, whose calls the engine mirrors nearly one for one."""
+"""What the Drivers of both dimensions do. The engine mirrors their calls nearly one for one."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from physplug.plugin import (
     BodySpec,
@@ -16,40 +16,47 @@ from physplug.plugin import (
     JointLoad,
     JointSpec,
     ManySteps,
-    Path,
     PreContact,
     RayCasts,
     ShapeSpec,
     SpatialIndex,
     Surface,
     TouchTuple,
-    WorldGroup,
-    WorldGroups,
     WorldSpec,
 )
-from physplug_builtin._engine import World2
-from physplug_builtin.joints import joint_fields
 from physplug_builtin.settings import BODY_KINDS, engine_settings
 
 if TYPE_CHECKING:
-    from physplug_builtin._engine import _Body, _Outline, _Surface
+    from physplug_builtin._engine import _Body, _Coupling, _Surface, _World
 
-Vec: TypeAlias = tuple[float, float]
+Vec: TypeAlias = tuple[float, ...]
+_Angular: TypeAlias = Any
+"""A rotation, a spin or a torque: a number in 2D, and a tuple in 3D."""
 _Hook: TypeAlias = Callable[[int, int, Vec, Vec], Surface | None]
 
 
-class PlanarDriver(
-    Driver, SpatialIndex, RayCasts, PreContact, ManySteps, ExactSnapshots, WorldGroups
+class EngineDriver(
+    Driver[Any, Any, Any, Any, Any],
+    SpatialIndex[Any],
+    RayCasts[Any],
+    PreContact[Any],
+    ManySteps,
+    ExactSnapshots,
 ):
-    def __init__(self, world: WorldSpec) -> None:
-        self._world = World2()
+    _piece_fields: Callable[[Any], Any]
+    _joint_fields: Callable[[JointSpec[Any]], tuple[Any, _Coupling | None]]
+    _row_shapes: tuple[tuple[int, ...], ...]
+    """Of a position, a rotation, a velocity and a spin."""
+
+    def __init__(self, engine: _World[Any, Any], world: WorldSpec[Any]) -> None:
+        self._world = engine
         self._hook: _Hook | None = None
         # Games make these calls by the thousand, so they go straight to the engine.
         for name in ("pose", "velocity", "is_sleeping", "watched_touches", "touches"):
             setattr(self, name, getattr(self._world, name))
         self.configure(world)
 
-    def configure(self, world: WorldSpec) -> None:
+    def configure(self, world: WorldSpec[Any]) -> None:
         self._world.configure(world.gravity, *engine_settings(world))
 
     def step(self, dt: float) -> None:
@@ -64,34 +71,31 @@ class PlanarDriver(
     def load(self, saved: bytes) -> None:
         self._world.load(saved)
 
-    def replicate(self, count: int, threads: int) -> WorldGroup:
-        from physplug_builtin.batch import PlanarGroup
-
-        return PlanarGroup(self._world, count, threads)
-
     def native(self, kind: str, index: int) -> object:
         """The engine names its bodies and joints by id."""
         return self._world if kind == "world" else index
 
-    def add_body(self, body: int, spec: BodySpec, state: BodyState) -> None:
+    def add_body(
+        self, body: int, spec: BodySpec[Any, Any], state: BodyState[Any, Any, Any]
+    ) -> None:
         self._world.add_body(body, _body_fields(spec), *state)
 
-    def update_body(self, body: int, spec: BodySpec) -> None:
+    def update_body(self, body: int, spec: BodySpec[Any, Any]) -> None:
         self._world.update_body(body, _body_fields(spec))
 
     def remove_body(self, body: int) -> None:
         self._world.remove_body(body)
 
-    def pose(self, body: int) -> tuple[Vec, float]:
+    def pose(self, body: int) -> tuple[Vec, _Angular]:
         return self._world.pose(body)
 
-    def set_pose(self, body: int, position: Vec, rotation: float) -> None:
+    def set_pose(self, body: int, position: Vec, rotation: _Angular) -> None:
         self._world.set_pose(body, position, rotation)
 
-    def velocity(self, body: int) -> tuple[Vec, float]:
+    def velocity(self, body: int) -> tuple[Vec, _Angular]:
         return self._world.velocity(body)
 
-    def set_velocity(self, body: int, velocity: Vec, angular_velocity: float) -> None:
+    def set_velocity(self, body: int, velocity: Vec, angular_velocity: _Angular) -> None:
         self._world.set_velocity(body, velocity, angular_velocity)
 
     def top_speeds(self) -> tuple[float, float]:
@@ -103,11 +107,11 @@ class PlanarDriver(
     def set_sleeping(self, body: int, sleeping: bool) -> None:
         self._world.set_sleeping(body, sleeping)
 
-    def apply_force(self, body: int, force: Vec, torque: float, wake: bool = True) -> None:
+    def apply_force(self, body: int, force: Vec, torque: _Angular, wake: bool = True) -> None:
         self._world.apply_force(body, force, torque, wake)
 
     def apply_impulse(
-        self, body: int, impulse: Vec, angular_impulse: float, wake: bool = True
+        self, body: int, impulse: Vec, angular_impulse: _Angular, wake: bool = True
     ) -> None:
         self._world.apply_impulse(body, impulse, angular_impulse, wake)
 
@@ -115,9 +119,8 @@ class PlanarDriver(
         import numpy as np
 
         n = len(bodies)
-        states = BodyStates(
-            np.empty((n, 2)), np.empty(n), np.empty((n, 2)), np.empty(n), np.empty(n, np.bool_)
-        )
+        p, r, v, w = (np.empty((n, *shape)) for shape in self._row_shapes)
+        states = BodyStates(p, r, v, w, np.empty(n, np.bool_))
         self._world.read_bodies(bodies, *states)
         return states
 
@@ -133,20 +136,24 @@ class PlanarDriver(
     def apply_impulses(self, bodies: Ids, impulses: Floats, angular: Floats, wake: bool) -> None:
         self._world.apply_impulses(bodies, impulses, angular, wake)
 
-    def add_shape(self, shape: int, body: int, spec: ShapeSpec) -> None:
-        self._world.add_shape(shape, body, *_shape_fields(spec))
+    def add_shape(self, shape: int, body: int, spec: ShapeSpec[Any]) -> None:
+        self._world.add_shape(
+            shape, body, list(map(self._piece_fields, spec.pieces)), _surface_fields(spec)
+        )
 
-    def update_shape(self, shape: int, spec: ShapeSpec) -> None:
-        self._world.update_shape(shape, *_shape_fields(spec))
+    def update_shape(self, shape: int, spec: ShapeSpec[Any]) -> None:
+        self._world.update_shape(
+            shape, list(map(self._piece_fields, spec.pieces)), _surface_fields(spec)
+        )
 
     def remove_shape(self, shape: int) -> None:
         self._world.remove_shape(shape)
 
-    def add_joint(self, joint: int, spec: JointSpec) -> None:
-        self._world.add_joint(joint, *joint_fields(spec))
+    def add_joint(self, joint: int, spec: JointSpec[Any]) -> None:
+        self._world.add_joint(joint, *self._joint_fields(spec))
 
-    def update_joint(self, joint: int, spec: JointSpec) -> None:
-        self._world.update_joint(joint, *joint_fields(spec))
+    def update_joint(self, joint: int, spec: JointSpec[Any]) -> None:
+        self._world.update_joint(joint, *self._joint_fields(spec))
 
     def remove_joint(self, joint: int) -> None:
         self._world.remove_joint(joint)
@@ -154,16 +161,16 @@ class PlanarDriver(
     def joint_angle(self, joint: int) -> float:
         return self._world.joint_angle(joint)
 
-    def joint_load(self, joint: int) -> JointLoad:
+    def joint_load(self, joint: int) -> JointLoad[Any, Any]:
         return JointLoad(*self._world.joint_load(joint))
 
     def watch_shape(self, shape: int, watched: bool) -> None:
         self._world.watch_shape(shape, watched)
 
-    def watched_touches(self) -> Iterable[TouchTuple[Vec]]:
+    def watched_touches(self) -> Iterable[TouchTuple[Any]]:
         return self._world.watched_touches()
 
-    def touches(self, body: int | None) -> Iterable[TouchTuple[Vec]]:
+    def touches(self, body: int | None) -> Iterable[TouchTuple[Any]]:
         return self._world.touches(body)
 
     def set_pre_contact(self, hook: _Hook | None) -> None:
@@ -181,7 +188,7 @@ class PlanarDriver(
         return self._world.cast_ray(start, end, mask, sensors, nearest)
 
 
-def _body_fields(spec: BodySpec) -> _Body:
+def _body_fields(spec: BodySpec[Any, Any]) -> _Body:
     return (
         BODY_KINDS[spec.kind],
         spec.mass,
@@ -196,15 +203,9 @@ def _body_fields(spec: BodySpec) -> _Body:
     )
 
 
-def _shape_fields(spec: ShapeSpec) -> tuple[list[_Outline], _Surface]:
-    outlines: list[_Outline] = [
-        (piece.vertices, piece.radius, True, piece.closed)
-        if isinstance(piece, Path)
-        else (piece.vertices, piece.radius, False, False)
-        for piece in spec.pieces
-    ]
+def _surface_fields(spec: ShapeSpec[Any]) -> _Surface:
     bits = spec.filter
-    return outlines, (
+    return (
         spec.friction,
         spec.restitution,
         bits.category,

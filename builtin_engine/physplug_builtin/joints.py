@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from enum import IntEnum
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from physplug.plugin import JointSpec, MotorSpec, SpringSpec
 
 if TYPE_CHECKING:
-    from physplug_builtin._engine import _Coupling, _Drive, _Joint
+    from physplug_builtin._engine import _Coupling, _Drive
 
 
-class _Kind(IntEnum):
-    """The engine's JointKind."""
+class Kind(IntEnum):
+    """The engine's JointKind in 2D."""
 
     PIN = 0
     SLIDER = 1
@@ -28,7 +28,7 @@ class _Kind(IntEnum):
 _NO_LENGTH = 1e-4
 
 
-def _drive(
+def drive(
     limits: tuple[float, float] | None = None,
     motor: MotorSpec | None = None,
     spring: SpringSpec | None = None,
@@ -41,48 +41,46 @@ def _drive(
     return lower, upper, speed, max_effort, stiffness, damping, target, correction
 
 
-_FREE = _drive()
+FREE = drive()
 
 
-def _held_at(value: float, spring: SpringSpec | None, motor: MotorSpec | None = None) -> _Drive:
-    return _drive(None if spring else (value, value), motor, spring, value)
+def held_at(value: float, spring: SpringSpec | None, motor: MotorSpec | None = None) -> _Drive:
+    return drive(None if spring else (value, value), motor, spring, value)
 
 
-def _parts(spec: JointSpec) -> tuple[_Kind, _Drive, _Drive]:
+def parts(spec: JointSpec[Any]) -> tuple[Kind, _Drive, _Drive]:
     """The kind of joint, and its linear and angular drives."""
     match spec.type:
         case "revolute":
-            return _Kind.PIN, _FREE, _drive(spec.limits, spec.motor, spec.spring, spec.target)
+            return Kind.PIN, FREE, drive(spec.limits, spec.motor, spec.spring, spec.target)
         case "prismatic":
-            return _Kind.SLIDER, _drive(spec.limits, spec.motor, spec.spring, spec.target), _FREE
+            return Kind.SLIDER, drive(spec.limits, spec.motor, spec.spring, spec.target), FREE
         case "wheel":
-            return _Kind.WHEEL, _held_at(0.0, spec.spring), _drive(motor=spec.motor)
+            return Kind.WHEEL, held_at(0.0, spec.spring), drive(motor=spec.motor)
         case "weld":
-            return _Kind.PIN, _FREE, _held_at(0.0, spec.spring)
+            return Kind.PIN, FREE, held_at(0.0, spec.spring)
         case "distance" | "rope" if spec.length < _NO_LENGTH and not spec.spring:
-            return _Kind.PIN, _FREE, _FREE
+            return Kind.PIN, FREE, FREE
         case "distance":
-            return _Kind.DISTANCE, _held_at(spec.length, spec.spring), _FREE
+            return Kind.DISTANCE, held_at(spec.length, spec.spring), FREE
         case "rope":
-            return _Kind.DISTANCE, _drive((-inf, spec.length)), _FREE
+            return Kind.DISTANCE, drive((-inf, spec.length)), FREE
         case "friction" | "motor" | "mouse":
             is_free = spec.spring is not None and spec.spring.stiffness + spec.spring.damping == 0
             pull = MotorSpec(0.0, 0.0 if is_free else spec.max_force)
             correction = 1.0 if spec.type == "mouse" and not spec.spring else spec.correction
-            linear = _drive(motor=pull, spring=spec.spring, correction=correction)
-            angular = _drive(motor=MotorSpec(0.0, spec.max_torque), target=spec.target)
-            return _Kind.TETHER, linear, angular
+            linear = drive(motor=pull, spring=spec.spring, correction=correction)
+            angular = drive(motor=MotorSpec(0.0, spec.max_torque), target=spec.target)
+            return Kind.TETHER, linear, angular
         case "pulley":
-            return _Kind.PULLEY, _FREE, _FREE
+            return Kind.PULLEY, FREE, FREE
         case "gear":
-            return _Kind.GEAR, _FREE, _FREE
+            return Kind.GEAR, FREE, FREE
 
 
-def joint_fields(spec: JointSpec) -> tuple[_Joint, _Coupling | None]:
-    kind, linear, angular = _parts(spec)
-    ends = spec.first, spec.second, spec.first_anchor, spec.second_anchor
-    joint = (kind.value, *ends, spec.axis, spec.angle, spec.collide, linear, angular)
-    if kind < _Kind.PULLEY:
-        return joint, None
-    grounds = spec.ground_anchors or ((0.0, 0.0), (0.0, 0.0))
-    return joint, (spec.ratio, spec.length, *grounds, *(spec.geared or (-1, -1)))
+def coupling_fields(spec: JointSpec[Any]) -> _Coupling | None:
+    if spec.type not in ("pulley", "gear"):
+        return None
+    # A gear has no ground anchors, and any two points will do.
+    grounds = spec.ground_anchors or (spec.first_anchor, spec.second_anchor)
+    return spec.ratio, spec.length, *grounds, *(spec.geared or (-1, -1))

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <unordered_map>
 #include <vector>
 
 namespace physplug {
@@ -90,6 +92,25 @@ private:
         }
     }
 
+    // What several share is stored once, at its first mention, and is shared again when read.
+    template <class Shared>
+    void transfer(std::shared_ptr<const Shared>& shared) {
+        const auto next = std::uint32_t(met_.size() + 1);
+        std::uint32_t number =
+            reading_ || !shared ? 0 : numbers_.try_emplace(shared.get(), next).first->second;
+        transfer(number);
+        if (number > next) refuse("it is damaged");
+        if (number == next) {
+            if (reading_) shared = std::make_shared<Shared>();
+            met_.push_back(shared);
+            transfer(const_cast<Shared&>(*shared));
+        } else if (reading_) {
+            shared = number == 0 ? nullptr : std::static_pointer_cast<const Shared>(met_[number - 1]);
+        }
+    }
+
+    std::vector<std::shared_ptr<const void>> met_;
+    std::unordered_map<const void*, std::uint32_t> numbers_;
     bool reading_;
     std::string_view input_;
     std::string output_;

@@ -22,7 +22,7 @@ template <int N>
 void BroadPhase<N>::move(int item, const Box& box) {
     const Box old_box = std::exchange(proxies_[item].box, box.sanitised());
     Tree<N>& tree = tree_of(item);
-    if (old_box.grown(4 * old_box.cost()).overlaps(box)) {
+    if (old_box.grown(8 * old_box.mean_side()).overlaps(box)) {
         tree.move(item, proxies_[item].box);
     } else {  // refitting after a leap would stretch its ancestors across the world
         tree.remove(item);
@@ -135,5 +135,6 @@ void BroadPhase<N>::run(const Search& search, int member) {
 }
 
 template class BroadPhase<2>;
+template class BroadPhase<3>;
 
 }  // namespace physplug

@@ -11,9 +11,12 @@
 #if defined(_MSC_VER)
 #define PHYSPLUG_INLINE __forceinline
 #define PHYSPLUG_FLATTEN
+#define PHYSPLUG_OUTLINE __declspec(noinline)
 #else
 #define PHYSPLUG_INLINE inline __attribute__((always_inline))
 #define PHYSPLUG_FLATTEN __attribute__((flatten))
+// Keeps a long function out of its callers, which shortens the build.
+#define PHYSPLUG_OUTLINE __attribute__((noinline, flatten))
 #endif
 
 #if defined(PHYSPLUG_LANES_SCALAR)
@@ -92,15 +95,25 @@ PHYSPLUG_INLINE void scatter(const Quad& quad, Record* records, const Indices& a
     });
 }
 
+// The same for two rows that follow each other.
+template <class Record>
+PHYSPLUG_INLINE void scatter(const Quad& first, const Quad& second, Record* records, const Indices& at,
+                             std::size_t offset = 0) {
+    scatter(first, records, at, offset), scatter(second, records, at, offset + 4 * sizeof(float));
+}
+
 // `gather` and `scatter` for consecutive records.
 template <class Record>
-PHYSPLUG_INLINE Quad load(const Record* records) {
-    return load_quads([&](int i) { return reinterpret_cast<const float*>(records + i); });
+PHYSPLUG_INLINE Quad load(const Record* records, std::size_t offset = 0) {
+    return load_quads(
+        [&](int i) { return reinterpret_cast<const float*>(records + i) + offset / sizeof(float); });
 }
 
 template <class Record>
-PHYSPLUG_INLINE void store(const Quad& quad, Record* records) {
-    store_quads(quad, [&](int i, auto write) { write(reinterpret_cast<float*>(records + i)); });
+PHYSPLUG_INLINE void store(const Quad& quad, Record* records, std::size_t offset = 0) {
+    store_quads(quad, [&](int i, auto write) {
+        write(reinterpret_cast<float*>(records + i) + offset / sizeof(float));
+    });
 }
 
 }  // namespace physplug::PHYSPLUG_ISA

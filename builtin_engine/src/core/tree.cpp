@@ -189,5 +189,6 @@ void Tree<N>::forget_moves(int id) {
 }
 
 template class Tree<2>;
+template class Tree<3>;
 
 }  // namespace physplug

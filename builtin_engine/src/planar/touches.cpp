@@ -26,7 +26,8 @@ Touch World::describe(const Contact& contact) const {
             std::min(gaps[0], gaps[1])};
 }
 
-std::optional<Touch> World::touch_within(Contact now, float margin) const {
+std::optional<Touch> World::touch_within(const Contact& contact, float margin) const {
+    Contact now = contact;
     const Manifold m = manifold_of(now, margin);
     if (m.count == 0) return {};
     const Body &a = bodies_[now.body_a], &b = bodies_[now.body_b];

@@ -100,7 +100,7 @@ private:
 
     // touches.cpp
     Touch describe(const Contact& contact) const;
-    std::optional<Touch> touch_within(Contact contact, float margin) const;
+    std::optional<Touch> touch_within(const Contact& contact, float margin) const;
 };
 
 }  // namespace physplug::planar

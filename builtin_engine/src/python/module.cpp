@@ -1,5 +1,9 @@
 #include "python/planar_types.h"
 
+namespace physplug::python {
+void bind_spatial_world(nb::module_& module);
+}
+
 namespace {
 
 namespace nb = nanobind;
@@ -29,4 +33,5 @@ NB_MODULE(_engine, module) {
     });
     physplug::python::bind_planar_world(module);
     physplug::python::bind_planar_batch(module);
+    physplug::python::bind_spatial_world(module);
 }

@@ -7,26 +7,12 @@
 #include <nanobind/stl/vector.h>
 
 #include "planar/world.h"
+#include "python/float_tuples.h"
 #include "python/guarded.h"
 
 template <>
-struct nanobind::detail::type_caster<physplug::planar::Vec> {
-    NB_TYPE_CASTER(physplug::planar::Vec, const_name("tuple[float, float]"))
-
-    template <class Flags>
-    bool from_python(handle source, Flags flags, cleanup_list* cleanup) noexcept {
-        make_caster<std::pair<double, double>> pair;
-        if (!pair.from_python(source, flags, cleanup)) return false;
-        const auto [x, y] = pair.operator std::pair<double, double>();
-        value = {float(x), float(y)};
-        return true;
-    }
-
-    static handle from_cpp(physplug::planar::Vec v, rv_policy policy, cleanup_list* cleanup) noexcept {
-        return make_caster<std::pair<double, double>>::from_cpp(std::pair<double, double>(v.x, v.y), policy,
-                                                                cleanup);
-    }
-};
+struct nanobind::detail::type_caster<physplug::planar::Vec>
+    : physplug::python::FloatTuple<physplug::planar::Vec> {};
 
 namespace physplug::python {
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "planar/solver/body_pair.h"
+#include "world/solver/damping.h"
 
 namespace physplug::PHYSPLUG_ISA {
 
@@ -61,14 +62,6 @@ struct BodyBlock {
 private:
     // The clamp matters only for spins so vast that a float cannot count their turns.
     static Real wrapped(Real angle) { return max(-two_pi / 2, min(two_pi / 2, angle - whole_turns(angle))); }
-
-    // Sets `factor` to exp(-c h) and returns (1 - exp(-c h)) / c, from the series of exp(c h).
-    static Real damp(Real c, Real h, Real& factor) {
-        const Real x = min(c * h, 1e6f);
-        const Real series = 1.0f + x * (0.5f + x * (1 / 6.0f + x * (1 / 24.0f + x * (1 / 120.0f))));
-        factor = 1.0f / (1.0f + x * series);
-        return h * series * factor;
-    }
 };
 
 }  // namespace physplug::PHYSPLUG_ISA

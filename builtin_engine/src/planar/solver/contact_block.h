@@ -6,6 +6,7 @@
 #pragma once
 
 #include "planar/solver/body_pair.h"
+#include "world/solver/rebound.h"
 
 namespace physplug::PHYSPLUG_ISA {
 
@@ -148,18 +149,13 @@ private:
         return pair.mass_a + pair.mass_b + pair.inertia_a * a1 * a2 + pair.inertia_b * b1 * b2;
     }
 
-    // A point that pushed in this sub-step, having come in fast enough, is to leave at e times that speed.
     Mask aim_for_rebound(const Step& step, Real (&bias)[2]) const {
         const Motion arrival(pair, step.arrivals);
         Mask bounced{};
         for (int i = 0; i < 2; ++i) {
             const Real approach = -arrival.speed({normal, points[i].arm_a, points[i].arm_b});
-            const Mask lively = (restitution > 0.0f) & (approach > step.restitution_threshold);
-            const Mask bounces = lively & (points[i].impulse > 0.0f);
-            // One that is yet to arrive must not be slowed here, or it would arrive too slowly to bounce.
-            const Real unhindered = select(lively & (bias[i] > 0.0f), bias[i] + 2.0f * approach, bias[i]);
-            bias[i] = select(bounces, -restitution * approach, unhindered);
-            bounced = bounced | bounces;
+            bounced = bounced | aim_point_for_rebound(approach, points[i].impulse, restitution,
+                                                      step.restitution_threshold, bias[i]);
         }
         return bounced;
     }

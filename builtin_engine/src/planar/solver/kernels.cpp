@@ -4,18 +4,18 @@
 #include "planar/solver/contact_block.h"
 #include "planar/solver/joints.h"
 #ifdef PHYSPLUG_LANES_SCALAR
-#include "planar/solver/coupling_block.h"
+#include "planar/solver/coordinate.h"
 #endif
 
 namespace physplug::PHYSPLUG_ISA {
 
 // In the order of JointKind.
 static constexpr Kernels joint_kernels[joint_kind_count] = {
-    kernels_of<Step, JointBlock<Pin>>,       kernels_of<Step, JointBlock<Slider>>,
-    kernels_of<Step, JointBlock<Wheel>>,     kernels_of<Step, JointBlock<Distance>>,
+    kernels_of<Step, JointBlock<Pin>>,         kernels_of<Step, JointBlock<Slider>>,
+    kernels_of<Step, JointBlock<Wheel>>,       kernels_of<Step, JointBlock<Distance>>,
     kernels_of<Step, JointBlock<Tether>>,
 #ifdef PHYSPLUG_LANES_SCALAR
-    kernels_of<Step, CouplingBlock<pulley>>, kernels_of<Step, CouplingBlock<gear>>,
+    kernels_of<Step, PulleyBlock<Coordinate>>, kernels_of<Step, GearBlock<Coordinate>>,
 #endif
 };
 

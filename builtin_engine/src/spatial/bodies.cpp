@@ -1,0 +1,60 @@
+// How a body is placed and turned.
+#include "spatial/world.h"
+
+namespace physplug::spatial {
+namespace {
+
+void set_rotation(Body& body, Quat rotation) {
+    const float norm = rotation.norm();
+    body.rotation = std::abs(norm - 1) < 1e-6f ? rotation : rotation.scaled(1 / std::sqrt(norm));
+    const auto inertia = Symmetric<float>::along(body.rotation * body.principal_axes, body.inverse_moments);
+    body.inertia_diagonal = inertia.diagonal, body.inertia_off = inertia.off;
+}
+
+// Jacobi's method: turns about each axis in turn, by the angle that clears the product of the other two.
+Quaternion<double> diagonalise(Inertia& m) {
+    Quaternion<double> axes{{0, 0, 0}, 1};
+    for (int round = 0; round < 30; ++round) {
+        const int k = round % 3, i = (k + 1) % 3, j = (k + 2) % 3;
+        if (!(std::abs(m[i][j]) > 1e-12 * (m[i][i] + m[j][j]))) continue;
+        const double cot = (m[i][i] - m[j][j]) / (2 * m[i][j]);
+        const double tan = std::copysign(1.0, cot) / (std::abs(cot) + std::sqrt(cot * cot + 1));
+        const double cos = 1 / std::sqrt(tan * tan + 1), sin = tan * cos, ik = m[i][k], jk = m[j][k];
+        m[i][i] += tan * m[i][j], m[j][j] -= tan * m[i][j], m[i][j] = m[j][i] = 0;
+        m[i][k] = m[k][i] = cos * ik + sin * jk, m[j][k] = m[k][j] = cos * jk - sin * ik;
+        const double half_cos = std::sqrt((1 + cos) / 2), half_sin = sin / (2 * half_cos);
+        axes =
+            axes * Quaternion<double>{
+                       half_sin * Vector<double>{double(k == 0), double(k == 1), double(k == 2)}, half_cos};
+    }
+    return axes;
+}
+
+}  // namespace
+
+void World::place(Body& body, Vec position, Quat rotation) {
+    set_rotation(body, rotation);
+    body.centre = position + body.rotation(body.local_centre);
+}
+
+void World::set_inertia(Body& body, const Inertia& inertia) {
+    Inertia moments = inertia;
+    const Quaternion<double> axes = diagonalise(moments);
+    const double nothing = 1e-12 * (moments[0][0] + moments[1][1] + moments[2][2]);
+    const auto inverse = [&](int i) {
+        return moments[i][i] > nothing ? reciprocal(float(moments[i][i])) : 0;
+    };
+    body.principal_axes = {axes.v.as<float>(), float(axes.w)};
+    body.inverse_moments = {inverse(0), inverse(1), inverse(2)};
+    set_rotation(body, body.rotation);
+}
+
+Quat World::rotation_before(const Body& body, Vec turn) {
+    const float angle = length(turn);
+    const auto [cos, sin] = half_angle(std::clamp(angle - whole_turns(angle), -two_pi / 2, two_pi / 2));
+    return Quat{-sin * unit(turn), cos} * body.rotation;
+}
+
+void World::turn_back(Body& body, Vec turn) { set_rotation(body, rotation_before(body, turn)); }
+
+}  // namespace physplug::spatial

@@ -1,0 +1,159 @@
+// The narrow phase: from manifolds to the points that the solver works on.
+#include "world/contacts.h"
+
+#include "spatial/world.h"
+
+namespace physplug::spatial {
+namespace {
+
+// A rolling piece must not be held by a point that it has left behind.
+constexpr float reuse_per_radius = 2e-4f;
+constexpr float same_way = 0.7f;
+
+// Hands each old point's force to the nearest new point, to start the solver from.
+void carry_forces(const Contact& old, Contact& contact) {
+    for (int i = 0; i < old.count; ++i) {
+        int nearest = 0;
+        float least = infinity;
+        for (int j = 0; j < contact.count; ++j) {
+            const Vec between = contact.points[j].on_a - old.points[i].on_a;
+            if (dot(between, between) < least) least = dot(between, between), nearest = j;
+        }
+        contact.normal_force[nearest] += old.normal_force[i];
+    }
+    contact.friction_force += old.friction_force, contact.twist_force += old.twist_force;
+}
+
+}  // namespace
+
+// A bound on how far the pieces have moved against each other since the contact's points were found.
+float World::drift(const Contact& contact, const Body& a, const Body& b) {
+    const Vec slid = a.rotation.undo(b.centre - a.centre) - contact.offset;
+    const Quat turn = a.rotation.undo(b.rotation), turned{turn.v - contact.turn.v, turn.w - contact.turn.w};
+    return length(slid) + 2 * std::sqrt(turned.norm()) * contact.reach;
+}
+
+void World::clear_forces(Contact& contact) {
+    for (float& force : contact.normal_force) force = 0;
+    contact.friction_force = {}, contact.twist_force = contact.impulse = 0;
+}
+
+bool World::can_touch(const Piece& a, const Piece& b) {
+    return std::max(a.convex.form, b.convex.form) >= Form::hull;
+}
+
+// Of two alike the larger comes first, as its turning then moves the other less than the other's would it.
+bool World::comes_first(const Piece& a, const Piece& b) {
+    return a.convex.form != b.convex.form ? a.convex.form < b.convex.form
+                                          : a.convex.inner_radius > 1.5f * b.convex.inner_radius;
+}
+
+void World::fetch(const Contact& contact, const Piece& a, const Piece& b) {
+    prefetch(&contact.friction), prefetch(contact.points), prefetch(contact.points + 2);
+    for (const Convex* convex : {&a.convex, &b.convex}) prefetch(convex), prefetch(&convex->hull);
+}
+
+Gap World::gap_between(const Convex& own, const Pose& own_pose, const Convex& other, const Pose& other_pose,
+                       int part) {
+    if (own.form < Form::hull) return {infinity, {}, {}};
+    const bool flip = other.form < own.form;
+    const Pose &at_a = flip ? other_pose : own_pose, &at_b = flip ? own_pose : other_pose;
+    const Manifold m = nearest_approach(flip ? other : own, part, flip ? own : other, at_a.undo(at_b));
+    const Vec normal = at_a.rotation(m.normal);
+    return {m.separation, at_a(m.points[0].on_b), flip ? -normal : normal};
+}
+
+void World::find_patches(const Contact& contact, float margin, Patches& patches) const {
+    const Pose pose = relative_pose(bodies_[contact.body_a], bodies_[contact.body_b]);
+    collide(pieces_[contact.piece_a].convex, pieces_[contact.piece_b].convex, pose, margin, patches);
+    if (contact.sensor) patches.count = 1;
+}
+
+// Finds a contact's points afresh. Tells if it needs `settle_contact`.
+bool World::recollide(int id, float dt) {
+    Contact& contact = contacts_[id];
+    if (contact.follows) return false;
+    if (is_over(contact)) return true;
+    const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
+    const Convex &convex_a = pieces_[contact.piece_a].convex, &convex_b = pieces_[contact.piece_b].convex;
+    const float margin = contact.sensor ? 0 : contact_margin;
+    Patches patches;
+    find_patches(contact, margin, patches);
+    const float separation = patches.patch[0].separation;
+    const auto grazes = [&](const Manifold& m) {
+        return m.count > 0 && m.curved &&
+               only_grazes(m, convex_a.rounding() + convex_b.rounding(),
+                           dt * a.rotation.undo(b.velocity - a.velocity));
+    };
+    patches.count = int(std::remove_if(patches.patch, patches.patch + patches.count, grazes) - patches.patch);
+    if (patches.count == 0) patches.count = 1, patches.patch[0].count = 0;
+    const Manifold& deepest = patches.patch[0];
+
+    contact.offset = a.rotation.undo(b.centre - a.centre), contact.turn = a.rotation.undo(b.rotation);
+    contact.reach =
+        convex_b.rounding() + (b.kind == BodyKind::fixed ? convex_b.farthest_from(b.local_centre) : b.reach);
+    const float thickness = convex_b.inner_radius;
+    if (std::exchange(contact.is_new, false))
+        contact.tolerated_overlap = overlap_to_tolerate(deepest, a, b, thickness);
+    contact.tolerated_overlap =
+        deepest.count > 0 ? std::max(contact.tolerated_overlap - easing_speed * dt, 0.0f) : 0;
+    const float reuse = convex_b.form == Form::hull
+                            ? std::min(reuse_distance, reuse_per_thickness * thickness)
+                            : reuse_per_radius * thickness;
+    const bool changes_each_step = deepest.count > 0 && (contact.hooked || contact.tolerated_overlap > 0);
+    contact.tolerance = changes_each_step ? -1 : std::max(reuse, separation - margin);
+    return share_patches(id, patches) && !contact.sensor;
+}
+
+// Gives each contact of a chain its patch, and the forces of the old patches that are most like it.
+bool World::share_patches(int id, const Patches& patches) {
+    Contact& first = contacts_[id];
+    const Body &a = bodies_[first.body_a], &b = bodies_[first.body_b];
+    alignas(Contact) std::byte memory[Patches::capacity * sizeof(Contact)];  // not worth clearing
+    Contact *old = reinterpret_cast<Contact*>(memory), *chain[Patches::capacity];
+    int old_count = 0, count = 0;
+    bool changed = false;
+    for (int link = id; link != none; link = contacts_[link].next_patch) {
+        Contact& contact = contacts_[link];
+        const bool touched = contact.count > 0,
+                   touches = count < patches.count && patches.patch[count].count > 0;
+        if (touched) new (old + old_count++) Contact(contact);
+        clear_forces(contact);
+        contact.count = 0, contact.tolerated_overlap = first.tolerated_overlap;
+        if (touches) store_points(patches.patch[count], a, b, contact), chain[count++] = &contact;
+        changed |= touched != touches || (touches && (contact.hooked || !graph_.contacts[link].binds));
+    }
+    for (const Contact& from : std::span(old, count > 0 ? old_count : 0)) {
+        Contact& to = **std::ranges::max_element(
+            std::span(chain, count), {}, [&](const Contact* c) { return dot(c->normal, from.normal); });
+        if (dot(to.normal, from.normal) > same_way) carry_forces(from, to);
+    }
+    first.lacks_patches = patches.count > std::max(count, 1);
+    return changed || first.lacks_patches;
+}
+
+void World::settle_contact(int id, const Hook& hook) {
+    for (int links = 1, last = id; contacts_[id].lacks_patches && links < Patches::capacity; ++links) {
+        if (contacts_[last].next_patch == none) {
+            const Contact& first = contacts_[id];
+            const int added = contacts_.add({.body_a = first.body_a,
+                                             .body_b = first.body_b,
+                                             .tolerance = infinity,
+                                             .piece_a = first.piece_a,
+                                             .piece_b = first.piece_b,
+                                             .follows = true});
+            mix_surfaces(contacts_[added]);
+            graph_.connect(graph_.contacts, added, contacts_[id].body_a, contacts_[id].body_b, 0);
+            contacts_[last].next_patch = added;
+            recollide(id, last_dt_);
+        }
+        last = contacts_[last].next_patch;
+    }
+    for (int link = id; link != none; link = contacts_[link].next_patch)
+        BasicWorld::settle_contact(link, hook);
+    if (!is_over(contacts_[id])) return;
+    for (int link = contacts_[id].next_patch; link != none; link = contacts_[link].next_patch)
+        remove_contact(link);
+}
+
+}  // namespace physplug::spatial

@@ -1,0 +1,158 @@
+// The records that the solver's kernels read and write.
+//
+// Kernels move floats four at a time, so fields stand in rows of four, and a row's order matters.
+#pragma once
+
+#include "spatial/algebra.h"
+#include "world/records.h"
+
+namespace physplug::spatial {
+
+inline constexpr Quat no_turn{{0, 0, 0}, 1};
+inline constexpr int max_points = 4;
+
+struct alignas(64) Body {
+    Vec centre{};
+    float inverse_mass = 0;
+
+    Quat rotation = no_turn;
+
+    Vec inertia_diagonal{};  // this and `inertia_off` are the inverse inertia, in the world's axes
+    int slot = -1;           // its place in the arrays of a Step
+
+    Vec inertia_off{};
+    float reach = 0;  // from the centre to the farthest vertex
+
+    Vec velocity{};
+    float gravity_scale = 0;
+
+    Vec spin{};
+    float linear_damping = 0;
+
+    Vec force{};
+    float slack = 0;  // how far any point may move before a piece can leave its broad-phase box
+
+    Vec torque{};
+    float angular_damping = 0;
+
+    Quat principal_axes = no_turn;
+
+    Vec inverse_moments{};
+    float thickness = 0;  // the least inner radius of its pieces
+
+    Vec local_centre{};
+    int first_shape = -1;
+
+    BodyKind kind = BodyKind::fixed;
+    bool exists = false, enabled = false, bullet = false, can_sleep = false;
+    bool dozing = false;  // it was made asleep, and has not been through a step
+};
+
+// Where two pieces are near each other, along one normal. The points are kept in the bodies' frames,
+// relative to their centres, so they stay good while the bodies barely move against each other.
+//
+// A mesh may touch a piece along several normals. The pair's first contact then leads a chain of further
+// patches, and finds their points with its own.
+struct alignas(64) Contact {
+    int body_a, body_b;
+    float tolerance = -1;  // the relative motion up to which the points are reused
+    float reach = 0;       // how far a radian of relative turning moves the pieces
+
+    Vec offset{};  // B's pose in A's frame when the points were found
+    int next_patch = -1;
+
+    Quat turn = no_turn;
+
+    int piece_a, piece_b;
+    bool sensor = false, hooked = false, vetoed = false, is_new = true;
+    std::int16_t count = 0;
+    bool follows = false, lacks_patches = false;
+
+    float friction = 0, restitution = 0, surface_speed = 0;
+    float impulse = 0;  // along the normal, over the last step
+
+    Vec normal{};  // from A to B, in A's frame
+    float tolerated_overlap = 0;
+
+    float normal_force[max_points]{};
+
+    Vec friction_force{};  // in the world's axes
+    float twist_force = 0;
+
+    // Spare points repeat the first.
+    struct Point {
+        Vec on_a;
+        float exists;  // 0 or 1
+        Vec on_b;
+        float unused;
+    } points[max_points]{};
+};
+
+// Joints are grouped by what they lock. Their drives make the rest of the difference.
+enum JointKind : int {
+    ball,
+    socket,  // a ball with limits, a motor or a spring
+    hinge,   // revolute and weld
+    universal,
+    slider,
+    wheel,
+    distance,  // and rope
+    tether,    // friction and mouse
+    pulley,
+    gear,
+    joint_kind_count
+};
+
+struct JointLoad {
+    Vec force{};
+    float motor_effort = 0;
+    Vec torque{};
+};
+
+struct alignas(64) Joint {
+    int body_a = -1, body_b = -1;
+    float steering = 0;
+    JointKind kind = ball;
+
+    Vec anchor_a{};  // from the bodies' origins
+    float ratio = 1;
+
+    Vec anchor_b{};
+    float total = 0;  // first + ratio * second
+
+    float lock_force[8]{};  // a linear and an angular row
+
+    JointLoad load;   // on B, averaged over the last step
+    float angle = 0;  // after the last step; it tells the whole turns
+
+    Vec axis{};  // the x of `frame_a`
+    bool exists = false, collide = false;
+    std::int16_t unused = 0;
+
+    Quat frame_a = no_turn, frame_b = no_turn;  // in the bodies' frames. At rest they meet.
+
+    Drive angular, linear;
+    Drive second;  // a universal joint's second angle, or a socket's swing
+    Drive rest;    // a socket's spring
+
+    Vec ground_a{}, ground_b{};  // of a pulley
+    int geared[2]{-1, -1};
+
+    // The drive that has the motor.
+    const Drive& driven() const { return kind == slider ? linear : angular; }
+};
+
+// An awake body within a step. Positions count from the step's start, which keeps them precise.
+struct alignas(32) Velocity {
+    alignas(16) Vec linear;
+    alignas(16) Vec spin;
+};
+struct Shift {
+    alignas(16) Vec moved{};
+    alignas(16) Vec turned{};  // the spin's integral
+    alignas(16) Quat turn = no_turn;
+};
+
+using Step = BasicStep<Vec, Body, Contact, Joint, Velocity, Shift>;
+
+}  // namespace physplug::spatial

@@ -1,0 +1,56 @@
+// Contacts as they are reported.
+#include "spatial/world.h"
+
+namespace physplug::spatial {
+
+// From the contact's stored points, of which it must have some.
+Touch World::describe(const Contact& contact) const {
+    const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
+    const Vec normal = a.rotation(contact.normal);
+    Vec points[max_points];
+    float gaps[max_points], least = infinity;
+    for (int i = 0; i < contact.count; ++i) {
+        const Vec on_a = a.rotation(contact.points[i].on_a);
+        const Vec between = (b.centre - a.centre) + (b.rotation(contact.points[i].on_b) - on_a);
+        points[i] = on_a + 0.5f * between, least = std::min(least, gaps[i] = dot(between, normal));
+    }
+    // Faces that lie flat on each other touch in the middle; otherwise the deepest point does.
+    Vec sum{};
+    float count = 0;
+    for (int i = 0; i < contact.count; ++i) {
+        if (!(gaps[i] - least >= 5 * touching_gap)) sum += points[i], ++count;
+    }
+    const Vec point = a.centre + (1 / count) * sum;
+    return {pieces_[contact.piece_a].shape,
+            pieces_[contact.piece_b].shape,
+            point,
+            normal,
+            dot(velocity_at(a, point) - velocity_at(b, point), normal),
+            contact.impulse,
+            least};
+}
+
+// Of a mesh's patches, each contact reports the one that looks most like its own.
+std::optional<Touch> World::touch_within(const Contact& contact, float margin) const {
+    if (contact.follows && contact.count == 0) return {};
+    Patches patches;
+    find_patches(contact, margin, patches);
+    const std::span found(patches.patch, patches.count);
+    const Manifold& m = *std::ranges::max_element(
+        found, {}, [&](const Manifold& patch) { return dot(patch.normal, contact.normal); });
+    if (m.count == 0 || (contact.follows && dot(m.normal, contact.normal) < 0.9f)) return {};
+    Contact now = contact;
+    store_points(m, bodies_[now.body_a], bodies_[now.body_b], now);
+    return describe(now);
+}
+
+void World::store_points(const Manifold& m, const Body& a, const Body& b, Contact& contact) {
+    const Pose b_in_a{a.local_centre + a.rotation.undo(b.centre - a.centre), a.rotation.undo(b.rotation)};
+    for (int i = 0; i < m.count; ++i)
+        contact.points[i] = {m.points[i].on_a - a.local_centre, 1, b_in_a.undo(m.points[i].on_b), 0};
+    for (int i = m.count; i < max_points; ++i)
+        contact.points[i] = contact.points[0], contact.points[i].exists = 0;
+    contact.normal = m.normal, contact.count = std::int16_t(m.count);
+}
+
+}  // namespace physplug::spatial

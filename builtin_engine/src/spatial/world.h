@@ -1,0 +1,103 @@
+// A 3D world: the geometry that BasicWorld leaves open.
+#pragma once
+
+#include "spatial/manifold.h"
+#include "spatial/records.h"
+#include "world/basic_world.h"
+
+namespace physplug::spatial {
+
+struct Piece {
+    int body, shape, next;
+    Convex convex;
+
+    bool has_form_of(const Piece& other) const { return convex == other.convex; }
+    void transfer(Archive& archive) { archive(body, shape, next, convex); }
+};
+
+using Inertia = std::array<std::array<double, 3>, 3>;
+using Touch = BasicTouch<Vec>;
+using Gap = BasicGap<Vec>;
+class World;
+
+struct Space {
+    static constexpr int dimensions = 3, joint_kind_count = spatial::joint_kind_count;
+    static constexpr JointKind slider = spatial::slider, pulley = spatial::pulley, gear = spatial::gear;
+    using Spin = spatial::Vec;
+    using Attitude = Quat;
+    using Inertia = spatial::Inertia;
+    using Outline = spatial::Convex;  // the world adds the skin and the inner radius
+    using World = spatial::World;
+    using Vec = spatial::Vec;
+    using Pose = spatial::Pose;
+    using Convex = spatial::Convex;
+    using Piece = spatial::Piece;
+    using Body = spatial::Body;
+    using Contact = spatial::Contact;
+    using Joint = spatial::Joint;
+    using Velocity = spatial::Velocity;
+    using Shift = spatial::Shift;
+};
+
+}  // namespace physplug::spatial
+
+extern template class physplug::BasicWorld<physplug::spatial::Space>;
+
+namespace physplug::spatial {
+
+class World : public BasicWorld<Space> {
+public:
+    Quat attitude(int id) const { return body(id).rotation; }
+    double joint_angle(int id) const;
+
+private:
+    friend BasicWorld;
+
+    static KernelSets kernel_sets();
+
+    // bodies.cpp
+    static void place(Body& body, Vec position, Quat rotation);
+    static void set_inertia(Body& body, const Inertia& inertia);
+    static Vec spin_from(const Body& body, Vec impulse) {
+        return Symmetric<float>{body.inertia_diagonal, body.inertia_off}(impulse);
+    }
+    static Vec whirl(Vec spin, Vec arm) { return cross(spin, arm); }
+    static Vec& turned(const Step& step, int slot) { return step.shifts[slot].turned; }
+    static Quat rotation_before(const Body& body, Vec turn);
+    static void turn_back(Body& body, Vec turn);
+
+    // shapes.cpp
+    std::vector<Piece> cut_into_pieces(const std::vector<Convex>& outlines) const;
+    template <class Visit>
+    static void for_each_part(const Convex& convex, const Body& body, const Box& near, Visit visit) {
+        if (convex.form != Form::mesh) return visit(none);
+        convex.mesh->tree.query(pose_of(body)(convex.local).undo(Pose{})(near).grown(convex.skin), visit);
+    }
+
+    // joints.cpp
+    void take_reference(Joint&) const {}
+    static bool retune_drives(Joint& tuned, const Joint& changed);
+    Quat joint_turn(const Joint& joint) const;
+    JointReading joint_coordinate(int id) const;
+    float misfit(int id) const;
+
+    // contacts.cpp
+    static float drift(const Contact& contact, const Body& a, const Body& b);
+    static void clear_forces(Contact& contact);
+    static bool can_touch(const Piece& a, const Piece& b);
+    static bool comes_first(const Piece& a, const Piece& b);
+    static void fetch(const Contact& contact, const Piece& a, const Piece& b);
+    static Gap gap_between(const Convex& own, const Pose& own_pose, const Convex& other,
+                           const Pose& other_pose, int part);
+    void find_patches(const Contact& contact, float margin, Patches& patches) const;
+    bool recollide(int id, float dt);
+    bool share_patches(int id, const Patches& patches);
+    void settle_contact(int id, const Hook& hook);
+
+    // touches.cpp
+    Touch describe(const Contact& contact) const;
+    std::optional<Touch> touch_within(const Contact& contact, float margin) const;
+    static void store_points(const Manifold& m, const Body& a, const Body& b, Contact& contact);
+};
+
+}  // namespace physplug::spatial

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/lanes.h"
+
+namespace physplug::PHYSPLUG_ISA {
+
+// Sets `factor` to exp(-c h) and returns (1 - exp(-c h)) / c, from the series of exp(c h).
+PHYSPLUG_INLINE Real damp(Real c, Real h, Real& factor) {
+    const Real x = min(c * h, 1e6f);
+    const Real series = 1.0f + x * (0.5f + x * (1 / 6.0f + x * (1 / 24.0f + x * (1 / 120.0f))));
+    factor = 1.0f / (1.0f + x * series);
+    return h * series * factor;
+}
+
+}  // namespace physplug::PHYSPLUG_ISA
