@@ -405,8 +405,8 @@ class World(ABC, Generic[V, R, A]):
         """Go on with another engine, keeping every handle and handler."""
 
     @abstractmethod
-    def draw(self, surface: Any, **options: Any) -> None:
-        """Draw onto a pygame surface, as `physplug.render.draw` does."""
+    def draw(self, surface: Any, **options: Any) -> Any:
+        """Draw onto a pygame surface and return its viewport, as `physplug.render.draw` does."""
 
 
 World3D: TypeAlias = World[Vec3, Quaternion, Vec3]

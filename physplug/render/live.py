@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
@@ -11,6 +11,7 @@ from physplug.api.world import AnyWorld
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
 from physplug.model.scene import Scene
+from physplug.model.vectors import Vec2
 from physplug.render.camera import Camera, FlatCamera, camera_on
 from physplug.render.colors import DARK, LIGHT
 from physplug.render.compose import TRAIL_SECONDS, Moment, compose
@@ -22,6 +23,7 @@ from physplug.render.sketch import Array, Sketch
 from physplug.render.sketching import in_pixels, sketch_of
 
 _CONTACT = (226, 48, 72, 255)
+_SPARE_ROWS = 100
 
 
 class Tracker:
@@ -35,7 +37,8 @@ class Tracker:
 
     def __init__(self, world: AnyWorld, *, joints: bool = True) -> None:
         self.joints = joints
-        self._makeup: object = None
+        self._makeup: _Makeup | None = None
+        self._rows: dict[object, int] = {}
         self._history: deque[tuple[float, Array]] = deque()
         moment = self.moment(world)
         still = Film("", self.scene, self.sketch, np.array([moment.time]), moment.poses[None])
@@ -45,23 +48,55 @@ class Tracker:
         """How far the actor that the camera follows has come."""
 
     def moment(self, world: AnyWorld) -> Moment:
-        makeup = _makeup(world), self.joints
+        makeup = _Makeup.of(world, self.joints)
         if makeup != self._makeup:
-            self.scene, self._makeup = world.to_scene(), makeup
-            self.sketch = sketch_of(self.scene, joints=self.joints)
+            if not self._extended(world, makeup):
+                self.scene = world.to_scene()
+                self.sketch = sketch_of(self.scene, joints=self.joints)
+                self._rows = {actor: row for row, actor in enumerate(makeup.actors)}
+            self._makeup = makeup
         state = world.state(interpolated=True)
-        poses = poses_of(
-            state.positions[None], state.rotations[None], self.scene.zones, np.zeros(1)
-        )[0]
-        for row, zone in enumerate(world.zones, len(state.actors)):
+        *living, at_rest = poses_of(state.positions[None], state.rotations[None], (), np.zeros(1))[
+            0
+        ]
+        poses = np.full((len(self.sketch.fixed), len(at_rest)), np.nan)
+        poses[list(self._rows.values())] = np.reshape(living, (-1, len(at_rest)))
+        first_zone = len(self.scene.actors)
+        poses[first_zone : first_zone + len(world.zones) + 1] = at_rest
+        for row, zone in enumerate(world.zones, first_zone):
             followed = 0.0 if zone.follow is None else zone.follow.position
             poses[row, : world.dimensions] = np.add(zone.position, followed)
         return Moment(world.time, poses, self._paths(world.time, poses))
 
+    def _extended(self, world: AnyWorld, makeup: "_Makeup") -> bool:
+        """Patch the sketch if only loose actors have come and gone, as a game's bullets do."""
+        old, rows = self._makeup, len(self.sketch.fixed) if self._makeup else 0
+        if old is None or old.rest != makeup.rest or rows > 2 * len(makeup.actors) + _SPARE_ROWS:
+            return False
+        if any(old.actors.get(actor, looks) != looks for actor, looks in makeup.actors.items()):
+            return False
+        newcomers = [actor for actor in world.actors if ref(actor) not in old.actors]
+        if any(actor.kind == "static" for actor in newcomers):
+            return False
+        if newcomers:
+            descriptions = [actor.description for actor in newcomers]
+            scene = Scene(
+                gravity=self.scene.gravity,
+                units_per_meter=self.scene.units_per_meter,
+                folder=self.scene.folder,
+                actors=descriptions,
+            )
+            self.sketch = self.sketch.with_rows_of(sketch_of(scene))
+        known = self._rows | {ref(actor): row for row, actor in enumerate(newcomers, rows)}
+        self._rows = {actor: known[actor] for actor in makeup.actors}
+        return True
+
     def drift_at(self, moment: Moment) -> Array:
-        if self.shot.start is not None and self._followed in self.sketch.names:
-            row = self.sketch.names.index(self._followed)
-            self.drift = moment.poses[row, : self.sketch.dimensions] - self.shot.start
+        if self.shot.start is not None:
+            for row in self._rows.values():
+                if self.sketch.names[row] == self._followed:
+                    self.drift = moment.poses[row, : self.sketch.dimensions] - self.shot.start
+                    break
         return self.drift
 
     def _paths(self, time: float, poses: Array) -> list[Array]:
@@ -76,16 +111,20 @@ class Tracker:
         return list(np.stack([past for _, past in history], axis=1))
 
 
-def _makeup(world: AnyWorld) -> object:
-    return (
-        [
-            (ref(actor), actor.kind, actor.name, [(s.geometry, s.sensor) for s in actor.shapes])
+class _Makeup(NamedTuple):
+    actors: dict[object, object]
+    """How each looks, by a weak reference to it."""
+    rest: object
+
+    @staticmethod
+    def of(world: AnyWorld, joints: bool) -> "_Makeup":
+        actors: dict[object, object] = {
+            ref(actor): (actor.kind, actor.name, [(s.geometry, s.sensor) for s in actor.shapes])
             for actor in world.actors
-        ],
-        [(ref(joint), joint.type == "mouse" and joint.point) for joint in world.joints],
-        [ref(zone) for zone in world.zones],
-        len(world.affectors),
-    )
+        }
+        links = [(ref(joint), joint.type == "mouse" and joint.point) for joint in world.joints]
+        zones = [ref(zone) for zone in world.zones]
+        return _Makeup(actors, (joints and links, zones, len(world.affectors)))
 
 
 def contact_marks(world: AnyWorld, camera: Camera) -> Iterator[Mark]:
@@ -106,6 +145,22 @@ def contact_marks(world: AnyWorld, camera: Camera) -> Iterator[Mark]:
         yield Disc(start, 2.5, _CONTACT)
 
 
+class Viewport:
+    """Between the world and the pixels of a surface, as it was drawn."""
+
+    def __init__(self, camera: Camera) -> None:
+        self._camera = camera
+
+    def to_world(self, pixel: Sequence[float]) -> Any:
+        """The point under a pixel. In 3D, that at the depth of the middle of the view."""
+        point = self._camera.point_at(tuple(checks.vec2(pixel, "pixel")))
+        return checks.vector(point.tolist(), "The point")
+
+    def to_screen(self, point: Sequence[float]) -> Vec2:
+        checked = checks.sequence(checks.vector(point, "point"), "point", len(self._camera.up))
+        return Vec2(*self._camera.project(np.array([checked]))[0].tolist())
+
+
 _trackers: WeakKeyDictionary[AnyWorld, Tracker] = WeakKeyDictionary()
 
 
@@ -118,7 +173,7 @@ def draw(
     contacts: bool = False,
     clear: bool = False,
     dark: bool = False,
-) -> None:
+) -> Viewport:
     """Draw a world onto a pygame surface, over what is there unless `clear`.
 
     `window` is the lower and upper corner of the part to show. Without it, a world in pixels is
@@ -135,14 +190,14 @@ def draw(
     tracker, theme = _trackers[world], DARK if dark else LIGHT
     tracker.joints = joints
     moment = tracker.moment(world)
-    if 0 in surface.get_size():
-        return
-    camera = _camera(tracker, moment, surface.get_size(), window)
+    width, height = surface.get_size()
+    camera = _camera(tracker, moment, (width or 1, height or 1), window)
     if clear:
         surface.fill(theme("background"))
     paint(surface, compose(tracker.sketch, moment, camera, theme))
     if contacts:
         paint(surface, contact_marks(world, camera))
+    return Viewport(camera)
 
 
 def _camera(

@@ -109,7 +109,8 @@ class _Report:
                     _duration(engine.step_seconds),
                 ]
             )
-            notes += [f"<li>{self._engine(name)} {escaped(note)}</li>" for note in engine.warnings]
+            own = (note.removeprefix(f"{name} ") for note in engine.warnings)
+            notes += [f"<li>{self._engine(name)} {escaped(note)}</li>" for note in own]
         heads = ["Engine", "Energy drift", "Deepest overlap", "Worst joint error", "Time a step"]
         warnings = f'<ul class="notes">{"".join(notes)}</ul>' if notes else ""
         return _section("Engines", _table(heads, rows, numeric=range(1, 5)) + warnings)

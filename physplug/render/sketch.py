@@ -89,6 +89,23 @@ class Sketch:
     def world_row(self) -> int:
         return len(self.fixed) - 1
 
+    def with_rows_of(self, other: "Sketch") -> "Sketch":
+        """Both in one, with the other's rows after all of ours. `world_row` is then lost."""
+        first = len(self.fixed)
+        figures = [
+            figure._replace(pins=[(first + row, point) for row, point in figure.pins])
+            for figure in other.figures
+        ]
+        return Sketch(
+            self.dimensions,
+            np.concatenate([self.fixed, other.fixed]),
+            self.up,
+            [*self.names, *[None] * (first - len(self.names)), *other.names],
+            self.figures + figures,
+            self.solids + [solid._replace(row=first + solid.row) for solid in other.solids],
+            self.trails + [(first + row, paint) for row, paint in other.trails],
+        )
+
     @cached_property
     def pins(self) -> tuple[Indices, Array, Indices]:
         """The row and point of every figure's pins, and where each figure's start."""

@@ -398,10 +398,10 @@ class LiveWorld(AnyWorld):
         if backend != self.backend:
             installation.switch_backend(self._core, ready_backend(backend)[0])
 
-    def draw(self, surface: Any, **options: Any) -> None:
+    def draw(self, surface: Any, **options: Any) -> Any:
         from physplug.render import draw
 
-        draw(self, surface, **options)
+        return draw(self, surface, **options)
 
     def _repr_html_(self) -> str:
         from physplug.render import notebook_html

@@ -82,3 +82,26 @@ def test_drawing_does_not_keep_a_world_alive(drawn):
 def test_what_is_no_surface_is_refused(pygame):
     with pytest.raises(pp.InvalidValueError, match="Surface"):
         pp.system("builtin").create_world().draw("screen")
+
+
+@pytest.mark.parametrize("name", ["floating-boxes", "cradle", "orbits"])
+def test_bullets_that_come_and_go_leave_the_picture_of_a_fresh_copy(drawn, name):
+    world = pp.system("builtin").create_world(pp.load(name))
+    window = (-6, -4), (6, 5)
+    drawn(world, window=window)
+    bullets = []
+    for shot in range(4):
+        position = shot - 5, 4.5
+        bullets.append(world.create_dynamic_actor(pp.Circle(0.3), position=position, style=STYLE))
+        drawn(world, window=window)
+    bullets[1].destroy()
+    next(actor for actor in world.actors if actor.kind == "dynamic").destroy()
+    fresh = pp.system("builtin").create_world(world.to_scene())
+    assert (drawn(world, window=window) == drawn(fresh, window=window)).all()
+
+
+def test_the_viewport_goes_between_pixels_and_metres(pygame):
+    world = pp.system("builtin").create_world()
+    viewport = world.draw(pygame.Surface((400, 300)), window=((0, 0), (8, 6)))
+    assert viewport.to_world((100, 50)) == pytest.approx((2, 5))
+    assert viewport.to_screen((2, 5)) == pytest.approx((100, 50))
