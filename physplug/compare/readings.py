@@ -131,6 +131,12 @@ def _joints(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, _Slack
         if seconds < _SECONDS_TO_SETTLE and frame < len(judgement.times) - 1:
             continue
         travel = _ANGLE._replace(least=judgement.tolerance)
+        effort = _EFFORT
+        if quantity == "angle":
+            # Moving the two actors' weight by the tolerance changes a torque by this much.
+            mass = sum(first.bodies[e].mass for e in (entry.first, entry.second) if e is not None)
+            weight = mass * math.hypot(*first.recording.scene.gravity)
+            effort = effort._replace(least=max(effort.least, weight * judgement.tolerance))
         for label, array, divisor, slack in (
             (
                 f"{name}.{quantity}",
@@ -138,7 +144,7 @@ def _joints(judgement: Judgement) -> Iterator[tuple[str, _Samples, float, _Slack
                 1.0,
                 _ANGLE if quantity == "angle" else travel,
             ),
-            (f"mean({name}.motor_effort)", "motor_impulses", float(seconds), _EFFORT),
+            (f"mean({name}.motor_effort)", "motor_impulses", float(seconds), effort),
         ):
             samples = {
                 backend: [read(trial, array, key, frame) / (divisor or 1) for trial in its]

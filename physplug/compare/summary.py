@@ -145,7 +145,7 @@ def summary(comparison: Comparison) -> str:
         f"{name} did not run ({f.kind}): {f.reason}" for name, f in comparison.failures.items()
     ]
     for name, engine in comparison.engines.items():
-        notes += (f"{name}: {warning}" for warning in engine.warnings)
+        notes += (w if w.startswith(f"{name} ") else f"{name}: {w}" for w in engine.warnings)
     lines += ["", *notes] if notes else []
     return "\n".join(map(printable, lines))
 

@@ -30,8 +30,10 @@ DEFAULT_TOLERANCE = 0.05
 
 # A long or crowded run keeps every second frame, then every fourth, to stay within these.
 _MOST_FRAMES, _FEWEST_FRAMES, _MOST_POSES = 1300, 160, 400_000
-# Contacts and masses are slow to read, so with more actors than this they are read less often.
-_MOST_ACTORS_A_FRAME = 250
+# Contacts, masses and joints' errors are slow to read, so a world with more actors and joints than
+# this has them read less often.
+_MOST_READS_A_FRAME = 40
+_MOST_FRAMES_UNREAD = 9
 # No backend's default is higher, so a multiple of this is finer on all of them.
 _USUAL_SUBSTEPS = 4
 
@@ -189,7 +191,8 @@ class _Watcher:
     def _sample(self) -> None:
         world, joints = self._world, self._world.joints
         frame = self._updated_cast().frame()
-        thorough = (self._frames - 1) % (1 + len(frame.columns) // _MOST_ACTORS_A_FRAME) == 0
+        unread = (len(frame.columns) + len(joints)) // _MOST_READS_A_FRAME
+        thorough = (self._frames - 1) % (1 + min(unread, _MOST_FRAMES_UNREAD)) == 0
         self._frames += 1
         if thorough:
             self._masses.clear()
@@ -202,9 +205,9 @@ class _Watcher:
                 energy_of(world, self._masses) if self._detailed else math.nan,
             )
         )
-        if self._detailed and self._steps:
+        if self._detailed and self._steps and thorough:
             self._joint_error = max([self._joint_error, *(joint.error for joint in joints)])
-            contacts = world.contacts if self._sees_contacts and thorough else ()
+            contacts = world.contacts if self._sees_contacts else ()
             self._overlap = max([self._overlap, *(-contact.separation for contact in contacts)])
         room = min(_MOST_FRAMES, max(_FEWEST_FRAMES, _MOST_POSES // (len(self._bodies) or 1)))
         if len(self._samples) > room and len(self._samples) % 2:
@@ -213,6 +216,7 @@ class _Watcher:
 
     def _contact_began(self, contact: Contact[Any, Any, Any]) -> None:
         shapes = frozenset((contact.first_shape, contact.second_shape))
+        self._overlap = max(self._overlap, -contact.separation)
         self._touching[shapes] = contact.first, contact.second, self._step_start_time
 
     def _contact_ended(self, contact: Contact[Any, Any, Any]) -> None:

@@ -40,6 +40,7 @@ JOINTS = {
 }
 
 
+@pytest.mark.requires("joint_loads")
 @pytest.mark.parametrize("kind", JOINTS)
 def test_each_joint_holds_a_crate_where_box2d_does(both, kind):
     def program(b2):
@@ -77,6 +78,7 @@ def test_gear_and_pulley_keep_their_ratios(both):
     assert ours == pytest.approx(theirs, abs=0.4 * STEP_ERROR)  # The pulley falls at 0.4 g.
 
 
+@pytest.mark.requires("joint_loads")
 def test_joint_settings_change_while_running(both):
     def program(b2):
         world = b2.b2World(gravity=(0, 0))
