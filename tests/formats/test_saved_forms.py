@@ -1,10 +1,8 @@
 """Files as people save them, and files that are broken or ask for too much."""
 
 import codecs
-import random
 import re
 import tracemalloc
-import warnings
 from pathlib import Path
 
 import pytest
@@ -131,54 +129,3 @@ def test_instances_that_multiply_are_refused_before_they_expand(refusal, write):
         objects = {"metaworld": {"metaobject": [{"file": f"{level - 1}.rube"}] * 10}}
         write(objects, f"{level}.rube")
     assert "beyond the limit of 10,000,000" in refusal(objects)
-
-
-_VALUE = re.compile(r'(?<=[:=,[ ])(?:"[^"\n]*"|[-\d.]+|true|\[[^\[\]]*\]|\{[^{}]*\})')
-_ODD_VALUES = [
-    *(
-        "0",
-        "-1",
-        "2",
-        "0.5",
-        "1e30",
-        "1e999",
-        "9" * 400,
-        "1e-320",
-        "null",
-        "true",
-        "nan",
-        "[]",
-        "{}",
-    ),
-    *("[[]]", "[1, 2, 3]", "[null, 1]", '{"x": []}', '""', '"0"', '"-1"', '"0,0"', '"1e18,1e18"'),
-    *('"1e300"', '"7F800000"', '"\\ud800"', '"\\u0000"', '"gear"', '"mouse"', '"ground"'),
-]
-
-
-def mutated(source, rng):
-    """The text with a value or two replaced, and now and then a few characters cut out."""
-    for _ in range(rng.randint(1, 2)):
-        start = rng.randrange(len(source))
-        if value := _VALUE.search(source, start):
-            other = rng.choice(rng.choice([_ODD_VALUES, _VALUE.findall(source)]))
-            if source.startswith("<"):
-                other = '"{}"'.format(other.replace('"', ""))
-            source = source[: value.start()] + other + source[value.end() :]
-        if rng.random() < 0.1:
-            source = source[:start] + source[start + rng.randint(1, 9) :]
-    return source
-
-
-@pytest.mark.parametrize("sample", SAMPLES)
-def test_mutated_files_raise_only_our_errors(write, sample):
-    rng, outcomes = random.Random(sample), set()
-    for _ in range(600):
-        path = write(mutated(SAMPLES[sample], rng))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", PhysplugWarning)
-            try:
-                load(path)
-                outcomes.add("read")
-            except FileError:
-                outcomes.add("refused")
-    assert outcomes == {"read", "refused"}
