@@ -94,5 +94,5 @@ def newer_sweep(folder):
 
 @pytest.mark.parametrize("open_it", [newer_scene, newer_snapshot, newer_recording, newer_sweep])
 def test_a_file_from_a_later_release_asks_for_an_upgrade(stored, open_it):
-    with pytest.raises(pp.FileError, match=r"(planar|sweep)\..*version 99.*[Uu]pgrade"):
+    with pytest.raises(pp.FileError, match=r"(planar|sweep)\..*version (is )?99.*Upgrade"):
         open_it(stored)
