@@ -167,15 +167,18 @@ def _judged(
     verdicts += [
         each.verdict for each in readings if each.name in asked or each.verdict == "disagree"
     ]
-    odd = {each.odd_backend for each in actors} - {None}
-    odd = odd or {each.odd_backend for each in readings} - {None}
+    on_actors = {each.odd_backend for each in actors} - {None}
+    on_readings = {each.odd_backend for each in readings} - {None}
+    excused = judgement.excused
+    odd = on_actors - excused or on_readings - excused or on_actors or on_readings
+    odd_backend = odd.pop() if len(odd) == 1 else None
     divergences = [each.divergence for each in actors if each.divergence]
     divergence, noise, divergence_actors = judgement.worst_over_time()
     return Comparison(
         name=name,
         verdict=max(verdicts, key=SEVERITY.__getitem__, default="agree"),
         tolerance=judgement.tolerance,
-        odd_backend=odd.pop() if len(odd) == 1 else None,
+        odd_backend=odd_backend,
         first_divergence=min(
             divergences, key=lambda each: (not each.real, each.time), default=None
         ),

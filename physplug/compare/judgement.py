@@ -26,6 +26,7 @@ from physplug.compare.noise import frames_in, islands, unpredictability, widened
 from physplug.compare.tracks import Roster, Track
 from physplug.compare.trial import RERUNS, Touch, Trial
 from physplug.model.joints import Gear
+from physplug.runtime.requirements import APPROXIMATES
 
 MARGIN = 4.0
 """A third of the step removes 2/3 of a first-order error, and two engines may err opposite ways:
@@ -46,12 +47,24 @@ class _Gap(NamedTuple):
     real: Flags
 
 
-def odd_one_out(pairs: Collection[Pair]) -> str | None:
-    """The backend that is in most of the pairs that differ, if no other comes near."""
+def odd_one_out(pairs: Collection[Pair], excused: Collection[str]) -> str | None:
+    """The backend that is in most of the pairs that differ, if no other comes near.
+
+    One that is `excused` has said that it would differ, and must not hide another that does.
+    """
+    others = [pair for pair in pairs if not any(backend in excused for backend in pair)]
+    return _in_most(others) or _in_most(pairs)
+
+
+def _in_most(pairs: Collection[Pair]) -> str | None:
     counts = Counter(backend for pair in pairs for backend in pair).most_common(2)
     if counts and counts[0][1] > max(counts[1][1], len(pairs) / 2):
         return counts[0][0]
     return None
+
+
+def approximates(warnings: Iterable[str]) -> bool:
+    return any(APPROXIMATES in warning for warning in warnings)
 
 
 class Judgement:
@@ -60,6 +73,7 @@ class Judgement:
     def __init__(self, trials: Mapping[str, Sequence[Trial]], tolerance: float) -> None:
         self.trials, self.tolerance = trials, tolerance
         runs = [its[0] for its in trials.values()]
+        self.excused = {name for name, its in trials.items() if approximates(its[0].warnings)}
         self._ticks: Indices = reduce(np.intersect1d, [run.ticks for run in runs])
         self.times: Floats = runs[0].recording.times[self.frames(runs[0])]
         self.roster = Roster([(run.recording, run.bodies) for run in runs])
@@ -165,7 +179,7 @@ class Judgement:
             # What is neither real nor explained by noise was over in less than the time held.
             return ActorVerdict(name=name, verdict="agree", difference=difference, noise=noise)
 
-        odd = odd_one_out(real)
+        odd = odd_one_out(real, self.excused)
         pair = min((each for each in parted if odd is None or odd in each), key=parted.__getitem__)
         together = np.flatnonzero(distances[pair][: parted[pair]] <= self.tolerance)
         time = float(self.times[together[-1] + 1 if len(together) else 0])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 from statistics import median
 from typing import NamedTuple
@@ -37,7 +37,7 @@ _Samples = Mapping[str, Sequence[float]]
 
 def readings_of(judgement: Judgement, tolerances: Mapping[str, float]) -> list[Reading]:
     readings = [
-        _judged(name, samples, time, tolerances.get(name), slack)
+        _judged(name, samples, time, tolerances.get(name), slack, judgement.excused)
         for name, samples, time, slack in (*_measures(judgement), *_joints(judgement))
     ]
     names = [reading.name for reading in readings]
@@ -53,7 +53,12 @@ def _apart(first: float, second: float) -> float:
 
 
 def _judged(
-    name: str, samples: _Samples, time: float, tolerance: float | None, slack: _Slack
+    name: str,
+    samples: _Samples,
+    time: float,
+    tolerance: float | None,
+    slack: _Slack,
+    excused: Collection[str],
 ) -> Reading:
     """`samples` holds each backend's value, followed by those of its reruns."""
     values = {backend: its[0] for backend, its in samples.items()}
@@ -77,7 +82,7 @@ def _judged(
         time=time,
         noise=max(noise.values()),
         tolerance=tolerance,
-        odd_backend=odd_one_out(real),
+        odd_backend=odd_one_out(real, excused),
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from physplug.compare.comparison import Comparison, Divergence, Reading
-from physplug.compare.judgement import SEVERITY
+from physplug.compare.judgement import SEVERITY, approximates
 from physplug.model.tables import printable, table
 
 _MOST_ROWS = 8
@@ -44,17 +44,26 @@ def headline(comparison: Comparison) -> str:
         late = ", which the length of the step explains" * (largest > comparison.tolerance)
         apart = _length(comparison, largest)
         return f"{_listed(engines)} agree. They are at most {apart} apart{late}."
-    names = [each.name for each in comparison.actors if each.verdict == comparison.verdict]
-    names = names or [
-        each.name for each in comparison.readings if each.verdict == comparison.verdict
-    ]
+    found: list[Any] = [each for each in comparison.actors if each.verdict == comparison.verdict]
+    found = found or [each for each in comparison.readings if each.verdict == comparison.verdict]
+    names = [each.name for each in found]
     if comparison.verdict == "chaotic":
         return (
             f"The engines part on {_some(names)}, but a nudge or a finer step has a like effect "
             "on a single engine."
         )
-    who = f"{comparison.odd_backend} differs from the others" if comparison.odd_backend else None
-    return f"{who or 'The engines differ'} on {_some(names)}, by more than their own noise."
+    by_engine: dict[str, list[str]] = {}
+    for each in found:
+        if each.odd_backend:
+            by_engine.setdefault(each.odd_backend, []).append(each.name)
+    if not by_engine:
+        return f"The engines differ on {_some(names)}, by more than their own noise."
+    (first, its), *rest = by_engine.items()
+    more = "".join(f", and {engine} on {_some(own)}" for engine, own in rest)
+    text = f"{first} differs from the others on {_some(its)}{more}, by more than their own noise."
+    if warned := [name for name in by_engine if approximates(comparison.engines[name].warnings)]:
+        text += f" Part of this scene is only approximated by {_listed(warned)}."
+    return text
 
 
 def _divergence(divergence: Divergence) -> str:

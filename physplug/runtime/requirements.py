@@ -12,6 +12,9 @@ from physplug.plugins.backend import FEATURES, Backend
 from physplug.plugins.registry import declared_backends
 from physplug.runtime.records import label
 
+APPROXIMATES = "only approximates"
+"""The words by which a comparison knows this warning."""
+
 _GEOMETRY_FEATURES = {
     "box": "polygons",
     "polygon": "polygons",
@@ -55,7 +58,7 @@ class Requirements:
         name, support = self._backend.name, self._backend.support(feature, self._dimensions)
         if support.level == "approximate":
             self._doubtful.discard(feature)
-            warn(f"{name} only approximates {FEATURES[feature]}: {support.note.rstrip('.')}.")
+            warn(f"{name} {APPROXIMATES} {FEATURES[feature]}: {support.note.rstrip('.')}.")
             return
         if user and feature.endswith("_joint"):
             what = user

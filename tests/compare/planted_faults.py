@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec.structs import replace as changed
 
 import physplug_builtin
-from physplug.plugin import hookimpl
+from physplug.plugin import approximate, hookimpl
 
 
 class Faithful:
@@ -86,7 +86,9 @@ def physplug_backends():
         return replace(builtin, name=name, create_driver=create_driver, **changes)
 
     jointless = {2: {name: how for name, how in features[2].items() if "joint" not in name}}
+    vague = {2: {**features[2], "restitution_mixing": approximate("it multiplies them")}}
     return [
+        backend("candid", Dull, features=vague),
         *(backend(each.__name__.lower(), each) for each in (Faithful, *Faithful.__subclasses__())),
         backend("jointless", Faithful, features=jointless),
         backend("absent", Faithful, engine_version=no_engine, install="pip install absent"),

@@ -9,6 +9,7 @@ FAULTS = {
     "dull": ("bouncer", "contact with floor"),
     "loose": ("arm", "the limit of the revolute joint shoulder"),
 }
+REAL = ("builtin", "pymunk", "box2d", "box2d3", "ode", "physx")
 
 
 def ran_everywhere(result):
@@ -48,6 +49,24 @@ def test_planted_faults_show_through_a_pile(planted, stage):
     }
     assert found == FAULTS, result
     assert result.actor("ball[199]").verdict == "chaotic"
+
+
+def test_an_engine_that_warned_does_not_hide_one_that_did_not(planted, stage):
+    result = compare(stage.scene("slider", "bouncer"), "builtin,faithful,candid,sticky", seconds=2)
+    assert result.odd_backend == "sticky"
+    assert result.headline == (
+        "candid differs from the others on bouncer, and sticky on slider, by more than their own "
+        "noise. Part of this scene is only approximated by candid."
+    )
+
+
+@pytest.mark.slow
+def test_planted_faults_are_named_among_all_real_engines(planted, stage):
+    real = [each.name for each in pp.backends() if each.available and each.name in REAL]
+    scene = stage.scene("slider", "bouncer", "arm", "pile")
+    result = compare(scene, [*real, "faithful", *FAULTS], seconds=1.5)
+    found = {each.odd_backend: each.name for each in result.actors if each.verdict == "disagree"}
+    assert found == {fault: actor for fault, (actor, _) in FAULTS.items()}, result
 
 
 @pytest.mark.slow
