@@ -12,8 +12,10 @@ from msgspec.structs import replace
 from physplug.plugin import (
     BodySpec,
     BodyState,
+    BodyStates,
     Driver,
     Floats,
+    Ids,
     JointLoad,
     JointSpec,
     Quaternion,
@@ -29,7 +31,7 @@ from physplug_physx.contacts import Contacts
 from physplug_physx.engine import LARGEST, STRONGEST, ZERO, check
 from physplug_physx.filters import NOTHING, Filters
 from physplug_physx.joints import Joint
-from physplug_physx.motion import POSITION, SPIN, VELOCITY, Rows, table_of
+from physplug_physx.motion import POSITION, ROTATION, SPIN, VELOCITY, Rows, table_of
 from physplug_physx.overlaps import Overlaps
 from physplug_physx.pace import Pace
 from physplug_physx.plan import Plan
@@ -118,7 +120,11 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
             self._let_sleep()
 
     def _prepare(self, dt: float) -> Plan:
-        pace = Pace.of(self._world, dt)
+        if self._plan is None:
+            rows = Rows(self._system, self._bodies, self._world.continuous)
+            gravities = Vec3(*self._world.gravity), self._scene_gravity
+            self._plan = Plan(rows, self._bodies.values(), self._joints.values(), *gravities)
+        pace = Pace.of(self._world, dt, self._plan.motored)
         self._system.timestep = pace.substep
         if pace != self._pace:
             self._pace = pace
@@ -126,10 +132,6 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
                 body.tune(pace)
             for joint in self._joints.values():
                 joint.build(pace)
-        if self._plan is None:
-            rows = Rows(self._system, self._bodies, self._world.continuous)
-            gravities = Vec3(*self._world.gravity), self._scene_gravity
-            self._plan = Plan(rows, self._bodies.values(), self._joints.values(), *gravities)
         return self._plan
 
     def _run_substep(self, plan: Plan, pushes: list[tuple[Body, Vec3, Vec3]]) -> None:
@@ -267,6 +269,21 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
             self._disturb(mine)
         self._sleep.wake(mine)
 
+    def read_bodies(self, bodies: Ids) -> BodyStates:
+        if self._plan is None or self._lost:
+            return super().read_bodies(bodies)
+        indices, rows = bodies.tolist(), self._plan.rows.of_body
+        members = [self._bodies[index] for index in indices]
+        table = table_of(self._system)[[rows.get(index, 0) for index in indices]]
+        table = table.astype(np.float64)
+        columns = [table[:, part].copy() for part in (POSITION, ROTATION, VELOCITY, SPIN)]
+        for row, body in enumerate(members):
+            if not body.live:
+                for column, value in zip(columns, body.state[:4], strict=True):
+                    column[row] = value
+        p, r, v, w = columns
+        return BodyStates(p, r, v, w, np.array([body.sleeping for body in members]))
+
     def is_sleeping(self, body: int) -> bool:
         return self._bodies[body].sleeping
 
@@ -398,9 +415,9 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
     def update_joint(self, joint: int, spec: JointSpec[Any]) -> None:
         joints.check_spec(spec)
         mine = self._joints[joint]
-        aimed = mine.aimed
+        before = mine.aimed, mine.spec.motor is None
         mine.update(spec)
-        if aimed != mine.aimed:
+        if before != (mine.aimed, spec.motor is None):
             self._plan = None
         self._stir(mine)
 

@@ -10,7 +10,8 @@ from physplug_physx.bodies import Body
 from physplug_physx.shapes import MARGIN
 
 POSITION, VELOCITY, SPIN = slice(4, 7), slice(7, 10), slice(10, 13)
-"""The columns of a table, after the rotation as (w, x, y, z)."""
+ROTATION = [1, 2, 3, 0]
+"""The columns of a table."""
 _FASTEST_CAUGHT = 500.0
 
 

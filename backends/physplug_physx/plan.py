@@ -23,6 +23,7 @@ class Plan:
         self.movable = [body for body in members if body.actor and body.spec.kind == "movable"]
         self.haunted = [body for body in live if body.ghost]
         self.dozers = any(body.dozing for body in live)
+        self.motored = any(joint.spec.motor for joint in links)
         self.aimed = [joint for joint in links if joint.aimed]
         self.counted = [joint for joint in links if joint.counted]
         # A scene's gravity is fixed, so each body gets what that lacks as a force.

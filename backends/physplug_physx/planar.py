@@ -4,12 +4,15 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
 from physplug.plugin import (
     BodySpec,
     BodyState,
+    BodyStates,
     Driver,
+    Ids,
     JointLoad,
     JointSpec,
     Quaternion,
@@ -92,6 +95,11 @@ class PlanarDriver(Driver):
 
     def set_velocity(self, body: int, velocity: Pair, angular_velocity: float) -> None:
         self._space.set_velocity(body, _point(velocity), _about_z(angular_velocity))
+
+    def read_bodies(self, bodies: Ids) -> BodyStates:
+        p, r, v, w, sleeping = self._space.read_bodies(bodies)
+        angles = 2 * np.arctan2(r[:, 2], r[:, 3])
+        return BodyStates(p[:, :2].copy(), angles, v[:, :2].copy(), w[:, 2].copy(), sleeping)
 
     def is_sleeping(self, body: int) -> bool:
         return self._space.is_sleeping(body)

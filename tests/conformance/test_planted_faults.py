@@ -195,7 +195,9 @@ def test_declared_feature_that_does_not_work_fails_by_a_reading(feature):
 def test_3d_feature_that_does_not_work_fails_by_a_reading(backend3d, feature):
     base, _ = ready_backend(backend3d)
     create = functools.partial(BROKEN_IN_3D[feature].create_driver, base=base)
-    backend = dataclasses.replace(base, create_driver=create)
+    # Were it declared approximate, that would excuse the fault.
+    features = {**base.features, 3: {**base.features[3], feature: plugin.NATIVE}}
+    backend = dataclasses.replace(base, create_driver=create, features=features)
     results = (conformance.run(backend, [case])[0] for case in conformance.cases(feature))
     assert any(result.status == "failed" and result.error for result in results)
 
