@@ -71,6 +71,9 @@ private:
     static float spin_from(const Body& body, float impulse) { return body.inverse_inertia * impulse; }
     static Vec whirl(float spin, Vec arm) { return spin * left_of(arm); }
     static float& turned(const Step& step, int slot) { return step.velocities[slot].turned; }
+    static float swing(const Convex& convex, const Body& body, float turn) {
+        return std::abs(turn) * convex.farthest_from(body.local_centre);
+    }
     static Rot rotation_before(const Body& body, float turn);
     static void turn_back(Body& body, float turn);
 

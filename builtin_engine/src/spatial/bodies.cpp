@@ -49,6 +49,21 @@ void World::set_inertia(Body& body, const Inertia& inertia) {
     set_rotation(body, body.rotation);
 }
 
+// The longest way that a turn takes a point of a piece's core. A rod that spins about its length has little.
+float World::swing(const Convex& convex, const Body& body, Vec turn) {
+    if (convex.form < Form::hull) return length(turn) * convex.farthest_from(body.local_centre);
+    const Vec centre = convex.local.undo(body.local_centre),
+              about = convex.local.rotation.undo(body.rotation.undo(turn));
+    const Vec ends[] = {{0, convex.half_length, 0}, {0, -convex.half_length, 0}};
+    float most = 0;
+    for (Vec point : convex.hull ? std::span<const Vec>(convex.hull->vertices) : ends) {
+        const Vec way = cross(about, point - centre);
+        most = std::max(most, dot(way, way));
+    }
+    // A cylinder that spins about its axis stays in its place.
+    return std::sqrt(most) + convex.rim * length({about.x, 0, about.z});
+}
+
 Quat World::rotation_before(const Body& body, Vec turn) {
     const float angle = length(turn);
     const auto [cos, sin] = half_angle(std::clamp(angle - whole_turns(angle), -two_pi / 2, two_pi / 2));

@@ -63,9 +63,9 @@ Gap World::gap_between(const Convex& own, const Pose& own_pose, const Convex& ot
     return {m.separation, at_a(m.points[0].on_b), flip ? -normal : normal};
 }
 
-void World::find_patches(const Contact& contact, float margin, Patches& patches) const {
+void World::find_patches(const Contact& contact, Margins margins, Patches& patches) const {
     const Pose pose = relative_pose(bodies_[contact.body_a], bodies_[contact.body_b]);
-    collide(pieces_[contact.piece_a].convex, pieces_[contact.piece_b].convex, pose, margin, patches);
+    collide(pieces_[contact.piece_a].convex, pieces_[contact.piece_b].convex, pose, margins, patches);
     if (contact.sensor) patches.count = 1;
 }
 
@@ -78,7 +78,11 @@ bool World::recollide(int id, float dt) {
     const Convex &convex_a = pieces_[contact.piece_a].convex, &convex_b = pieces_[contact.piece_b].convex;
     const float margin = contact.sensor ? 0 : contact_margin;
     Patches patches;
-    find_patches(contact, margin, patches);
+    contact.reach =
+        convex_b.rounding() + (b.kind == BodyKind::fixed ? convex_b.farthest_from(b.local_centre) : b.reach);
+    // A piece that pivots on one end must see the other coming down.
+    const float swing = dt * length(b.spin - a.spin) * 2 * contact.reach;
+    find_patches(contact, {margin, margin + swing}, patches);
     const float separation = patches.patch[0].separation;
     const auto grazes = [&](const Manifold& m) {
         return m.count > 0 && m.curved &&
@@ -90,8 +94,6 @@ bool World::recollide(int id, float dt) {
     const Manifold& deepest = patches.patch[0];
 
     contact.offset = a.rotation.undo(b.centre - a.centre), contact.turn = a.rotation.undo(b.rotation);
-    contact.reach =
-        convex_b.rounding() + (b.kind == BodyKind::fixed ? convex_b.farthest_from(b.local_centre) : b.reach);
     const float thickness = convex_b.inner_radius;
     if (std::exchange(contact.is_new, false))
         contact.tolerated_overlap = overlap_to_tolerate(deepest, a, b, thickness);

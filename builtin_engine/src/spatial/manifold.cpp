@@ -133,13 +133,13 @@ void finish(const Core& a, const Core& b, const Axis& axis, Candidates& found, M
     keep_widest(points, b.convex.inner_radius + a.convex.skin + b.convex.skin, m);
 }
 
-void collide_cores(const Core& a, const Core& b, float margin, Manifold& m) {
-    const float limit = margin + a.convex.rounding() + b.convex.rounding();
+void collide_cores(const Core& a, const Core& b, Margins margins, Manifold& m) {
+    const float radii = a.convex.rounding() + b.convex.rounding(), limit = margins.pieces + radii;
     const Axis axis = best_axis(a, b, limit);
     Candidates found;
     if (axis.separation <= limit && axis.separation > -INFINITY) {
-        find_points(a, b, axis, -INFINITY, limit, found);
-        if (found.count == 0 && axis.separation < limit - margin) {  // an overlap that clipping rounded away
+        find_points(a, b, axis, -INFINITY, margins.points + radii, found);
+        if (found.count == 0 && axis.separation < radii) {  // an overlap that clipping rounded away
             const Vec lowest = b.support(-axis.normal);
             found.points[found.count++] = {lowest - axis.separation * axis.normal, lowest};
         }
@@ -148,9 +148,9 @@ void collide_cores(const Core& a, const Core& b, float margin, Manifold& m) {
 }
 
 // An edge or corner inside the surface may push only along its triangle's normal.
-void collide_triangle(const Convex& mesh, int triangle, const Core& b, float margin, Manifold& m) {
+void collide_triangle(const Convex& mesh, int triangle, const Core& b, Margins margins, Manifold& m) {
     const Core a(mesh, triangle);
-    const float limit = margin + mesh.rounding() + b.convex.rounding();
+    const float radii = mesh.rounding() + b.convex.rounding(), limit = margins.pieces + radii;
     Axis axis = best_axis(a, b, limit);
     m.count = 0;
     if (!(axis.separation <= limit)) return;
@@ -164,23 +164,23 @@ void collide_triangle(const Convex& mesh, int triangle, const Core& b, float mar
     }
     if (is_face || least > -INFINITY) axis.normal = up, axis.face_b = none;
     Candidates found;
-    find_points(a, b, axis, least, limit, found);
+    find_points(a, b, axis, least, margins.points + radii, found);
     finish(a, b, axis, found, m);
     if (m.count > 0) m.separation = m.least_gap();
 }
 
 // Gathers the triangles' points into a few patches, each with the normal of its deepest.
-void collide_mesh(const Convex& mesh, const Core& b, const Box& reach, float margin, Patches& patches) {
+void collide_mesh(const Convex& mesh, const Core& b, const Box& reach, Margins margins, Patches& patches) {
     thread_local std::vector<Manifold> touched;
     thread_local std::vector<PointPair> pooled;
     touched.clear();
     mesh.mesh->tree.query(reach, [&](int triangle) {
         Manifold m;
-        collide_triangle(mesh, triangle, b, margin, m);
+        collide_triangle(mesh, triangle, b, margins, m);
         if (m.count > 0) touched.push_back(m);
     });
     patches.count = 0;
-    patches.patch[0] = {.normal = {0, 1, 0}, .separation = margin};
+    patches.patch[0] = {.normal = {0, 1, 0}, .separation = margins.pieces};
     while (!touched.empty() && patches.count < Patches::capacity) {
         Manifold& patch = patches.patch[patches.count++] =
             *std::ranges::min_element(touched, {}, &Manifold::separation);
@@ -202,14 +202,14 @@ void move_to_body(const Pose& local, Manifold& m) {
 
 }  // namespace
 
-void collide(const Convex& a, const Convex& b, const Pose& b_in_a, float margin, Patches& patches) {
+void collide(const Convex& a, const Convex& b, const Pose& b_in_a, Margins margins, Patches& patches) {
     const Pose body_b = a.local.undo(b_in_a);
     const Core core_b(b, body_b(b.local));
     patches.count = 1;
     if (a.form == Form::mesh) {
-        collide_mesh(a, core_b, b.bounds(body_b).grown(margin + a.skin), margin, patches);
+        collide_mesh(a, core_b, b.bounds(body_b).grown(margins.pieces + a.skin), margins, patches);
     } else {
-        collide_cores({a, Pose{}}, core_b, margin, patches.patch[0]);
+        collide_cores({a, Pose{}}, core_b, margins, patches.patch[0]);
     }
     for (Manifold& m : std::span(patches.patch, patches.count)) move_to_body(a.local, m);
 }

@@ -30,9 +30,13 @@ struct Patches {
     Manifold patch[capacity];
 };
 
-// Gives points only where the pieces are within `margin`, in the frame of A's body. A's form comes no later
-// than B's.
-void collide(const Convex& a, const Convex& b, const Pose& b_in_a, float margin, Patches& patches);
+struct Margins {
+    float pieces;  // they get no points unless they are this near
+    float points;  // and then none that is farther apart than this
+};
+
+// In the frame of A's body. A's form comes no later than B's.
+void collide(const Convex& a, const Convex& b, const Pose& b_in_a, Margins margins, Patches& patches);
 
 // The same for sweeps: one point at any distance, from one triangle if A is a mesh.
 Manifold nearest_approach(const Convex& a, int triangle, const Convex& b, const Pose& b_in_a);

@@ -149,7 +149,7 @@ struct alignas(32) Velocity {
 };
 struct Shift {
     alignas(16) Vec moved{};
-    alignas(16) Vec turned{};  // the spin's integral
+    alignas(16) Vec turned{};  // the spin's integral; after the step, `turn` as a vector
     alignas(16) Quat turn = no_turn;
 };
 

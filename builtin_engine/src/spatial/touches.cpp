@@ -34,7 +34,7 @@ Touch World::describe(const Contact& contact) const {
 std::optional<Touch> World::touch_within(const Contact& contact, float margin) const {
     if (contact.follows && contact.count == 0) return {};
     Patches patches;
-    find_patches(contact, margin, patches);
+    find_patches(contact, {margin, margin}, patches);
     const std::span found(patches.patch, patches.count);
     const Manifold& m = *std::ranges::max_element(
         found, {}, [&](const Manifold& patch) { return dot(patch.normal, contact.normal); });

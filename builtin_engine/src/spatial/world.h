@@ -63,6 +63,7 @@ private:
     }
     static Vec whirl(Vec spin, Vec arm) { return cross(spin, arm); }
     static Vec& turned(const Step& step, int slot) { return step.shifts[slot].turned; }
+    static float swing(const Convex& convex, const Body& body, Vec turn);
     static Quat rotation_before(const Body& body, Vec turn);
     static void turn_back(Body& body, Vec turn);
 
@@ -89,7 +90,7 @@ private:
     static void fetch(const Contact& contact, const Piece& a, const Piece& b);
     static Gap gap_between(const Convex& own, const Pose& own_pose, const Convex& other,
                            const Pose& other_pose, int part);
-    void find_patches(const Contact& contact, float margin, Patches& patches) const;
+    void find_patches(const Contact& contact, Margins margins, Patches& patches) const;
     bool recollide(int id, float dt);
     bool share_patches(int id, const Patches& patches);
     void settle_contact(int id, const Hook& hook);

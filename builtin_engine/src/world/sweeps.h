@@ -50,7 +50,7 @@ struct BasicWorld<Space>::Sweep {
     // The first time at which the separation is within `tolerance` of `target`, else 1.
     float time_of(const Sweep& other, Gap gap, float target, float tolerance) const {
         const auto swing = [](const Sweep& s) {
-            return s.turned == Spin{} ? 0 : length(s.turned) * s.convex.farthest_from(s.body.local_centre);
+            return s.turned == Spin{} ? 0 : World::swing(s.convex, s.body, s.turned);
         };
         const float swings = swing(*this) + swing(other);
         float t = 0;
@@ -63,17 +63,32 @@ struct BasicWorld<Space>::Sweep {
         return t;
     }
 
-    float time_of_impact(const Sweep& other) const {
+    bool ploughs(const Sweep& other) const { return other.body.inverse_mass > body.inverse_mass; }
+
+    float allowed_depth(const Sweep& other) const {
         const float own = convex.inner_radius + convex.skin + other.convex.rounding();
-        const bool ploughs = other.body.inverse_mass > body.inverse_mass;
-        const float depth = (ploughs ? ploughing_depth : tolerated_depth) *
-                            std::max({own, std::min(other.convex.inner_radius, contact_margin), 1e-4f});
+        return (ploughs(other) ? ploughing_depth : tolerated_depth) *
+               std::max({own, std::min(other.convex.inner_radius, contact_margin), 1e-4f});
+    }
+
+    // Taking a body back also takes back what the solver pushed it out by. This move makes up for that, or a
+    // fast spinner, stopped step after step, would work its way through.
+    Vec retreat(const Sweep& other, float t) const {
+        if (ploughs(other)) return {};
+        const Gap gap = gap_to(other, t);
+        const float depth = allowed_depth(other);
+        return gap.separation < -depth ? std::min(-gap.separation - depth, depth) * gap.normal : Vec{};
+    }
+
+    float time_of_impact(const Sweep& other) const {
+        const float depth = allowed_depth(other);
         const Gap start = gap_to(other, 0);
         if (!std::isfinite(start.separation)) return 1;
         const float deep = time_of(other, start, std::min(start.separation, 0.0f) - depth, 0.1f * depth);
         if (deep == 1) return 1;
         // What began in contact has been solved already, and is only kept from being pressed through.
-        return ploughs || start.separation < 2 * landing_gap ? deep : time_of(other, start, 0, landing_gap);
+        return ploughs(other) || start.separation < 2 * landing_gap ? deep
+                                                                    : time_of(other, start, 0, landing_gap);
     }
 };
 
@@ -81,7 +96,8 @@ template <class Space>
 void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook) {
     Body& body = bodies_[id];
     float first = 1;
-    int obstacle = none;
+    int met = none;  // a piece
+    Vec retreat{};
     for_each_piece(body, [&](int, const Piece& piece) {
         const Shape& shape = shapes_[piece.shape];
         if (shape.surface.sensor) return;
@@ -103,7 +119,7 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook)
                 if (const float time = sweep.time_of_impact(trial); time < t)
                     t = time, other_sweep.part = part;
             });
-            if (!(t < first || (t == first && other.body < obstacle))) return;
+            if (!(t < first || (t == first && other_id < met))) return;
             if (hook && (shape.hooked || other_shape.hooked)) {
                 const Gap gap = sweep.gap_to(other_sweep, t);
                 Verdict verdict{true, 0, 0, 0};
@@ -113,18 +129,18 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook)
                 body = after;
                 if (!verdict.enabled) return;
             }
-            first = t, obstacle = other.body;
+            first = t, met = other_id, retreat = sweep.retreat(other_sweep, t);
         };
         broad_phase_.static_tree().query(path, test);
         if (body.bullet) broad_phase_.moving_tree().query(path, test);
     });
-    if (obstacle == none) return;
+    if (met == none) return;
 
     // The body waits at the obstacle, and goes along with it, for the rest of the step.
     const float lost = 1 - first;
     Shift& shift = step_.shifts[body.slot];
     Spin& turned = World::turned(step_, body.slot);
-    const Vec back = lost * (shift.moved - step_.shifts[bodies_[obstacle].slot].moved);
+    const Vec back = lost * (shift.moved - step_.shifts[bodies_[pieces_[met].body].slot].moved) + retreat;
     World::turn_back(body, lost * turned);
     body.centre -= back, shift.moved -= back, turned = first * turned;
     // Falling for longer than it moved would make it bounce higher than it should.

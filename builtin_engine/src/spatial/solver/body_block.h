@@ -79,7 +79,11 @@ struct BodyBlock {
         const auto put = [&](std::size_t offset, Vec3 v) {
             scatter(quad(v, row(offset).w), step.bodies, kept, offset);
         };
-        Rot3 q = xyzw(load(step.shifts + first, offsetof(Shift, turn))) * xyzw(row(offsetof(Body, rotation)));
+        const Rot3 turn = xyzw(load(step.shifts + first, offsetof(Shift, turn)));
+        // A sweep must start where the body did, and the integral of a wandering spin does not lead back
+        // there.
+        store(quad(rotation_vector(turn)), step.shifts + first, offsetof(Shift, turned));
+        Rot3 q = turn * xyzw(row(offsetof(Body, rotation)));
         q = q.scaled(1.0f / sqrt(q.norm()));
         const Matrix inertia = Matrix::along(q * xyzw(row(offsetof(Body, principal_axes))),
                                              xyz(row(offsetof(Body, inverse_moments))));

@@ -10,21 +10,6 @@ using Measure = BasicMeasure<Row>;
 using LockPart = BasicLockPart<Row>;
 using DrivePart = BasicDrivePart<Row>;
 
-// The angle of (x, y), in [-pi, pi], from the series for one of at most pi / 8.
-inline Real angle_of(Real x, Real y) {
-    const Real ax = max(x, -x), ay = max(y, -y), low = min(ax, ay), high = max(max(ax, ay), 1e-30f);
-    const Mask wide = low > 0.41421356f * high;
-    const Real t = select(wide, low - high, low) / select(wide, low + high, high), s = t * t;
-    Real angle =
-        t + t * s *
-                (-1 / 3.0f +
-                 s * (1 / 5.0f + s * (-1 / 7.0f + s * (1 / 9.0f + s * (-1 / 11.0f + s * (1 / 13.0f))))));
-    angle = select(wide, angle + two_pi / 8, angle);
-    angle = select(ay > ax, two_pi / 4 - angle, angle);
-    angle = select(x < 0.0f, two_pi / 2 - angle, angle);
-    return select(y < 0.0f, -angle, angle);
-}
-
 // A joint's geometry at one moment, in the world's axes.
 struct Frame {
     Vec3 arm_a, arm_b;  // from the centres to the anchors

@@ -77,9 +77,7 @@ struct Socket : Oriented {
             swing.aim(pair, point.turning(pair, select(sine > 1e-6f, 1.0f / sine, 0.0f) * bend,
                                           angle_of(cosine, sine)));
         if (!springs[0].has_spring) return;
-        const Rot3 q = frame.relative();
-        const Real size = norm(q.v);
-        const Vec3 turn = select(size > 1e-6f, 2.0f * angle_of(q.w, size) / size, 2.0f) * q.v;
+        const Vec3 turn = rotation_vector(frame.relative());
         springs[0].aim(pair, point.turning(pair, a.x, turn.x));
         springs[1].aim(pair, point.turning(pair, a.y, turn.y));
         springs[2].aim(pair, point.turning(pair, a.z, turn.z));
