@@ -14,6 +14,7 @@ from physplug.compat import box2d
 REAL = "pybox2d"
 # The time limits that Gymnasium registers.
 LANDER_STEPS, WALKER_STEPS = 1000, 1600
+_FEET = [8, 13]
 _PACKAGE = "gymnasium.envs.box2d"
 
 
@@ -56,9 +57,16 @@ def lander_episode(engine: str, seed: int) -> tuple[float, int]:
     return _fly(env, lambda observation: module.heuristic(env, observation), seed, LANDER_STEPS)
 
 
-def walker_episode(engine: str, seed: int) -> tuple[float, int]:
-    """The same for BipedalWalker-v3."""
+def walker_episode(engine: str, seed: int, late: bool = False) -> tuple[float, int]:
+    """The same for BipedalWalker-v3. A `late` pilot hears of its feet's contacts a step late."""
     module = environments(engine).bipedal_walker
     pilot = module.BipedalWalkerHeuristics()
     pilot.a = np.zeros(4)
-    return _fly(module.BipedalWalker(), pilot.step_heuristic, seed, WALKER_STEPS)
+    feet = [1.0, 1.0]
+
+    def hearing_late(observation: np.ndarray) -> Any:
+        observation[_FEET], feet[:] = feet, observation[_FEET]
+        return pilot.step_heuristic(observation)
+
+    steer = hearing_late if late else pilot.step_heuristic
+    return _fly(module.BipedalWalker(), steer, seed, WALKER_STEPS)

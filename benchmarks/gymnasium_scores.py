@@ -1,17 +1,23 @@
 """The scores of Gymnasium's own pilots on our backends, beside those on the real pybox2d.
 
-    python benchmarks/gymnasium_scores.py lander|walker [--backends builtin,pymunk] [--seeds 100]
+    python benchmarks/gymnasium_scores.py PILOT [--backends builtin,pymunk] [--seeds 100]
 
+PILOT is `lander`, `walker`, or `late-walker`, which hears of its footfalls a step late.
 Intervals are 95%, by the normal approximation. That of a gap is paired by seed.
 """
 
 import argparse
 import math
+from functools import partial
 
 import numpy as np
 from gymnasium_pilots import REAL, lander_episode, walker_episode
 
-EPISODES = {"lander": lander_episode, "walker": walker_episode}
+EPISODES = {
+    "lander": lander_episode,
+    "walker": walker_episode,
+    "late-walker": partial(walker_episode, late=True),
+}
 
 
 def interval(values: np.ndarray) -> str:

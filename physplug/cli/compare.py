@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from physplug.model.errors import FileError
+
 
 def command(
     scene: Annotated[
@@ -43,6 +45,8 @@ def command(
     from physplug.compare import compare
     from physplug.compare.progress import progress_bar
 
+    if html is not None and not html.parent.is_dir():
+        raise FileError(f"{html}: there is no folder {html.parent} to write it in.")
     with progress_bar("comparing") as progress:
         comparison = compare(
             scene,

@@ -59,6 +59,9 @@ class b2BodyDef(Keywords):
     shapes: Any = None
     shapeFixture: b2FixtureDef | None = None
 
+    def ClearUserData(self) -> None:
+        self.userData = None
+
 
 class b2JointEdge(NamedTuple):
     other: b2Body

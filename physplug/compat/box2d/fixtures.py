@@ -76,8 +76,11 @@ class b2FixtureDef(Keywords):
     def filter(self, bits: b2Filter) -> None:
         self._filter = bits._copy()
 
+    def ClearUserData(self) -> None:
+        self.userData = None
 
-@lacks("RayCast Dump")
+
+@lacks("RayCast Dump next")
 class b2Fixture:
     def __init__(self, body: b2Body, definition: b2FixtureDef, shape: b2Shape | None) -> None:
         if not isinstance(shape, b2Shape):

@@ -86,7 +86,7 @@ class b2World:
         self._forces: dict[b2Body, list[float]] = {}
         self._follower = motion.Follower()
         self._dt = self._world.time_step
-        self.autoClearForces = True
+        self.autoClearForces, self.allowSleeping = True, doSleep
         self.destructionListener: Any = None
         self.locked = False
         for name, value in values.items():
