@@ -29,6 +29,11 @@ Pair = tuple[LiveShape, LiveShape, bool]
 Reading = tuple[Any, Any, float, float, float]
 
 
+def _some_direction(normal: Any) -> Any:
+    """Engines find no normal where two shapes' cores coincide. Any one is then as good."""
+    return normal if any(normal) else (0.0, 1.0, 0.0)[: len(normal)]
+
+
 class Contacts:
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -145,7 +150,7 @@ class Contacts:
         if sensed:
             return sensing(first._actor, second._actor, first, second)
         sane = self._core.space.sane_vector
-        point, normal = sane(reading[0]), sane(reading[1])
+        point, normal = sane(reading[0]), sane(_some_direction(reading[1]))
         if point is None or normal is None:
             self._core.blew_up(second._actor if second._actor.kind == "dynamic" else first._actor)
         return solid(first._actor, second._actor, first, second, point, normal, *reading[2:])
@@ -179,7 +184,8 @@ class Contacts:
         core = self._core
         if core.in_engine:
             core.refuse_inside_engine()
-        core.requirements.feature("contact_events")
+        if not self.watched:
+            core.requirements.feature("contact_events")
         touches = core.driver.touches(None if actor is None else actor._id)
         if not touches:
             return []
@@ -233,7 +239,7 @@ class Contacts:
         self, first: LiveShape, second: LiveShape, point: Any, normal: Any
     ) -> Surface | None:
         space, one, two = self._core.space, first._record.spec, second._record.spec
-        point, normal = space.sane_vector(point), space.sane_vector(normal)
+        point, normal = space.sane_vector(point), space.sane_vector(_some_direction(normal))
         if one.sensor or two.sensor or point is None or normal is None:
             return None
         mixed = math.sqrt(one.friction * two.friction), max(one.restitution, two.restitution)

@@ -182,6 +182,21 @@ def test_actors_on_the_same_spot_part_gently(system, shape):
     assert max(first.velocity.length, second.velocity.length) < 5
 
 
+@pytest.mark.parametrize("spot", [(0, 0), (0.5, 0), (0.5, 0.5)], ids=["middle", "edge", "corner"])
+@pytest.mark.parametrize(
+    "other",
+    [pp.Box(size=(1, 1)), pp.Segment((0, 0), (0.5, 0.5)), pp.Capsule(radius=0.2, height=1)],
+    ids=["box", "segment", "capsule"],
+)
+def test_a_ball_centred_on_another_shape_has_a_normal(system, other, spot):
+    world = system.create_world(gravity=(0, 0), substeps=1)
+    world.create_static_actor(other)
+    world.create_dynamic_actor(pp.Circle(radius=0.7), position=spot)
+    world.step()
+    [contact] = world.contacts
+    assert contact.normal.length == pytest.approx(1, abs=1e-3)
+
+
 def test_crowd_on_the_same_spot_stays_finite_and_near(world):
     for shape in (BALL, BOX) * 15:
         world.create_dynamic_actor(shape)
