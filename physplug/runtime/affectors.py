@@ -109,6 +109,14 @@ class Memory(NamedTuple):
         return memory
 
 
+def _scaled_rows(rows: Floats, factors: Floats) -> Floats:
+    """In row-major order, for the driver. numpy is slow to walk such short rows."""
+    scaled = np.empty(rows.shape)
+    for axis in range(rows.shape[1]):
+        np.multiply(rows[:, axis], factors, out=scaled[:, axis])
+    return scaled
+
+
 class Affectors:
     def __init__(self, core: Core) -> None:
         self._core = core
@@ -128,16 +136,17 @@ class Affectors:
         finally:
             core.locked = core.failed
         n, d = columns.dynamic, core.space.dimensions
-        masses, ids = columns.masses[:n, None], columns.ids[:n]
-        parts = [part for part in (field.held, field.kicks) if part is not None]
+        masses, ids = columns.masses[:n], columns.ids[:n]
+        parts = [part for part in (field.held, field.kicks) if part is not None] or [
+            np.zeros((n, d))
+        ]
         if field.torques is not None:
-            parts.append(np.broadcast_to(field.torques.reshape(n, -1) / masses, (n, d)))
-        total = sum(parts[1:], parts[0]) if parts else np.zeros((n, d))
+            parts.append((field.torques.T / masses).T.reshape(n, -1))
+        total = sum(parts[1:], parts[0])
         before = (self.memory or Memory.blank(np.empty(0, np.int64), d)).aligned(columns.serials)
         memory = self._wake(field, total, before)
 
         held, kicks = field.held, field.kicks
-        no_torque = np.zeros((n, *np.shape(core.space.still)))
         if kicks is not None:
             # Kicks keep orbits true but would rattle a resting stack, so at rest they are held.
             slow = squares(field.velocities[:n]) <= squares(kicks) * (2 * dt) ** 2
@@ -146,12 +155,14 @@ class Affectors:
             if resting.any():
                 held = kicks * resting[:, None] + (0.0 if held is None else held)
                 kicks = kicks * ~resting[:, None]
-            impulses = np.ascontiguousarray(kicks * (masses * dt))
-            core.driver.apply_impulses(ids, impulses, no_torque, False)
+            impulses = _scaled_rows(kicks, masses * dt)
+            core.driver.apply_impulses(ids, impulses, columns.no_torques, False)
         self.memory = memory if core.affectors else None
         if held is not None or field.torques is not None:
-            forces = np.zeros((n, d)) if held is None else np.ascontiguousarray(held * masses)
-            torques = no_torque if field.torques is None else np.ascontiguousarray(field.torques)
+            forces = np.zeros((n, d)) if held is None else _scaled_rows(held, masses)
+            torques = (
+                columns.no_torques if field.torques is None else np.ascontiguousarray(field.torques)
+            )
             core.driver.apply_forces(ids, forces, torques, False)
 
     def _wake(self, field: Field, total: Floats, before: Memory) -> Memory:

@@ -21,29 +21,45 @@ class Field:
 
     def __init__(self, core: Core, columns: Columns, dt: float) -> None:
         self.core, self.columns, self.dt = core, columns, dt
-        self.states = core.read(columns.ids)
+        self.states = core.driver.read_bodies(columns.ids)
+        """Not yet known to be finite: most affectors need few of the columns."""
         self.held: Floats | None = None
         self.kicks: Floats | None = None
         self.torques: Floats | None = None
 
+    def _checked(self, column: Floats) -> Floats:
+        if np.count_nonzero(np.isfinite(column)) < column.size:
+            self.core.read(self.columns.ids)  # names the actor that blew up
+        return column
+
     @cached_property
     def centers(self) -> Floats:
-        return self.columns.centers(self.states)
+        """In column-major order, like all that is summed here, which numpy does far faster."""
+        return self._checked(self.columns.centers(self.states))
+
+    @cached_property
+    def rotations(self) -> Floats:
+        return self._checked(self.states.rotations)
 
     @cached_property
     def velocities(self) -> Floats:
-        return np.asfortranarray(self.states.velocities)
+        return self._checked(np.asfortranarray(self.states.velocities))
 
-    def add(self, sum_name: str, rows: Any, values: Floats, shape: tuple[int, ...]) -> None:
+    @cached_property
+    def angular_velocities(self) -> Floats:
+        return self._checked(self.states.angular_velocities)
+
+    def add(self, sum_name: str, rows: Any, values: Floats) -> None:
+        """`values` has a row for each of `rows`, and may be kept, so it must not change."""
         total = getattr(self, sum_name)
-        if total is None:
-            total = np.zeros((self.columns.dynamic, *shape), order="F")
-            setattr(self, sum_name, total)
-        total[rows] += values
+        if not isinstance(rows, slice):
+            some, values = values, np.zeros((self.columns.dynamic, *values.shape[1:]), order="F")
+            values[rows] = some
+        setattr(self, sum_name, values if total is None else total + values)
 
 
 class BodyRows(Bodies):
-    """Some rows of a field, by a slice or by indices."""
+    """Some rows of a field, by indices, or by a slice of all the dynamic ones."""
 
     def __init__(self, field: Field, rows: Any) -> None:
         self.field, self.rows = field, rows
@@ -69,7 +85,7 @@ class BodyRows(Bodies):
 
     @cached_property
     def rotations(self) -> Floats:
-        return self._mine(self.field.core.space.normalized_rows(self.field.states.rotations))
+        return self._mine(self.field.core.space.normalized_rows(self.field.rotations))
 
     @cached_property
     def velocities(self) -> Floats:
@@ -77,7 +93,7 @@ class BodyRows(Bodies):
 
     @cached_property
     def angular_velocities(self) -> Floats:
-        return self._mine(self.field.states.angular_velocities)
+        return self._mine(self.field.angular_velocities)
 
     @cached_property
     def masses(self) -> Floats:
@@ -86,7 +102,7 @@ class BodyRows(Bodies):
     def add_acceleration(self, accelerations: ArrayLike, *, steady: bool = False) -> None:
         shape = self.gravity.shape
         values = rows_of(accelerations, len(self), shape, "An affector's accelerations")
-        self.field.add("held" if steady else "kicks", self.rows, values, shape)
+        self.field.add("held" if steady else "kicks", self.rows, np.array(values, order="F"))
 
     def add_force(self, forces: ArrayLike, *, steady: bool = False) -> None:
         values = rows_of(forces, len(self), self.gravity.shape, "An affector's forces")
@@ -95,4 +111,4 @@ class BodyRows(Bodies):
     def add_torque(self, torques: ArrayLike) -> None:
         shape = np.shape(self.field.core.space.still)
         values = rows_of(torques, len(self), shape, "An affector's torques")
-        self.field.add("torques", self.rows, values, shape)
+        self.field.add("torques", self.rows, np.array(values, order="F"))

@@ -19,13 +19,14 @@ Apply = Callable[[BodyRows], object]
 
 
 def _directional(acceleration: Any, bodies: BodyRows) -> None:
-    bodies.add_acceleration(acceleration, steady=True)
+    rows = np.broadcast_to(acceleration, (len(bodies), len(acceleration)))
+    bodies.field.add("held", bodies.rows, rows)
 
 
 def _spherical(origin: Any, acceleration: float, bodies: BodyRows) -> None:
     arms = bodies.positions - origin
-    distances = np.maximum(np.sqrt(squares(arms)), 1e-12)
-    bodies.add_acceleration(arms * (acceleration / distances)[:, None])
+    arms *= (acceleration / np.sqrt(squares(arms) + 1e-24))[:, None]
+    bodies.field.add("kicks", bodies.rows, arms)
 
 
 def _attraction(origin: Any, law: kinds.Attraction, bodies: BodyRows) -> None:
@@ -33,15 +34,16 @@ def _attraction(origin: Any, law: kinds.Attraction, bodies: BodyRows) -> None:
     # Nearer than one step's fall, a point mass would fling a body away at any speed.
     core = max(law.radius, (abs(law.strength) * bodies.dt**2) ** (1 / 3), 1e-12)
     square = np.maximum(squares(arms), core**2)
-    bodies.add_acceleration(arms * (-law.strength / (square * np.sqrt(square)))[:, None])
+    arms *= (-law.strength / (square * np.sqrt(square)))[:, None]
+    bodies.field.add("kicks", bodies.rows, arms)
 
 
 def _drag(wind: Any, law: kinds.Drag, bodies: BodyRows) -> None:
-    slip = bodies.velocities - wind
+    slip = np.subtract(wind, bodies.velocities)
     resistance: Any = law.linear + (law.quadratic and law.quadratic * np.sqrt(squares(slip)))
     # It can stop a body within a step, but never turn it round.
-    rates = np.minimum(resistance / bodies.masses, 1 / bodies.dt)
-    bodies.add_acceleration(slip * -rates[:, None], steady=True)
+    slip *= np.minimum(resistance / bodies.masses, 1 / bodies.dt)[:, None]
+    bodies.field.add("held", bodies.rows, slip)
 
 
 def _from_plugin(source: kinds.PluginAffector) -> Affector:

@@ -37,6 +37,10 @@ class Columns:
         return np.array([actor._record.spec.mass for actor in self.actors], np.float64)
 
     @cached_property
+    def no_torques(self) -> Floats:
+        return np.zeros((self.dynamic, *np.shape(self._space.still)))
+
+    @cached_property
     def categories(self) -> NDArray[np.int64]:
         def of(actor: Any) -> int:
             return reduce(operator.or_, (s._record.spec.filter.category for s in actor._shapes), 0)
