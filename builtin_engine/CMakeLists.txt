@@ -49,6 +49,18 @@ foreach(folder core planar spatial)
   target_sources(engine PRIVATE ${sources})
 endforeach()
 
+# Snapshots are raw records, so one is refused unless the very same sources wrote it.
+file(GLOB_RECURSE stamped CONFIGURE_DEPENDS src/*.h src/*.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${stamped})
+foreach(source IN LISTS stamped)
+  file(READ ${source} text)
+  string(SHA256 source_hash "${source_hash}${text}")
+endforeach()
+string(SUBSTRING ${source_hash} 0 16 source_hash)
+file(CONFIGURE OUTPUT source_hash.cpp CONTENT
+  "#include \"core/archive.h\"\nconst std::uint64_t physplug::source_hash = 0x${source_hash}u;\n")
+target_sources(engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/source_hash.cpp)
+
 file(STRINGS ../pyproject.toml version REGEX "^version = " LIMIT_COUNT 1)
 string(REGEX REPLACE "version = \"(.*)\"" "\\1" version "${version}")
 file(GLOB binding_sources CONFIGURE_DEPENDS src/python/*.cpp)

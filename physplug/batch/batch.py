@@ -241,7 +241,7 @@ def _numbers(values: ArrayLike | float, what: str) -> Floats:
 def _first_wild(values: Floats) -> tuple[int, int] | None:
     """The world and column of the first number that is not finite, or is too large to compute with."""
     tame = np.abs(values) <= checks.LARGEST
-    if tame.all():
+    if np.count_nonzero(tame) == tame.size:
         return None
     world, column = np.argwhere(~tame)[0][:2]
     return int(world), int(column)

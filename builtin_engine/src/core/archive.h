@@ -13,20 +13,26 @@
 
 namespace physplug {
 
+// Of the engine's sources. The build defines it.
+extern const std::uint64_t source_hash;
+
 class Archive {
 public:
-    // Starts writing. `layout` stands for the engine's version, and must match to read.
-    explicit Archive(std::uint64_t layout) : reading_(false) { (*this)(layout); }
+    // Starts writing. Only a build of the same sources can read it, as the same `kind` of world.
+    explicit Archive(std::uint64_t kind) : reading_(false) {
+        std::uint64_t layout = source_hash ^ kind;
+        (*this)(layout);
+    }
 
     // Starts reading, or throws if the bytes are not those that were written.
-    Archive(std::uint64_t layout, std::string_view bytes) : reading_(true), input_(bytes) {
+    Archive(std::uint64_t kind, std::string_view bytes) : reading_(true), input_(bytes) {
         std::uint64_t stored_layout = 0, stored_sum = 0;
         if (bytes.size() < sizeof stored_layout + sizeof stored_sum) refuse("it is cut short");
         input_.remove_suffix(sizeof stored_sum);
         std::memcpy(&stored_sum, input_.data() + input_.size(), sizeof stored_sum);
         if (stored_sum != checksum(input_)) refuse("it is damaged");
         (*this)(stored_layout);
-        if (stored_layout != layout) refuse("another version of the engine wrote it");
+        if (stored_layout != (source_hash ^ kind)) refuse("another version of the engine wrote it");
     }
 
     template <class... Values>

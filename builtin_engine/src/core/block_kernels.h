@@ -12,23 +12,23 @@ PHYSPLUG_FLATTEN void run_stage(const void* erased, const Batch& batch, int firs
     const Step step = *static_cast<const Step*>(erased);  // a copy cannot alias what the stage writes
     for (int i = first_block; i < end_block; ++i) {
         Block& block = static_cast<Block*>(batch.blocks)[i];
-        const int first = i * width, count = batch.count - first;
+        const int first = i * width, count = batch.count - first, slot = batch.first_slot + first;
         if constexpr (stage == prepare || stage == finish) {
             // These two reach into records all over memory, so the next block's are sent for now.
             for (int k = first + width; k < first + 2 * width && k < batch.count; ++k)
                 Block::fetch(step, batch.ids[k], stage);
         }
         if constexpr (stage == prepare) {
-            block.prepare(step, Indices(batch.ids + first, count), count, first);
+            block.prepare(step, Indices(batch.ids + first, count), count, slot);
         } else if constexpr (stage == warm_start) {
-            block.warm_start(step, first);
+            block.warm_start(step, slot);
         } else if constexpr (stage == solve) {
-            block.solve(step, first);
+            block.solve(step, slot);
         } else if constexpr (stage == finish) {
-            block.finish(step, Indices(batch.ids + first, count), count, first);
+            block.finish(step, Indices(batch.ids + first, count), count, slot);
         } else if constexpr (requires { block.relax(step, last_iteration); }) {
             const int lead = first + batch.fetch_lead;
-            for (int k = lead; k < lead + batch.fetch_count && k < batch.count; ++k)
+            for (int k = lead; k < lead + batch.fetch_count && k < batch.fetch_end; ++k)
                 Block::fetch(step, batch.ids[k], prepare);
             block.relax(step, last_iteration);
         }

@@ -43,6 +43,14 @@ public:
     const std::vector<int>& awake_bodies() const { return awake_; }
     // A body's place among the awake ones, or `none`.
     int slot_of(int body) const { return nodes_[body].awake_index; }
+    // A gear, which is always in the overflow, moves more bodies than the two that the graph knows of.
+    bool may_hold_gears() const {
+        for (const ConstraintSet::Group& group : joints.groups()) {
+            if (group.colour != ConstraintSet::overflow) break;
+            if (!group.ids.empty()) return true;
+        }
+        return false;
+    }
     // Grows whenever the awake bodies or the groups of constraints change.
     std::uint64_t revision() const { return revision_ + contacts.revision() + joints.revision(); }
     void transfer(Archive& archive) { archive(contacts, joints, nodes_, awake_), ++revision_; }

@@ -20,8 +20,10 @@ struct Batch {
     const int* ids;
     int count;
     void* blocks;
-    // With each block, `relax` sends for this many records, this far on in `ids`, for a later `prepare`.
-    int fetch_count = 0, fetch_lead = 0;
+    int first_slot = 0;  // of a batch of bodies
+    // While it has sums to do, `relax` sends for the records that a later `prepare` will read: with each
+    // block, `fetch_count` of them, `fetch_lead` further on in `ids`, but none from `fetch_end` on.
+    int fetch_count = 0, fetch_lead = 0, fetch_end = 0;
 };
 
 struct Kernels {

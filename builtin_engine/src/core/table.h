@@ -30,6 +30,12 @@ inline void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
+template <class Record>
+void prefetch_lines(const Record& record) {
+    for (std::size_t offset = 0; offset < sizeof record; offset += 64)
+        prefetch(reinterpret_cast<const char*>(&record) + offset);
+}
+
 template <class Item>
 using Table = std::vector<Item, TableAllocator<Item>>;
 

@@ -24,14 +24,14 @@ constexpr int chunks_per_member = 4;
 // Longer than the serial parts of a step, so that workers doze only between steps.
 constexpr std::chrono::microseconds patience{500};
 
-void pause(int spins) {
+}  // namespace
+
+void spin(int spins) {
     if (spins % 256 == 255) std::this_thread::yield();
 #if defined(__x86_64__) || defined(_M_X64)
     _mm_pause();
 #endif
 }
-
-}  // namespace
 
 // A step is a hundred short loops, so workers spin between them. Each member is dealt the same part of
 // every loop, which keeps its bodies in its own cache, and steals when it runs out. The caller waits only
@@ -63,7 +63,7 @@ public:
         }
         if (dozing_.load(std::memory_order_relaxed) >= started_ - members + 1) wake_workers();
         work_through(0);
-        for (int spins = 0; unfinished_.load(std::memory_order_acquire) > 0; ++spins) pause(spins);
+        for (int spins = 0; unfinished_.load(std::memory_order_acquire) > 0; ++spins) spin(spins);
         if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     }
 
@@ -130,7 +130,7 @@ private:
             const std::uint32_t seen = hands_[member].chunks.load(std::memory_order_relaxed);
             if (seen >> 16 < (seen & 0xFFFF)) return true;
             if (spins % 256 == 255 && std::chrono::steady_clock::now() > deadline) return false;
-            pause(spins);
+            spin(spins);
         }
     }
 

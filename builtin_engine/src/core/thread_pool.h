@@ -8,6 +8,9 @@ namespace physplug {
 
 class ThreadPool;
 
+// One turn of a busy wait. Now and then it gives way, in case what it awaits needs this core.
+void spin(int spins);
+
 // The threads that work on one step. The pool is borrowed by the first loop that is worth sharing, so
 // small worlds never touch it. If someone else has it, loops run on the caller, with the same results.
 class Team {

@@ -1,9 +1,8 @@
-// Lets a large world take all the passes of a step while its data is still in the cache.
+// Puts the constraints in order of their bodies' slots, so that a large world can take all the passes of
+// a step a part at a time, while that part is in the cache.
 //
-// A block of constraints is ready for a pass once its bodies have been through every earlier pass. With
-// the blocks in order of their bodies' slots, the passes can follow each other closely along the slots,
-// and each body still sees the same operations in the same order. It pays when bodies that touch have
-// near slots, as when they were made or woken together. Otherwise the passes wait, and run one by one.
+// It pays when bodies that touch have near slots, as when they were made or woken together. Each body
+// still sees the same operations in the same order, so the result does not change.
 #pragma once
 
 #include <vector>
@@ -12,18 +11,26 @@
 
 namespace physplug {
 
+// A multiple of every lane width.
+inline constexpr int slots_per_bucket = 16;
+
 // A range of slots, ends included. Static bodies have none.
 struct Reach {
     int low, high;
+
+    bool overlaps(Reach other) const { return low <= other.high && other.low <= high; }
 };
 
-// One group of constraints, laid out for that.
+// One group of constraints, sorted by the bucket of each one's lower slot.
 struct Strip {
     std::vector<int> ids;
+    std::vector<int> starts;    // by bucket: where it begins in `ids`
     std::vector<Reach> blocks;  // `low` covers all later blocks too
 
+    void lay_out_bodies(const std::vector<int>& bodies, int lanes);
+    // Raises each bucket's entry in `farthest` to the highest slot that its constraints reach.
     void lay_out(const ConstraintGraph& graph, const ConstraintSet& set, const ConstraintSet::Group& group,
-                 int lanes);
+                 int lanes, std::vector<int>& farthest);
 };
 
 }  // namespace physplug

@@ -18,7 +18,8 @@ bool World::retune_drives(Joint& tuned, const Joint& changed) {
 double World::joint_angle(int id) const {
     const Joint& j = joint(id);
     const double angle = double(bodies_[j.body_b].angle) - bodies_[j.body_a].angle - j.reference_angle;
-    return angle + full_turn * std::round((j.angle - angle) / full_turn);
+    const double turns = (j.angle - angle) * (1 / full_turn);
+    return std::abs(turns) < 0.5 ? angle : angle + full_turn * std::round(turns);
 }
 
 JointReading World::joint_turning(int id) const {

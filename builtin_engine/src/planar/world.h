@@ -62,6 +62,7 @@ public:
 
 private:
     friend BasicWorld;
+    friend Ensemble<Space>;
 
     static KernelSets kernel_sets();
 

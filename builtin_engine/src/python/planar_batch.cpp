@@ -1,5 +1,6 @@
 // Copies of a 2D world. Arrays have a row for each world, and a column for each body, joint or ray.
 #include "python/planar_types.h"
+#include "world/ensemble.h"
 
 namespace physplug::python {
 namespace {
@@ -21,21 +22,29 @@ void put(const VectorsOut& array, std::size_t cell, Vec v) {
     array.data()[2 * cell] = v.x, array.data()[2 * cell + 1] = v.y;
 }
 
+void fetch_body(const World& world, int id) { world.fetch_body(id); }
+void fetch_joint(const World& world, int id) { world.fetch_joint(id); }
+
 class Batch {
 public:
-    Batch(PlanarWorld& original, int count, int threads) : start_(original.to_change()), threads_(threads) {
+    Batch(PlanarWorld& original, int count, int threads)
+        : start_(original.to_change()), threads_(Team(threads).size()), ensembles_(threads_) {
         start_.resources.threads = 1;
         members_.assign(std::size_t(std::max(count, 0)), {start_, {}});
     }
 
     void step(double dt, int count) {
-        in_parallel([&](Member& member, std::size_t) {
-            for (int i = 0; i < count; ++i) {
-                for (const Push& push : member.pushes)
-                    member.world.apply_force(push.body, push.force, push.torque, true);
-                member.world.step(float(dt));
+        in_ranges([&](int first, int end, int thread) {
+            for (; first < end; first += ensemble_size) {
+                const std::span members(members_.data() + first, std::min(ensemble_size, end - first));
+                World* worlds[ensemble_size];
+                for (std::size_t i = 0; i < members.size(); ++i) worlds[i] = &members[i].world;
+                for (int i = 0; i < count; ++i) {
+                    for (Member& member : members) member.apply_pushes();
+                    ensembles_[thread].step({worlds, members.size()}, float(dt));
+                }
+                for (Member& member : members) member.pushes.clear();
             }
-            member.pushes.clear();
         });
     }
 
@@ -49,7 +58,7 @@ public:
     void read_bodies(const Ids& bodies, VectorsOut positions, ScalarsOut angles, VectorsOut velocities,
                      ScalarsOut spins, FlagsOut sleeping) {
         require_cells(bodies.size(), positions, angles, velocities, spins, sleeping);
-        for_each_cell(bodies, [&](World& world, int id, std::size_t cell) {
+        for_each_cell<fetch_body>(bodies, [&](World& world, int id, std::size_t cell) {
             const Body& body = world.body(id);
             put(positions, cell, world.position(id)), put(velocities, cell, body.velocity);
             angles.data()[cell] = body.angle, spins.data()[cell] = body.spin,
@@ -63,7 +72,7 @@ public:
         require_cells(bodies.size(), positions, angles, velocities, spins);
         const bool moves = positions.is_valid() || angles.is_valid(),
                    speeds = velocities.is_valid() || spins.is_valid();
-        for_each_cell(bodies, [&](World& world, int id, std::size_t cell) {
+        for_each_cell<fetch_body>(bodies, [&](World& world, int id, std::size_t cell) {
             if (!worlds.data()[cell / bodies.size()]) return;
             const Body& body = world.body(id);
             if (moves)
@@ -77,7 +86,7 @@ public:
 
     void apply_forces(const Ids& bodies, const Vectors& forces, const Scalars& torques) {
         require_cells(bodies.size(), forces, torques);
-        for_each_cell(bodies, [&](World& world, int id, std::size_t cell) {
+        for_each_cell<fetch_body>(bodies, [&](World& world, int id, std::size_t cell) {
             world.body(id);
             const Push push{id, vector_at(forces, cell), float(torques.data()[cell])};
             if (push.force != Vec{0, 0} || push.torque != 0)
@@ -87,7 +96,7 @@ public:
 
     void touching(const Ids& bodies, FlagsOut result) {
         require_cells(bodies.size(), result);
-        for_each_cell(bodies, [&](World& world, int id, std::size_t cell) {
+        for_each_cell<fetch_body>(bodies, [&](World& world, int id, std::size_t cell) {
             result.data()[cell] = world.is_touching(id);
         });
     }
@@ -96,7 +105,7 @@ public:
                      ScalarsOut efforts) {
         require_rows(joints.size(), turning);
         require_cells(joints.size(), positions, speeds, efforts);
-        for_each_cell(joints, [&](World& world, int id, std::size_t cell) {
+        for_each_cell<fetch_joint>(joints, [&](World& world, int id, std::size_t cell) {
             const JointReading reading =
                 turning.data()[cell % joints.size()] ? world.joint_turning(id) : world.joint_travel(id);
             positions.data()[cell] = reading.position, speeds.data()[cell] = reading.speed;
@@ -107,7 +116,7 @@ public:
     void drive_joints(const Ids& joints, const Scalars& speeds, const Scalars& max_efforts,
                       const Scalars& targets) {
         require_cells(joints.size(), speeds, max_efforts, targets);
-        for_each_cell(joints, [&](World& world, int id, std::size_t cell) {
+        for_each_cell<fetch_joint>(joints, [&](World& world, int id, std::size_t cell) {
             Drive drive = world.joint(id).driven();
             if (speeds.is_valid()) drive.speed = float(speeds.data()[cell]);
             if (max_efforts.is_valid()) drive.max_effort = float(max_efforts.data()[cell]);
@@ -130,6 +139,8 @@ public:
     }
 
 private:
+    static constexpr int ensemble_size = 16;
+
     struct Push {
         int body;
         Vec force;
@@ -138,6 +149,10 @@ private:
     struct Member {
         World world;
         std::vector<Push> pushes;
+
+        void apply_pushes() {
+            for (const Push& push : pushes) world.apply_force(push.body, push.force, push.torque, true);
+        }
     };
 
     // An array that is None passes.
@@ -150,28 +165,36 @@ private:
         }
     }
 
-    template <class Visit>
+    template <auto fetch, class Visit>
     void for_each_cell(const Ids& ids, Visit visit) {
         if (phase_ != Phase::idle) throw WorldInUse();
+        constexpr std::size_t ahead = 4;
         const std::span columns(ids.data(), ids.size());
         std::size_t cell = 0;
-        for (Member& member : members_) {
-            for (int id : columns) visit(member.world, id, cell++);
+        for (std::size_t row = 0; row < members_.size(); ++row) {
+            const World& coming = members_[std::min(row + ahead, members_.size() - 1)].world;
+            for (int id : columns) fetch(coming, id), visit(members_[row].world, id, cell++);
         }
     }
 
     template <class Visit>
-    void in_parallel(Visit visit) {
+    void in_ranges(Visit visit) {
         if (phase_ != Phase::idle) throw WorldInUse();
         const PhaseScope scope(phase_, Phase::stepping);
         const nb::gil_scoped_release released;
-        Team(threads_).share(int(members_.size()), 1, [&](int first, int end, int) {
+        Team(threads_).share(int(members_.size()), 1, visit);
+    }
+
+    template <class Visit>
+    void in_parallel(Visit visit) {
+        in_ranges([&](int first, int end, int) {
             for (int row = first; row < end; ++row) visit(members_[row], std::size_t(row));
         });
     }
 
     World start_;
     int threads_;
+    std::vector<Ensemble<Space>> ensembles_;  // by thread
     std::vector<Member> members_;
     Phase phase_ = Phase::idle;
 };

@@ -12,6 +12,7 @@
 
 #include "core/broad_phase.h"
 #include "core/constraint_graph.h"
+#include "core/ids.h"
 #include "core/solver.h"
 #include "world/specs.h"
 
@@ -19,6 +20,11 @@ namespace physplug {
 
 inline float length(float angle) { return std::abs(angle); }
 inline float reciprocal(float x) { return x > 0 ? std::min(1 / x, 1e30f) : 0; }
+
+inline constexpr float shortest_step = 1e-12f;
+
+template <class Space>
+class Ensemble;
 
 template <class Space>
 class BasicWorld {
@@ -61,15 +67,33 @@ public:
                   bool asleep);
     void update_body(int id, const BodySpec& spec);
     void remove_body(int id);
-    const Body& body(int id) const;
+    const Body& body(int id) const {
+        require_id(holds(bodies_, id) && bodies_[id].exists, "there is no body", id);
+        return bodies_[id];
+    }
     Vec position(int id) const { return pose_of(body(id)).origin; }
     void set_pose(int id, Vec position, Attitude attitude);
     void set_velocity(int id, Vec velocity, Spin spin);
     std::pair<float, float> top_speeds() const;
-    bool is_sleeping(int id) const;
+    bool is_sleeping(int id) const {
+        return body(id).kind == BodyKind::dynamic && bodies_[id].enabled && !graph_.is_awake(id);
+    }
     void set_sleeping(int id, bool sleeping);
-    void apply_force(int id, Vec force, Spin torque, bool wake);
-    void apply_impulse(int id, Vec impulse, Spin angular_impulse, bool wake);
+    void apply_force(int id, Vec force, Spin torque, bool wake) {
+        if (Body* body = pushable(id, wake)) body->force += force, body->torque += torque;
+    }
+    void apply_impulse(int id, Vec impulse, Spin angular_impulse, bool wake) {
+        if (Body* body = pushable(id, wake))
+            body->velocity += body->inverse_mass * impulse,
+                body->spin += World::spin_from(*body, angular_impulse);
+    }
+    // Sends for records that a bulk call will come to. The ids may be wrong.
+    void fetch_body(int id) const {
+        if (holds(bodies_, id)) prefetch_lines(bodies_[id]);
+    }
+    void fetch_joint(int id) const {
+        if (holds(joints_, id)) prefetch_lines(joints_[id]);
+    }
 
     // shapes.h
     void add_shape(int id, int body, const std::vector<Outline>& outlines, const Surface& surface);
@@ -82,7 +106,10 @@ public:
     void add_joint(int id, const Joint& joint);
     void update_joint(int id, const Joint& changed);
     void remove_joint(int id);
-    const Joint& joint(int id) const;
+    const Joint& joint(int id) const {
+        require_id(holds(joints_, id) && joints_[id].exists, "there is no joint", id);
+        return joints_[id];
+    }
     void drive_joint(int id, const Drive& changed);
     // Along a slider's axis, or else between the anchors.
     JointReading joint_travel(int id) const;
@@ -97,6 +124,8 @@ public:
     void cast_ray(Vec start, Vec end, unsigned mask, bool sensors, bool nearest, std::vector<ShapeHit>& hits);
 
 protected:
+    friend Ensemble<Space>;
+
     struct Shape {
         int body = none, first_piece = none;
         int next = none, previous = none;  // on the body
@@ -108,6 +137,20 @@ protected:
         Box box;
     };
     struct Sweep;
+    // The arrays in which a step keeps its awake bodies.
+    struct Slots {
+        Table<Velocity> velocities, arrivals;
+        Table<Shift> shifts;
+
+        void provide(Step& step, std::size_t count) {
+            // Slot -1 needs room, blocks start on cache lines, and the last block may run over.
+            constexpr std::size_t before = 4, after = 16;
+            if (const std::size_t size = before + count + after; velocities.size() < size)
+                velocities.resize(size), arrivals.resize(size), shifts.resize(size);
+            step.velocities = velocities.data() + before, step.arrivals = arrivals.data() + before;
+            step.shifts = shifts.data() + before;
+        }
+    };
 
     World& self() { return static_cast<World&>(*this); }
     const World& self() const { return static_cast<const World&>(*this); }
@@ -134,6 +177,12 @@ protected:
 
     // bodies.h
     Body& checked_body(int id) { return const_cast<Body&>(body(id)); }
+    Body* pushable(int id, bool wake) {
+        Body& body = checked_body(id);
+        if (body.kind != BodyKind::dynamic) return nullptr;
+        if (wake) graph_.wake(id);
+        return graph_.is_awake(id) ? &body : nullptr;
+    }
     void set_properties(int id, const BodySpec& spec);
     void measure(Body& body) const;
     void enter(int id);
@@ -186,6 +235,9 @@ protected:
     void stop_at_first_impact(int id, float dt, const Hook& hook);
 
     // step.h
+    void begin_step(float dt, const Hook& hook, Team& team);
+    void run_solver(Team& team);
+    void end_step(float dt, const Hook& hook, Team& team);
     Step prepare_step(float dt, int substeps);
     void wake_dozers();
     void follow_bodies(float dt, const Hook& hook, Team& team);
@@ -208,8 +260,7 @@ protected:
     std::vector<int> watched_bodies_, watched_contacts_;
     bool watched_bodies_are_stale_ = true;
     Solver solver_;
-    Table<Velocity> velocities_, arrivals_;
-    Table<Shift> shifts_;
+    Slots slots_;
     Step step_{};
     std::vector<int> unsettled_;
     Findings<int> findings_;

@@ -12,12 +12,6 @@ bool moves(const Body& body) {
 }
 
 template <class Space>
-auto BasicWorld<Space>::body(int id) const -> const Body& {
-    require_id(holds(bodies_, id) && bodies_[id].exists, "there is no body", id);
-    return bodies_[id];
-}
-
-template <class Space>
 void BasicWorld<Space>::add_body(int id, const BodySpec& spec, Vec position, Attitude attitude, Vec velocity,
                                  Spin spin, bool asleep) {
     require_id(is_usable_id(id) && !(holds(bodies_, id) && bodies_[id].exists), "cannot add body", id);
@@ -164,11 +158,6 @@ std::pair<float, float> BasicWorld<Space>::top_speeds() const {
 }
 
 template <class Space>
-bool BasicWorld<Space>::is_sleeping(int id) const {
-    return body(id).kind == BodyKind::dynamic && bodies_[id].enabled && !graph_.is_awake(id);
-}
-
-template <class Space>
 void BasicWorld<Space>::set_sleeping(int id, bool sleeping) {
     Body& body = checked_body(id);
     body.dozing = false;
@@ -186,23 +175,6 @@ void BasicWorld<Space>::set_sleeping(int id, bool sleeping) {
     } else {
         bring_to_rest(island);
     }
-}
-
-template <class Space>
-void BasicWorld<Space>::apply_force(int id, Vec force, Spin torque, bool wake) {
-    Body& body = checked_body(id);
-    if (body.kind != BodyKind::dynamic) return;
-    if (wake) graph_.wake(id);
-    if (graph_.is_awake(id)) body.force += force, body.torque += torque;
-}
-
-template <class Space>
-void BasicWorld<Space>::apply_impulse(int id, Vec impulse, Spin angular_impulse, bool wake) {
-    Body& body = checked_body(id);
-    if (body.kind != BodyKind::dynamic) return;
-    if (wake) graph_.wake(id);
-    if (graph_.is_awake(id))
-        body.velocity += body.inverse_mass * impulse, body.spin += World::spin_from(body, angular_impulse);
 }
 
 }  // namespace physplug

@@ -23,12 +23,6 @@ inline float outside_limits(const Drive& drive, double position) {
 }
 
 template <class Space>
-auto BasicWorld<Space>::joint(int id) const -> const Joint& {
-    require_id(holds(joints_, id) && joints_[id].exists, "there is no joint", id);
-    return joints_[id];
-}
-
-template <class Space>
 void BasicWorld<Space>::remove_joint(int id) {
     const Joint removed = joint(id);
     graph_.joints.for_each_on(removed.body_b, [&](int other, int) {

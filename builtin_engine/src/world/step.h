@@ -5,18 +5,9 @@
 
 namespace physplug {
 
-// Raise this when the meaning of stored state changes.
-inline constexpr std::uint64_t snapshot_version = 1;
-template <class Space>
-inline constexpr std::uint64_t snapshot_layout =
-    snapshot_version << 48 | std::uint64_t{Space::dimensions} << 40 | sizeof(typename Space::Joint) << 24 |
-    sizeof(typename Space::Contact) << 12 | sizeof(typename Space::Body);
-
 inline constexpr float resting_speed = 0.02f, resting_spin = 0.035f;
 inline constexpr float time_to_sleep = 0.45f, sleep_check_interval = 0.09f;
 inline constexpr float dozer_alertness = 0.2f;
-// Slots before the first, so that blocks start on cache lines.
-inline constexpr int slot_offset = 4;
 
 // A spring of `cycles` oscillations a sub-step (Catto, "Soft constraints", 2011).
 inline Softness spring_of(float cycles, float damping_ratio, float h) {
@@ -38,18 +29,34 @@ void BasicWorld<Space>::configure(const Settings& settings) {
 template <class Space>
 void BasicWorld<Space>::step(float dt, const Hook& hook) {
     if (!(dt > 0) || bodies_.empty()) return;
-    dt = std::max(dt, 1e-12f);
-    last_dt_ = dt;
+    dt = std::max(dt, shortest_step);
     Team team(resources.threads);
+    begin_step(dt, hook, team);
+    run_solver(team);
+    end_step(dt, hook, team);
+}
+
+template <class Space>
+void BasicWorld<Space>::begin_step(float dt, const Hook& hook, Team& team) {
+    last_dt_ = dt;
     if (!dozers_.empty()) wake_dozers();
     if (!new_joints_.empty()) admit_new_joints();
     add_contacts(team);
     update_contacts(dt, hook, team);
     begin_watching();
+    step_ = prepare_step(dt, settings_.substeps);
+}
+
+template <class Space>
+void BasicWorld<Space>::run_solver(Team& team) {
+    if (graph_.awake_bodies().empty()) return;
+    solver_.plan(graph_, World::kernel_sets(), resources.instruction_set);
+    solver_.run(&step_, settings_.substeps, settings_.iterations, team);
+}
+
+template <class Space>
+void BasicWorld<Space>::end_step(float dt, const Hook& hook, Team& team) {
     if (!graph_.awake_bodies().empty()) {
-        step_ = prepare_step(dt, settings_.substeps);
-        solver_.plan(graph_, World::kernel_sets(), resources.instruction_set);
-        solver_.run(&step_, settings_.substeps, settings_.iterations, team);
         last_h_ = step_.h;
         follow_bodies(dt, hook, team);
     }
@@ -85,19 +92,11 @@ void BasicWorld<Space>::wake_dozers() {
 
 template <class Space>
 auto BasicWorld<Space>::prepare_step(float dt, int substeps) -> Step {
-    const std::size_t slots = slot_offset + graph_.awake_bodies().size() + 16;
-    if (velocities_.size() < slots) {
-        velocities_.resize(slots), arrivals_.resize(slots);
-        shifts_.resize(slots);
-    }
     const float h = dt / float(substeps);
-    return {
+    Step step{
         .bodies = bodies_.data(),
         .contacts = contacts_.data(),
         .joints = joints_.data(),
-        .velocities = velocities_.data() + slot_offset,
-        .arrivals = arrivals_.data() + slot_offset,
-        .shifts = shifts_.data() + slot_offset,
         .gravity = settings_.gravity,
         .inverse_dt = 1 / dt,
         .h = h,
@@ -112,6 +111,8 @@ auto BasicWorld<Space>::prepare_step(float dt, int substeps) -> Step {
         .max_joint_push_speed = infinity,
         .assembling = false,
     };
+    slots_.provide(step, graph_.awake_bodies().size());
+    return step;
 }
 
 // What follows from each body's move: continuous collision, its time at rest, and its broad-phase boxes.
@@ -164,14 +165,14 @@ void BasicWorld<Space>::transfer(Archive& archive) {
 
 template <class Space>
 std::string BasicWorld<Space>::save() {
-    Archive archive(snapshot_layout<Space>);
+    Archive archive(dimensions);
     transfer(archive);
     return archive.finish();
 }
 
 template <class Space>
 void BasicWorld<Space>::load(std::string_view bytes) {
-    Archive archive(snapshot_layout<Space>, bytes);
+    Archive archive(dimensions, bytes);
     BasicWorld loaded;
     loaded.transfer(archive);
     loaded.resources = resources;
