@@ -56,7 +56,8 @@ def report_time():
         times = seconds_a_step(worlds, (20, 2))
         few, many = (1e9 * t / (len(w.actors) - 1) for t, w in zip(times, worlds, strict=True))
         print(
-            f"{build.__name__}: {few:.0f} ns a body at 10,000, {many:.0f} at 100,000: {many / few:.2f}×"
+            f"{build.__name__}: {few:.0f} ns a body at 10,000, "
+            f"{many:.0f} at 100,000: {many / few:.2f}×"
         )
 
 
@@ -69,7 +70,8 @@ def report_sleep():
         world.run(steps=10)
     (asleep,) = seconds_a_step([world], [1000])
     print(
-        f"100,000 bodies: {1e3 * awake:.1f} ms awake, {1e6 * asleep:.2f} µs asleep: {asleep / awake:.4%}"
+        f"100,000 bodies: {1e3 * awake:.1f} ms awake, "
+        f"{1e6 * asleep:.2f} µs asleep: {asleep / awake:.4%}"
     )
 
 
@@ -111,7 +113,8 @@ def report_memory(columns=2500, rows=20):
     grown = resident_bytes() - before
     touching = len(world.touches(None)) / (columns * rows)
     print(
-        f"a heap of {columns * rows:,} boxes, {touching:.1f} contacts each: {grown / (columns * rows):.0f} bytes a box"
+        f"a heap of {columns * rows:,} boxes, {touching:.1f} contacts each: "
+        f"{grown / (columns * rows):.0f} bytes a box"
     )
 
 

@@ -37,11 +37,12 @@ class BatchState(NamedTuple):
 
 
 class JointReadings(NamedTuple):
-    """Arrays with a row for each world and a column for each joint, meaning what they do on a `Joint`."""
+    """What a `Joint` reads, with a row for each world and a column for each joint."""
 
     positions: Floats
     speeds: Floats
     motor_efforts: Floats
+    """NaN on a backend that lacks `joint_loads`."""
 
 
 class Batch:
@@ -142,7 +143,7 @@ class Batch:
         forces: ArrayLike | None = None,
         torques: ArrayLike | None = None,
     ) -> None:
-        """Push dynamic actors at their centres of mass, for the time that the next `step` covers."""
+        """Push dynamic actors at their centres of mass, all through the next `step` call."""
         bodies, space = self._actors.ids(actors, "dynamic"), self._space
         pushes = self._array(0 if forces is None else forces, len(bodies), space.zero, "forces")
         turns = self._array(0 if torques is None else torques, len(bodies), space.still, "torques")
@@ -155,7 +156,7 @@ class Batch:
     def joints(self, joints: Choice = None) -> JointReadings:
         ids = self._joints.ids(joints)
         readings = JointReadings(*self._group.read_joints(ids, self._joints.turning[ids]))
-        for values in readings:
+        for values in readings[:2]:
             if world_and_column := _first_wild(values):
                 world, column = world_and_column
                 raise _blown_up(world, self._joints.label(ids[column]))
@@ -183,7 +184,7 @@ class Batch:
         self._group.drive_joints(ids, None, None, self._array(targets, len(ids), 0.0, "targets"))
 
     def ray_cast(self, starts: ArrayLike, ends: ArrayLike, *, mask: int = ALL_CATEGORIES) -> Floats:
-        """How far along each ray its nearest hit is, from 0 to 1. A ray that hits nothing gives 1."""
+        """How far along each ray its nearest hit is, from 0 to 1. A miss gives 1."""
         mask = checks.integer(mask, "mask", 0, ALL_CATEGORIES)
         first, last = _numbers(starts, "starts"), _numbers(ends, "ends")
         rays = max((each.shape[-2] for each in (first, last) if each.ndim > 1), default=1)
@@ -210,7 +211,7 @@ class Batch:
     def _array(
         self, values: ArrayLike | float, columns: int, like: float | Sequence[float], what: str
     ) -> Floats:
-        """A new array of finite numbers, with an entry `like` this one for each world and column."""
+        """A new array of finite numbers, with an entry `like` this for each world and column."""
         given = _numbers(values, what)
         array = np.empty(
             (self._count, columns, *([len(like)] if isinstance(like, Sequence) else []))
@@ -239,7 +240,7 @@ def _numbers(values: ArrayLike | float, what: str) -> Floats:
 
 
 def _first_wild(values: Floats) -> tuple[int, int] | None:
-    """The world and column of the first number that is not finite, or is too large to compute with."""
+    """The world and column of the first number that is not finite, or is too large."""
     tame = np.abs(values) <= checks.LARGEST
     if np.count_nonzero(tame) == tame.size:
         return None
@@ -249,5 +250,6 @@ def _first_wild(values: Floats) -> tuple[int, int] | None:
 
 def _blown_up(world: int, label: str) -> SimulationError:
     return SimulationError(
-        f"World {world} of the batch blew up: the state of {label} is no longer finite. Reset that world to go on."
+        f"World {world} of the batch blew up: the state of {label} is no longer finite. "
+        "Reset that world to go on."
     )

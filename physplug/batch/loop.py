@@ -36,6 +36,7 @@ class LoopedWorlds(WorldGroup):
             warn(f"This batch runs as a loop in Python, so threads={threads} has no effect.")
         self._members = [_Member(world) for world in worlds]
         self._space = worlds[0]._core.space
+        self._reads_efforts = worlds[0].supports("joint_loads")
 
     def step(self, dt: float, count: int) -> None:
         for member in self._members:
@@ -101,7 +102,9 @@ class LoopedWorlds(WorldGroup):
         for row, member in enumerate(self._members):
             try:
                 for column, joint in member.whole_joints(joints):
-                    effort = joint.motor_effort if joint._record.spec.motor else 0.0
+                    effort = 0.0
+                    if joint._record.spec.motor:
+                        effort = joint.motor_effort if self._reads_efforts else np.nan
                     readings[:, row, column] = joint.position, joint.speed, effort
             except SimulationError:
                 readings[:, row] = np.nan

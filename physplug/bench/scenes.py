@@ -83,7 +83,7 @@ def smash(columns: int = 120, rows: int = 80) -> Scene:
     return Scene(gravity=(0, 0), actors=[ram, *wall])
 
 
-# A limb's radius, length and place; the limb that it hangs from, the height of their joint, and its play.
+# A limb's radius, length and place; its parent, the height of their joint, and the joint's play.
 _LIMBS = [
     (0.16, 0.8, (0.0, 0.0), 0, 0.0, 0.0),
     (0.12, 0.3, (0.0, 0.5), 0, 0.38, 0.5),

@@ -1,7 +1,7 @@
 """Lift by submerged area or volume.
 
-A shape's surface, as edges or triangles, is clipped to the fluid. The integrals over it are chosen so
-that the cut itself adds nothing, and need not be found.
+A shape's surface, as edges or triangles, is clipped to the fluid. The integrals over it are chosen
+so that the cut itself adds nothing, and need not be found.
 """
 
 from __future__ import annotations
