@@ -52,7 +52,7 @@ class EngineDriver(
         self._world = engine
         self._hook: _Hook | None = None
         # Games make these calls by the thousand, so they go straight to the engine.
-        for name in ("pose", "velocity", "is_sleeping", "watched_touches", "touches"):
+        for name in ("pose", "velocity", "is_sleeping", "top_speeds", "watched_touches", "touches"):
             setattr(self, name, getattr(self._world, name))
         self.configure(world)
 

@@ -38,7 +38,8 @@ def advance(core: Core, dt: float, framed: bool = False) -> None:
         if framed:
             core.forces.spend(core.driver, dt)
             core.clock.owed -= dt
-        core.forces.apply_added(core.driver)
+        if core.forces.added.singles or core.forces.added.batches:
+            core.forces.apply_added(core.driver)
 
         core.locked = core.in_engine = True
         try:

@@ -107,6 +107,10 @@ class b2Fixture:
         if self._sensor:
             self.body.world._contacts.follow_sensors()
 
+    def _release(self) -> None:
+        """Without its cycles it is freed at once, which is quicker than by the collector."""
+        self._shape.user_data = self.shape._on_change = vars(self._filter)["_fixture"] = None
+
     def _reshape(self) -> None:
         old = self._shape
         self._bind(self.body._actor.create_shape(self._description()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import physplug as pp
@@ -46,6 +47,11 @@ class b2RayCastCallback(Keywords):
 class b2DestructionListener(Keywords):
     def SayGoodbye(self, doomed: b2Joint | b2Fixture) -> None:
         """Called for each joint and fixture that goes with a destroyed body."""
+
+
+@lru_cache(maxsize=8)
+def _empty_scene(gravity: Any, sleep: bool) -> pp.Scene:
+    return pp.Scene(gravity=gravity, skin=_SKIN, sleep=sleep)
 
 
 def _body_maker(body_type: int) -> Any:
@@ -93,7 +99,7 @@ class b2World:
             setattr(self, name, value)
 
     def _start(self, gravity: Any, sleep: bool) -> None:
-        self._world: pp.World = self._system.create_world(gravity=gravity, skin=_SKIN, sleep=sleep)
+        self._world: pp.World = self._system.create_world(_empty_scene(gravity, sleep))
         self._contacts = ContactTracker(self._world)
         self._iterations: tuple[int, int] | None = None
 
@@ -199,6 +205,8 @@ class b2World:
                 goodbye.SayGoodbye(fixture)
         body._actor.destroy()
         body._seen = -1
+        for fixture in body._fixtures:
+            fixture._release()
         body._fixtures.clear()
         for register in self._bodies, self._moving, self._forces:
             register.pop(body, None)
