@@ -55,6 +55,8 @@ class Body:
         """Whether PhysX moves it."""
         self.dozing = False
         """Asleep to the user, but awake in PhysX until it has found what it touches."""
+        self.born_asleep = state.sleeping
+        """Until its first step, in which anything near it wakes it."""
         self.retired: list[Collider] = []
         """Still attached, as SAPIEN cannot take a collider off, but they meet nothing."""
         self.margin = MARGIN
@@ -202,7 +204,7 @@ class Body:
     # Sleep
 
     def wake(self, now: float) -> None:
-        self.stirred_at, self.dozing = now, False
+        self.stirred_at, self.dozing, self.born_asleep = now, False, False
         if self.live:
             self.actor.wake_up()
         elif self.state.sleeping:

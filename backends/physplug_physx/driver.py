@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -146,13 +145,14 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
                 body.glide(self._pace.substep)
         for body in plan.haunted:
             body.haunt()
+        dozers, plan.dozers = plan.dozers, []
+        self._sleep.prepare_dozers(dozers)
         self._system.step()
         self._contacts.stepped()
         for body in self._overlaps.review(self._contacts, self._system, self._pace.substep):
             body.stirred_at = self._sleep.now
-        if plan.dozers:
-            plan.dozers = False
-            self._sleep.settle_dozers(self._links())
+        if dozers:
+            self._sleep.settle_dozers(dozers, self._contacts.links(self._system), self._joined())
 
     def _count_turns(self, plan: Plan) -> None:
         for joint in plan.counted:
@@ -164,7 +164,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
             if joint.driving:
                 self._stir(joint)
         if self._sleep.check():
-            links = list(self._links())
+            links = [*self._contacts.links(self._system), *self._joined()]
             for a, b in links:
                 for one, other in ((a, b), (b, a)):
                     carrier = self._bodies[one]
@@ -172,9 +172,8 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
                         self._sleep.wake(self._bodies[other])
             self._sleep.settle(links)
 
-    def _links(self) -> Iterator[tuple[int, int]]:
-        joined = ((j.spec.first, j.spec.second) for j in self._joints.values() if j.parts)
-        return chain(self._contacts.links(self._system), joined)
+    def _joined(self) -> Iterator[tuple[int, int]]:
+        return ((j.spec.first, j.spec.second) for j in self._joints.values() if j.parts)
 
     # Bodies
 

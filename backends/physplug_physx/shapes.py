@@ -128,8 +128,8 @@ class _Maker(NamedTuple):
         edges = (piece if isinstance(piece, Path) else Path(vertices, radius, is_polygon)).edges()
         if is_polygon:
             yield self._prism(vertices, edges)
-        elif not dynamic and not radius:
-            yield from self._wall(edges)
+        elif not dynamic and (len(edges) > 1 or not radius):
+            yield from self._replace(skin=self.skin + radius)._wall(edges)
             return
         if radius or not is_polygon:
             for start, end in edges:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from physplug_physx.bodies import Body
+from physplug_physx.shapes import MARGIN
 
 _REST_TIME = 0.5
 _REST_SPEED = 0.02
@@ -18,9 +19,12 @@ _NOISE = 0.5
 """A pile that stands still shows speeds well below this, so rest is judged by poses."""
 _BETWEEN_CHECKS = 0.1
 _NEAR = 0.05
+_WAKING_DISTANCE = 0.2
+
+Links = Iterable[tuple[int, int]]
 
 
-def islands(bodies: dict[int, Body], links: Iterable[tuple[int, int]]) -> Iterable[list[Body]]:
+def islands(bodies: dict[int, Body], links: Links) -> Iterable[list[Body]]:
     roots = {index: index for index, body in bodies.items() if body.live}
 
     def root_of(index: int) -> int:
@@ -92,15 +96,29 @@ class Sleep:
     def _rested(self, body: Body) -> bool:
         return self.now - body.stirred_at > _REST_TIME - 1e-9
 
-    def settle(self, links: Iterable[tuple[int, int]]) -> None:
+    def settle(self, links: Links) -> None:
         for island in islands(self._bodies, links):
             if all(map(self._rested, island)):
                 for body in island:
                     body.sleep()
 
-    def settle_dozers(self, links: Iterable[tuple[int, int]]) -> None:
-        """After their one sub-step awake, put back those that nothing awake touches."""
-        for island in islands(self._bodies, links):
+    @staticmethod
+    def prepare_dozers(dozers: Iterable[Body]) -> None:
+        for body in dozers:
+            if body.born_asleep:
+                body.look_ahead(_WAKING_DISTANCE)
+
+    def settle_dozers(self, dozers: Iterable[Body], near: Links, joined: Links) -> None:
+        """After their one sub-step awake, put back those that nothing disturbs."""
+        near = list(near)
+        crowded = {self._bodies[index] for pair in near for index in pair}
+        for body in dozers:
+            if body.born_asleep:
+                body.born_asleep = False
+                body.look_ahead(MARGIN)
+                if body in crowded:
+                    self.wake(body)
+        for island in islands(self._bodies, [*near, *joined]):
             undisturbed = all(body.sleeping for body in island)
             for body in island:
                 if body.dozing and undisturbed:
