@@ -35,6 +35,10 @@ def _length(comparison: Comparison, value: float | None) -> str:
     return f"{value:,.2f} m"
 
 
+def _energy(joules: float) -> str:
+    return f"{joules:+,.0f} J" if 1000 <= abs(joules) < 1e12 else f"{joules:+.4g} J"
+
+
 def headline(comparison: Comparison) -> str:
     engines = list(comparison.engines)
     if len(engines) == 1:
@@ -127,7 +131,7 @@ def _engines(comparison: Comparison) -> Iterator[str]:
     rows = [
         [
             name,
-            f"{engine.energy_drift:+.4g} J",
+            _energy(engine.energy_drift),
             _length(comparison, engine.deepest_overlap),
             _length(comparison, engine.worst_joint_error),
             "-" if engine.step_seconds is None else f"{engine.step_seconds * 1000:.3f} ms",
