@@ -185,6 +185,9 @@ class Roster:
             self._ids = np.fromiter(self.bodies, np.intp, len(self.bodies))
         return self._batch
 
+    def fastest_speed(self) -> float:
+        return float(self.batch().get_linear_velocities_magnitude().max()) if self.bodies else 0.0
+
     def fastest_spin(self) -> float:
         return float(np.abs(self.batch().get_angular_velocities()).max()) if self.bodies else 0.0
 

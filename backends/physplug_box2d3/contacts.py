@@ -91,7 +91,7 @@ class Contacts:
             impulses = impulses or Impulses(self.world, *self._piece)
             gap = gap_between(a.placed(), b.placed())
             speed, impulse = passing[key][4:6] if key in passing else (0.0, 0.0)
-            impulse += impulses.of((a.shape.body, b.shape.body), *hit[2:], gap)
+            impulse += impulses.of(a.shape, b.shape, *hit[2:], gap)
             touch = _touch(*hit[:4], max(speed, hit[4]), impulse, min(gap.separation, 0.0))
             touching[key] = passing[key] = touch
 
@@ -145,8 +145,10 @@ class Contacts:
                 continue
             key, speed, impulse = _key(a, b), 0.0, 0.0
             if measured and (hit := self._last_step()[0].get(key)):
-                bodies, speed = (hit[0].shape.body, hit[1].shape.body), hit[4]
-                impulse = self._pieces_of_step * self._last_step()[1].of(bodies, *hit[2:], gap)
+                first, second, point, normal, speed = hit
+                impulse = self._pieces_of_step * self._last_step()[1].of(
+                    first.shape, second.shape, point, normal, speed, gap
+                )
             if impulse or gap.separation < _TOUCHING:
                 middle = (gap.ends[0] + gap.ends[1]) / 2
                 found[key] = _touch(a, b, middle, gap.normal, speed, impulse, gap.separation)

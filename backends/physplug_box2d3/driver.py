@@ -27,12 +27,12 @@ from physplug_box2d3.bodies import Body, Pair, Roster
 from physplug_box2d3.contacts import Contacts, Touch
 from physplug_box2d3.couplings import Coupling
 from physplug_box2d3.engine import FASTEST_PUSH, Engine, contact_spring
-from physplug_box2d3.joints import NO_LOAD, Joint
+from physplug_box2d3.joints import NO_LOAD, Joint, check_joint
 from physplug_box2d3.natives import guarded
 from physplug_box2d3.shapes import Parts, Shape, give_extent, may_meet
 
 _SUBSTEPS = 8
-"""With Box2D's usual 4, contacts are so soft that a stack of 15 boxes buckles."""
+"""With Box2D's usual 4, contacts are so soft that a stack of 20 boxes buckles."""
 _WIDEST_TURN = math.pi / 4
 """Box2D slows a body that would turn further in one of its steps."""
 _MOST_PIECES = 64
@@ -307,6 +307,9 @@ class Box2D3Driver(Driver, SpatialIndex):
             return super().read_bodies(bodies)
         return self._roster.read(self._bodies, bodies)
 
+    def top_speeds(self) -> Pair:
+        return self._roster.fastest_speed(), self._roster.fastest_spin()
+
     def is_sleeping(self, body: int) -> bool:
         return self._bodies[body].sleeping()
 
@@ -421,6 +424,7 @@ class Box2D3Driver(Driver, SpatialIndex):
     # Joints
 
     def add_joint(self, joint: int, spec: JointSpec) -> None:
+        check_joint(spec)
         ends = self._bodies[spec.first], self._bodies[spec.second]
         for body in ends:  # turns are counted only while there are joints
             self._roster.set_angle(body, self._roster.angle(body))
@@ -446,6 +450,7 @@ class Box2D3Driver(Driver, SpatialIndex):
             self._couplings[joint] = Coupling(joint, geared)
 
     def update_joint(self, joint: int, spec: JointSpec) -> None:
+        check_joint(spec)
         record = self._joints[joint]
         self._keep_load(record)
         _include(self._breakable, joint, spec.breakable)

@@ -2,8 +2,9 @@
 
 A line's length T is the sum, over the sub-steps, of the impulse after the pass that pushes overlap
 out and of that after the pass that relaxes. Only the second acts, so the impulse is T / 2 at rest,
-and between T / 2 and T in an impact. There the change in the pair's speed tells the rest. A deep
-overlap adds to the first pass alone, by an amount that follows from the contact's softness.
+and between T / 2 and T in an impact, plus the bounce. There the change in the pair's speed tells
+the rest. A deep overlap adds to the first pass alone, by an amount that follows from the contact's
+softness.
 """
 
 import math
@@ -11,9 +12,9 @@ from typing import Any
 
 import pyb2d3 as b2
 
-from physplug_box2d3.bodies import Body
 from physplug_box2d3.engine import FASTEST_PUSH, contact_spring
 from physplug_box2d3.gaps import Gap
+from physplug_box2d3.shapes import Shape
 
 _REACH = 0.03
 """Box2D keeps points up to 2 cm from touching."""
@@ -45,7 +46,7 @@ class Impulses:
     draw_string = draw_point
 
     def of(
-        self, bodies: tuple[Body, Body], point: complex, normal: complex, speed: float, gap: Gap
+        self, a: Shape, b: Shape, point: complex, normal: complex, speed: float, gap: Gap
     ) -> float:
         """The impulse of the contact that had a hit at `point`, closing at `speed`."""
         rows = self._rows.get(point)
@@ -59,7 +60,7 @@ class Impulses:
                 total += abs(line)
                 point += (other - point) * abs(line) / total
                 break
-        parting, response = 0.0, 0.0
+        bodies, parting, response = (a.body, b.body), 0.0, 0.0
         for body, side in zip(bodies, (-1, 1), strict=True):
             (velocity, spin), (linear, angular) = body.velocity(), body.inverse_masses()
             arm = body.arm_to(point)
@@ -70,7 +71,8 @@ class Impulses:
         on_static = any(body.spec.kind == "static" for body in bodies)
         pushing_out = self._speeds_out_of(-gap.separation, on_static) / response
         least = (total - pushing_out) / (2 - self._softness(on_static)[1])
-        return min(max((speed + parting) / response, least, 0.0), total)
+        bounce = max(a.spec.restitution, b.spec.restitution) * max(speed, 0.0) / response
+        return min(max((speed + parting) / response, least, 0.0), total + bounce)
 
     def _softness(self, on_static: bool) -> tuple[float, float]:
         """The rate at which overlap shrinks, and the share of its impulse that a pass lets go."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyb2d3 as b2
 
-from physplug.plugin import JointLoad, JointSpec
+from physplug.plugin import InvalidValueError, JointLoad, JointSpec
 from physplug_box2d3.bodies import Body, Roster
 from physplug_box2d3.joint_parts import LINK, Part, Stance, grounded_part, mouse_part, parts_of
 
@@ -16,6 +16,14 @@ NO_LOAD: JointLoad = JointLoad((0.0, 0.0), 0.0, 0.0)
 _DRIFT = 1.0
 """How far the angle may get from what Box2D takes for 0, before that is moved."""
 _FARTHEST_REST = 2.0
+_LONGEST_ROD = 1e5
+
+
+def check_joint(spec: JointSpec) -> None:
+    if spec.type == "distance" and spec.length > _LONGEST_ROD:
+        raise InvalidValueError(
+            f"box2d3 takes a distance joint of up to {_LONGEST_ROD:g} m, not {spec.length:g} m."
+        )
 
 
 class Joint:

@@ -159,3 +159,24 @@ def test_threaded_world_steps_in_a_forked_process(system):
     child.start()
     child.join(20)
     assert child.exitcode == 0
+
+
+def test_rod_that_the_engine_would_shorten_is_refused(world):
+    rod = world.create_joint(
+        pp.Distance(anchors=((0, 1), (0, 0))), world.create_dynamic_actor(BALL)
+    )
+    with pytest.raises(pp.InvalidValueError, match="distance joint"):
+        rod.length = 2e5
+    assert rod.length == 1
+
+
+def test_impulse_of_a_bounce_is_the_change_of_momentum_wherever_in_the_step_it_falls(system):
+    for millimetres in range(0, 50, 3):
+        world, events = system.create_world(gravity=(0, 0)), []
+        world.create_static_actor(BOX, restitution=0.5)
+        world.create_dynamic_actor(
+            BALL, mass=2, position=(0, 1.1 + millimetres / 1000), velocity=(0, -1.2)
+        )
+        world.on(pp.ContactBegin, events.append)
+        world.run(seconds=0.2)
+        assert [event.impulse for event in events] == approx([1.5 * 2 * 1.2], rel=0.01)
