@@ -49,6 +49,13 @@ _FEATURES = {
     "threads": unsupported("Chipmunk's threaded solver does not repeat its results"),
 }
 
+_DIFFERENCES = {
+    "blow_load": (
+        0.12,
+        "Chipmunk moves before it solves, so the joint must also pull back a sub-step's travel",
+    ),
+}
+
 
 def _engine_version() -> str:
     import pymunk
@@ -75,5 +82,6 @@ def physplug_backends() -> list[Backend]:
             engine_version=_engine_version,
             install="pip install 'physplug[pymunk]'",
             create_driver=_create_driver,
+            differences=_DIFFERENCES,
         )
     ]

@@ -250,6 +250,22 @@ def tension(rig: Rig) -> None:
         rig.expect(f"the {joint.type} joint's force", joint.reaction_force.y, 3 * G)
 
 
+@case(
+    Tolerance(0.05, "a soft joint leaves a little of the blow for the next step"),
+    "joint_loads revolute_joint",
+)
+def blow_load(rig: Rig) -> None:
+    """A blow J on a breakable joint loads it by J / dt in that step, with any sub-steps."""
+    for substeps in (None, 6):
+        world = rig.start_weightless(substeps=substeps)
+        bob = rig.weight(2, position=(0, -1))
+        joint = rig.join(pp.Revolute, bob, anchor=(0, 0), break_force=1e4)
+        world.step()
+        bob.add_impulse(rig.vector(0, -1))
+        world.step()
+        rig.expect("the force", joint.reaction_force.y, 1 / world.time_step)
+
+
 @case(EXACT, "joint_loads revolute_joint")
 def breaking(rig: Rig) -> None:
     """Under a slowly rising load, a joint breaks within 5% of its `break_force`."""
