@@ -61,7 +61,7 @@ def _ray_hits(piece: Convex, start: Vec2, ray: Vec2) -> Iterator[Hit]:
         closing, height = -(nx * rx + ny * ry), nx * x + ny * y - radius
         if 0 <= height <= closing and closing > 0:
             share = height / closing
-            along = (ex * (x + rx * share) + ey * (y + ry * share)) / length**2
+            along = (ex * (x + rx * share) + ey * (y + ry * share)) / length / length
             # The slack closes the crack between two edges that rounding would open.
             if -1e-9 <= along <= 1 + 1e-9:
                 yield share, Vec2(nx, ny)
