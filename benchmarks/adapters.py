@@ -72,7 +72,10 @@ def raw_box2d(substeps: int, iterations: int) -> Step:
 def raw_box2d3(substeps: int, iterations: int) -> Step:
     import pyb2d3
 
+    from physplug_box2d3.engine import FASTEST_PUSH, contact_spring
+
     world = pyb2d3.World(gravity=(0, -10))
+    world.set_contact_tuning(*contact_spring(DT / substeps), FASTEST_PUSH)
     surface = pyb2d3.shape_def(density=1, material=pyb2d3.surface_material(friction=FRICTION))
     floor = world.create_static_body(position=(0, -0.5))
     floor.create_shape(surface, pyb2d3.box(FLOOR_WIDTH / 2, 0.5))
@@ -91,7 +94,7 @@ class Engine(NamedTuple):
 ENGINES = {
     "pymunk": Engine(raw_pymunk, [(4, 20), (1, 10)]),
     "box2d": Engine(raw_box2d, [(1, 8)]),
-    "box2d3": Engine(raw_box2d3, [(4, 1)]),
+    "box2d3": Engine(raw_box2d3, [(8, 1), (4, 1)]),
 }
 
 
@@ -113,6 +116,12 @@ def ignore(event: object) -> None:
     pass
 
 
+def hinge(world: Any, **settings: Any) -> Any:
+    """A disc on a hinge, well away from the pyramid."""
+    disc = world.create_dynamic_actor(pp.Circle(0.5), position=(-60, 5 + 2 * len(world.joints)))
+    return world.create_joint(pp.Revolute(**settings), disc)
+
+
 class Feature(NamedTuple):
     options: dict[str, Any] = {}
     attach: Callable[[Any], object] = ignore
@@ -130,6 +139,11 @@ FEATURES = {
         attach=lambda world: world.on(pp.ContactBegin, ignore, world.actors[1])
     ),
     "contact events for every box": Feature(attach=lambda world: world.on(pp.ContactBegin, ignore)),
+    "one breakable joint": Feature(attach=lambda world: hinge(world, break_force=1e6)),
+    "one gear joint": Feature(
+        attach=lambda world: world.create_joint(pp.Gear(), hinge(world), hinge(world))
+    ),
+    "one wheel at 80 rad/s": Feature(attach=lambda world: hinge(world, motor=pp.Motor(80, 1e6))),
     "pre-contact hook on the floor": Feature(
         attach=lambda world: world.on(pp.PreContact, ignore, world.actors[0]), needs="pre_contact"
     ),
