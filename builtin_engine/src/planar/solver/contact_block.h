@@ -184,10 +184,25 @@ private:
         const Real slip = motion.speed({right_of(normal), friction_arm_a, friction_arm_b}) - surface_speed +
                           (p.tilt * (load.p - p.impulse) + q.tilt * (load.q - q.impulse));
         const Real limit = friction * (load.p + load.q);
-        const Real grip = clamp(friction_impulse - friction_mass * slip, -limit, limit);
+        Real grip = clamp(friction_impulse - friction_mass * slip, -limit, limit);
+        const Mask on_p = load.p > 0.0f,
+                   on_corner = select(on_p, 0.0f, load.q) + select(load.q > 0.0f, 0.0f, load.p) > 0.0f;
+        if (any(on_corner)) {
+            const Real tilt = select(on_p, p.tilt, q.tilt), mass = select(on_p, p.mass, q.mass);
+            grip = select(on_corner, grip_on_corner(slip, limit, tilt, tilt * mass), grip);
+        }
         const Real added = grip - friction_impulse;
         friction_impulse = grip;
         push(motion, revise(solve_normal({speed.p + p.tilt * added, speed.q + q.tilt * added})), added);
+    }
+
+    // Where one point bears all the load, each unit of friction takes `relief` off it. Allowing for that
+    // gives Coulomb's answer to a blow at once. The floors keep a corner that jams from running away.
+    Real grip_on_corner(Real slip, Real limit, Real tilt, Real relief) const {
+        const Real mass = friction_mass / max(1.0f - friction_mass * tilt * relief, 0.25f);
+        const Real held = clamp(friction_impulse, -limit, limit), shift = friction * relief;
+        return clamp(friction_impulse - mass * slip, held - (limit + held) / max(1.0f - shift, 0.5f),
+                     held + (limit - held) / max(1.0f + shift, 0.5f));
     }
 
     // Replaces the points' impulses, and returns the differences.

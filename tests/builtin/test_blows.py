@@ -1,0 +1,34 @@
+"""A box that lands on one corner, against the impulse of Coulomb's law."""
+
+import math
+
+import numpy as np
+import pytest
+
+import physplug as pp
+
+
+@pytest.mark.parametrize(("friction", "sideways"), [(2.0, 0), (0.1, 0), (0.3, 6), (0.3, -6)])
+def test_a_corner_sticks_or_slides_in_a_blow(builtin, friction, sideways):
+    world = builtin.create_world(gravity=(0, 0), substeps=1, time_step=1e-3)
+    material = world.create_material(friction=friction)
+    world.create_static_actor(pp.Box((20, 1)), position=(0, -0.5), material=material)
+    corner = complex(0.5, -0.25) * complex(math.cos(0.4), -math.sin(0.4))
+    box = world.create_dynamic_actor(
+        pp.Box((1, 0.5)),
+        position=(0, -corner.imag),
+        rotation=-0.4,
+        velocity=(sideways, -4),
+        material=material,
+    )
+    world.step()
+
+    # For each kilogram: the corner's velocity changes by `response @ impulse`.
+    lever, inertia = np.array([-corner.imag, corner.real]), (1 + 0.25) / 12
+    response = np.eye(2) + np.outer(lever, lever) / inertia
+    impulse = np.linalg.solve(response, (-sideways, 4))
+    if abs(impulse[0]) > friction * impulse[1]:
+        edge_of_cone = np.array([math.copysign(friction, impulse[0]), 1])
+        impulse = edge_of_cone * 4 / (response @ edge_of_cone)[1]
+    assert tuple(box.velocity) == pytest.approx(impulse + np.array((sideways, -4)), abs=0.02)
+    assert box.angular_velocity == pytest.approx(lever @ impulse / inertia, rel=0.01)
