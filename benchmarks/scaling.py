@@ -5,11 +5,13 @@
 Times are medians over turns that the two worlds of a comparison take alternately.
 """
 
+import multiprocessing
 import os
 import random
 import statistics
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import physplug as pp
@@ -79,8 +81,23 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
-def report_memory(columns=2500, rows=20):
-    """The engine alone, without the runtime's Python objects, on a heap of boxes at all angles."""
+def heap(column, row, chance):
+    return (1.5 * column + chance.random() / 12, 1 + 1.5 * row), chance.random()
+
+
+def courses(column, row, chance):
+    return (column + row % 2 / 2, row + 0.5), 0
+
+
+def report_memory():
+    """Each in a new process, where no freed block can hide the growth."""
+    for layout in (heap, courses):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            print(pool.submit(measure_memory, layout).result())
+
+
+def measure_memory(layout, columns=2500, rows=20):
+    """The engine alone, without the runtime's Python objects."""
 
     def add_box(index, kind, position, angle, x, y):
         world.add_body(
@@ -98,28 +115,19 @@ def report_memory(columns=2500, rows=20):
     before, chance = resident_bytes(), random.Random(1)
     world = World2()
     world.configure((0, -10), 4, 1, 1, 0, False, True, 1, 3)
-    add_box(0, 0, (0, -1), 0, 2 * columns, 1)
+    add_box(0, 0, (columns, -1), 0, 2 * columns, 1)
     for i in range(columns * rows):
-        column, row = divmod(i, rows)
-        add_box(
-            i + 1,
-            2,
-            (1.5 * column - columns + chance.random() / 12, 1 + 1.5 * row),
-            chance.random(),
-            0.5,
-            0.5,
-        )
-    world.step(1 / 60, 240, None)
+        add_box(i + 1, 2, *layout(*divmod(i, rows), chance), 0.5, 0.5)
+    world.step(1 / 60, 180, None)
     grown = resident_bytes() - before
     touching = len(world.touches(None)) / (columns * rows)
-    print(
-        f"a heap of {columns * rows:,} boxes, {touching:.1f} contacts each: "
+    return (
+        f"{layout.__name__} of {columns * rows:,} boxes, {touching:.1f} contacts each: "
         f"{grown / (columns * rows):.0f} bytes a box"
     )
 
 
 if __name__ == "__main__":
-    # Memory comes first, before freed blocks of the others can hide its growth.
     for name, report in {
         "memory": report_memory,
         "time": report_time,
