@@ -1,4 +1,4 @@
-"""A box that lands on one corner, against the impulse of Coulomb's law."""
+"""Single blows, against their closed forms."""
 
 import math
 
@@ -32,3 +32,20 @@ def test_a_corner_sticks_or_slides_in_a_blow(builtin, friction, sideways):
         impulse = edge_of_cone * 4 / (response @ edge_of_cone)[1]
     assert tuple(box.velocity) == pytest.approx(impulse + np.array((sideways, -4)), abs=0.02)
     assert box.angular_velocity == pytest.approx(lever @ impulse / inertia, rel=0.01)
+
+
+@pytest.mark.parametrize("target_speed", [0, -60, 15])
+@pytest.mark.parametrize("start", [-2.3, -2.8])
+def test_a_bullet_stops_at_another_in_its_line(builtin, target_speed, start):
+    world = builtin.create_world(gravity=(0, 0))
+    shot, target = (
+        world.create_dynamic_actor(
+            pp.Circle(0.05), position=(x, 0), velocity=(speed, 0), bullet=True
+        )
+        for x, speed in ((start, 60), (0, target_speed))
+    )
+    world.run(steps=10)
+    assert shot.position.x < target.position.x
+    assert [shot.velocity.x, target.velocity.x] == pytest.approx(
+        [30 + target_speed / 2] * 2, abs=0.5
+    )

@@ -232,7 +232,8 @@ protected:
     bool shape_contains(int shape, Vec point) const;
 
     // sweeps.h
-    void stop_at_first_impact(int id, float dt, const Hook& hook);
+    void stop_at_first_impact(int id, float dt, const Hook& hook, std::span<const int> unswept = {});
+    void stop_bullets(std::span<const int> bullets, float dt, const Hook& hook);
 
     // step.h
     void begin_step(float dt, const Hook& hook, Team& team);
@@ -262,7 +263,7 @@ protected:
     Solver solver_;
     Slots slots_;
     Step step_{};
-    std::vector<int> unsettled_;
+    std::vector<int> unsettled_, fast_bullets_;
     Findings<int> findings_;
     Findings<Refit> refits_;
 };

@@ -144,17 +144,17 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
             if (!((body.slack -= travel) >= 0)) find_refits(body, member);
         }
     });
-    const std::vector<int>& deferred = findings_.sorted();
-    for (const bool bullets : {false, true}) {
-        apply_refits();
-        for (int id : deferred) {
-            if (bodies_[id].bullet != bullets) continue;
-            if (bullets) broad_phase_.refresh();
-            stop_at_first_impact(id, dt, hook);
-            find_refits(bodies_[id], 0);
+    apply_refits();
+    fast_bullets_.clear();
+    for (int id : findings_.sorted()) {
+        if (bodies_[id].bullet) {
+            fast_bullets_.push_back(id);
+        } else {
+            stop_at_first_impact(id, dt, hook), find_refits(bodies_[id], 0);
         }
     }
     apply_refits();
+    stop_bullets(fast_bullets_, dt, hook);
 }
 
 template <class Space>

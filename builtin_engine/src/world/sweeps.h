@@ -38,6 +38,11 @@ struct BasicWorld<Space>::Sweep {
         return {body.centre - (1 - t) * moved - rotation(body.local_centre), rotation};
     }
 
+    Box path() const {
+        const float bulge = std::min(1.0f, length(turned) * length(turned) / 8) * body.reach;
+        return convex.bounds(pose_at(0)).merged(convex.bounds(pose_of(body))).grown(bulge);
+    }
+
     void move_to(float t, Body& swept) const {
         swept.centre -= (1 - t) * moved;
         World::turn_back(swept, (1 - t) * turned);
@@ -93,7 +98,8 @@ struct BasicWorld<Space>::Sweep {
 };
 
 template <class Space>
-void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook) {
+void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
+                                             std::span<const int> unswept) {
     Body& body = bodies_[id];
     float first = 1;
     int met = none;  // a piece
@@ -102,15 +108,14 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook)
         const Shape& shape = shapes_[piece.shape];
         if (shape.surface.sensor) return;
         const Sweep sweep(step_, body, piece.convex);
-        const float bulge = std::min(1.0f, length(sweep.turned) * length(sweep.turned) / 8) * body.reach;
-        const Box path =
-            piece.convex.bounds(sweep.pose_at(0)).merged(piece.convex.bounds(pose_of(body))).grown(bulge);
+        const Box path = sweep.path();
         const auto test = [&](int other_id) {
             const Piece& other = pieces_[other_id];
             const Shape& other_shape = shapes_[other.shape];
             const Body& other_body = bodies_[other.body];
-            const bool is_bullet = other_body.bullet && other_body.kind == BodyKind::dynamic;
-            if (other_shape.surface.sensor || is_bullet || !may_collide(piece, other)) return;
+            if (other_shape.surface.sensor || !may_collide(piece, other)) return;
+            // Another fast bullet may yet be taken back, so it is left to find this one.
+            if (other_body.bullet && std::binary_search(unswept.begin(), unswept.end(), other.body)) return;
             // Each time is found alone, and ties go by id, so that the order of the tree cannot matter.
             Sweep other_sweep(step_, other_body, other.convex);
             float t = 1;
@@ -146,6 +151,27 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook)
     // Falling for longer than it moved would make it bounce higher than it should.
     if (!graph_.contacts.constrains(id) && !graph_.joints.constrains(id))
         body.velocity -= (lost * dt * body.gravity_scale) * settings_.gravity;
+}
+
+// Each is swept against those before it, whose boxes meanwhile cover their whole way.
+template <class Space>
+void BasicWorld<Space>::stop_bullets(std::span<const int> bullets, float dt, const Hook& hook) {
+    for (std::size_t i = 0; i < bullets.size(); ++i) {
+        broad_phase_.refresh();
+        stop_at_first_impact(bullets[i], dt, hook, bullets.subspan(i + 1));
+        const Body& body = bodies_[bullets[i]];
+        for_each_piece(body, [&](int id, const Piece& piece) {
+            broad_phase_.move(id, Sweep(step_, body, piece.convex).path());
+        });
+    }
+    for (int bullet : bullets) {
+        Body& body = bodies_[bullet];
+        body.slack = 0;
+        for_each_piece(body, [&](int id, const Piece& piece) {
+            broad_phase_.move(
+                id, roomy_box(bullet, piece.convex.bounds(pose_of(body)).grown(contact_margin / 2)));
+        });
+    }
 }
 
 }  // namespace physplug
