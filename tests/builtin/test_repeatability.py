@@ -83,7 +83,9 @@ def test_the_order_of_a_large_step_changes_no_bit(builtin, build, threads):
     ends = [whole.create_dynamic_actor(pp.Circle(0.1), position=(x, -50)) for x in (0, 1)]
     rope = pp.Pulley(anchors=((0, -50), (1, -50)), ground_anchors=((0, -40), (1, -40)))
     whole.create_joint(rope, *ends)
-    tiled.run(steps=10), whole.run(steps=10)
+    for world in (tiled, whole):
+        for world.iterations in (1, 1, 1, 1, 17, 2, 1):
+            world.step()
     assert (tiled.state().velocities == whole.state().velocities[:-2]).all()
     assert tiled.state().velocities.any()
 

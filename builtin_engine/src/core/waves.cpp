@@ -15,6 +15,13 @@ constexpr int least_slots_per_track = 512, slots_per_track = 4096;
 }  // namespace
 
 void Solver::run_waves(const void* step, int substeps, int iterations, Team& team) {
+    // With very many passes, the first would be done before the last began.
+    if (std::int64_t(substeps) * iterations > 64) {
+        scheduled_for_ = {};
+        for (Task& task : tasks_) task.ring = task.blocks;
+        place_blocks(tasks_, &memory_);
+        return run_whole(tasks_, step, substeps, iterations, team);
+    }
     const int tracks = std::min(team.size(), tasks_[0].batch.count / least_slots_per_track);
     const auto key = std::tuple(substeps, iterations, tracks);
     if (std::exchange(scheduled_for_, key) != key) schedule_waves(substeps, iterations, tracks);
@@ -27,10 +34,7 @@ void Solver::run_waves(const void* step, int substeps, int iterations, Team& tea
 // each task's memory is a ring, which stays in the cache.
 void Solver::schedule_waves(int substeps, int iterations, int tracks) {
     const int slots = tasks_[0].batch.count, task_count = int(tasks_.size());
-    // With very many passes, the first would be done before the last began.
-    const int tile = std::int64_t(substeps) * iterations > 64 ? slots
-                     : tracks > 1                             ? tracks * slots_per_track
-                                                              : slots_per_tile;
+    const int tile = tracks > 1 ? tracks * slots_per_track : slots_per_tile;
     moves_.clear(), cursors_.clear();
     if (tracks > 1) {
         relay_.reset(tracks);
