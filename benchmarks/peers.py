@@ -41,10 +41,10 @@ def main():
     for name in options.scenes:
         scene = BENCHMARKS[name].build()
         results[name] = race(BENCHMARKS[name], scene, runners(scene, options))
+        if options.save:
+            saved = json.loads(options.save.read_text()) if options.save.exists() else {}
+            options.save.write_text(json.dumps(saved | as_data(results), indent=1))
     print(as_text(results))
-    if options.save:
-        saved = json.loads(options.save.read_text()) if options.save.exists() else {}
-        options.save.write_text(json.dumps(saved | as_data(results), indent=1))
 
 
 if __name__ == "__main__":
