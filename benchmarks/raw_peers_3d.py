@@ -171,7 +171,9 @@ class Rapier(Peer):
         if joint.limits:
             made = made.limits(axis.ANG_X, *joint.limits)
         if not hinged and joint.swing_limit:
-            made = made.coupled_axes(mask.ANG_Y | mask.ANG_Z).limits(axis.ANG_Y, 0, joint.swing_limit)
+            made = made.coupled_axes(mask.ANG_Y | mask.ANG_Z).limits(
+                axis.ANG_Y, 0, joint.swing_limit
+            )
         self.world.impulse_joints.insert(first, second, made.build())
 
     def poses(self):

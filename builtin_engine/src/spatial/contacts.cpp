@@ -9,6 +9,7 @@ namespace {
 // A rolling piece must not be held by a point that it has left behind.
 constexpr float reuse_per_radius = 2e-4f;
 constexpr float same_way = 0.7f;
+constexpr int max_looks = 6;
 
 // Hands each old point's force to the nearest new point, to start the solver from.
 void carry_forces(const Contact& old, Contact& contact) {
@@ -63,10 +64,29 @@ Gap World::gap_between(const Convex& own, const Pose& own_pose, const Convex& ot
     return {m.separation, at_a(m.points[0].on_b), flip ? -normal : normal};
 }
 
-void World::find_patches(const Contact& contact, Margins margins, Patches& patches) const {
-    const Pose pose = relative_pose(bodies_[contact.body_a], bodies_[contact.body_b]);
+void World::find_patches(const Contact& contact, Margins margins, Vec lead, Patches& patches) const {
+    Pose pose = relative_pose(bodies_[contact.body_a], bodies_[contact.body_b]);
+    pose.origin += lead;
     collide(pieces_[contact.piece_a].convex, pieces_[contact.piece_b].convex, pose, margins, patches);
     if (contact.sensor) patches.count = 1;
+    for (Manifold& m : std::span(patches.patch, patches.count)) m.lead = lead;
+}
+
+// Moves B along its way through the step until the pieces have points, if they come to. The solver then
+// stops it there, and all that is jointed to it too, which a sweep after the step could not.
+void World::look_ahead(const Contact& contact, Margins margins, Vec travel, Patches& patches) const {
+    const bool is_mesh = pieces_[contact.piece_a].convex.form == Form::mesh;
+    // A mesh tells no distance, so it is tried at intervals that B cannot sink far in.
+    const float stride =
+        is_mesh ? 0.5f * pieces_[contact.piece_b].convex.inner_radius : -0.5f * margins.pieces;
+    const Manifold& m = patches.patch[0];
+    float t = 0;
+    for (int i = 0; i < max_looks && m.count == 0 && t < 1; ++i) {
+        const float closing = is_mesh ? length(travel) : -dot(m.normal, travel);
+        if (!(closing * (1 - t) > (is_mesh ? 0 : m.separation)) || !(m.separation + stride > 0)) return;
+        t = std::min(t + (m.separation + stride) / closing, 1.0f);
+        find_patches(contact, margins, t * travel, patches);
+    }
 }
 
 // Finds a contact's points afresh. Tells if it needs `settle_contact`.
@@ -82,12 +102,14 @@ bool World::recollide(int id, float dt) {
         convex_b.rounding() + (b.kind == BodyKind::fixed ? convex_b.farthest_from(b.local_centre) : b.reach);
     // A piece that pivots on one end must see the other coming down.
     const float swing = dt * length(b.spin - a.spin) * 2 * contact.reach;
-    find_patches(contact, {margin, margin + swing}, patches);
-    const float separation = patches.patch[0].separation;
+    const Margins margins{margin, margin + swing};
+    const Vec travel = dt * a.rotation.undo(b.velocity - a.velocity);
+    const float pace = contact.sensor ? 0 : length(travel);
+    find_patches(contact, margins, {}, patches);
+    const float clearance = patches.patch[0].separation - margin - 1.5f * pace;
+    if (pace > contact_margin) look_ahead(contact, margins, travel, patches);
     const auto grazes = [&](const Manifold& m) {
-        return m.count > 0 && m.curved &&
-               only_grazes(m, convex_a.rounding() + convex_b.rounding(),
-                           dt * a.rotation.undo(b.velocity - a.velocity));
+        return m.count > 0 && m.curved && only_grazes(m, convex_a.rounding() + convex_b.rounding(), travel);
     };
     patches.count = int(std::remove_if(patches.patch, patches.patch + patches.count, grazes) - patches.patch);
     if (patches.count == 0) patches.count = 1, patches.patch[0].count = 0;
@@ -103,7 +125,7 @@ bool World::recollide(int id, float dt) {
                             ? std::min(reuse_distance, reuse_per_thickness * thickness)
                             : reuse_per_radius * thickness;
     const bool changes_each_step = deepest.count > 0 && (contact.hooked || contact.tolerated_overlap > 0);
-    contact.tolerance = changes_each_step ? -1 : std::max(reuse, separation - margin);
+    contact.tolerance = changes_each_step ? -1 : std::max(reuse, clearance);
     return share_patches(id, patches) && !contact.sensor;
 }
 

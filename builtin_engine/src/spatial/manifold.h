@@ -11,6 +11,7 @@ struct Manifold {
     float separation;  // along the normal: never more than the distance, even where there are no points
     int count = 0;
     bool curved = false;  // the normal belongs to no face, and swings as the pieces pass each other
+    Vec lead{};           // if B is yet to arrive, how far it was moved ahead to find the points
     PointPair points[max_points];
 
     float gap(int i) const { return dot(points[i].on_b - points[i].on_a, normal); }

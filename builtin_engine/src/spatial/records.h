@@ -84,7 +84,7 @@ struct alignas(64) Contact {
         Vec on_a;
         float exists;  // 0 or 1
         Vec on_b;
-        float unused;
+        float lead;  // the first three are a vector: see Manifold
     } points[max_points]{};
 };
 

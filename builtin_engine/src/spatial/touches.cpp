@@ -12,7 +12,10 @@ Touch World::describe(const Contact& contact) const {
     for (int i = 0; i < contact.count; ++i) {
         const Vec on_a = a.rotation(contact.points[i].on_a);
         const Vec between = (b.centre - a.centre) + (b.rotation(contact.points[i].on_b) - on_a);
-        points[i] = on_a + 0.5f * between, least = std::min(least, gaps[i] = dot(between, normal));
+        least = std::min(least, gaps[i] = dot(between, normal));
+        // Pieces that are still well apart will meet about where the slower is.
+        const bool b_is_slower = dot(b.velocity, b.velocity) < dot(a.velocity, a.velocity);
+        points[i] = on_a + (gaps[i] <= contact_margin ? 0.5f : float(b_is_slower)) * between;
     }
     // Faces that lie flat on each other touch in the middle; otherwise the deepest point does.
     Vec sum{};
@@ -34,7 +37,7 @@ Touch World::describe(const Contact& contact) const {
 std::optional<Touch> World::touch_within(const Contact& contact, float margin) const {
     if (contact.follows && contact.count == 0) return {};
     Patches patches;
-    find_patches(contact, {margin, margin}, patches);
+    find_patches(contact, {margin, margin}, {}, patches);
     const std::span found(patches.patch, patches.count);
     const Manifold& m = *std::ranges::max_element(
         found, {}, [&](const Manifold& patch) { return dot(patch.normal, contact.normal); });
@@ -45,11 +48,13 @@ std::optional<Touch> World::touch_within(const Contact& contact, float margin) c
 }
 
 void World::store_points(const Manifold& m, const Body& a, const Body& b, Contact& contact) {
-    const Pose b_in_a{a.local_centre + a.rotation.undo(b.centre - a.centre), a.rotation.undo(b.rotation)};
+    const Pose b_in_a{a.local_centre + a.rotation.undo(b.centre - a.centre) + m.lead,
+                      a.rotation.undo(b.rotation)};
     for (int i = 0; i < m.count; ++i)
         contact.points[i] = {m.points[i].on_a - a.local_centre, 1, b_in_a.undo(m.points[i].on_b), 0};
     for (int i = m.count; i < max_points; ++i)
         contact.points[i] = contact.points[0], contact.points[i].exists = 0;
+    contact.points[0].lead = m.lead.x, contact.points[1].lead = m.lead.y, contact.points[2].lead = m.lead.z;
     contact.normal = m.normal, contact.count = std::int16_t(m.count);
 }
 

@@ -90,7 +90,8 @@ private:
     static void fetch(const Contact& contact, const Piece& a, const Piece& b);
     static Gap gap_between(const Convex& own, const Pose& own_pose, const Convex& other,
                            const Pose& other_pose, int part);
-    void find_patches(const Contact& contact, Margins margins, Patches& patches) const;
+    void find_patches(const Contact& contact, Margins margins, Vec lead, Patches& patches) const;
+    void look_ahead(const Contact& contact, Margins margins, Vec travel, Patches& patches) const;
     bool recollide(int id, float dt);
     bool share_patches(int id, const Patches& patches);
     void settle_contact(int id, const Hook& hook);

@@ -49,16 +49,20 @@ struct ContactBlock {
 
         // From here on, vectors are in the contact's frame.
         const Axes3 from_a = frame.undo(axes_a), from_b = frame.undo(Axes3(b.rotation));
-        const Vec3 between = frame.undo(b.centre - a.centre);
+        Quad points_b[n];
+        for (int i = 0; i < n; ++i)
+            points_b[i] =
+                row(offsetof(Contact, points) + i * sizeof(Contact::Point) + offsetof(Contact::Point, on_b));
+        // The arms are those that the bodies will have when they meet.
+        const Vec3 lead = from_a(Vec3{points_b[0].w, points_b[1].w, points_b[2].w}),
+                   between = frame.undo(b.centre - a.centre) + lead;
         Each exists, z;
         Real lowest = infinity;
         for (int i = 0; i < n; ++i) {
-            const std::size_t point = offsetof(Contact, points) + i * sizeof(Contact::Point);
-            const Quad first = row(point);
-            const Vec3 on_a = from_a(xyz(first)),
-                       on_b = between + from_b(xyz(row(point + offsetof(Contact::Point, on_b))));
+            const Quad first = row(offsetof(Contact, points) + i * sizeof(Contact::Point));
+            const Vec3 on_a = from_a(xyz(first)), on_b = between + from_b(xyz(points_b[i]));
             x[i] = on_b.x, y[i] = on_b.y, z[i] = 0.5f * (on_a.z + on_b.z), exists[i] = first.w;
-            separation[i] = start_separation[i] = on_b.z - on_a.z + normal.w;
+            separation[i] = start_separation[i] = on_b.z - on_a.z + (normal.w - lead.z);
             lowest = min(lowest, separation[i]);
         }
         const Vec3 middle = centre_points(z, exists, lowest);
