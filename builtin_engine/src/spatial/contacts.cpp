@@ -72,19 +72,31 @@ void World::find_patches(const Contact& contact, Margins margins, Vec lead, Patc
     for (Manifold& m : std::span(patches.patch, patches.count)) m.lead = lead;
 }
 
-// Moves B along its way through the step until the pieces have points, if they come to. The solver then
-// stops it there, and all that is jointed to it too, which a sweep after the step could not.
+// Moves B along its way through the step, and takes the points where the pieces meet, if they do. The
+// solver then stops it there with all that is jointed to it, which a sweep after the step could not.
 void World::look_ahead(const Contact& contact, Margins margins, Vec travel, Patches& patches) const {
-    const bool is_mesh = pieces_[contact.piece_a].convex.form == Form::mesh;
-    // A mesh tells no distance, so it is tried at intervals that B cannot sink far in.
-    const float stride =
-        is_mesh ? 0.5f * pieces_[contact.piece_b].convex.inner_radius : -0.5f * margins.pieces;
-    const Manifold& m = patches.patch[0];
+    Manifold& m = patches.patch[0];
     float t = 0;
-    for (int i = 0; i < max_looks && m.count == 0 && t < 1; ++i) {
-        const float closing = is_mesh ? length(travel) : -dot(m.normal, travel);
-        if (!(closing * (1 - t) > (is_mesh ? 0 : m.separation)) || !(m.separation + stride > 0)) return;
-        t = std::min(t + (m.separation + stride) / closing, 1.0f);
+    if (pieces_[contact.piece_a].convex.form == Form::mesh) {
+        // A mesh tells no distance, so it is tried at intervals that B cannot sink far in.
+        const float stride =
+            (margins.pieces + 0.5f * pieces_[contact.piece_b].convex.inner_radius) / length(travel);
+        for (int i = 0; i < max_looks && m.count == 0 && t < 1; ++i)
+            find_patches(contact, margins, (t = std::min(t + stride, 1.0f)) * travel, patches);
+        for (Manifold& patch : std::span(patches.patch, t > 0 ? patches.count : 0)) {
+            const Vec out = std::max(-patch.separation, 0.0f) * patch.normal;
+            patch.lead += out;
+            for (PointPair& point : std::span(patch.points, patch.count)) point.on_b += out;
+        }
+        return;
+    }
+    for (int i = 0; i < max_looks && m.separation > graze_depth; ++i) {
+        const float closing = -dot(m.normal, travel);
+        if (!(closing * (1 - t) > m.separation)) {
+            if (t > 0) m.count = 0;  // it passes by
+            return;
+        }
+        t += (m.separation - 0.5f * graze_depth) / closing;
         find_patches(contact, margins, t * travel, patches);
     }
 }
@@ -121,9 +133,9 @@ bool World::recollide(int id, float dt) {
         contact.tolerated_overlap = overlap_to_tolerate(deepest, a, b, thickness);
     contact.tolerated_overlap =
         deepest.count > 0 ? std::max(contact.tolerated_overlap - easing_speed * dt, 0.0f) : 0;
-    const float reuse = convex_b.form == Form::hull
-                            ? std::min(reuse_distance, reuse_per_thickness * thickness)
-                            : reuse_per_radius * thickness;
+    const bool flat = convex_b.form == Form::hull || (convex_b.form == Form::cylinder && deepest.count > 2);
+    const float reuse =
+        flat ? std::min(reuse_distance, reuse_per_thickness * thickness) : reuse_per_radius * thickness;
     const bool changes_each_step = deepest.count > 0 && (contact.hooked || contact.tolerated_overlap > 0);
     contact.tolerance = changes_each_step ? -1 : std::max(reuse, clearance);
     return share_patches(id, patches) && !contact.sensor;

@@ -139,6 +139,9 @@ void collide_cores(const Core& a, const Core& b, Margins margins, Manifold& m) {
     Candidates found;
     if (axis.separation <= limit && axis.separation > -INFINITY) {
         find_points(a, b, axis, -INFINITY, margins.points + radii, found);
+        // A point that hangs over the edge of a sloping face would seem deeper than any is.
+        for (PointPair& p : std::span(found.points, b.is_round() ? found.count : 0))
+            p.on_a += std::min(dot(p.on_b - p.on_a, axis.normal) - axis.separation, 0.0f) * axis.normal;
         if (found.count == 0 && axis.separation < radii) {  // an overlap that clipping rounded away
             const Vec lowest = b.support(-axis.normal);
             found.points[found.count++] = {lowest - axis.separation * axis.normal, lowest};
