@@ -383,6 +383,7 @@ class Session(RuleBasedStateMachine):
             if not any(joint.type == "gear" for joint in self.world.joints):
                 raise
             warnings.warn(f"A gear jammed. {error}", stacklevel=1)
+            self.world.restore(self.saved[0])
             self.restore()
 
     @invariant()
