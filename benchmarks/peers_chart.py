@@ -16,9 +16,13 @@ def draw_scene(axes, name, results):
     times = [results[engine]["milliseconds_a_step"] for engine in COLORS]
     bars = axes.barh(list(COLORS), times, color=list(COLORS.values()), height=0.7)
     labels = [f"{times[0]:.1f} ms", *(f"{t:.1f} ms, {t / times[0]:.1f}×" for t in times[1:])]
+    labels = [
+        label + (", came apart" if results[engine].get("ruined") else "")
+        for label, engine in zip(labels, COLORS, strict=True)
+    ]
     axes.bar_label(bars, labels, padding=4)
     axes.set_title(name.replace("_", " "), loc="left", fontweight="bold")
-    axes.set(xlim=(0, 1.65 * max(times)), xticks=[])
+    axes.set(xlim=(0, 1.9 * max(times)), xticks=[])
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[["top", "right", "bottom"]].set_visible(False)

@@ -87,6 +87,8 @@ def as_text(results: Results) -> str:
             if not first.failure:
                 ratios.setdefault(engine, []).append(ratio)
             quality = ", ".join(map(_measure, result.quality.items()))
+            if result.ruined:
+                quality += f", so stopped at step {result.steps}"
             rows.append(
                 [
                     scene,

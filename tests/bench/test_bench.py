@@ -90,6 +90,14 @@ def test_a_race_keeps_the_worst_quality_and_outlasts_a_blow_up():
     assert "blew up by step 50" in text
 
 
+def test_a_race_stops_timing_a_wreck():
+    scene = scenes.large_pyramid(2)
+    runner = Sinking(scene)
+    results = race(Benchmark(None, 60, (quality.sag,), ruin=0.2), scene, {"soft": runner})
+    assert runner.steps == 25
+    assert "stopped at step 25" in as_text({"pyramid": results})
+
+
 def test_the_command_times_each_backend_and_shows_its_quality(physplug_command):
     done = physplug_command(
         "bench", "mixed", "tumbler", "--backends=builtin", "--steps=3", "--json"
