@@ -164,13 +164,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
             if joint.driving:
                 self._stir(joint)
         if self._sleep.check():
-            links = [*self._contacts.links(self._system), *self._joined()]
-            for a, b in links:
-                for one, other in ((a, b), (b, a)):
-                    carrier = self._bodies[one]
-                    if carrier.spec.kind == "movable" and carrier.state[2:4] != (ZERO, ZERO):
-                        self._sleep.wake(self._bodies[other])
-            self._sleep.settle(links)
+            self._sleep.settle([*self._contacts.links(self._system), *self._joined()])
 
     def _joined(self) -> Iterator[tuple[int, int]]:
         return ((j.spec.first, j.spec.second) for j in self._joints.values() if j.parts)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from physplug_physx.bodies import Body
+from physplug_physx.engine import ZERO
 from physplug_physx.shapes import MARGIN
 
 _REST_TIME = 0.5
@@ -96,7 +97,15 @@ class Sleep:
     def _rested(self, body: Body) -> bool:
         return self.now - body.stirred_at > _REST_TIME - 1e-9
 
-    def settle(self, links: Links) -> None:
+    def _wake_carried(self, links: Links) -> None:
+        for a, b in links:
+            for one, other in ((a, b), (b, a)):
+                carrier = self._bodies[one]
+                if carrier.spec.kind == "movable" and carrier.state[2:4] != (ZERO, ZERO):
+                    self.wake(self._bodies[other])
+
+    def settle(self, links: list[tuple[int, int]]) -> None:
+        self._wake_carried(links)
         for island in islands(self._bodies, links):
             if all(map(self._rested, island)):
                 for body in island:
@@ -118,7 +127,9 @@ class Sleep:
                 body.look_ahead(MARGIN)
                 if body in crowded:
                     self.wake(body)
-        for island in islands(self._bodies, [*near, *joined]):
+        links = [*near, *joined]
+        self._wake_carried(links)
+        for island in islands(self._bodies, links):
             undisturbed = all(body.sleeping for body in island)
             for body in island:
                 if body.dozing and undisturbed:

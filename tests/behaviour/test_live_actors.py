@@ -233,3 +233,19 @@ def test_top_speeds_are_those_of_the_fastest_enabled_actors(system):
     world.create_dynamic_actor(ball, position=(9, 0), velocity=(20, 0), enabled=False)
     world.step()
     assert world.top_speeds == pytest.approx((5, 7), rel=1e-4)
+
+
+@pytest.mark.parametrize("moving_already", [True, False])
+def test_a_sleeper_goes_along_with_the_movable_actor_that_it_hangs_from(world, moving_already):
+    crane = world.create_movable_actor(pp.Box(size=(1, 1)), position=(0, 5))
+    load = world.create_dynamic_actor(pp.Box(size=(1, 1)))
+    world.create_joint(pp.Weld(), crane, load)
+    crane.velocity = (float(moving_already), 0)
+    world.run(steps=3)
+    load.sleeping = True
+    if not moving_already:
+        world.run(steps=3)
+        crane.velocity = (1, 0)
+    world.run(seconds=1)
+    assert not load.sleeping
+    assert load.position.x == pytest.approx(crane.position.x, abs=0.05)
