@@ -76,6 +76,8 @@ def parts(spec: JointSpec[Any]) -> tuple[Kind, _Drive, _Drive]:
             return Kind.PULLEY, FREE, FREE
         case "gear":
             return Kind.GEAR, FREE, FREE
+        case _:
+            raise ValueError(f"A {spec.type} joint is not made of these parts.")
 
 
 def coupling_fields(spec: JointSpec[Any]) -> _Coupling | None:

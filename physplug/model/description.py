@@ -1,6 +1,7 @@
 """What all descriptions share: they are frozen, checked when made, and copied with changes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import msgspec
@@ -46,7 +47,7 @@ class Description(
 
     def _with(self, field: str, value: object) -> Self:
         """A copy with one value that is known to be good."""
-        twin = self.__copy__()
+        twin = copy(self)
         force_setattr(twin, field, value)
         return twin
 
