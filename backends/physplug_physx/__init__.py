@@ -92,7 +92,7 @@ def physplug_backends() -> list[Backend]:
             description="PhysX on the CPU, through SAPIEN",
             features={2: _PLANAR, 3: _SPATIAL},
             engine_version=_engine_version,
-            install="pip install 'physplug[physx]'",
+            install='pip install "physplug[physx]"',
             create_driver=_create_driver,
         )
     ]

@@ -80,7 +80,7 @@ def physplug_backends() -> list[Backend]:
             description="Chipmunk, through pymunk",
             features={2: _FEATURES},
             engine_version=_engine_version,
-            install="pip install 'physplug[pymunk]'",
+            install='pip install "physplug[pymunk]"',
             create_driver=_create_driver,
             differences=_DIFFERENCES,
         )
