@@ -42,6 +42,36 @@ def test_friction_stops_a_spinning_plate_as_if_it_stood_on_its_corners(space):
     assert plate.angular_velocity.y == approx(8 - 0.25 * 0.5 * 10 * 0.5**0.5 / (1 / 6), rel=0.02)
 
 
+@pytest.mark.parametrize(("friction", "sideways"), [(2, 0), (0.2, 12), (0.2, -12)])
+def test_a_corner_sticks_or_slides_in_a_blow(space, friction, sideways):
+    world = space(gravity=(0, 0, 0), substeps=1, time_step=1e-3)
+    world.create_static_actor(pp.Plane(), friction=friction)
+    turn = pp.Quaternion.from_axis_angle((1, 0, 2), 0.5)
+    corner = min(
+        (pp.Vec3(*p).rotated(turn) for p in product((-0.5, 0.5), repeat=3)), key=lambda p: p.y
+    )
+    start = np.array((sideways, -4, sideways / 2))
+    cube = world.create_dynamic_actor(
+        pp.Box((1, 1, 1)),
+        position=(0, -corner.y, 0),
+        rotation=turn,
+        velocity=start,
+        friction=friction,
+    )
+    world.step()
+
+    # The corner's velocity changes by `response @ impulse`, as the mass is 1 and the inertia 1/6.
+    response = np.eye(3) + 6 * (corner.dot(corner) * np.eye(3) - np.outer(corner, corner))
+    impulse = np.linalg.solve(response, -start)
+    if np.hypot(*impulse[::2]) > friction * impulse[1]:
+        impulse = np.zeros(3)
+        for _ in range(20):  # to the edge of the cone that is against the slip left at the end
+            slip = (start + response @ impulse) * (1, 0, 1)
+            edge = (0, 1, 0) - friction * slip / np.linalg.norm(slip)
+            impulse = edge * 4 / (response @ edge)[1]
+    assert tuple(cube.velocity) == approx(start + impulse, abs=0.05)
+
+
 def test_a_long_box_slides_straight_at_a_slant(space):
     world = space()
     world.create_static_actor(pp.Plane())

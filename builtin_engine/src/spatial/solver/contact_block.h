@@ -135,7 +135,13 @@ struct ContactBlock {
         const Vec3 load = resultant(revised), before = resultant(impulse);
         const Vec3 slip = Vec3{dot(frame.x, v) - surface_speed, dot(frame.y, v), radius * dot(frame.z, w)} +
                           tilt(load - before);
-        const Vec3 rubbed = rub(slip, friction * load.z), lean = tilt.undo(rubbed);
+        Vec3 wanted = grip_against(slip, load.z);
+        Real most = revised[0];
+        for (int i = 1; i < n; ++i) most = max(most, revised[i]);
+        if (const Mask on_corner = most > 0.999f * load.z; any(on_corner))
+            wanted = choose(on_corner, grip_on_corner(slip, revised, load), wanted);
+        const Vec3 rubbed = wanted - grip, lean = tilt.undo(rubbed);
+        grip = wanted;
         for (int i = 0; i < n; ++i) speed[i] += lean.z + (y[i] * lean.x - x[i] * lean.y);
         loads.level<false>(give, revised, speed);
         loads.sweep<false>(1.0f, revised, speed);
@@ -248,12 +254,34 @@ private:
     }
 
     // Sticks if it can. In sliding, one mass for all directions makes friction settle straight against the
-    // slip, where the true masses would make a long box swerve. Returns the change.
-    Vec3 rub(Vec3 slip, Real limit) {
-        const Vec3 stuck = grip - grip_mass.solve(slip), before = grip;
-        const Real slip_mass = dot(slip, slip) / max(dot(slip, sliding(slip)), 1e-30f);
-        grip = choose(dot(stuck, stuck) < limit * limit, stuck, capped(grip - slip_mass * slip, limit));
-        return grip - before;
+    // slip, where the true masses would make a long box swerve.
+    Vec3 grip_against(Vec3 slip, Real load) const {
+        const Vec3 stuck = grip - grip_mass.solve(slip);
+        const Real limit = friction * load;
+        return choose(dot(stuck, stuck) < limit * limit, stuck, capped(sliding_grip(slip), limit));
+    }
+
+    Vec3 sliding_grip(Vec3 slip) const {
+        return grip - (dot(slip, slip) / max(dot(slip, sliding(slip)), 1e-30f)) * slip;
+    }
+
+    // Where one point bears all the load, each unit of friction takes `relief` off it. Allowing for that
+    // gives Coulomb's answer to a blow at once. The floors keep a corner that jams from running away.
+    Vec3 grip_on_corner(Vec3 slip, const Each& shares, Vec3 load) const {
+        const Real per_load = reciprocal_or_zero(load.z);
+        Real mass = 0.0f;
+        for (int i = 0; i < n; ++i) mass += (per_load * shares[i]) * loads.mass[i];
+        const Vec3 lift = tilt(per_load * load), relief = mass * lift;
+        // Sherman and Morrison's formula, for the masses with the point held.
+        const Vec3 plain = grip_mass.solve(slip), extra = grip_mass.solve(lift);
+        const Vec3 change = plain + (dot(relief, plain) / max(1.0f - dot(relief, extra), 0.25f)) * extra,
+                   stuck = grip - change;
+        const Mask sticks = norm(stuck) < friction * min(load.z + dot(relief, change), 2.0f * load.z);
+
+        const Vec3 slid = sliding_grip(slip), held = capped(grip, friction * load.z);
+        const Real size = norm(slid),
+                   shift = max(1.0f + friction * dot(relief, slid) * reciprocal_or_zero(size), 0.5f);
+        return choose(sticks, stuck, capped(slid, friction * max(load.z + dot(relief, held), 0.0f) / shift));
     }
 
     void push(Motion& motion, Vec3 load, Vec3 rubbed) const {
