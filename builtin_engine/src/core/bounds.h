@@ -32,6 +32,14 @@ struct Bounds {
                          b = _mm_loadu_ps(reinterpret_cast<const float*>(&other));
             return _mm_movemask_ps(_mm_cmple_ps(_mm_movelh_ps(a, b), _mm_movehl_ps(a, b))) == 15;
         }
+        if constexpr (N == 3) {
+            const auto below = [](const Bounds& a, const Bounds& b) {
+                const __m128 tail = _mm_loadu_ps(reinterpret_cast<const float*>(&b) + 2);
+                return _mm_cmple_ps(_mm_loadu_ps(reinterpret_cast<const float*>(&a)),
+                                    _mm_shuffle_ps(tail, tail, 0xF9));
+            };
+            return (_mm_movemask_ps(_mm_and_ps(below(*this, other), below(other, *this))) & 7) == 7;
+        }
 #endif
         bool result = true;
         for (int i = 0; i < N; ++i) result &= (low[i] <= other.high[i]) & (other.low[i] <= high[i]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/angles.h"
+#include "core/inlining.h"
 
 namespace physplug::spatial {
 
@@ -31,16 +32,16 @@ struct Quaternion {
     Vector<T> v;
     T w;
 
-    friend Quaternion operator*(Quaternion a, Quaternion b) {
+    friend PHYSPLUG_INLINE Quaternion operator*(Quaternion a, Quaternion b) {
         return {a.w * b.v + b.w * a.v + cross(a.v, b.v), a.w * b.w - dot(a.v, b.v)};
     }
-    Vector<T> operator()(Vector<T> p) const {
+    PHYSPLUG_INLINE Vector<T> operator()(Vector<T> p) const {
         const Vector<T> t = cross(v + v, p);
         return p + (w * t + cross(v, t));
     }
     Quaternion inverse() const { return {-v, w}; }
-    Vector<T> undo(Vector<T> p) const { return inverse()(p); }
-    Quaternion undo(Quaternion q) const { return inverse() * q; }
+    PHYSPLUG_INLINE Vector<T> undo(Vector<T> p) const { return inverse()(p); }
+    PHYSPLUG_INLINE Quaternion undo(Quaternion q) const { return inverse() * q; }
     Quaternion scaled(T s) const { return {s * v, s * w}; }
     T norm() const { return dot(v, v) + w * w; }
 };
@@ -52,7 +53,7 @@ struct Axes {
 
     Axes() = default;
     Axes(Vector<T> first, Vector<T> second, Vector<T> third) : x(first), y(second), z(third) {}
-    Axes(Quaternion<T> q) {
+    PHYSPLUG_INLINE Axes(Quaternion<T> q) {
         const Vector<T> d = q.v + q.v, w = q.w * d;
         const T xx = q.v.x * d.x, yy = q.v.y * d.y, zz = q.v.z * d.z;
         const T xy = q.v.x * d.y, xz = q.v.x * d.z, yz = q.v.y * d.z;
@@ -62,9 +63,9 @@ struct Axes {
     }
 
     bool operator==(const Axes& other) const { return x == other.x && y == other.y && z == other.z; }
-    Vector<T> operator()(Vector<T> p) const { return p.x * x + p.y * y + p.z * z; }
+    PHYSPLUG_INLINE Vector<T> operator()(Vector<T> p) const { return p.x * x + p.y * y + p.z * z; }
     Axes operator()(const Axes& a) const { return {(*this)(a.x), (*this)(a.y), (*this)(a.z)}; }
-    Vector<T> undo(Vector<T> p) const { return {dot(x, p), dot(y, p), dot(z, p)}; }
+    PHYSPLUG_INLINE Vector<T> undo(Vector<T> p) const { return {dot(x, p), dot(y, p), dot(z, p)}; }
     Axes undo(const Axes& a) const { return {undo(a.x), undo(a.y), undo(a.z)}; }
 };
 

@@ -102,22 +102,39 @@ Axis between_hulls(const Core& a, const Core& b, float limit) {
     if (axis.separation > limit) return axis;
 
     float bar = axis.separation + preference(b);
-    Hull::Edge theirs[Hull::max_edges];
-    int count = 0;
-    from_b.for_each_edge_above(bar, [&](const Hull::Edge& e) {
+    // B's edges that are worth trying, also a register's width to a block. Spare lanes are zero.
+    struct Block {
+        float numbers[9][narrow::width];
+    } blocks[Hull::max_edges / narrow::width];
+    Segment theirs[Hull::max_edges];
+    std::size_t count = 0;
+    from_b.for_each_edge_above(bar, [&](const Hull::Edge& edge) {
         const Axes<float>& turn = b.pose.rotation;
-        theirs[count++] = {{b.pose(e.segment.start), turn(e.segment.delta)}, turn(e.left), turn(e.right)};
+        const Vec along = turn(edge.segment.delta), left = turn(edge.left), right = turn(edge.right);
+        const float numbers[] = {along.x, along.y, along.z, left.x, left.y,
+                                 left.z,  right.x, right.y, right.z};
+        Block& block = blocks[count / narrow::width];
+        if (count % narrow::width == 0) block = {};
+        for (int i = 0; i < 9; ++i) block.numbers[i][count % narrow::width] = numbers[i];
+        theirs[count++] = {b.pose(edge.segment.start), along};
     });
+    if (count == 0) return axis;
     from_a.for_each_edge_above(bar, [&](const Hull::Edge& p) {
-        for (const Hull::Edge& q : std::span(theirs, count)) {
-            const float p_left = dot(p.left, q.segment.delta), p_right = dot(p.right, q.segment.delta);
-            const float q_left = dot(q.left, p.segment.delta), q_right = dot(q.right, p.segment.delta);
-            if (!((p_left * p_right < 0) & (q_left * q_right < 0) & (q_left * p_right < 0))) continue;
-            const Vec normal = on_arc(p, p_left, p_right);
-            if (!(dot(normal, q.segment.start - p.segment.start) > bar)) continue;
-            // Edges that are nearly parallel give any axis at all, so it is measured in full.
-            const float separation = from_a.depth(normal) - dot(normal, p.segment.start);
-            if (separation > bar) take_edges(axis, normal, bar = separation, p.segment, q.segment);
+        const WideVec along = p.segment.delta.as<Wide>(), left = p.left.as<Wide>(),
+                      right = p.right.as<Wide>();
+        for (std::size_t i = 0; i * narrow::width < count; ++i) {
+            const auto [q_along, q_left, q_right] = std::bit_cast<Axes<Wide>>(blocks[i]);
+            const Wide rise = dot(right, q_along), their_rise = dot(q_left, along);
+            const auto arcs_cross = max(max(dot(left, q_along) * rise, their_rise * dot(q_right, along)),
+                                        their_rise * rise) < 0.0f;
+            for_each_lane(bits(arcs_cross), i, count, [&](int index) {
+                const Segment& q = theirs[index];
+                const Vec normal = on_arc(p, dot(p.left, q.delta), dot(p.right, q.delta));
+                if (!(dot(normal, q.start - p.segment.start) > bar) || normal == Vec{}) return;
+                // Edges that are nearly parallel give any axis at all, so it is measured in full.
+                const float separation = from_a.depth(normal) - dot(normal, p.segment.start);
+                if (separation > bar) take_edges(axis, normal, bar = separation, p.segment, q);
+            });
         }
     });
     return axis;

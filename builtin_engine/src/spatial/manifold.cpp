@@ -91,7 +91,8 @@ void find_points(const Core& a, const Core& b, const Axis& axis, float least, fl
 // Keeps the deepest point, and those that span the most with it. Points that stand clear count for less.
 void keep_widest(std::span<const PointPair> points, float size, Manifold& m) {
     m.count = 0;
-    if (points.empty()) return;
+    if (points.size() == 1) m.points[m.count++] = points[0];
+    if (points.size() <= 1) return;
     const auto gap = [&](const PointPair& p) { return dot(p.on_b - p.on_a, m.normal); };
     // Where all are equally deep, the tilt makes the choice the same from step to step.
     const Vec tilt = 0.001f * across(m.normal) + 0.0003f * cross(m.normal, across(m.normal));

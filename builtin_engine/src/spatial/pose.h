@@ -18,7 +18,7 @@ inline Box box_around(Vec middle, Vec half) {
 inline Vec magnitudes(Vec v) { return {std::abs(v.x), std::abs(v.y), std::abs(v.z)}; }
 
 // Zero, if `v` is too short to have a direction.
-inline Vec unit(Vec v) {
+PHYSPLUG_INLINE Vec unit(Vec v) {
     const float square = dot(v, v);
     return square > 1e-35f ? (1 / std::sqrt(square)) * v : Vec{};
 }
@@ -31,9 +31,9 @@ struct Pose {
     Axes<float> rotation{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
     bool operator==(const Pose&) const = default;
-    Vec operator()(Vec v) const { return origin + rotation(v); }
+    PHYSPLUG_INLINE Vec operator()(Vec v) const { return origin + rotation(v); }
     Pose operator()(const Pose& p) const { return {(*this)(p.origin), rotation(p.rotation)}; }
-    Vec undo(Vec v) const { return rotation.undo(v - origin); }
+    PHYSPLUG_INLINE Vec undo(Vec v) const { return rotation.undo(v - origin); }
     Pose undo(const Pose& p) const { return {undo(p.origin), rotation.undo(p.rotation)}; }
 
     Box operator()(const Box& box) const {
@@ -52,7 +52,7 @@ struct Segment {
         const float square = dot(delta, delta);
         return square > 0 ? std::clamp(dot(point - start, delta) / square, 0.0f, 1.0f) : 0;
     }
-    Vec nearest(Vec point) const { return at(fraction_nearest(point)); }
+    PHYSPLUG_INLINE Vec nearest(Vec point) const { return at(fraction_nearest(point)); }
 };
 
 struct PointPair {
