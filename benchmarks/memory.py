@@ -32,11 +32,18 @@ JOINTS = (
 )
 
 
-def yard(system: pp.PhysicsSystem) -> pp.World:
-    world = system.create_world()
+def listen(world: pp.World) -> list[pp.Subscription]:
+    return [world.on(event, lambda _: None) for event in (pp.ContactBegin, pp.ContactEnd)]
+
+
+def quiet_yard(system: pp.PhysicsSystem, substeps: int | None = None) -> pp.World:
+    world = system.create_world(substeps=substeps)
     world.create_static_actor(pp.Box(size=(200, 1)), position=(0, -0.5))
-    for event in (pp.ContactBegin, pp.ContactEnd):
-        world.on(event, lambda _: None)
+    return world
+
+
+def yard(system: pp.PhysicsSystem) -> pp.World:
+    listen(world := quiet_yard(system))
     return world
 
 
@@ -57,8 +64,12 @@ def actors(system: pp.PhysicsSystem, count: int) -> Iterator[int]:
 
 
 def steps(system: pp.PhysicsSystem, count: int) -> Iterator[int]:
-    """Every 20 steps a jointed pair is dropped, and the oldest of three pairs is taken away."""
-    world, pairs = yard(system), deque[list[pp.DynamicActor]]()
+    """Every 20 steps a jointed pair is dropped, and the oldest of three pairs is taken away.
+
+    Sub-steps and contact handlers are most of an adapter's time, so there is one sub-step, and
+    handlers come and go too, for one drop in eleven.
+    """
+    world, pairs = quiet_yard(system, substeps=1), deque[list[pp.DynamicActor]]()
     for i, done in enumerate(range(0, count, 20)):
         pair = [
             world.create_dynamic_actor(GEOMETRIES[(i + k) % 3], position=(i % 4 * 3 + k, 0.5))
@@ -69,7 +80,10 @@ def steps(system: pp.PhysicsSystem, count: int) -> Iterator[int]:
         if len(pairs) > 3:
             for actor in pairs.popleft():
                 actor.destroy()
+        handlers = [] if i % 11 else listen(world)
         world.run(steps=20)
+        for handler in handlers:
+            handler.cancel()
         yield done
 
 
