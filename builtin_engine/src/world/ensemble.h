@@ -17,8 +17,16 @@ public:
         dt = std::max(dt, shortest_step);
         members_.clear(), awake_.clear(), body_count_ = 0, contacts_.clear(), joints_.clear();
         Team alone(1);
-        for (World* world : worlds) {
-            fetch(*world);
+        for (std::size_t i = 0; i < worlds.size(); ++i) {
+            // Between its steps, the rest of a batch pushes a world out of the cache. This stays inline:
+            // GCC drops a call to a function that only prefetches.
+            if (const World* next = worlds[std::min(i + 1, worlds.size() - 1)];
+                next->bodies_.size() <= most_bodies) {
+                for (const auto& body : next->bodies_) prefetch_lines(body);
+                for (const auto& joint : next->joints_) prefetch_lines(joint);
+                for (int id : next->graph_.contacts.awake()) prefetch_lines(next->contacts_[id]);
+            }
+            World* world = worlds[i];
             world->begin_step(dt, {}, alone);
             if (can_join(*world)) {
                 join(*world);
@@ -85,14 +93,6 @@ private:
     struct Place {
         int body = 0, slot = 0, contact = 0, joint = 0;
     };
-
-    // Between its steps, the other worlds of a batch push a world out of the cache.
-    static void fetch(const World& world) {
-        if (world.bodies_.size() > most_bodies) return;
-        for (const auto& body : world.bodies_) prefetch_lines(body);
-        for (int id : world.graph_.contacts.awake()) prefetch_lines(world.contacts_[id]);
-        for (const auto& joint : world.joints_) prefetch_lines(joint);
-    }
 
     static bool can_join(const World& world) {
         return !world.graph_.awake_bodies().empty() && world.bodies_.size() <= most_bodies &&
