@@ -68,6 +68,7 @@ def _test(python: Path, runtime: str, folder: Path, arguments: list[str]) -> int
         **os.environ,
         "PYTHONPATH": os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH")))),
         "OPENBLAS_NUM_THREADS": "1",
+        "PHYSPLUG_SANITIZED": "1",
     }
     # The runtime hooks C++ exceptions, so it must find that library loaded.
     preload = f"LD_PRELOAD={_library(runtime)} {_library('libstdc++.so')}"

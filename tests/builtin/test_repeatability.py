@@ -1,5 +1,6 @@
 """The same bits on any number of threads and any instruction set, in each of the solver's ways."""
 
+import os
 import random
 
 import pytest
@@ -67,10 +68,13 @@ def run(builtin, scene, steps, threads=1, instruction_set=None):
 @pytest.mark.parametrize("name", SCENES)
 def test_300_steps_give_the_same_bits_on_all_threads_and_lanes(builtin, state_hash, name):
     scene = SCENES[name]()
-    usual = state_hash(run(builtin, scene, 300))
+    steps = 300
+    if "PHYSPLUG_SANITIZED" in os.environ:  # each step takes dozens of times as long
+        steps = {"machines": 60, "mixed": 60, "waking": 80}.get(name, 6)
+    usual = state_hash(run(builtin, scene, steps))
     assert usual != state_hash(run(builtin, scene, 0))
     others = [(2, None), (3, None), *((1, lanes) for lanes in instruction_sets()[:-1])]
-    hashes = {way: state_hash(run(builtin, scene, 300, *way)) for way in others}
+    hashes = {way: state_hash(run(builtin, scene, steps, *way)) for way in others}
     assert hashes == dict.fromkeys(others, usual)
 
 
