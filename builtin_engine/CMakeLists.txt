@@ -22,6 +22,13 @@ if(PHYSPLUG_SANITIZE)
   add_compile_options(-fsanitize=${PHYSPLUG_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${PHYSPLUG_SANITIZE})
   set(keep_symbols NOSTRIP)
+  # Kernels that this processor cannot run are not worth a slow build.
+  if(EXISTS /proc/cpuinfo)
+    file(STRINGS /proc/cpuinfo has_avx512 REGEX avx512vl LIMIT_COUNT 1)
+    if(NOT has_avx512)
+      list(APPEND flags_AVX512 -O0 -fno-sanitize=all)
+    endif()
+  endif()
 endif()
 
 set(instruction_sets SCALAR BASELINE)
