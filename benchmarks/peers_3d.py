@@ -37,7 +37,9 @@ def main():
         runners |= {peer: PEERS[peer](scene) for peer in filter(None, options.peers.split(","))}
         if options.threads:
             runners["builtin, 2 threads"] = WorldRunner(scene, "builtin", threads=2)
-        results[name] = race(benchmark._replace(steps=options.steps or benchmark.steps), scene, runners)
+        results[name] = race(
+            benchmark._replace(steps=options.steps or benchmark.steps), scene, runners
+        )
     print(as_text(results))
 
 
