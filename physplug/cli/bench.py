@@ -11,7 +11,8 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="SCENE",
-            help="large_pyramid, many_pyramids, joint_grid, tumbler, smash or mixed. By default, all.",
+            help="large_pyramid, many_pyramids, joint_grid, tumbler, smash or mixed. "
+            "By default, all.",
         ),
     ] = None,
     backends: Annotated[
