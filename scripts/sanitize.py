@@ -14,14 +14,21 @@ from pathlib import Path
 
 from environment import FOLDER, PYTHON, ROOT, pip_install, prepare, say
 
-_THREADED = ["tests/builtin", "tests/batch"]
+_THREADED = [
+    "tests/batch",
+    "tests/builtin/test_threads.py",
+    "tests/builtin/test_repeatability.py",
+    "tests/builtin/spatial/test_repeatability.py",
+]
+_ALL = [
+    *("tests/batch", "tests/behaviour", "tests/builtin", "tests/safety"),
+    "tests/conformance/test_backends.py",
+    # Instrumented, this one takes many minutes.
+    *("-k", "not stands_for_ten_seconds"),
+]
 _SANITIZERS = {
     # The flags, the runtime that must be loaded before Python, and the tests.
-    "address": (
-        "address,undefined",
-        "libasan.so",
-        [*_THREADED, "tests/behaviour", "tests/safety", "tests/conformance/test_backends.py"],
-    ),
+    "address": ("address,undefined", "libasan.so", _ALL),
     "thread": ("thread", "libtsan.so", _THREADED),
 }
 _OPTIONS = {
