@@ -315,6 +315,23 @@ def test_a_switch_to_a_backend_that_lacks_a_feature_changes_nothing(world3d):
     assert ball.position.x == pytest.approx(1, abs=1e-4)
 
 
+def test_a_restore_that_would_revive_a_hook_where_there_are_none_changes_nothing():
+    installed = [b.name for b in pp.backends() if b.available]
+    plain = next(
+        (name for name in installed if not pp.system(name).supports("pre_contact")), None
+    ) or pytest.skip("every installed backend has the pre-contact hook")
+    world = pp.system("builtin").create_world()
+    ball = world.create_dynamic_actor(pp.Circle(1))
+    ball.on(pp.PreContact, print)
+    snapshot = world.snapshot()
+    ball.destroy()
+    world.switch_backend(plain)
+    with pytest.raises(pp.UnsupportedFeatureError, match="pre-contact"):
+        world.restore(snapshot)
+    world.step()
+    assert not ball.alive and not world.actors
+
+
 @pytest.mark.requires("exact_snapshots", "sleep")
 def test_an_exact_snapshot_keeps_who_sleeps_and_how_near_the_rest_are_to_it(world):
     world.create_static_actor(pp.Box((20, 1)), position=(0, -0.5))
