@@ -180,8 +180,9 @@ def restore(core: Core, snapshot: WorldSnapshot, awaiting_affectors: bool = Fals
     unchanged = own and _is_installed(core, contents, handles)
     if not unchanged:
         # A revived handle brings its handlers, which may date from another backend.
-        for handler in core.events.anchored_to([*handles["actors"], *handles["shapes"]]):
-            core.contacts.require(handler, requirements)
+        for handle in (*handles["actors"], *handles["shapes"]):
+            for handler in handle._handlers:
+                core.contacts.require(handler, requirements)
     appliers = [] if unchanged else _appliers(core.space, contents, handles)
     driver = _loaded_driver(core, snapshot)
     loaded = driver is not None
