@@ -84,7 +84,7 @@ def check_pair(space, dice, solids):
     assert not contacts_of(space, solids, rotations, place)
 
 
-@pytest.mark.parametrize("kinds", combinations_with_replacement(KINDS, 2), ids="-".join)
+@pytest.mark.parametrize("kinds", [*combinations_with_replacement(KINDS, 2)], ids="-".join)
 def test_overlap_is_the_least_that_parts_the_two(space, dice, kinds):
     for _ in range(5 if "cylinder" in kinds else 25):
         check_pair(space, dice, [dice.solid(kind) for kind in dice.sample(kinds, 2)])
