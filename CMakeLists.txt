@@ -20,3 +20,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 add_subdirectory(builtin_engine)
 add_subdirectory(backends/physplug_ode)
+
+# An editable install reads them where they are.
+if(NOT SKBUILD_STATE STREQUAL "editable")
+  install(DIRECTORY scenes DESTINATION physplug)
+endif()
