@@ -18,7 +18,13 @@ from physplug.runtime.core import Core
 from physplug.runtime.forces import Forces, Push
 from physplug.runtime.walking import Motion
 
+SERIALS = range(2**62)
+
 _Numbers = float | list[float]
+
+
+def distinct(numbers: list[int], among: range) -> bool:
+    return len(set(numbers)) == len(numbers) and all(number in among for number in numbers)
 
 
 class _StoredPush(Struct, forbid_unknown_fields=True):
@@ -48,6 +54,8 @@ class StoredProgress(Struct, forbid_unknown_fields=True):
         for name in ("other_time", "time_scale", "max_elapsed"):
             checks.non_negative(getattr(clock, name), name)
         checks.number(clock.owed, "owed")
+        if self.field and not distinct(self.field[0], SERIALS):
+            raise ValueError("the actors in its field cannot be told apart")
 
         vector, angular = (dimensions,), (() if dimensions == 2 else (3,))
         shaped: list[tuple[Any, tuple[int, ...]]] = []

@@ -28,7 +28,7 @@ from physplug.plugins.backend import Backend
 from physplug.runtime import joint_readings, scenes
 from physplug.runtime.core import Core
 from physplug.runtime.extensions import ExactSnapshots
-from physplug.runtime.progress import Progress, StoredProgress
+from physplug.runtime.progress import SERIALS, Progress, StoredProgress, distinct
 from physplug.runtime.records import Contents, StateRows
 
 _FORMAT = "physplug-snapshot"
@@ -265,8 +265,9 @@ def _unpacked(content: bytes) -> WorldSnapshot:
     portable.progress.check(scene.dimensions, scene.time_step)
     contents = scenes.contents_of(scene, scenes.space_of(scene), portable.ledger)
     for table in TABLES[1:]:
-        ids = [record.id for record in getattr(contents, table)]
-        if len(set(ids)) != len(ids) or not all((table == "actors") <= i < 2**24 for i in ids):
+        records = getattr(contents, table)
+        ids, serials = [r.id for r in records], [r.serial for r in records]
+        if not (distinct(ids, range(table == "actors", 2**24)) and distinct(serials, SERIALS)):
             raise FileError(f"the ids of its {table} are damaged.")
     engine = _engine_part(portable.engine, sealed, text) if portable.engine else None
     return WorldSnapshot(portable.backend, contents, portable.progress, engine)

@@ -224,6 +224,8 @@ def test_an_edit_wins_over_the_engines_own_part():
     [
         (lambda data: data.update(version=99), "version 99.*Upgrade"),
         (lambda data: data["ledger"]["actors"].pop(), "damaged"),
+        (lambda data: data["ledger"]["actors"][0].__setitem__(0, 10**30), "actors"),
+        (lambda data: data["progress"].update(field=[[1, 1], [], [], []]), "told apart"),
         (lambda data: data["progress"].pop("clock"), "clock"),
         (lambda data: data["progress"]["clock"].update(time_step=0), "clock"),
         (lambda data: data["progress"]["clock"].update(time_scale=-1), "time_scale"),
