@@ -73,6 +73,8 @@ def _ending(error: BaseException) -> _Ending | None:
     match error:
         case errors.PhysplugError():
             return next(status for kind, status in _STATUSES if isinstance(error, kind)), str(error)
+        case KeyboardInterrupt():
+            return _INTERRUPTED, None
         case BrokenPipeError():
             return _CLOSED_PIPE, None
         case OSError():

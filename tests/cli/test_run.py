@@ -95,3 +95,9 @@ def test_a_missing_engine_says_what_to_install(physplug_command, tmp_path, monke
 
 def test_the_version_is_the_packages(physplug_command):
     assert physplug_command("--version").stdout == f"physplug {pp.__version__}\n"
+
+
+def test_an_interrupt_that_no_signal_caused_ends_it_quietly(physplug_command, tmp_path):
+    (tmp_path / "pymunk.py").write_text("raise KeyboardInterrupt")
+    done = physplug_command("run", "tower", "--backend", "pymunk", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (130, "")
