@@ -59,3 +59,4 @@ nav:
   - Reference:
       - Commands: commands.md
       - API: reference.md
+      - Glossary: glossary.md

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from physplug.bench.quality import Poses
-from physplug.model.pieces import pieces_of
+from physplug.geometry.pieces import pieces_of
 
 
 def outline(shape):

@@ -10,8 +10,8 @@ import warnings
 import numpy as np
 
 from physplug.bench.quality import Poses
+from physplug.geometry.solids import BoxPiece, CapsulePiece, HullPiece, SpherePiece, solids_of
 from physplug.model.joints import Revolute
-from physplug.model.solids import BoxPiece, CapsulePiece, HullPiece, SpherePiece, solids_of
 from physplug.model.vectors import Quaternion
 
 X_TO_Y = Quaternion.from_axis_angle((0, 0, 1), math.pi / 2)

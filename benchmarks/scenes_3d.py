@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 import physplug as pp
 from physplug.bench.quality import sag
 from physplug.bench.race import Benchmark
-from physplug.model.solids import solids_of
+from physplug.geometry.solids import solids_of
 
 FRICTION = 0.6
 

@@ -18,19 +18,20 @@ INTRODUCTION = """\
 
 <!-- reference.py writes this page. -->
 
-What is listed here is public, and later releases keep it. So are `physplug.plugin`, which
-[Writing a backend](writing-a-backend.md) describes, and `physplug.compat.box2d`.
-All else is private.
+What is listed here is public, and later releases keep it. So are `physplug.compat.box2d`, and what
+[Writing a backend](writing-a-backend.md) shows of `physplug.plugin`. All else is private.
 
 `V` is a vector, `R` a rotation and `A` an angular velocity or a torque: in 2D `Vec2`, `float` and
 `float`, and in 3D `Vec3`, `Quaternion` and `Vec3`. Any sequence of numbers goes in as a vector.
+`World3D` is the type of a 3D `World`. Units are SI: in a world with `units_per_meter`, read that
+unit for each metre, except in densities.
 Geometry, types of joint, built-in affectors and the parts of a `Scene` are frozen descriptions.
 Their fields are their keywords, and `replace(**changes)` gives a changed copy.
 """
 # The names of `physplug` itself, by the modules that define them.
 TOPICS = {
-    "Starting": "runtime.system plugins.registry formats.loading formats.saving model.rescaling "
-    "runtime.snapshots api.system",
+    "Starting": "runtime.system discovery.registry formats.loading formats.saving "
+    "geometry.rescaling runtime.snapshots api.system",
     "Worlds": "api.world api.results",
     "Actors, shapes and materials": "api.handle api.actor api.shape api.avatar",
     "Geometry": "model.geometry model.vectors",
@@ -54,6 +55,9 @@ def definitions(module: str) -> dict[str, ast.stmt]:
 
 def code(node: ast.AST) -> str:
     text = re.sub(r"\[(V, R, A|Any, Any, Any|Any)\]", "", ast.unparse(node))
+    text = re.sub(r"Annotated\[(.*), [A-Z_]\w*(\(.*\))?\]", r"\1", text)
+    text = re.sub(r"\b(Length|Speed|Mass|Force|Torque|Angle)\b", "float", text)
+    text = re.sub(r"\b((Own|Held)?Point|Velocity|(Local)?Axis)\b", "Vector", text)
     text = re.sub(r" = field\(.*\)$", "", text).replace("ZERO", "0")
     return re.sub(r"Unpack\[(\w+)\]", r"\1", text).replace("_Kind[", "type[")
 

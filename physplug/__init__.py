@@ -90,18 +90,18 @@ from physplug.model.vectors import Quaternion, Vec2, Vec3
 
 # These load on first use, as most bring in numpy, pluggy or the parsers.
 if TYPE_CHECKING:
+    from physplug.discovery.registry import BackendInfo, backends
     from physplug.formats import load, save
-    from physplug.model.rescaling import in_pixels
-    from physplug.plugins.registry import BackendInfo, backends
+    from physplug.geometry.rescaling import in_pixels
     from physplug.runtime.snapshots import load_snapshot
     from physplug.runtime.system import system
 else:
     _ON_FIRST_USE = {
         "load": "formats",
         "save": "formats",
-        "in_pixels": "model.rescaling",
-        "BackendInfo": "plugins.registry",
-        "backends": "plugins.registry",
+        "in_pixels": "geometry.rescaling",
+        "BackendInfo": "discovery.registry",
+        "backends": "discovery.registry",
         "load_snapshot": "runtime.snapshots",
         "system": "runtime.system",
     }

@@ -22,7 +22,7 @@ _THREADED = [
 ]
 _ALL = [
     *("tests/batch", "tests/behaviour", "tests/builtin", "tests/safety"),
-    "tests/conformance/test_backends.py",
+    "tests/testing/conformance/test_backends.py",
     # Instrumented, this one takes many minutes.
     *("-k", "not stands_for_ten_seconds"),
 ]

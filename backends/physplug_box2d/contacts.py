@@ -184,9 +184,11 @@ class Contacts(b2.b2ContactListener):  # type: ignore[misc]
         given = dict.fromkeys(bounces, 0.0)
         for _ in range(_BOUNCE_PASSES if len(bounces) > 1 else 1):
             for key, (first, second, point, normal, speed) in bounces.items():
-                give = sum(_inverse_mass_at(body, point, normal) for body in (first, second))
+                inverse_mass = sum(
+                    _inverse_mass_at(body, point, normal) for body in (first, second)
+                )
                 missing = speed + _approach(first, second, point, normal)
-                impulse = bounded(max(missing / give, -given[key]))
+                impulse = bounded(max(missing / inverse_mass, -given[key]))
                 given[key] += impulse
                 x, y = impulse * normal[0], impulse * normal[1]
                 first.native.ApplyLinearImpulse((-x, -y), point, False)

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import cmath
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyb2d3 as b2
 
 from physplug.plugin import BodySpec, BodyState, BodyStates, Ids
-
-if TYPE_CHECKING:
-    from physplug_box2d3.joints import Joint
-    from physplug_box2d3.shapes import Shape
 
 Pair = tuple[float, float]
 
@@ -38,8 +34,8 @@ class Body:
 
     def __init__(self, index: int, spec: BodySpec) -> None:
         self.index, self.spec = index, spec
-        self.shapes: dict[Shape, None] = {}
-        self.joints: dict[Joint, None] = {}
+        self.shapes: dict[Any, None] = {}
+        self.joints: dict[Any, None] = {}
         self._extent = 1.0
         self.retired = 0
         """How many of the engine's shapes on it no longer count."""

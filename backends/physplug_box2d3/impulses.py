@@ -79,8 +79,8 @@ class Impulses:
         h = self._dt / self._substeps
         hertz, damping = contact_spring(h)
         omega = math.tau * hertz * (2 if on_static else 1)
-        give = 1 / (1 + h * omega * (2 * damping + h * omega))
-        return h * omega**2 * give, give
+        softness = 1 / (1 + h * omega * (2 * damping + h * omega))
+        return h * omega**2 * softness, softness
 
     def _speeds_out_of(self, depth: float, on_static: bool) -> float:
         """The sum over the sub-steps of the speed at which an overlap shrank to `depth`."""

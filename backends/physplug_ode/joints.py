@@ -23,7 +23,7 @@ _NARROWEST_CONE = 5e-3
 
 
 class Rule(NamedTuple):
-    """What to do about one measure of a joint. shim/joint.hpp defines the measures."""
+    """What to do about one measure of a joint. shim/dynamics/joint.hpp defines them."""
 
     action: Literal["lock", "limit", "spring", "motor", "servo"]
     measure: Measure

@@ -53,7 +53,7 @@ class Body:
         self.entities: list[Any] = []
         self.live = False
         """Whether PhysX moves it."""
-        self.dozing = False
+        self.starts_asleep = False
         """Asleep to the user, but awake in PhysX until it has found what it touches."""
         self.born_asleep = state.sleeping
         """Until its first step, in which anything near it wakes it."""
@@ -70,7 +70,7 @@ class Body:
         """Make the solid actor, without shapes."""
         self.actor = self._new_actor(scene, planar)
         self.live = self.spec.kind == "dynamic"
-        self.dozing = self.live and self.state.sleeping
+        self.starts_asleep = self.live and self.state.sleeping
         self.set_velocity(self.state.velocity, self.state.angular_velocity)
 
     def leave(self) -> list[Any]:
@@ -81,7 +81,7 @@ class Body:
             entity.remove_from_scene()
         self.actor = self.ghost = None
         self.entities, self.retired = [], []
-        self.live = self.dozing = False
+        self.live = self.starts_asleep = False
         self.margin, self._reach = MARGIN, 0.0
         return remains
 
@@ -156,7 +156,7 @@ class Body:
 
     @property
     def sleeping(self) -> bool:
-        return (self.dozing or self.actor.is_sleeping) if self.live else self.state.sleeping
+        return (self.starts_asleep or self.actor.is_sleeping) if self.live else self.state.sleeping
 
     def read(self) -> BodyState[Any, Any, Any]:
         return BodyState(*self.pose(), *self.velocity(), self.sleeping)
@@ -204,7 +204,7 @@ class Body:
     # Sleep
 
     def wake(self, now: float) -> None:
-        self.stirred_at, self.dozing, self.born_asleep = now, False, False
+        self.stirred_at, self.starts_asleep, self.born_asleep = now, False, False
         if self.live:
             self.actor.wake_up()
         elif self.state.sleeping:
@@ -212,11 +212,11 @@ class Body:
 
     def doze(self) -> None:
         self.set_velocity(ZERO, ZERO)
-        self.state, self.dozing = BodyState(*self.pose(), ZERO, ZERO, True), self.live
+        self.state, self.starts_asleep = BodyState(*self.pose(), ZERO, ZERO, True), self.live
 
     def sleep(self) -> None:
         """Only for a whole island: PhysX would go on moving one sleeper among awake bodies."""
-        self.dozing = False
+        self.starts_asleep = False
         for actor in filter(None, (self.actor, self.ghost)):
             actor.put_to_sleep()
 

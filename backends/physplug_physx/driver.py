@@ -145,14 +145,16 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
                 body.glide(self._pace.substep)
         for body in plan.haunted:
             body.haunt()
-        dozers, plan.dozers = plan.dozers, []
-        self._sleep.prepare_dozers(dozers)
+        created_asleep, plan.created_asleep = plan.created_asleep, []
+        self._sleep.prepare_created_asleep(created_asleep)
         self._system.step()
         self._contacts.stepped()
         for body in self._overlaps.review(self._contacts, self._system, self._pace.substep):
             body.stirred_at = self._sleep.now
-        if dozers:
-            self._sleep.settle_dozers(dozers, self._contacts.links(self._system), self._joined())
+        if created_asleep:
+            self._sleep.settle_created_asleep(
+                created_asleep, self._contacts.links(self._system), self._joined()
+            )
 
     def _count_turns(self, plan: Plan) -> None:
         for joint in plan.counted:
@@ -190,7 +192,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         if (spec.kind, spec.enabled) == (mine.spec.kind, mine.spec.enabled):
             mine.spec, self._plan = spec, None
             mine.tune(self._pace)
-            if not mine.dozing or not spec.can_sleep:
+            if not mine.starts_asleep or not spec.can_sleep:
                 self._sleep.wake(mine)
             return
         self._disturb(mine)
@@ -317,10 +319,10 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
     def add_shape(self, shape: int, body: int, spec: ShapeSpec[Any]) -> None:
         owner = self._bodies[body]
         self._install(Shape(shape, body, spec, shapes.sort_of(spec), self._colliders(owner, spec)))
-        if owner.dozing:
+        if owner.starts_asleep:
             self._sleep.forget_bounds()
         else:
-            self._sleep.wake_near(owner, dozers=False)
+            self._sleep.wake_near(owner, created_asleep=False)
 
     def update_shape(self, shape: int, spec: ShapeSpec[Any]) -> None:
         mine = self._shapes[shape]
@@ -402,7 +404,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         self._plan = None
         for body in ends:
             body.joints[joint] = None
-            if body.live and not body.dozing:
+            if body.live and not body.starts_asleep:
                 self._sleep.wake(body)
 
     def update_joint(self, joint: int, spec: JointSpec[Any]) -> None:

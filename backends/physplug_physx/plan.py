@@ -22,7 +22,7 @@ class Plan:
         live = [body for body in members if body.live]
         self.movable = [body for body in members if body.actor and body.spec.kind == "movable"]
         self.haunted = [body for body in live if body.ghost]
-        self.dozers = [body for body in live if body.dozing]
+        self.created_asleep = [body for body in live if body.starts_asleep]
         self.motored = any(joint.spec.motor for joint in links)
         self.aimed = [joint for joint in links if joint.aimed]
         self.counted = [joint for joint in links if joint.counted]

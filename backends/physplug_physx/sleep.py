@@ -56,7 +56,7 @@ class Sleep:
     def forget_bounds(self) -> None:
         self._sleepers = None
 
-    def wake_near(self, body: Body, dozers: bool = True) -> None:
+    def wake_near(self, body: Body, created_asleep: bool = True) -> None:
         if self._sleepers is None:
             asleep = [(b, b.bounds()) for b in self._bodies.values() if b.live and b.sleeping]
             asleep = [each for each in asleep if each[1]]
@@ -65,7 +65,7 @@ class Sleep:
         if sleepers and (box := body.bounds()):
             near = (boxes[:, 0] < box[1] + _NEAR) & (boxes[:, 1] > box[0] - _NEAR)
             for row in np.flatnonzero(near.all(axis=1)).tolist():
-                if sleepers[row].live and (dozers or not sleepers[row].dozing):
+                if sleepers[row].live and (created_asleep or not sleepers[row].starts_asleep):
                     self.wake(sleepers[row])
 
     def advance(self, dt: float) -> bool:
@@ -112,16 +112,18 @@ class Sleep:
                     body.sleep()
 
     @staticmethod
-    def prepare_dozers(dozers: Iterable[Body]) -> None:
-        for body in dozers:
+    def prepare_created_asleep(created_asleep: Iterable[Body]) -> None:
+        for body in created_asleep:
             if body.born_asleep:
                 body.look_ahead(_WAKING_DISTANCE)
 
-    def settle_dozers(self, dozers: Iterable[Body], near: Links, joined: Links) -> None:
+    def settle_created_asleep(
+        self, created_asleep: Iterable[Body], near: Links, joined: Links
+    ) -> None:
         """After their one sub-step awake, put back those that nothing disturbs."""
         near = list(near)
         crowded = {self._bodies[index] for pair in near for index in pair}
-        for body in dozers:
+        for body in created_asleep:
             if body.born_asleep:
                 body.born_asleep = False
                 body.look_ahead(MARGIN)
@@ -132,8 +134,8 @@ class Sleep:
         for island in islands(self._bodies, links):
             undisturbed = all(body.sleeping for body in island)
             for body in island:
-                if body.dozing and undisturbed:
+                if body.starts_asleep and undisturbed:
                     body.set_pose(*body.state[:2])
                     body.sleep()
-                elif body.dozing:
+                elif body.starts_asleep:
                     self.wake(body)

@@ -24,7 +24,7 @@ from physplug.plugin import (
 from physplug_pymunk.bodies import Body, BodyTable, Pair
 from physplug_pymunk.contacts import Contacts, Touches
 from physplug_pymunk.forces import Forces
-from physplug_pymunk.joint_table import JointTable
+from physplug_pymunk.joints.table import JointTable
 from physplug_pymunk.records import Callbacks, Flags, Pointer, check_layout, ffi, lib
 from physplug_pymunk.screening import Hook, Screening
 from physplug_pymunk.shapes import SCREENED, Shape, ShapeTable

@@ -3,7 +3,7 @@
 import pymunk
 
 from physplug_pymunk.bodies import Body, BodyTable
-from physplug_pymunk.joint_table import JointTable
+from physplug_pymunk.joints.table import JointTable
 from physplug_pymunk.records import BodyField, SpaceField, array_in, lib
 from physplug_pymunk.shapes import Shape, ShapeTable
 

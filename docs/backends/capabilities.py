@@ -6,8 +6,8 @@ python docs/backends/capabilities.py
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from physplug.discovery.registry import declared_backends
 from physplug.plugin import FEATURES, Backend
-from physplug.plugins.registry import declared_backends
 from physplug.testing import conformance
 
 PAGE = Path(__file__).with_name("index.md")

@@ -13,10 +13,10 @@ from physplug.api.types import NO_SLOTS, A, R, V, VectorLike
 
 
 class Avatar(Handle, Generic[V, R, A]):
-    """Walks, jumps and carries things, by steering a dynamic actor. Up is against gravity.
+    """A character controller: it walks, jumps and carries things, by steering a dynamic actor.
 
-    A velocity that is set on its actor is taken as it is. Forces, impulses and affectors count by
-    `influence`.
+    Up is against gravity. A velocity that is set on its actor is taken as it is. Forces, impulses
+    and affectors count by `influence`.
     """
 
     __slots__ = NO_SLOTS
@@ -24,20 +24,24 @@ class Avatar(Handle, Generic[V, R, A]):
     max_slope: float
     """The steepest ground that it can stand on, in radians."""
     step_height: float
+    """The highest step that it walks up, in m."""
     influence: float
     """How much the dynamics push it around, from 0 (not at all) to 1."""
 
     @property
     @abstractmethod
-    def actor(self) -> DynamicActor[V, R, A]: ...
+    def actor(self) -> DynamicActor[V, R, A]:
+        """The dynamic actor that it steers."""
 
     @property
     @abstractmethod
-    def position(self) -> V: ...
+    def position(self) -> V:
+        """Of the actor's origin in the world, in m."""
 
     @property
     @abstractmethod
-    def velocity(self) -> V: ...
+    def velocity(self) -> V:
+        """Of the centre of mass, in m/s."""
 
     @property
     @abstractmethod
@@ -46,19 +50,21 @@ class Avatar(Handle, Generic[V, R, A]):
 
     @property
     @abstractmethod
-    def on_ground(self) -> bool: ...
+    def on_ground(self) -> bool:
+        """Whether it stands on something, and so can jump."""
 
     @property
     @abstractmethod
-    def carried(self) -> DynamicActor[V, R, A] | None: ...
+    def carried(self) -> DynamicActor[V, R, A] | None:
+        """What it has taken and still holds."""
 
     @abstractmethod
     def move(self, velocity: VectorLike) -> None:
-        """Walk at this velocity until told otherwise. Its upward part is ignored."""
+        """Walk at this velocity, in m/s, until told otherwise. Its upward part is ignored."""
 
     @abstractmethod
     def jump(self, speed: float | None = None) -> bool:
-        """Leave the ground, if it is on it, and say whether it did."""
+        """Leave the ground at `speed`, in m/s, if it is on it, and say whether it did."""
 
     @abstractmethod
     def take(self, actor: DynamicActor[V, R, A] | None = None) -> DynamicActor[V, R, A] | None:
@@ -70,7 +76,7 @@ class Avatar(Handle, Generic[V, R, A]):
 
     @abstractmethod
     def throw(self, velocity: VectorLike) -> DynamicActor[V, R, A] | None:
-        """Let go of what it carries, at this velocity relative to itself."""
+        """Let go of what it carries, at this velocity in m/s relative to itself."""
 
     @abstractmethod
     def on(

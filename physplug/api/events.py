@@ -26,23 +26,28 @@ Selector: TypeAlias = NamedHandle | str | None
 
 class _ShapePair(Event, Generic[V, R, A]):
     first: Actor[V, R, A]
+    """One actor. In a handler, the one that it was registered for."""
     second: Actor[V, R, A]
+    """The other actor."""
     first_shape: Shape[V, R, A]
+    """The shape of `first`."""
     second_shape: Shape[V, R, A]
+    """The shape of `second`."""
 
 
 class Contact(_ShapePair[V, R, A]):
     """Two shapes that touch."""
 
     point: V
+    """Where they touch in the world, in m."""
     normal: V
     """From first to second."""
     approach_speed: float
-    """Along the normal, as they met."""
+    """Along the normal, as they met, in m/s."""
     impulse: float
-    """Along the normal, over the step."""
+    """Along the normal, over the step, in N·s."""
     separation: float
-    """Negative where they overlap."""
+    """In m. Negative where they overlap."""
 
 
 class ContactBegin(Contact[V, R, A]):
@@ -65,10 +70,15 @@ class PreContact(_ShapePair[V, R, A]):
     """A contact about to be solved. A handler may set the fields below, and change nothing else."""
 
     point: V
+    """Where they touch in the world, in m."""
     normal: V
+    """A unit vector, from first to second."""
     friction: float
+    """The pair's coefficient of friction."""
     restitution: float
+    """The pair's restitution."""
     enabled: bool = True
+    """False lets the two pass through each other."""
     surface_speed: float = 0.0
     """2D: friction drags the second along `(normal.y, -normal.x)`: right on a floor, if y is up."""
 
@@ -77,38 +87,51 @@ class ZoneEnter(Event, Generic[V, R, A]):
     """An actor's centre of mass has come into a zone."""
 
     zone: Zone[V, R, A]
+    """The zone that was crossed."""
     actor: Actor[V, R, A]
+    """The actor that crossed."""
 
 
 class ZoneLeave(Event, Generic[V, R, A]):
     """It has left the zone, or one of them is destroyed."""
 
     zone: Zone[V, R, A]
+    """The zone that was crossed."""
     actor: Actor[V, R, A]
+    """The actor that crossed."""
 
 
 class JointBreak(Event, Generic[V, R, A]):
     """A joint passed its `break_force` or `break_torque`, and is destroyed."""
 
     joint: Joint[V, R, A]
+    """The destroyed joint."""
     first: Actor[V, R, A] | None
+    """Its first actor. None is the world."""
     second: Actor[V, R, A] | None
+    """Its second actor."""
     force: V
+    """What it bore as it broke, in N."""
     torque: A
+    """What it bore as it broke, in N·m."""
 
 
 class OutOfBounds(Event, Generic[V, R, A]):
     """An actor left the world's bounds, and is stopped and disabled."""
 
     actor: Actor[V, R, A]
+    """The actor that left."""
 
 
 class Emitted(Event, Generic[V, R, A]):
     """A `Trigger` of `first` emitted `name`. Handlers can select it by that name."""
 
     name: str
+    """The trigger's `event`."""
     first: Actor[V, R, A]
+    """The actor that has the trigger."""
     second: Actor[V, R, A]
+    """The actor that set it off."""
 
 
 AnyPair: TypeAlias = _ShapePair[Any, Any, Any]

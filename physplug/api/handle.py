@@ -1,11 +1,16 @@
 """What all the live objects of a world share."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from physplug.api.types import NO_SLOTS
 from physplug.model.description import PropertyValue
+
+if TYPE_CHECKING:
+    from physplug.api.events import EventType, Selector
 
 
 class Handle(ABC):
@@ -23,20 +28,30 @@ class Handle(ABC):
 
 
 class NameOptions(TypedDict, total=False):
+    """What identifies a new object."""
+
     name: str | None
+    """What look-ups, handlers and messages call it. It need not be unique."""
     tags: str | Iterable[str]
+    """Words by which searches and handlers select it."""
     properties: Mapping[str, PropertyValue]
+    """Custom properties, as an editor stores them."""
     user_data: Any
+    """Yours to use."""
 
 
 class NamedHandle(Handle):
+    """An object that can be found again by name, tag or custom property."""
+
     __slots__ = NO_SLOTS
 
     name: str | None
+    """What look-ups, handlers and messages call it. It need not be unique."""
 
     @property
     @abstractmethod
-    def tags(self) -> frozenset[str]: ...
+    def tags(self) -> frozenset[str]:
+        """Words by which searches and handlers select it."""
 
     @tags.setter
     @abstractmethod
@@ -52,7 +67,14 @@ class NamedHandle(Handle):
     def properties(self, properties: Mapping[str, PropertyValue]) -> None: ...
 
     @abstractmethod
-    def destroy(self) -> None: ...
+    def on(
+        self, event: type[EventType], handler: Callable[[EventType], object], other: Selector = None
+    ) -> Subscription:
+        """`world.on` with this object first."""
+
+    @abstractmethod
+    def destroy(self) -> None:
+        """Remove it from its world for good, with all that is attached to it."""
 
 
 class Subscription(ABC):

@@ -20,19 +20,24 @@ class Joint(NamedHandle, Generic[V, R, A]):
     __slots__ = NO_SLOTS
 
     limits: tuple[float, float] | None
+    """The lower and upper end of its position: in radians, or on a prismatic joint in m."""
     motor: Motor | None
+    """What drives its position, if anything does."""
     motor_speed: float
+    """In rad/s, or on a prismatic joint in m/s. Setting it adds a motor if there is none."""
     max_motor_effort: float
-    """Setting either of these two adds a motor if there is none."""
+    """In N·m, or on a prismatic joint in N. Setting it adds a motor if there is none."""
     spring: Spring | None
+    """Its spring, if it has one."""
     target: float
-    """What a revolute or prismatic joint's spring pulls towards."""
+    """What a revolute or prismatic joint's spring pulls towards, in radians or m."""
     length: float
+    """What a distance, rope or pulley joint keeps to, in m."""
 
     @property
     @abstractmethod
     def point(self) -> V:
-        """Where a mouse joint pulls to."""
+        """Where a mouse joint pulls to in the world, in m."""
 
     @point.setter
     @abstractmethod
@@ -55,22 +60,23 @@ class Joint(NamedHandle, Generic[V, R, A]):
 
     @property
     @abstractmethod
-    def second(self) -> Actor[V, R, A] | None: ...
+    def second(self) -> Actor[V, R, A] | None:
+        """Its second actor."""
 
     @property
     @abstractmethod
     def anchors(self) -> tuple[V, V]:
-        """Where its two anchors are in the world."""
+        """Where its two anchors are in the world, in m."""
 
     @property
     @abstractmethod
     def angle(self) -> float:
-        """It counts whole turns. 0 for a joint that has no angle."""
+        """In radians, whole turns included. 0 for a joint that has no angle."""
 
     @property
     @abstractmethod
     def travel(self) -> float:
-        """How far the anchors are apart: along the axis, if it slides."""
+        """How far the anchors are apart, in m: along the axis, if it slides."""
 
     @property
     @abstractmethod
@@ -80,26 +86,27 @@ class Joint(NamedHandle, Generic[V, R, A]):
     @property
     @abstractmethod
     def speed(self) -> float:
-        """The rate of `position`."""
+        """The rate of `position`, in rad/s or m/s."""
 
     @property
     @abstractmethod
     def error(self) -> float:
-        """The distance by which its anchors miss what it holds rigid."""
+        """The distance, in m, by which its anchors miss what it holds rigid."""
 
     @property
     @abstractmethod
     def motor_effort(self) -> float:
-        """The motor's torque or force in the last step."""
+        """The motor's torque in N·m, or force in N, in the last step."""
 
     @property
     @abstractmethod
     def reaction_force(self) -> V:
-        """On the second actor in the last step, without the motor's part."""
+        """On the second actor in the last step, in N, without the motor's part."""
 
     @property
     @abstractmethod
-    def reaction_torque(self) -> A: ...
+    def reaction_torque(self) -> A:
+        """About the second anchor in the last step, in N·m, without the motor's part."""
 
     @property
     @abstractmethod

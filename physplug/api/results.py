@@ -16,6 +16,8 @@ from physplug.model.scene import Scene
 
 
 class StepReport(Struct, frozen=True):
+    """What a call of `World.step` did."""
+
     steps: int
     """How many fixed steps were taken."""
     dropped: float
@@ -26,21 +28,34 @@ class State(Struct, Generic[V, R, A], frozen=True, eq=False):
     """A copy of the actors' state, with a row for each of `actors`."""
 
     actors: Sequence[Actor[V, R, A]]
+    """The actor of each row."""
     positions: Floats
+    """Of the actors' origins, in m."""
     rotations: Floats
+    """Angles in radians, or in 3D quaternions (x, y, z, w)."""
     velocities: Floats
+    """Of the centres of mass, in m/s."""
     angular_velocities: Floats
+    """In rad/s."""
     sleeping: Flags
+    """True where it is asleep."""
 
 
 class RayHit(Struct, Generic[V, R, A], frozen=True):
+    """Where a ray first meets a shape."""
+
     actor: Actor[V, R, A]
+    """The actor that was hit."""
     shape: Shape[V, R, A]
+    """The shape that was hit."""
     point: V
+    """In the world, in m."""
     normal: V
+    """A unit vector out of the shape."""
     fraction: float
     """Of the way from the ray's start to its end."""
     distance: float
+    """From the ray's start, in m."""
 
 
 class Snapshot(ABC):
@@ -50,18 +65,22 @@ class Snapshot(ABC):
 
     @property
     @abstractmethod
-    def time(self) -> float: ...
+    def time(self) -> float:
+        """The seconds that had been simulated."""
 
     @property
     @abstractmethod
-    def backend(self) -> str: ...
+    def backend(self) -> str:
+        """The backend's name."""
 
     @property
     @abstractmethod
-    def scene(self) -> Scene[Any]: ...
+    def scene(self) -> Scene[Any]:
+        """That moment as a scene, which starts at time 0."""
 
     @abstractmethod
-    def to_bytes(self) -> bytes: ...
+    def to_bytes(self) -> bytes:
+        """What `save` writes. `load_snapshot` reads it."""
 
     @abstractmethod
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic
 
-from physplug.api.handle import Handle, NamedHandle, NameOptions, Subscription
+from physplug.api.handle import Handle, NamedHandle, NameOptions
 from physplug.api.types import NO_SLOTS, A, R, RotationLike, V, VectorLike
 from physplug.model.actors import ShapeDef
 from physplug.model.appearance import Style
@@ -15,7 +14,6 @@ from physplug.model.materials import Filter, MaterialDef
 
 if TYPE_CHECKING:
     from physplug.api.actor import Actor
-    from physplug.api.events import EventType, Selector
 
 
 class Material(Handle):
@@ -24,6 +22,7 @@ class Material(Handle):
     __slots__ = NO_SLOTS
 
     density: float
+    """In kg/m², or in 3D kg/m³, whatever the world's units."""
     friction: float
     """A pair has `sqrt(a * b)`."""
     restitution: float
@@ -31,18 +30,27 @@ class Material(Handle):
 
     @property
     @abstractmethod
-    def name(self) -> str | None: ...
+    def name(self) -> str | None:
+        """What `World.material` finds it by."""
 
 
 class ShapeOptions(NameOptions, total=False):
+    """What `create_shape` takes."""
+
     material: Material | MaterialDef | None
+    """A material to share. `density`, `friction` and `restitution` make one for it alone."""
     density: float
+    """In kg/m², or in 3D kg/m³, whatever the world's units."""
     friction: float
+    """The Coulomb coefficient. A pair has `sqrt(a * b)`."""
     restitution: float
-    """These three make a material for this shape alone."""
+    """From 0 (no bounce) to 1 (no loss). A pair has `max(a, b)`."""
     filter: Filter
+    """Its collision layer, and the layers that it collides with."""
     sensor: bool
+    """A sensor pushes nothing, and reports what overlaps it."""
     style: Style | None
+    """How pictures show it."""
 
 
 class Shape(NamedHandle, Generic[V, R, A]):
@@ -51,36 +59,36 @@ class Shape(NamedHandle, Generic[V, R, A]):
     __slots__ = NO_SLOTS
 
     material: Material
+    """Its density, friction and restitution."""
     filter: Filter
+    """Its collision layer, and the layers that it collides with."""
     sensor: bool
     """A sensor pushes nothing, and reports what overlaps it if either actor is dynamic."""
 
     @property
     @abstractmethod
-    def actor(self) -> Actor[V, R, A]: ...
+    def actor(self) -> Actor[V, R, A]:
+        """The actor that it is part of."""
 
     @property
     @abstractmethod
-    def geometry(self) -> AnyGeometry: ...
+    def geometry(self) -> AnyGeometry:
+        """Its outline or solid, placed in the actor's frame."""
 
     @property
     @abstractmethod
     def offset(self) -> V:
-        """Its place in the actor's frame."""
+        """Its place in the actor's frame, in m."""
 
     @property
     @abstractmethod
-    def rotation(self) -> R: ...
+    def rotation(self) -> R:
+        """In the actor's frame: an angle in radians, or in 3D a quaternion."""
 
     @property
     @abstractmethod
-    def description(self) -> ShapeDef: ...
-
-    @abstractmethod
-    def on(
-        self, event: type[EventType], handler: Callable[[EventType], object], other: Selector = None
-    ) -> Subscription:
-        """`world.on` with this shape first."""
+    def description(self) -> ShapeDef:
+        """The shape as it is now."""
 
 
 class MovableShape(Shape[V, R, A]):
@@ -89,10 +97,12 @@ class MovableShape(Shape[V, R, A]):
     __slots__ = NO_SLOTS
 
     geometry: AnyGeometry
+    """Its outline or solid, placed in the actor's frame."""
 
     @property
     @abstractmethod
-    def offset(self) -> V: ...
+    def offset(self) -> V:
+        """Its place in the actor's frame, in m."""
 
     @offset.setter
     @abstractmethod
@@ -100,7 +110,8 @@ class MovableShape(Shape[V, R, A]):
 
     @property
     @abstractmethod
-    def rotation(self) -> R: ...
+    def rotation(self) -> R:
+        """In the actor's frame: an angle in radians, or in 3D a quaternion."""
 
     @rotation.setter
     @abstractmethod

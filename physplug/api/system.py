@@ -18,20 +18,35 @@ class WorldOptions(TypedDict, total=False):
     """`threads` and `record_events` are as on `World`, and the rest as in `Scene`."""
 
     time_step: float
+    """The fixed timestep, in seconds."""
     substeps: int | None
+    """How many parts the engine splits a step into. None leaves it to the backend."""
     iterations: int | None
+    """The solver's passes in each part. None leaves it to the backend."""
     restitution_threshold: float | None
+    """In m/s. Slower approaches do not bounce."""
     sleep: bool
+    """Whether actors at rest may fall asleep."""
     continuous: bool
+    """Whether continuous collision (CCD) keeps fast actors out of static ones."""
     skin: float
+    """Polygons and edges collide as if rounded by this much, in m."""
     units_per_meter: float
+    """How many units of length, such as pixels, make a metre."""
     bounds: tuple[VectorLike, VectorLike] | None
+    """An actor whose origin leaves the box between these corners is frozen."""
     window: tuple[VectorLike, VectorLike] | None
+    """The corners of what a picture shows."""
     backend_options: Mapping[str, Mapping[str, BackendOption]]
+    """Settings that only one engine has, by backend name."""
     name: str | None
+    """What look-ups, handlers and messages call it. It need not be unique."""
     properties: Mapping[str, PropertyValue]
+    """Custom properties, as an editor stores them."""
     threads: int
+    """How many the engine may use."""
     record_events: bool
+    """Whether `World.events` is kept."""
 
 
 class PhysicsSystem(ABC):
@@ -41,7 +56,8 @@ class PhysicsSystem(ABC):
 
     @property
     @abstractmethod
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What `physplug.system` calls the backend, such as `pymunk`."""
 
     @property
     @abstractmethod
@@ -49,7 +65,8 @@ class PhysicsSystem(ABC):
         """The engine's."""
 
     @abstractmethod
-    def supports(self, feature: str, dimensions: int = 2) -> bool: ...
+    def supports(self, feature: str, dimensions: int = 2) -> bool:
+        """Whether it has a feature, such as `gear_joint`, in any way."""
 
     @overload
     def create_world(

@@ -39,22 +39,32 @@ _Kind: TypeAlias = Callable[..., _T]
 
 
 class QueryOptions(TypedDict, total=False):
+    """Which shapes a ray cast or an overlap query sees."""
+
     mask: int
     """Only shapes of these categories."""
     sensors: bool
     """Whether sensors count. By default they do not."""
     ignore: Actor[Any, Any, Any] | Iterable[Actor[Any, Any, Any]]
+    """Actors whose shapes do not count."""
 
 
 class SearchOptions(TypedDict, total=False):
+    """What a search asks for. All that is given must match."""
+
     name: str
+    """Its exact name."""
     tag: str
+    """One of its tags."""
     properties: Mapping[str, object]
     """Custom properties that must be equal. A value of None asks only that it is there."""
 
 
 class World(ABC, Generic[V, R, A]):
-    """Actors and joints on one engine. It can be pickled and deep-copied with its handles."""
+    """Actors and joints on one engine. It can be pickled and deep-copied with its handles.
+
+    Units are SI. With `units_per_meter`, read that unit wherever one has a metre in it.
+    """
 
     __slots__ = NO_SLOTS
 
@@ -63,7 +73,7 @@ class World(ABC, Generic[V, R, A]):
     iterations: int | None
     """The solver's passes in each part. None leaves it to the backend."""
     restitution_threshold: float
-    """Slower approaches do not bounce."""
+    """In m/s. Slower approaches do not bounce."""
     sleep: bool
     """Whether actors at rest may fall asleep."""
     threads: int
@@ -77,7 +87,8 @@ class World(ABC, Generic[V, R, A]):
 
     @property
     @abstractmethod
-    def gravity(self) -> V: ...
+    def gravity(self) -> V:
+        """In m/s²."""
 
     @gravity.setter
     @abstractmethod
@@ -85,15 +96,18 @@ class World(ABC, Generic[V, R, A]):
 
     @property
     @abstractmethod
-    def backend(self) -> str: ...
+    def backend(self) -> str:
+        """The backend's name."""
 
     @property
     @abstractmethod
-    def dimensions(self) -> int: ...
+    def dimensions(self) -> int:
+        """2 or 3."""
 
     @property
     @abstractmethod
-    def time_step(self) -> float: ...
+    def time_step(self) -> float:
+        """The fixed timestep, in seconds."""
 
     @property
     @abstractmethod
@@ -107,7 +121,8 @@ class World(ABC, Generic[V, R, A]):
 
     @property
     @abstractmethod
-    def units_per_meter(self) -> float: ...
+    def units_per_meter(self) -> float:
+        """How many units of length, such as pixels, make a metre."""
 
     @property
     @abstractmethod
@@ -133,7 +148,8 @@ class World(ABC, Generic[V, R, A]):
         friction: float = 0.5,
         restitution: float = 0.0,
         name: str | None = None,
-    ) -> Material: ...
+    ) -> Material:
+        """A material for shapes to share. `density` is in kg/m², or in 3D kg/m³."""
 
     @abstractmethod
     def create_static_actor(
@@ -213,23 +229,28 @@ class World(ABC, Generic[V, R, A]):
 
     @property
     @abstractmethod
-    def actors(self) -> Sequence[Actor[V, R, A]]: ...
+    def actors(self) -> Sequence[Actor[V, R, A]]:
+        """Its actors, in creation order."""
 
     @property
     @abstractmethod
-    def joints(self) -> Sequence[Joint[V, R, A]]: ...
+    def joints(self) -> Sequence[Joint[V, R, A]]:
+        """Its joints, in creation order."""
 
     @property
     @abstractmethod
-    def zones(self) -> Sequence[Zone[V, R, A]]: ...
+    def zones(self) -> Sequence[Zone[V, R, A]]:
+        """Its zones, in creation order."""
 
     @property
     @abstractmethod
-    def affectors(self) -> Sequence[ActiveAffector[V, R, A]]: ...
+    def affectors(self) -> Sequence[ActiveAffector[V, R, A]]:
+        """Its affectors, in the order that they act."""
 
     @property
     @abstractmethod
-    def avatars(self) -> Sequence[Avatar[V, R, A]]: ...
+    def avatars(self) -> Sequence[Avatar[V, R, A]]:
+        """Its avatars, in creation order."""
 
     @overload
     def actor(
@@ -246,38 +267,46 @@ class World(ABC, Generic[V, R, A]):
         """The one actor of this name. `kind` is checked, and types the result."""
 
     @abstractmethod
-    def actors_named(self, name: str) -> list[Actor[V, R, A]]: ...
+    def actors_named(self, name: str) -> list[Actor[V, R, A]]:
+        """All the actors of this name."""
 
     @abstractmethod
-    def shape(self, name: str) -> Shape[V, R, A]: ...
+    def shape(self, name: str) -> Shape[V, R, A]:
+        """The one shape of this name."""
 
     @abstractmethod
-    def joint(self, name: str) -> Joint[V, R, A]: ...
+    def joint(self, name: str) -> Joint[V, R, A]:
+        """The one joint of this name."""
 
     @abstractmethod
-    def material(self, name: str) -> Material: ...
+    def material(self, name: str) -> Material:
+        """The one material of this name."""
 
     @abstractmethod
-    def zone(self, name: str) -> Zone[V, R, A]: ...
+    def zone(self, name: str) -> Zone[V, R, A]:
+        """The one zone of this name."""
 
     @abstractmethod
     def avatar(self, name: str) -> Avatar[V, R, A]:
         """The avatar whose actor has this name."""
 
     @abstractmethod
-    def find_actors(self, **wanted: Unpack[SearchOptions]) -> list[Actor[V, R, A]]: ...
+    def find_actors(self, **wanted: Unpack[SearchOptions]) -> list[Actor[V, R, A]]:
+        """The actors of a name, a tag or custom properties."""
 
     @abstractmethod
-    def find_shapes(self, **wanted: Unpack[SearchOptions]) -> list[Shape[V, R, A]]: ...
+    def find_shapes(self, **wanted: Unpack[SearchOptions]) -> list[Shape[V, R, A]]:
+        """The shapes of a name, a tag or custom properties."""
 
     @abstractmethod
-    def find_joints(self, **wanted: Unpack[SearchOptions]) -> list[Joint[V, R, A]]: ...
+    def find_joints(self, **wanted: Unpack[SearchOptions]) -> list[Joint[V, R, A]]:
+        """The joints of a name, a tag or custom properties."""
 
     # Stepping
 
     @abstractmethod
     def step(self, dt: float | None = None, *, elapsed: float | None = None) -> StepReport:
-        """One fixed step, one step of `dt`, or as many fixed steps as `elapsed` makes due."""
+        """One fixed step, one of `dt` seconds, or the fixed steps that `elapsed` seconds owe."""
 
     @abstractmethod
     def run(self, *, seconds: float | None = None, steps: int | None = None) -> None:
@@ -322,7 +351,7 @@ class World(ABC, Generic[V, R, A]):
     @property
     @abstractmethod
     def top_speeds(self) -> tuple[float, float]:
-        """The greatest speed and the greatest angular speed of any enabled actor."""
+        """The greatest speed, in m/s, and angular speed, in rad/s, of any enabled actor."""
 
     @abstractmethod
     def state(
@@ -367,9 +396,8 @@ class World(ABC, Generic[V, R, A]):
         """The first hit on each shape, nearest first."""
 
     @abstractmethod
-    def shapes_at(
-        self, point: VectorLike, **options: Unpack[QueryOptions]
-    ) -> list[Shape[V, R, A]]: ...
+    def shapes_at(self, point: VectorLike, **options: Unpack[QueryOptions]) -> list[Shape[V, R, A]]:
+        """The shapes that cover a point of the world."""
 
     @abstractmethod
     def shapes_in_box(
@@ -384,7 +412,8 @@ class World(ABC, Generic[V, R, A]):
         position: VectorLike | None = None,
         rotation: RotationLike | None = None,
         **options: Unpack[QueryOptions],
-    ) -> list[Shape[V, R, A]]: ...
+    ) -> list[Shape[V, R, A]]:
+        """The shapes that a geometry would overlap, if it were placed so in the world."""
 
     # The world as a whole
 
@@ -410,4 +439,5 @@ class World(ABC, Generic[V, R, A]):
 
 
 World3D: TypeAlias = World[Vec3, Quaternion, Vec3]
+"""A `World` with `Vec3` vectors and `Quaternion` rotations."""
 AnyWorld: TypeAlias = World[Any, Any, Any]

@@ -11,12 +11,13 @@ import numpy as np
 from physplug.api.types import ArrayLike
 from physplug.batch.columns import ActorColumns, Choice, JointColumns
 from physplug.batch.loop import LoopedWorlds
+from physplug.driver.groups import WorldGroup, WorldGroups
+from physplug.driver.specs import Flags, Floats
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError, SimulationError
 from physplug.model.materials import ALL_CATEGORIES
 from physplug.model.scene import Scene
-from physplug.runtime.groups import WorldGroup, WorldGroups
-from physplug.runtime.specs import Flags, Floats
+from physplug.runtime.arrays import numbers
 from physplug.runtime.stepping import is_plain
 from physplug.runtime.system import system
 from physplug.runtime.world import MAX_THREADS, LiveWorld
@@ -30,17 +31,24 @@ class BatchState(NamedTuple):
     """Arrays with a row for each world and a column for each actor."""
 
     positions: Floats
+    """Of the actors' origins, in m."""
     rotations: Floats
+    """Angles in radians, or in 3D quaternions (x, y, z, w)."""
     velocities: Floats
+    """Of the centres of mass, in m/s."""
     angular_velocities: Floats
+    """In rad/s."""
     sleeping: Flags
+    """True where it is asleep."""
 
 
 class JointReadings(NamedTuple):
     """What a `Joint` reads, with a row for each world and a column for each joint."""
 
     positions: Floats
+    """In radians, or in m for a joint that does not turn."""
     speeds: Floats
+    """In rad/s, or in m/s for a joint that does not turn."""
     motor_efforts: Floats
     """NaN on a backend that lacks `joint_loads`."""
 
@@ -62,13 +70,16 @@ class Batch:
         model: Any = engine.create_world(scene)
         assert isinstance(model, LiveWorld)
         core = model._core
-        self._time_step, self._space = scene.time_step, core.space
-        self._actors, self._joints = ActorColumns(core), JointColumns(core)
+        self._time_step, self._space = scene.time_step, core.sim.space
+        self._actors, self._joints = (
+            ActorColumns(core.registry.actors),
+            JointColumns(core.registry.joints),
+        )
         self._pushes: list[Any] = []
         self._steps_a_call = 1
-        native = core.driver.extension(WorldGroups)
+        native = core.sim.driver.extension(WorldGroups)
         self._group: WorldGroup
-        if native is not None and is_plain(core) and scene.units_per_meter == 1:
+        if native is not None and is_plain(core):
             self._group = native.replicate(self._count, threads)
         else:
             self._group = LoopedWorlds(
@@ -104,6 +115,7 @@ class Batch:
             forces[worlds] = torques[worlds] = 0
 
     def state(self, actors: Choice = None) -> BatchState:
+        """The poses and velocities of these actors in every world."""
         bodies = self._actors.ids(actors)
         state = BatchState(*self._group.read_bodies(bodies))
         for values in state[:4]:
@@ -154,6 +166,7 @@ class Batch:
         return self._group.touching(self._actors.ids(actors))
 
     def joints(self, joints: Choice = None) -> JointReadings:
+        """The positions, speeds and motor efforts of these joints in every world."""
         ids = self._joints.ids(joints)
         readings = JointReadings(*self._group.read_joints(ids, self._joints.turning[ids]))
         for values in readings[:2]:
@@ -186,7 +199,7 @@ class Batch:
     def ray_cast(self, starts: ArrayLike, ends: ArrayLike, *, mask: int = ALL_CATEGORIES) -> Floats:
         """How far along each ray its nearest hit is, from 0 to 1. A miss gives 1."""
         mask = checks.integer(mask, "mask", 0, ALL_CATEGORIES)
-        first, last = _numbers(starts, "starts"), _numbers(ends, "ends")
+        first, last = numbers(starts, "starts"), numbers(ends, "ends")
         rays = max((each.shape[-2] for each in (first, last) if each.ndim > 1), default=1)
         zero = self._space.zero
         return self._group.cast_rays(
@@ -212,7 +225,7 @@ class Batch:
         self, values: ArrayLike | float, columns: int, like: float | Sequence[float], what: str
     ) -> Floats:
         """A new array of finite numbers, with an entry `like` this for each world and column."""
-        given = _numbers(values, what)
+        given = numbers(values, what)
         array = np.empty(
             (self._count, columns, *([len(like)] if isinstance(like, Sequence) else []))
         )
@@ -228,15 +241,6 @@ class Batch:
 
     def __repr__(self) -> str:
         return f"<batch of {self._count} worlds>"
-
-
-def _numbers(values: ArrayLike | float, what: str) -> Floats:
-    try:
-        return np.asarray(values, np.float64)
-    except (TypeError, ValueError, OverflowError):
-        raise InvalidValueError(
-            f"{what} must be an array of numbers, not {values!r:.60}."
-        ) from None
 
 
 def _first_wild(values: Floats) -> tuple[int, int] | None:

@@ -5,11 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from physplug.driver.specs import Ids
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError, NotFoundError, suggestion
-from physplug.runtime.core import Core
-from physplug.runtime.joint_readings import TURNING
-from physplug.runtime.specs import Ids
 
 Choice: TypeAlias = Sequence[str | int] | None
 
@@ -82,21 +80,19 @@ class ActorColumns(_Columns):
         "dynamic": (lambda spec: spec.kind == "dynamic", "is not dynamic, so it takes no force"),
     }
 
-    def __init__(self, core: Core) -> None:
-        super().__init__(core.actors)
-
 
 class JointColumns(_Columns):
     noun = "joint"
     needs = {
         "motorised": (lambda spec: spec.motor is not None, "has no motor"),
         "sprung": (
-            lambda spec: spec.type in ("revolute", "prismatic") and spec.spring is not None,
+            lambda spec: "target" in spec.settings and spec.spring is not None,
             "has no spring with a target",
         ),
     }
 
-    def __init__(self, core: Core) -> None:
-        super().__init__(core.joints)
-        self.turning = np.zeros(max(core.joints, default=0) + 1, np.bool_)
-        self.turning[[id_ for id_, joint in core.joints.items() if joint.type in TURNING]] = True
+    def __init__(self, joints: Mapping[int, Any]) -> None:
+        super().__init__(joints)
+        self.turning = np.zeros(max(joints, default=0) + 1, np.bool_)
+        for id_, joint in joints.items():
+            self.turning[id_] = joint.description._traits.position == "angle"

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from physplug.driver.groups import WorldGroup
+from physplug.driver.specs import BodyStates, Flags, Floats, Ids
 from physplug.model.errors import SimulationError, warn
-from physplug.runtime.groups import WorldGroup
-from physplug.runtime.specs import BodyStates, Flags, Floats, Ids
 
 
 class _Member:
@@ -16,7 +16,7 @@ class _Member:
         self.world = world
         self.start = world.snapshot()
         # Handles outlast a joint's breaking, and a restore revives them.
-        self._actors, self._joints = dict(world._core.actors), dict(world._core.joints)
+        self._actors, self._joints = dict(world._registry.actors), dict(world._registry.joints)
         self.pushes: list[tuple[Any, Any, Any]] = []
 
     def actors(self, ids: Ids) -> list[Any]:
@@ -35,7 +35,7 @@ class LoopedWorlds(WorldGroup):
         if threads > 1:
             warn(f"This batch runs as a loop in Python, so threads={threads} has no effect.")
         self._members = [_Member(world) for world in worlds]
-        self._space = worlds[0]._core.space
+        self._space = worlds[0]._sim.space
         self._reads_efforts = worlds[0].supports("joint_loads")
 
     def step(self, dt: float, count: int) -> None:

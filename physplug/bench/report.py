@@ -6,10 +6,10 @@ from typing import Any
 
 from physplug.bench.quality import Poses
 from physplug.bench.race import BENCHMARKS, Result, race
+from physplug.discovery.registry import backends as listed_backends
 from physplug.model import checks
 from physplug.model.scene import Scene
-from physplug.model.tables import table
-from physplug.plugins.registry import backends as listed_backends
+from physplug.output.tables import table
 from physplug.runtime.system import system
 
 Results = Mapping[str, Mapping[str, Result]]

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from physplug.formats.grid import Grid, Solid, shared_width, solids_of
+from physplug.geometry.space import Space
 from physplug.model.scene import Scene
-from physplug.model.space import Space
 
 # Deep is more than this share of the smaller dynamic actor's width, and more than 2 cm.
 _DEEP = 0.2

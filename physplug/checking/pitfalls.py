@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from physplug.checking.overlaps import deep_overlaps
+from physplug.driver.specs import GROUND, JointSpec
 from physplug.model.actors import ActorDef
 from physplug.model.scene import Scene
-from physplug.runtime.scenes import contents_of, space_of
-from physplug.runtime.specs import GROUND, JointSpec
+from physplug.runtime.state.scenes import contents_of, space_of
 
 # Engines are tuned for moving things of 0.1 to 10 m.
 _PIXEL_SIZE = 15.0

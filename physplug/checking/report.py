@@ -6,28 +6,35 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from physplug.checking.pitfalls import pitfalls
+from physplug.discovery.registry import backends
 from physplug.formats import load
 from physplug.model.errors import FileError, PhysplugError, PhysplugWarning
 from physplug.model.scene import Scene
-from physplug.plugins.registry import backends
-from physplug.runtime.requirements import refusals
+from physplug.runtime.state.requirements import refusals
 
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
+    """What `check` found in one file."""
+
     file: str
+    """The path, as it was given."""
     error: str | None = None
     """Why the file cannot be read."""
     summary: str = ""
+    """What the scene holds, in a line."""
     warnings: Sequence[str] = ()
+    """What is valid, but likely to go wrong."""
     backends: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each backend, why it cannot run the scene. There is no reason when it can."""
 
     @property
     def runnable(self) -> bool:
+        """Whether any backend can run it."""
         return not all(self.backends.values())
 
     def lines(self) -> Iterator[str]:
+        """The report as `physplug check` prints it."""
         yield f"{self.file}: {self.summary}"
         able = [name for name, reasons in self.backends.items() if not reasons]
         yield f"  runs on: {', '.join(able) or 'no backend'}"

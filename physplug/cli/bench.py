@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Time the backends on large scenes, and show the quality that each reaches."""
     from physplug.bench.report import as_data, as_text, run_benchmarks
-    from physplug.compare.progress import progress_bar
+    from physplug.output.progress import progress_bar
 
     names = [name.strip() for name in (backends or "").split(",") if name.strip()]
     with progress_bar("timing", "steps") as progress:

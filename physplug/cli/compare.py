@@ -43,7 +43,7 @@ def command(
 ) -> None:
     """Run a scene on several engines, and tell real differences from chaos."""
     from physplug.compare import compare
-    from physplug.compare.progress import progress_bar
+    from physplug.output.progress import progress_bar
 
     if html is not None and not html.parent.is_dir():
         raise FileError(f"{html}: there is no folder {html.parent} to write it in.")

@@ -27,8 +27,8 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Simulate a scene, and print where its actors end up."""
-    from physplug.compare.outcome import run_scene
-    from physplug.compare.progress import progress_bar
+    from physplug.execution.outcome import run_scene
+    from physplug.output.progress import progress_bar
 
     with progress_bar("running", "steps") as progress:
         outcome = run_scene(scene, backend, steps, seconds, threads, record, progress)

@@ -54,7 +54,7 @@ def command(
     timeout: Annotated[float, typer.Option(help="The seconds that one run may take.")] = 600.0,
 ) -> None:
     """Run a scene over a grid or a sample of parameters, and tabulate what you measure."""
-    from physplug.compare.progress import progress_bar
+    from physplug.output.progress import progress_bar
     from physplug.sweep import sweep
     from physplug.sweep.grid import parsed_parameters
 

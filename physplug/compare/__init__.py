@@ -1,19 +1,18 @@
 """Recording runs, and comparing engines on a scene."""
 
-from physplug.compare.archive import load_recording
-from physplug.compare.comparison import (
+from physplug.compare.comparison import Comparison
+from physplug.compare.contest import compare
+from physplug.compare.findings import (
     ActorVerdict,
-    Comparison,
     Divergence,
     EngineReport,
     Failure,
     Reading,
     Verdict,
 )
-from physplug.compare.contest import compare
-from physplug.compare.recorder import Recorder, record
-from physplug.compare.recording import Recording
-from physplug.compare.repetition import first_difference
+from physplug.recording.recorder import Recorder, record
+from physplug.recording.recording import Recording, load_recording
+from physplug.recording.repetition import first_difference
 
 __all__ = [
     "ActorVerdict",

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from physplug.compare.recording import distinct_names
-from physplug.compare.tracks import Roster
 from physplug.compare.trial import Trial
 from physplug.model.joints import Gear, Prismatic
+from physplug.recording.frames import distinct_names
+from physplug.recording.tracks import Roster
 
 # A difference takes a while to grow to the tolerance, so its cause may be over by then.
 _SECONDS_BACK = 0.5

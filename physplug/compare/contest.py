@@ -9,17 +9,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from physplug.compare.comparison import Comparison, EngineReport, Failure
-from physplug.compare.frames import ARRAYS, Indices
-from physplug.compare.judgement import SEVERITY, Judgement
-from physplug.compare.measures import MeasuresLike, checked_measures
-from physplug.compare.parcels import packed
+from physplug.compare.comparison import Comparison
+from physplug.compare.findings import SEVERITY, EngineReport, Failure
+from physplug.compare.judgement import Judgement
 from physplug.compare.readings import readings_of
-from physplug.compare.recording import Recording
 from physplug.compare.stored import stored_run, trial_of
-from physplug.compare.subject import SubjectLike, backend_names, resolved
 from physplug.compare.trial import DEFAULT_TOLERANCE, PLAIN, RERUNS, Trial, run_trial
-from physplug.compare.worker import RunFailed, Worker, usable_cores
+from physplug.discovery.registry import declared_backends
+from physplug.execution.pickling import packed
+from physplug.execution.subject import SubjectLike, backend_names, resolved
+from physplug.execution.worker import RunFailed, Worker, usable_cores
 from physplug.model import checks
 from physplug.model.errors import (
     BackendUnavailableError,
@@ -28,7 +27,9 @@ from physplug.model.errors import (
     UnsupportedFeatureError,
 )
 from physplug.model.scene import Scene
-from physplug.plugins.registry import declared_backends
+from physplug.recording.frames import ARRAYS, Indices
+from physplug.recording.measures import MeasuresLike, checked_measures
+from physplug.recording.recording import Recording
 
 _RECORDED = "recorded"
 
@@ -80,9 +81,9 @@ def compare(
         seconds = stored.seconds if seconds is None and isinstance(subject, Scene) else seconds
     names = [each.name for each in declared_backends()] if backends is None else backends
     named_measures = checked_measures(measures)
-    parcel = packed((subject, named_measures), [subject, *named_measures.values()])
+    pickled = packed((subject, named_measures), [subject, *named_measures.values()])
 
-    entries = _run_all(parcel, backend_names(names), seconds, tolerance, timeout, progress)
+    entries = _run_all(pickled, backend_names(names), seconds, tolerance, timeout, progress)
     if all(entry.failed for entry in entries.values()):
         raise _none_ran(entries)
     if stored is not None:
@@ -92,7 +93,7 @@ def compare(
 
 
 def _run_all(
-    parcel: bytes,
+    pickled: bytes,
     backends: Sequence[str],
     seconds: float | None,
     tolerance: float | None,
@@ -114,7 +115,7 @@ def _run_all(
             try:
                 entry.version = worker.version(backend)
                 limit = timeout and timeout * variation.refinement
-                arguments = parcel, backend, variation, seconds, tolerance
+                arguments = pickled, backend, variation, seconds, tolerance
                 entry.trials.append(worker.call(limit, run_trial, *arguments))
             except RunFailed as failure:
                 if variation == PLAIN:
@@ -213,6 +214,7 @@ def _report(backend: str, entry: _Entry, judgement: Judgement) -> EngineReport:
         warnings=list(
             dict.fromkeys([*run.warnings, *entry.warnings, *_instability(backend, judgement)])
         ),
+        approximated=run.approximated,
         recording=_thinned(run.recording, frames),
         energy=run.energy[frames],
         divergence=judgement.from_the_others(backend),

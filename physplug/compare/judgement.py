@@ -20,13 +20,12 @@ import numpy as np
 
 from physplug.api.types import Flags, Floats
 from physplug.compare.causes import Causes
-from physplug.compare.comparison import ActorVerdict, Divergence, Verdict
-from physplug.compare.frames import Indices
+from physplug.compare.findings import SEVERITY, ActorVerdict, Divergence
 from physplug.compare.noise import frames_in, islands, unpredictability, widened
-from physplug.compare.tracks import Roster, Track
 from physplug.compare.trial import RERUNS, Touch, Trial
 from physplug.model.joints import Gear
-from physplug.runtime.requirements import APPROXIMATES
+from physplug.recording.frames import Indices
+from physplug.recording.tracks import Roster, Track
 
 MARGIN = 4.0
 """A third of the step removes 2/3 of a first-order error, and two engines may err opposite ways:
@@ -36,7 +35,6 @@ _STEPS_LATE = 1.5
 _SECONDS_HELD = 0.1
 
 Pair = tuple[str, str]
-SEVERITY: Mapping[Verdict, int] = {"agree": 0, "chaotic": 1, "disagree": 2}
 
 
 class _Gap(NamedTuple):
@@ -63,17 +61,13 @@ def _in_most(pairs: Collection[Pair]) -> str | None:
     return None
 
 
-def approximates(warnings: Iterable[str]) -> bool:
-    return any(APPROXIMATES in warning for warning in warnings)
-
-
 class Judgement:
     """`trials` holds each backend's run, followed by its reruns."""
 
     def __init__(self, trials: Mapping[str, Sequence[Trial]], tolerance: float) -> None:
         self.trials, self.tolerance = trials, tolerance
         runs = [its[0] for its in trials.values()]
-        self.excused = {name for name, its in trials.items() if approximates(its[0].warnings)}
+        self.excused = {name for name, its in trials.items() if its[0].approximated}
         self._ticks: Indices = reduce(np.intersect1d, [run.ticks for run in runs])
         self.times: Floats = runs[0].recording.times[self.frames(runs[0])]
         self.roster = Roster([(run.recording, run.bodies) for run in runs])

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from physplug.api.types import Floats
-from physplug.compare.frames import Indices
 from physplug.compare.trial import Touch
+from physplug.recording.frames import Indices
 
 _SECONDS_AHEAD = 0.5
 

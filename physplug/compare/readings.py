@@ -8,13 +8,13 @@ from itertools import combinations
 from statistics import median
 from typing import NamedTuple
 
-from physplug.compare.comparison import Reading, Verdict
+from physplug.compare.findings import Reading, Verdict
 from physplug.compare.judgement import MARGIN, Judgement, odd_one_out
-from physplug.compare.recording import distinct_names
-from physplug.compare.tracks import identities
 from physplug.compare.trial import Trial
 from physplug.model.errors import NotFoundError, suggestion
 from physplug.model.joints import JointDef
+from physplug.recording.frames import distinct_names
+from physplug.recording.tracks import identities
 
 
 class _Slack(NamedTuple):

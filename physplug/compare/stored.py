@@ -7,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from physplug.compare.archive import load_recording
-from physplug.compare.energy import recorded_energy
-from physplug.compare.recording import Recording
-from physplug.compare.subject import SubjectLike
-from physplug.compare.tracks import Body, identities
 from physplug.compare.trial import Trial
+from physplug.execution.subject import SubjectLike
 from physplug.model.errors import InvalidValueError
+from physplug.recording.energy import recorded_energy
+from physplug.recording.recording import Recording, load_recording
+from physplug.recording.tracks import Body, identities
 
 
 def stored_run(

@@ -8,9 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from physplug.compare.comparison import Comparison, Divergence, Reading
-from physplug.compare.judgement import SEVERITY, approximates
-from physplug.model.tables import printable, table
+from physplug.compare.findings import SEVERITY, Divergence, Findings, Reading
+from physplug.output.tables import printable, table
 
 _MOST_ROWS = 8
 _FIGURES = ("energy_drift", "deepest_overlap", "worst_joint_error", "step_seconds")
@@ -24,7 +23,7 @@ def _some(names: Sequence[str]) -> str:
     return _listed(names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more"])
 
 
-def _length(comparison: Comparison, value: float | None) -> str:
+def _length(comparison: Findings, value: float | None) -> str:
     if value is None:
         return "-"
     if next(iter(comparison.engines.values())).recording.scene.units_per_meter != 1:
@@ -39,7 +38,7 @@ def _energy(joules: float) -> str:
     return f"{joules:+,.0f} J" if 1000 <= abs(joules) < 1e12 else f"{joules:+.4g} J"
 
 
-def headline(comparison: Comparison) -> str:
+def headline(comparison: Findings) -> str:
     engines = list(comparison.engines)
     if len(engines) == 1:
         return f"Only {engines[0]} ran, so there is nothing to compare it with."
@@ -65,7 +64,7 @@ def headline(comparison: Comparison) -> str:
     (first, its), *rest = by_engine.items()
     more = "".join(f", and {engine} on {_some(own)}" for engine, own in rest)
     text = f"{first} differs from the others on {_some(its)}{more}, by more than their own noise."
-    if warned := [name for name in by_engine if approximates(comparison.engines[name].warnings)]:
+    if warned := [name for name in by_engine if comparison.engines[name].approximated]:
         text += f" Part of this scene is only approximated by {_listed(warned)}."
     return text
 
@@ -85,7 +84,7 @@ def _table(rows: Sequence[Sequence[str]], left: int) -> Iterator[str]:
     yield from table(rows, right=range(left, len(rows[0]))).split("\n")
 
 
-def _actors(comparison: Comparison) -> Iterator[str]:
+def _actors(comparison: Findings) -> Iterator[str]:
     rows = [
         [
             actor.name,
@@ -101,7 +100,7 @@ def _actors(comparison: Comparison) -> Iterator[str]:
     yield from _rest(comparison.actors[_MOST_ROWS:])
 
 
-def _readings(comparison: Comparison) -> Iterator[str]:
+def _readings(comparison: Findings) -> Iterator[str]:
     def value(reading: Reading, backend: str) -> str:
         if backend not in reading.values:
             return "-"
@@ -127,7 +126,7 @@ def _rest(hidden: Sequence[Any]) -> Iterator[str]:
         yield f"and {len(hidden)} more: {tally}"
 
 
-def _engines(comparison: Comparison) -> Iterator[str]:
+def _engines(comparison: Findings) -> Iterator[str]:
     rows = [
         [
             name,
@@ -141,11 +140,11 @@ def _engines(comparison: Comparison) -> Iterator[str]:
     yield from _table([["engine", "energy drift", "overlap", "joint error", "a step"], *rows], 1)
 
 
-def summary(comparison: Comparison) -> str:
+def summary(comparison: Findings) -> str:
     lines = [
         f"{comparison.verdict}: {comparison.name} over {comparison.seconds:.4g} s, "
         f"tolerance {_length(comparison, comparison.tolerance)}",
-        comparison.headline,
+        headline(comparison),
     ]
     if comparison.first_divergence:
         lines.append(_divergence(comparison.first_divergence))
@@ -163,11 +162,11 @@ def summary(comparison: Comparison) -> str:
     return "\n".join(map(printable, lines))
 
 
-def as_data(comparison: Comparison) -> dict[str, Any]:
+def as_data(comparison: Findings) -> dict[str, Any]:
     first = comparison.first_divergence
     data = {
         "verdict": comparison.verdict,
-        "headline": comparison.headline,
+        "headline": headline(comparison),
         "name": comparison.name,
         "seconds": comparison.seconds,
         "tolerance": comparison.tolerance,
@@ -176,7 +175,10 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
         "actors": [asdict(actor) for actor in comparison.actors],
         "readings": [asdict(reading) for reading in comparison.readings],
         "engines": {
-            name: {key: getattr(engine, key) for key in ("version", *_FIGURES, "warnings")}
+            name: {
+                key: getattr(engine, key)
+                for key in ("version", *_FIGURES, "warnings", "approximated")
+            }
             for name, engine in comparison.engines.items()
         },
         "failures": {

@@ -16,14 +16,14 @@ from physplug.api.actor import DynamicActor
 from physplug.api.events import Contact, ContactBegin, ContactEnd
 from physplug.api.types import Floats
 from physplug.api.world import AnyWorld
-from physplug.compare.energy import energy_of
-from physplug.compare.frames import AnyActor, Cast, Frame, Indices, stacked
-from physplug.compare.measures import Gauges, Measure
-from physplug.compare.recording import Recording
-from physplug.compare.subject import DEFAULT_SECONDS, play
-from physplug.compare.tracks import Body
+from physplug.execution.subject import DEFAULT_SECONDS, play
 from physplug.model.errors import PhysplugWarning
 from physplug.model.scene import Scene
+from physplug.recording.energy import energy_of
+from physplug.recording.frames import AnyActor, Cast, Frame, Indices
+from physplug.recording.measures import Gauges, Measure
+from physplug.recording.recording import Recording, stacked
+from physplug.recording.tracks import Body
 
 DEFAULT_TOLERANCE = 0.05
 """In metres."""
@@ -72,6 +72,7 @@ class Trial:
     measures: Mapping[str, float] = field(default_factory=dict)
     step_seconds: float | None = None
     warnings: Sequence[str] = ()
+    approximated: Sequence[str] = ()
     # Reruns leave these out.
     energy: Floats
     touches: Sequence[Touch] = ()
@@ -80,13 +81,13 @@ class Trial:
 
 
 def run_trial(
-    parcel: bytes,
+    pickled: bytes,
     backend: str,
     variation: Variation,
     seconds: float | None,
     tolerance: float | None,
 ) -> Trial:
-    subject, measures = pickle.loads(parcel)
+    subject, measures = pickle.loads(pickled)
     splits = 1
     if isinstance(subject, Scene):
         # A function's hooks and loops count steps, so it gets more substeps in place of this.
@@ -101,8 +102,8 @@ def run_trial(
             seconds,
             lambda world: _Watcher(world, variation, splits, tolerance, measures),
         )
-    ours = (str(each.message) for each in caught if issubclass(each.category, PhysplugWarning))
-    return watcher.finish(returned, list(dict.fromkeys(ours)))
+    ours = [each.message for each in caught if isinstance(each.message, PhysplugWarning)]
+    return watcher.finish(returned, ours)
 
 
 class _Sample(NamedTuple):
@@ -225,7 +226,7 @@ class _Watcher:
         ):
             self._touched.append((*begun, self._world.time))
 
-    def finish(self, returned: Mapping[str, object], warned: list[str]) -> Trial:
+    def finish(self, returned: Mapping[str, object], warned: list[PhysplugWarning]) -> Trial:
         if not self._samples or self._samples[-1].tick != self._steps // self._splits:
             self._sample()
         cast, samples = self._updated_cast(), self._samples
@@ -242,7 +243,8 @@ class _Watcher:
             motor_impulses=readings[1],
             measures=self._gauges.read(returned),
             step_seconds=self._step_seconds / self._steps if self._steps else None,
-            warnings=warned,
+            warnings=list(dict.fromkeys(map(str, warned))),
+            approximated=sorted({each.approximated for each in warned if each.approximated}),
             energy=np.array([each.energy for each in samples]),
             touches=[
                 Touch(cast.actors[first], cast.actors[second], start, end)

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple, TypeAlias
 from physplug.formats.faults import Fault, at, located
 from physplug.formats.grid import Grid, solids_of
 from physplug.formats.limits import MAX_NESTING, MAX_OBJECTS
-from physplug.formats.placement import Placement, as_quaternion
+from physplug.geometry.placement import Placement, as_quaternion, with_gears_corrected
+from physplug.geometry.space import Space
 from physplug.model.actors import ActorDef
 from physplug.model.appearance import Image, Label
 from physplug.model.description import Vector
@@ -23,7 +24,6 @@ from physplug.model.errors import InvalidValueError, suggestion
 from physplug.model.geometry import Box
 from physplug.model.joints import Gear, JointDef, Mouse
 from physplug.model.scene import Scene
-from physplug.model.space import Space
 from physplug.model.vectors import ZERO, Quaternion
 
 
@@ -174,8 +174,10 @@ class Assembly:
         self._images: list[_Pending] = []
         self._aliases: list[tuple[Alias, int]] = []
         self._expand(root, Placement.identity(world.dimensions))
-        self.joints = [self._joint(pending, i) for i, pending in enumerate(self._joints)]
-        self._correct_gears()
+        joints = [self._joint(pending, i) for i, pending in enumerate(self._joints)]
+        self.joints = with_gears_corrected(
+            joints, lambda end: self._joints[end].placement.gain(joints[end].joint)
+        )
         self.images = [self._image(pending) for pending in self._images]
 
     @cached_property
@@ -188,8 +190,8 @@ class Assembly:
 
     @cached_property
     def _space(self) -> Space:
-        from physplug.model.planar import PlanarSpace
-        from physplug.model.spatial import SpatialSpace
+        from physplug.geometry.planar import PlanarSpace
+        from physplug.geometry.spatial import SpatialSpace
 
         kind = PlanarSpace if self._world.dimensions == 2 else SpatialSpace
         return kind(self._world.units_per_meter, self._world.folder)
@@ -227,7 +229,7 @@ class Assembly:
         for member in members:
             match member:
                 case ActorDef():
-                    self.actors.append(member if still else placement.actor(member))
+                    self.actors.append(member if still else placement.placed(member))
                 case Group():
                     self._expand(member, placement)
                 case JointPlan():
@@ -235,7 +237,7 @@ class Assembly:
                 case ImagePlan():
                     self._images.append(_Pending(member, placement, len(self.actors)))
                 case Label():
-                    self.labels.append(member if still else placement.label(member))
+                    self.labels.append(member if still else placement.placed(member))
                 case Alias():
                     named = self._joints if member.of_joint else self.actors
                     self._aliases.append((member, len(named) - 1))
@@ -256,7 +258,7 @@ class Assembly:
             ]
             entry = JointDef(plan.joint, *self._ends(pending, origins), **plan.names)
             if not placement.is_identity:
-                entry = placement.joint(entry)
+                entry = placement.placed(entry)
             if any(origins):
                 anchors = [o or a for o, a in zip(origins, _anchors(entry.joint), strict=True)]
                 moved = {"anchor": anchors[0]} if len(anchors) == 1 else {"anchors": anchors}
@@ -293,23 +295,11 @@ class Assembly:
             raise Fault(f"no actor lies at the anchor ({where}).")
         return ends
 
-    def _correct_gears(self) -> None:
-        """Scaling changes a travel and mirroring an angle, so a gear's ratio must follow."""
-        for index, entry in enumerate(self.joints):
-            if isinstance(entry.joint, Gear) and None not in (entry.first, entry.second):
-                first, second = (
-                    self._joints[end].placement.gain(self.joints[end].joint)
-                    for end in (entry.first or 0, entry.second or 0)
-                )
-                if first != second:
-                    gear = entry.joint.replace(ratio=entry.joint.ratio * first / second)
-                    self.joints[index] = entry.replace(joint=gear)
-
     def _image(self, pending: _Pending) -> Image:
         plan, placement, so_far = pending
         with at(plan.place):
             image: Image = plan.image.replace(actor=self._actor(plan.actor, so_far))
-            return image if placement.is_identity else placement.image(image)
+            return image if placement.is_identity else placement.placed(image)
 
 
 def _anchors(joint: Any) -> Sequence[Vector]:

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from physplug.geometry.pieces import Convex, Path
+from physplug.geometry.space import Space
 from physplug.model.actors import ActorDef, ShapeDef
-from physplug.model.pieces import Convex, Path
-from physplug.model.space import Space
 
 Bounds: TypeAlias = tuple[Sequence[float], Sequence[float]]
 

@@ -1,22 +1,20 @@
 """Finding a scene file, telling its format by its content, and reading it."""
 
-import gc
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, overload
 
+from physplug.discovery.registry import plugin_formats
 from physplug.formats import text
 from physplug.formats.faults import Fault, Remarks
 from physplug.formats.native import reader as native
 from physplug.formats.physix import reader as physix
 from physplug.formats.rube import editor, export
+from physplug.model.description import collector_paused
 from physplug.model.errors import FileError, InvalidValueError, PhysplugError, suggestion, warn
 from physplug.model.scene import Scene
 from physplug.model.vectors import Vec2, Vec3
-from physplug.plugins.registry import plugin_formats
 
 _MOST_WARNINGS = 50
 _FIRST_SIGN = re.compile(r"(?:\s++|(?://|#)[^\n]*+|/\*.*?\*/)*+(.?)", re.DOTALL)
@@ -50,7 +48,7 @@ def load(path: str | os.PathLike[str], *, dimensions: int | None = None) -> Scen
     name, remarks = os.fsdecode(path), Remarks()
     try:
         file = _find(name)
-        with _collector_paused():
+        with collector_paused():
             scene = _read(file, remarks).replace(folder=str(file.absolute().parent))
     except (Fault, InvalidValueError) as fault:
         raise FileError(f"{name}: {fault}") from None
@@ -76,18 +74,6 @@ def _find(name: str) -> Path:
         hint = suggestion(name, shipped) or f" The shipped scenes are {', '.join(shipped)}."
         raise Fault(f"no such file or shipped scene.{hint if shipped else ''}")
     return Path(name)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles, so collecting only costs time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _read(file: Path, remarks: Remarks) -> Scene:

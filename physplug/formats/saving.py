@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
+from physplug.discovery.registry import plugin_formats
 from physplug.formats.faults import one_of
 from physplug.formats.native import layout
 from physplug.formats.native.writer import to_data
@@ -12,9 +13,8 @@ from physplug.formats.physix import writer as physix
 from physplug.formats.rube import writer as rube
 from physplug.formats.scene_format import SceneFormat
 from physplug.model.errors import FileError, InvalidValueError, PhysplugError, suggestion, warn
-from physplug.model.files import replacing
 from physplug.model.scene import Scene
-from physplug.plugins.registry import plugin_formats
+from physplug.output.files import replacing
 
 
 class _LiveWorld(Protocol):

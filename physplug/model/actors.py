@@ -1,7 +1,7 @@
 """Actors and their shapes."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec.structs import force_setattr
 
@@ -13,9 +13,11 @@ from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import AnyGeometry, Geometry
 from physplug.model.materials import DEFAULT_FILTER, DEFAULT_MATERIAL, Filter, MaterialDef
 from physplug.model.triggers import Trigger
+from physplug.model.units import INERTIA, Mass, OwnPoint, Point, Unit, Velocity
 from physplug.model.vectors import ZERO
 
 ActorKind: TypeAlias = Literal["static", "movable", "dynamic"]
+"""`static` never moves, `movable` is a kinematic body, and `dynamic` takes forces."""
 ACTOR_KINDS = ("static", "movable", "dynamic")
 
 
@@ -23,10 +25,15 @@ class ShapeDef(Named, frozen=True):
     """A geometry with all that goes with it."""
 
     geometry: AnyGeometry
+    """Its outline or solid, placed in the actor's frame."""
     material: MaterialDef = DEFAULT_MATERIAL
+    """Its density, friction and restitution."""
     filter: Filter = DEFAULT_FILTER
+    """Its collision layer, and the layers that it collides with."""
     sensor: bool = False
+    """A sensor pushes nothing, and reports what overlaps it."""
     style: Style | None = None
+    """How pictures show it."""
 
     def __post_init__(self) -> None:
         self._check_names()
@@ -42,27 +49,47 @@ class ActorDef(Named, frozen=True, kw_only=True):
     """An actor as it starts. In 2D its `rotation` may count whole turns, as its joints then do."""
 
     kind: ActorKind = "dynamic"
+    """`static`, `movable` (a kinematic body) or `dynamic`."""
     shapes: Sequence[ShapeDef] = ()
-    position: Vector = ZERO
-    rotation: Rotation = 0.0
-    velocity: Vector = ZERO
-    angular_velocity: float | Vector = 0.0
-    mass: float | None = None
-    center_of_mass: Vector | None = None
-    inertia: float | Sequence[float] | None = None
+    """Its shapes, in creation order."""
+    position: Point = ZERO
+    """Of the actor's origin in the world, in m."""
+    rotation: Annotated[Rotation, Unit(kind="rotation")] = 0.0
+    """An angle in radians, or in 3D a quaternion (x, y, z, w)."""
+    velocity: Velocity = ZERO
+    """Of the centre of mass, in m/s."""
+    angular_velocity: Annotated[float | Vector, Unit(time=-1, kind="turn")] = 0.0
+    """In rad/s: a number in 2D, and in 3D a vector in the world's frame."""
+    mass: Mass | None = None
+    """In kg. None follows from the shapes and their densities."""
+    center_of_mass: OwnPoint | None = None
+    """In the actor's frame, in m. None follows from the shapes."""
+    inertia: Annotated[float | Sequence[float], INERTIA] | None = None
     """About the centre of mass. In 3D, the moments about x, y and z, or a tensor row by row."""
     linear_damping: float = 0.0
+    """In 1/s. Speed decays as `exp(-damping * t)`."""
     angular_damping: float = 0.0
+    """In 1/s. Angular speed decays as `exp(-damping * t)`."""
     gravity_scale: float = 1.0
+    """Multiplies gravity for it alone."""
     fixed_rotation: bool = False
+    """Whether nothing can turn it."""
     bullet: bool = False
+    """Whether continuous collision (CCD) also keeps it from passing through dynamic actors."""
     can_sleep: bool = True
+    """Whether it may fall asleep when at rest."""
     sleeping: bool = False
+    """Whether it is asleep: at rest, and not simulated until something disturbs it."""
     enabled: bool = True
+    """A disabled actor keeps its state, but it and its shapes and joints do nothing."""
     style: Style | None = None
+    """How pictures show it."""
     labels: Sequence[Label] = ()
+    """Texts that pictures show with it."""
     triggers: Sequence[Trigger] = ()
+    """What it does when it touches something."""
     avatar: AvatarDef | None = None
+    """Makes it a character controller."""
 
     def __post_init__(self) -> None:
         self._check_names()

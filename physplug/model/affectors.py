@@ -1,13 +1,14 @@
 """The built-in affectors, and the zones that bound them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from physplug.model import checks
 from physplug.model.description import Description, Named, Vector
 from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import Box, Circle, Sphere
 from physplug.model.materials import ALL_CATEGORIES
+from physplug.model.units import ACCELERATION, HeldPoint, Length, Point, Unit, Velocity
 from physplug.model.vectors import ZERO
 
 
@@ -18,7 +19,8 @@ class AffectorType(Description, frozen=True, tag_field="type"):
 class DirectionalAcceleration(AffectorType, frozen=True, tag="directional"):
     """The same acceleration for every actor, whatever its mass."""
 
-    acceleration: Vector
+    acceleration: Annotated[Vector, ACCELERATION]
+    """In m/s²."""
 
     def __post_init__(self) -> None:
         self._check(checks.vector, "acceleration")
@@ -27,8 +29,10 @@ class DirectionalAcceleration(AffectorType, frozen=True, tag="directional"):
 class SphericalAcceleration(AffectorType, frozen=True, tag="spherical"):
     """An acceleration of constant size. Positive points away from `origin`."""
 
-    origin: Vector
-    acceleration: float
+    origin: Point
+    """Its centre in the world, in m."""
+    acceleration: Annotated[float, Unit(1, -2)]
+    """In m/s²."""
 
     def __post_init__(self) -> None:
         self._check(checks.vector, "origin")
@@ -41,9 +45,12 @@ class Attraction(AffectorType, frozen=True, tag="attraction"):
     Within `radius` it falls to 0 at the origin, as inside a planet.
     """
 
-    origin: Vector
-    strength: float
-    radius: float = 0.0
+    origin: Point
+    """Its centre in the world, in m."""
+    strength: Annotated[float, Unit(3, -2)]
+    """In m³/s²: the acceleration at 1 m. Negative repels."""
+    radius: Length = 0.0
+    """In m."""
 
     def __post_init__(self) -> None:
         self._check(checks.vector, "origin")
@@ -55,8 +62,11 @@ class Drag(AffectorType, frozen=True, kw_only=True, tag="drag"):
     """A force of `linear * u + quadratic * u²` against the speed `u` relative to `wind`."""
 
     linear: float = 0.0
-    quadratic: float = 0.0
-    wind: Vector = ZERO
+    """In kg/s."""
+    quadratic: Annotated[float, Unit(-1, mass=1)] = 0.0
+    """In kg/m."""
+    wind: Velocity = ZERO
+    """The air's velocity, in m/s."""
 
     def __post_init__(self) -> None:
         self._check(checks.non_negative, "linear", "quadratic")
@@ -71,9 +81,13 @@ class Buoyancy(AffectorType, frozen=True, kw_only=True, tag="buoyancy"):
     """
 
     density: float
-    level: float | None = None
+    """In kg/m², or in 3D kg/m³, whatever the world's units."""
+    level: Length | None = None
+    """The height of the surface, in m."""
     drag: float = 2.0
-    flow: Vector = ZERO
+    """In 1/s."""
+    flow: Velocity = ZERO
+    """The fluid's velocity, in m/s."""
 
     def __post_init__(self) -> None:
         self._check(checks.non_negative, "density", "drag")
@@ -85,7 +99,9 @@ class PluginAffector(AffectorType, frozen=True, tag="plugin"):
     """The affector that a plugin registered as `name`, made with `parameters` as keywords."""
 
     name: str
+    """What its plugin registered it as."""
     parameters: Mapping[str, Any] = {}
+    """The keywords that its class is called with."""
 
     def __post_init__(self) -> None:
         checks.instance(self.name, str, "an affector's name")
@@ -105,9 +121,13 @@ class ZoneDef(Named, frozen=True):
     """
 
     regions: Sequence[Region]
-    position: Vector = ZERO
-    velocity: Vector = ZERO
+    """The circles, spheres and boxes that it covers, placed about its position."""
+    position: HeldPoint = ZERO
+    """In m: in the world, or from the origin of the actor that it follows."""
+    velocity: Velocity = ZERO
+    """How fast it drifts, in m/s."""
     follow: int | None = None
+    """The index of the actor that it moves with."""
 
     def __post_init__(self) -> None:
         self._check_names()
@@ -127,8 +147,11 @@ class AffectorDef(Description, frozen=True):
     """
 
     affector: AnyAffector
+    """What acts."""
     zone: int | None = None
+    """The index of its zone. None is everywhere."""
     mask: int = ALL_CATEGORIES
+    """The collision categories that it acts on, as bits."""
 
     def __post_init__(self) -> None:
         checks.instance(self.affector, AffectorType, "a scene's affector")

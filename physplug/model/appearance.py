@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from physplug.model import checks
-from physplug.model.description import Color, Description, Named, Vector
+from physplug.model.description import Color, Description, Named
 from physplug.model.errors import InvalidValueError, suggestion
+from physplug.model.units import HELD_ROTATION, HeldPoint, Length, Unit
 from physplug.model.vectors import ZERO, Vec2
 
 _CSS_NAMES = """
@@ -48,7 +49,9 @@ class Style(Description, frozen=True, kw_only=True):
     """Colours are `#rgb`, `#rrggbb`, `#rrggbbaa`, a CSS name or `none`."""
 
     fill: str | None = None
+    """The colour of the inside."""
     stroke: str | None = None
+    """The colour of the outline."""
     stroke_width: float | None = None
     """In pixels of the picture."""
 
@@ -61,10 +64,15 @@ class Label(Description, frozen=True):
     """Text centred on `position`, in its actor's frame or the world's. `size` is its height."""
 
     text: str
-    position: Vector = ZERO
-    rotation: float = 0.0
-    size: float = 0.25
+    """What it says."""
+    position: HeldPoint = ZERO
+    """In its actor's frame or the world's, in m."""
+    rotation: Annotated[float, HELD_ROTATION] = 0.0
+    """In radians."""
+    size: Length = 0.25
+    """Its height, in m."""
     color: str | None = None
+    """As in `Style`."""
 
     def __post_init__(self) -> None:
         checks.instance(self.text, str, "a label's text")
@@ -78,21 +86,33 @@ class Image(Named, frozen=True, kw_only=True):
     """A picture on the actor of index `actor`, or in the world. `scale` is its height."""
 
     file: str = ""
+    """The picture's path, which in a scene file counts from its folder."""
     actor: int | None = None
-    center: Vector = ZERO
-    rotation: float = 0.0
-    scale: float = 1.0
+    """The index of the actor that it is on. None is the world."""
+    center: HeldPoint = ZERO
+    """In its actor's frame or the world's, in m."""
+    rotation: Annotated[float, HELD_ROTATION] = 0.0
+    """In radians."""
+    scale: Length = 1.0
+    """Its height, in m."""
     aspect_scale: float = 1.0
+    """Stretches its width."""
     flip: bool = False
+    """Whether it is mirrored left to right."""
     opacity: float = 1.0
+    """From 0, which is clear, to 1."""
     render_order: float = 0.0
+    """Higher ones are drawn over lower ones."""
     tint: Sequence[int] = WHITE
     """Red, green, blue and alpha from 0 to 255, which multiply the picture's own."""
     filter: Literal["nearest", "linear"] = "linear"
-    corners: Sequence[Vector] = ()
+    """How its pixels are blended when it is scaled."""
+    corners: Sequence[HeldPoint] = ()
     """Where the picture's corners are, from its lower left on, if the file says."""
-    gl_vertices: Sequence[float] = ()
+    gl_vertices: Annotated[Sequence[float], Unit(1, kind="flat", frame="first")] = ()
+    """x, y, x, y, … in m."""
     gl_texture_coordinates: Sequence[float] = ()
+    """u, v, u, v, … for each vertex."""
     gl_indices: Sequence[int] = ()
     """With the two flat arrays above, the triangles to draw."""
 

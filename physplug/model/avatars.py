@@ -4,6 +4,7 @@ import math
 
 from physplug.model import checks
 from physplug.model.description import Description
+from physplug.model.units import Angle, Length, Mass, Speed
 
 
 class AvatarDef(Description, frozen=True, kw_only=True):
@@ -12,16 +13,17 @@ class AvatarDef(Description, frozen=True, kw_only=True):
     Up is against gravity. What is left as None follows from the actor's height and mass.
     """
 
-    max_slope: float = math.radians(45)
-    step_height: float | None = None
+    max_slope: Angle = math.radians(45)
+    """The steepest ground that it can stand on, in radians."""
+    step_height: Length | None = None
     """By default a sixth of its height."""
     influence: float = 0.5
     """How much the dynamics push it around, from 0 (not at all) to 1."""
-    jump_speed: float | None = None
+    jump_speed: Speed | None = None
     """By default enough to rise by 0.6 of its height."""
-    reach: float | None = None
+    reach: Length | None = None
     """How far beyond itself it can take things, by default 0.4 of its height."""
-    max_load: float | None = None
+    max_load: Mass | None = None
     """The most mass that it pushes or carries, by default three times its own."""
 
     def __post_init__(self) -> None:

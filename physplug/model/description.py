@@ -1,8 +1,10 @@
 """What all descriptions share: they are frozen, checked when made, and copied with changes."""
 
-from collections.abc import Callable, Mapping, Sequence
+import gc
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
-from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import msgspec
 from msgspec.structs import asdict, force_setattr
@@ -16,16 +18,18 @@ Vector: TypeAlias = Sequence[float]
 Rotation: TypeAlias = float | Sequence[float]
 PropertyValue: TypeAlias = bool | int | float | str | Sequence[float]
 
-_D = TypeVar("_D", bound="Description")
-
 
 class Color(NamedTuple):
     """The value of a colour property, each part from 0 to 255."""
 
     red: int
+    """From 0 to 255."""
     green: int
+    """From 0 to 255."""
     blue: int
+    """From 0 to 255."""
     alpha: int = 255
+    """From 0, which is clear, to 255."""
 
 
 class Description(
@@ -69,8 +73,11 @@ class Named(Description, frozen=True, kw_only=True):
     """A description that a program can find again by name, tag or custom property."""
 
     name: str | None = None
+    """What look-ups, handlers and messages call it. It need not be unique."""
     tags: Sequence[str] = ()
+    """Words by which searches and handlers select it."""
     properties: Mapping[str, PropertyValue] = {}
+    """Custom properties, as an editor stores them."""
     path: str | None = None
     """The folder that an editor files it under."""
 
@@ -83,15 +90,16 @@ class Named(Description, frozen=True, kw_only=True):
             force_setattr(self, "properties", checked_properties(self.properties))
 
 
-def changed(description: _D, **changes: Callable[[Any], Any]) -> _D:
-    """Apply each function to the field of its name, where the description has a value for it."""
-    return description.replace(
-        **{
-            field: change(value)
-            for field, change in changes.items()
-            if (value := getattr(description, field, None)) is not None
-        }
-    )
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Loading makes millions of descriptions and no garbage, so collecting only costs time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def checked_properties(properties: Any) -> dict[str, PropertyValue]:

@@ -45,13 +45,18 @@ class SimulationError(PhysplugError):
 class PhysplugWarning(UserWarning):
     """Something was ignored or approximated, and results may differ for it."""
 
+    approximated: str | None = None
+    """The feature that the backend only approximates, if that is the cause."""
 
-def warn(message: str) -> None:
+
+def warn(message: str, approximated: str | None = None) -> None:
     """Issue a `PhysplugWarning` at the nearest line of the user's own code."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("physplug"):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, PhysplugWarning, stacklevel=level)
+    warning = PhysplugWarning(message)
+    warning.approximated = approximated
+    warnings.warn(warning, stacklevel=level)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

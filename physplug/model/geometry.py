@@ -2,19 +2,22 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from physplug.model import checks, outlines
 from physplug.model.description import Description, Rotation, Vector
 from physplug.model.errors import InvalidValueError
+from physplug.model.units import Length, OwnPoint, Unit
 from physplug.model.vectors import ZERO, Vec2, Vec3
 
 
 class Geometry(Description, frozen=True, kw_only=True, tag_field="type", tag=str.lower):
     """A form, turned by `rotation` and then moved by `offset` in its actor's frame."""
 
-    offset: Vector = ZERO
-    rotation: Rotation = 0.0
+    offset: OwnPoint = ZERO
+    """Its place in the actor's frame, in m."""
+    rotation: Annotated[Rotation, Unit(kind="rotation", frame="own")] = 0.0
+    """An angle in radians, or in 3D a quaternion (x, y, z, w)."""
 
     def __post_init__(self) -> None:
         if self.offset is not ZERO:
@@ -24,7 +27,10 @@ class Geometry(Description, frozen=True, kw_only=True, tag_field="type", tag=str
 
 
 class Circle(Geometry, frozen=True):
-    radius: float
+    """2D: a disc about `offset`."""
+
+    radius: Length
+    """In m."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,8 +40,10 @@ class Circle(Geometry, frozen=True):
 class Box(Geometry, frozen=True):
     """`size` is the full extent, of which, in 2D, `radius` rounds the corners."""
 
-    size: Vector
-    radius: float = 0.0
+    size: Annotated[Vector, Unit(1)]
+    """Width and height, and in 3D depth, in m."""
+    radius: Length = 0.0
+    """How far its corners are rounded, in m."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,8 +58,10 @@ class Box(Geometry, frozen=True):
 class Capsule(Geometry, frozen=True):
     """Upright along y. `height` is the full extent, from tip to tip."""
 
-    radius: float
-    height: float
+    radius: Length
+    """In m."""
+    height: Length
+    """The full extent along y, in m."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -66,8 +76,10 @@ class Capsule(Geometry, frozen=True):
 class Polygon(Geometry, frozen=True):
     """Convex or concave, in either winding. `radius` grows it all round."""
 
-    vertices: Sequence[Vector]
-    radius: float = 0.0
+    vertices: Sequence[OwnPoint]
+    """Points in its own frame, in m."""
+    radius: Length = 0.0
+    """How far it is grown all round, in m."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,9 +97,12 @@ class Polygon(Geometry, frozen=True):
 class Segment(Geometry, frozen=True):
     """A line, solid from both sides. Without a `radius` it has no mass."""
 
-    start: Vector
-    end: Vector
-    radius: float = 0.0
+    start: OwnPoint
+    """In its own frame, in m."""
+    end: OwnPoint
+    """In its own frame, in m."""
+    radius: Length = 0.0
+    """How far it is grown all round, in m."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -100,9 +115,12 @@ class Segment(Geometry, frozen=True):
 class Chain(Geometry, frozen=True):
     """Joined segments that nothing snags on. A closed chain is a hollow loop."""
 
-    vertices: Sequence[Vector]
+    vertices: Sequence[OwnPoint]
+    """Points in its own frame, in m."""
     closed: bool = False
-    radius: float = 0.0
+    """Whether the last vertex joins the first."""
+    radius: Length = 0.0
+    """How far it is grown all round, in m."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -114,7 +132,10 @@ class Chain(Geometry, frozen=True):
 
 
 class Sphere(Geometry, frozen=True):
-    radius: float
+    """3D: a ball about `offset`."""
+
+    radius: Length
+    """In m."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -124,8 +145,10 @@ class Sphere(Geometry, frozen=True):
 class Cylinder(Geometry, frozen=True):
     """Upright along y."""
 
-    radius: float
-    height: float
+    radius: Length
+    """In m."""
+    height: Length
+    """The full extent along y, in m."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -135,7 +158,8 @@ class Cylinder(Geometry, frozen=True):
 class Hull(Geometry, frozen=True):
     """The convex hull of some points in space."""
 
-    vertices: Sequence[Vector]
+    vertices: Sequence[OwnPoint]
+    """Points in its own frame, in m."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -148,6 +172,7 @@ class Plane(Geometry, frozen=True):
     """3D: all of space behind a plane through `offset`. Not for dynamic actors."""
 
     normal: Vector = (0.0, 1.0, 0.0)
+    """Points out of the solid side."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -163,10 +188,15 @@ class Mesh(Geometry, frozen=True):
     """
 
     file: str | None = None
+    """The path of an OBJ or STL file, which in a scene file counts from its folder."""
     vertices: Sequence[Vector] = ()
+    """Points in its own frame, before `scale`."""
     triangles: Sequence[Sequence[int]] = ()
-    scale: float = 1.0
+    """Three indices into `vertices` for each."""
+    scale: Length = 1.0
+    """Multiplies every coordinate."""
     convex: Literal["hull", "parts"] | None = None
+    """`hull` or `parts`. None keeps the exact surface."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

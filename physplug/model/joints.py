@@ -7,21 +7,62 @@ are in world coordinates as the actors stand when the joint is made, unless thei
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeAlias, get_args
 
 from msgspec.structs import fields
 
 from physplug.model import checks
 from physplug.model.description import Description, Named, Vector
 from physplug.model.errors import InvalidValueError
+from physplug.model.units import (
+    DAMPING,
+    EFFORT,
+    HELD_ROTATION,
+    POSITION,
+    SPEED,
+    STIFFNESS,
+    Angle,
+    Force,
+    HeldPoint,
+    Length,
+    Point,
+    Torque,
+    Unit,
+)
+from physplug.model.vectors import Vec3
+
+Axis: TypeAlias = Annotated[Vector, Unit(kind="vector")]
+LocalAxis: TypeAlias = Annotated[Vector, Unit(kind="vector", frame="first")]
+X, Y, Z = Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0)
+
+
+class Traits(NamedTuple):
+    """What a type of joint is beyond its fields. Its units, readings and feature follow."""
+
+    holds: Literal["point", "line", "length", "reach", None] = None
+    """What it keeps its anchors to."""
+    position: Literal["angle", "travel", "distance"] = "distance"
+    """What its limits and its motor are on."""
+    axis: Vec3 | None = None
+    """The default."""
+    counted_in: tuple[int, ...] = ()
+    """The dimensions in which a driver counts its angle."""
+    only_3d: bool = False
+
+    def slides(self, field: str = "") -> bool:
+        """Whether its position, or the record in a field, is on a length and not on an angle."""
+        return self.holds != "point" if field == "spring" else self.position == "travel"
 
 
 class Motor(Description, frozen=True):
     """Drives a joint at `speed`, with a torque or force of at most `max_effort`."""
 
-    speed: float = 0.0
-    max_effort: float = 1e9
+    speed: Annotated[float, SPEED] = 0.0
+    """In rad/s, or on a prismatic joint in m/s."""
+    max_effort: Annotated[float, EFFORT] = 1e9
+    """In N·m, or on a prismatic joint in N."""
     enabled: bool = True
+    """A motor that is off keeps its settings."""
 
     def __post_init__(self) -> None:
         self._check(checks.number, "speed")
@@ -35,9 +76,13 @@ class Spring(Description, frozen=True):
     """
 
     frequency: float | None = None
+    """In Hz."""
     damping_ratio: float = 0.0
-    stiffness: float | None = None
-    damping: float = 0.0
+    """0 swings for ever, and 1 just does not overshoot."""
+    stiffness: Annotated[float, STIFFNESS] | None = None
+    """In N/m, or on an angle in N·m/rad."""
+    damping: Annotated[float, DAMPING] = 0.0
+    """In N·s/m, or on an angle in N·m·s/rad."""
 
     def __post_init__(self) -> None:
         self._check_given(checks.non_negative, "frequency", "stiffness")
@@ -96,10 +141,14 @@ def _type_name(class_name: str) -> str:
 
 
 class JointType(Description, frozen=True, kw_only=True, tag_field="type", tag=_type_name):
+    _traits: ClassVar[Traits] = Traits()
+
     collide: bool = False
     """Whether the two actors still collide with each other."""
-    break_force: float | None = None
-    break_torque: float | None = None
+    break_force: Force | None = None
+    """It breaks under more than this, in N."""
+    break_torque: Torque | None = None
+    """It breaks under more than this, in N·m."""
 
     def __post_init__(self) -> None:
         optional = _optional_fields(self.__class__)
@@ -125,49 +174,63 @@ _EITHER_FRAME = (
 
 
 class _AtOnePoint(JointType, frozen=True, kw_only=True):
-    anchor: Vector | None = None
+    anchor: Point | None = None
     """By default the second actor's origin."""
-    local_anchors: tuple[Vector, Vector] | None = None
+    local_anchors: Annotated[tuple[Vector, Vector], Unit(1, kind="point", frame="ends")] | None = (
+        None
+    )
     """In place of `anchor`: a point in each actor's frame. They may start apart."""
 
 
 class _BetweenTwoPoints(JointType, frozen=True, kw_only=True):
-    anchors: tuple[Vector, Vector] | None = None
+    anchors: tuple[Point, Point] | None = None
     """A point on each actor, by default their origins."""
-    local_anchors: tuple[Vector, Vector] | None = None
+    local_anchors: Annotated[tuple[Vector, Vector], Unit(1, kind="point", frame="ends")] | None = (
+        None
+    )
+    """In place of `anchors`: a point in each actor's frame, in m."""
 
 
 class _Aligned(_AtOnePoint, frozen=True, kw_only=True):
-    reference_rotation: Sequence[float] | None = None
+    reference_rotation: Annotated[Sequence[float], HELD_ROTATION] | None = None
     """3D: the second's rotation in the first's frame at rest; by default as they stand."""
 
 
 class _OnAxis(_Aligned, frozen=True, kw_only=True):
-    axis: Vector | None = None
+    axis: Axis | None = None
     """It turns with the first actor."""
-    local_axis: Vector | None = None
+    local_axis: LocalAxis | None = None
+    """In place of `axis`: in the first actor's frame."""
     motor: Motor | None = None
+    """What drives its position, if anything does."""
     spring: Spring | None = None
+    """A spring on what the joint leaves free, or a wheel's suspension."""
 
 
 class _Limited(_OnAxis, frozen=True, kw_only=True):
-    limits: tuple[float, float] | None = None
+    limits: Annotated[tuple[float, float], POSITION] | None = None
+    """The lower and upper end of its position: in radians, or on a prismatic joint in m."""
     limits_enabled: bool = True
+    """Whether `limits` hold."""
 
 
 class _Driven(_Limited, frozen=True, kw_only=True):
-    target: float = 0.0
+    target: Annotated[float, POSITION] = 0.0
     """The angle or travel that the spring pulls towards."""
-    reference_angle: float | None = None
+    reference_angle: Annotated[float, HELD_ROTATION] | None = None
     """The second's rotation less the first's at a joint angle of 0; by default as they stand."""
 
 
 class Revolute(_Driven, frozen=True, kw_only=True):
     """A hinge. In 3D it turns about `axis`, by default z."""
 
+    _traits = Traits("point", "angle", Z, counted_in=(2, 3))
+
 
 class Prismatic(_Driven, frozen=True, kw_only=True):
     """A slider along `axis`, by default x."""
+
+    _traits = Traits("line", "travel", X, counted_in=(2,))
 
 
 class Wheel(_OnAxis, frozen=True, kw_only=True):
@@ -177,9 +240,14 @@ class Wheel(_OnAxis, frozen=True, kw_only=True):
     and is held at the angle `steering` about `axis`.
     """
 
-    second_axis: Vector | None = None
-    local_second_axis: Vector | None = None
-    steering: float = 0.0
+    _traits = Traits("line", "angle", Y, counted_in=(2, 3))
+
+    second_axis: Axis | None = None
+    """3D: at right angles to `axis`."""
+    local_second_axis: LocalAxis | None = None
+    """In place of `second_axis`: in the first actor's frame."""
+    steering: Angle = 0.0
+    """3D: the wheel's angle about `axis`, in radians."""
 
 
 class Spherical(_Limited, frozen=True, kw_only=True):
@@ -188,7 +256,10 @@ class Spherical(_Limited, frozen=True, kw_only=True):
     `limits` and `motor` are on the twist about it, and `spring` pulls towards the rest rotation.
     """
 
-    swing_limit: float | None = None
+    _traits = Traits("point", "angle", Y, only_3d=True)
+
+    swing_limit: Angle | None = None
+    """Half the cone's opening, in radians."""
 
 
 class Universal(_Limited, frozen=True, kw_only=True):
@@ -197,37 +268,58 @@ class Universal(_Limited, frozen=True, kw_only=True):
     `limits` and `motor` are on the first angle, and `spring` pulls both towards 0.
     """
 
-    second_axis: Vector | None = None
-    local_second_axis: Vector | None = None
-    second_limits: tuple[float, float] | None = None
+    _traits = Traits("point", "angle", X, counted_in=(3,), only_3d=True)
+
+    second_axis: Axis | None = None
+    """3D: at right angles to `axis`."""
+    local_second_axis: LocalAxis | None = None
+    """In place of `second_axis`: in the first actor's frame."""
+    second_limits: tuple[Angle, Angle] | None = None
+    """The lower and upper end of the second angle, in radians."""
 
 
 class Weld(_Aligned, frozen=True, kw_only=True):
     """Holds two actors together. A `spring` lets the angle give."""
 
+    _traits = Traits("point", counted_in=(2,))
+
     spring: Spring | None = None
-    reference_angle: float | None = None
+    """Makes it yield. None is rigid."""
+    reference_angle: Annotated[float, HELD_ROTATION] | None = None
+    """The second's rotation less the first's at rest, in radians; by default as they stand."""
 
 
 class Distance(_BetweenTwoPoints, frozen=True, kw_only=True):
     """A rod, or with `spring` a spring. `length` is by default the anchors' distance."""
 
-    length: float | None = None
+    _traits = Traits("length")
+
+    length: Length | None = None
+    """In m. None is as the actors stand."""
     spring: Spring | None = None
+    """Makes it yield. None is rigid."""
 
 
 class Rope(_BetweenTwoPoints, frozen=True, kw_only=True):
     """Keeps the anchors within `length`, by default their distance."""
 
-    length: float | None = None
+    _traits = Traits("reach")
+
+    length: Length | None = None
+    """In m. None is as the actors stand."""
 
 
 class Pulley(_BetweenTwoPoints, frozen=True, kw_only=True):
     """Each anchor hangs from its ground anchor, and `first + ratio * second` stays `length`."""
 
-    ground_anchors: tuple[Vector, Vector]
+    _traits = Traits("length")
+
+    ground_anchors: tuple[Point, Point]
+    """The two points of the world that the rope runs over, in m."""
     ratio: float = 1.0
-    length: float | None = None
+    """What the second counts for, against the first."""
+    length: Length | None = None
+    """In m. None is as the actors stand."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -238,6 +330,7 @@ class Gear(JointType, frozen=True, kw_only=True):
     """Couples two revolute or prismatic joints, so that `first + ratio * second` stays the same."""
 
     ratio: float = 1.0
+    """What the second counts for, against the first."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -248,8 +341,10 @@ class Gear(JointType, frozen=True, kw_only=True):
 class FrictionJoint(_AtOnePoint, frozen=True, kw_only=True):
     """Resists relative motion up to a force and a torque, like a floor seen from above."""
 
-    max_force: float = 0.0
-    max_torque: float = 0.0
+    max_force: Force = 0.0
+    """The most force that it uses, in N."""
+    max_torque: Torque = 0.0
+    """The most torque that it uses, in N·m."""
 
 
 class MotorJoint(JointType, frozen=True, kw_only=True):
@@ -259,19 +354,29 @@ class MotorJoint(JointType, frozen=True, kw_only=True):
     of the error that it tries to close in a step.
     """
 
-    offset: Vector | None = None
-    angle: float | None = None
-    max_force: float = 1e9
-    max_torque: float = 1e9
+    _traits = Traits(counted_in=(2,))
+
+    offset: HeldPoint | None = None
+    """In the first actor's frame, in m."""
+    angle: Annotated[float, HELD_ROTATION] | None = None
+    """Relative to the first actor, in radians."""
+    max_force: Force = 1e9
+    """The most force that it uses, in N."""
+    max_torque: Torque = 1e9
+    """The most torque that it uses, in N·m."""
     correction: float = 0.3
+    """The share of the error to close in a step, from 0 to 1."""
 
 
 class Mouse(_AtOnePoint, frozen=True, kw_only=True):
     """Pulls one actor's `anchor` towards `point`, which starts there unless given."""
 
-    point: Vector | None = None
+    point: Point | None = None
+    """Where a mouse joint pulls to in the world, in m."""
     spring: Spring = Spring(frequency=5.0, damping_ratio=0.7)
-    max_force: float = 1e9
+    """How it pulls."""
+    max_force: Force = 1e9
+    """The most force that it uses, in N."""
     collide: bool = True
 
 
@@ -292,6 +397,9 @@ AnyJoint: TypeAlias = (
 )
 
 
+JOINT_TYPES: dict[str, type[JointType]] = {_type_name(t.__name__): t for t in get_args(AnyJoint)}
+
+
 class JointDef(Named, frozen=True):
     """A joint of a scene. `first` and `second` index its actors, and None is the world.
 
@@ -299,8 +407,11 @@ class JointDef(Named, frozen=True):
     """
 
     joint: AnyJoint
+    """Its type and settings."""
     first: int | None
+    """An actor's index, or for a gear a joint's. None is the world."""
     second: int | None
+    """An actor's index, or for a gear a joint's. None is the world."""
 
     def __post_init__(self) -> None:
         self._check_names()

@@ -10,9 +10,13 @@ class MaterialDef(Description, frozen=True, kw_only=True):
     """In a scene, shapes whose materials have a name and are equal share one live Material."""
 
     density: float = 1.0
+    """In kg/m², or in 3D kg/m³, whatever the world's units."""
     friction: float = 0.5
+    """The Coulomb coefficient. A pair has `sqrt(a * b)`."""
     restitution: float = 0.0
+    """From 0 (no bounce) to 1 (no loss). A pair has `max(a, b)`."""
     name: str | None = None
+    """What `World.material` finds it by."""
 
     def __post_init__(self) -> None:
         self._check(checks.non_negative, "density", "friction", "restitution")
@@ -27,14 +31,18 @@ class Filter(Description, frozen=True, kw_only=True):
     """
 
     category: int = 1
+    """The collision layers that it is in, as 16 bits."""
     mask: int = ALL_CATEGORIES
+    """The collision layers that it collides with, as 16 bits."""
     group: int = 0
+    """Overrides the layers between shapes that share it. 0 is no group."""
 
     def __post_init__(self) -> None:
         self._check(lambda v, what: checks.integer(v, what, 0, ALL_CATEGORIES), "category", "mask")
         self._check(lambda v, what: checks.integer(v, what, -(2**15), 2**15 - 1), "group")
 
     def collides_with(self, other: "Filter") -> bool:
+        """Whether shapes with these two filters collide."""
         if self.group and self.group == other.group:
             return self.group > 0
         return bool(self.category & other.mask and other.category & self.mask)

@@ -1,7 +1,7 @@
 """A whole world as data."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Generic, TypeAlias
+from typing import Annotated, Any, Generic, TypeAlias
 
 from typing_extensions import TypeVar
 
@@ -13,6 +13,7 @@ from physplug.model.description import Named, Vector
 from physplug.model.errors import InvalidValueError
 from physplug.model.joints import Gear, JointDef, Mouse, Prismatic, Revolute
 from physplug.model.materials import MaterialDef
+from physplug.model.units import ACCELERATION, Length, Speed, Unit
 from physplug.model.vectors import Vec2
 
 _Space = TypeVar("_Space", default=Any)
@@ -23,21 +24,25 @@ BackendOption: TypeAlias = bool | int | float | str
 class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
     """What a file holds and a world starts from. The length of `gravity` sets the dimensions."""
 
-    gravity: Vector = Vec2(0.0, -9.81)
+    gravity: Annotated[Vector, ACCELERATION] = Vec2(0.0, -9.81)
+    """In m/s²."""
     time_step: float = 1 / 60
+    """The fixed timestep, in seconds."""
     substeps: int | None = None
     """How many parts the engine splits a step into. None leaves it to the backend."""
     iterations: int | None = None
     """The solver's passes over the constraints in each part. None leaves it to the backend."""
-    restitution_threshold: float | None = None
+    restitution_threshold: Speed | None = None
     """Slower approaches do not bounce. None is 1 m/s."""
     sleep: bool = True
+    """Whether actors at rest may fall asleep."""
     continuous: bool = True
     """Whether fast actors are kept from passing through static ones."""
-    skin: float = 0.0
+    skin: Length = 0.0
     """Polygons and edges collide as if rounded by this much. Masses and queries ignore it."""
     units_per_meter: float = 1.0
-    bounds: tuple[Vector, Vector] | None = None
+    """How many units of length, such as pixels, make a metre."""
+    bounds: Annotated[tuple[Vector, Vector], Unit(1, kind="box")] | None = None
     """An actor whose origin leaves this box is frozen."""
     backend_options: Mapping[str, Mapping[str, BackendOption]] = {}
     """Settings that only one engine has, by backend name."""
@@ -45,14 +50,20 @@ class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
     materials: Sequence[MaterialDef] = ()
     """Named materials, whether or not a shape uses them."""
     actors: Sequence[ActorDef] = ()
+    """Its actors, in creation order."""
     joints: Sequence[JointDef] = ()
+    """Its joints, in creation order."""
     zones: Sequence[ZoneDef] = ()
+    """Its zones, in creation order."""
     affectors: Sequence[AffectorDef] = ()
+    """Its affectors, in the order that they act."""
 
-    window: tuple[Vector, Vector] | None = None
+    window: Annotated[tuple[Vector, Vector], Unit(1, kind="box")] | None = None
     """The corners of what a picture shows."""
     labels: Sequence[Label] = ()
+    """Texts that pictures show in the world."""
     images: Sequence[Image] = ()
+    """The pictures in the world and on its actors."""
     category_names: Sequence[str] = ()
     """What each collision category bit is called."""
     folder: str | None = None
@@ -77,6 +88,7 @@ class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
 
     @property
     def dimensions(self) -> int:
+        """2 or 3."""
         return len(self.gravity)
 
     def _check_references(self) -> None:

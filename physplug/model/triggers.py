@@ -1,10 +1,11 @@
 """Responses to contact that a scene file can ask for. They are data, never code."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from physplug.model import checks
 from physplug.model.description import Description, Vector
 from physplug.model.errors import InvalidValueError
+from physplug.model.units import Unit
 
 
 class Trigger(Description, frozen=True):
@@ -14,11 +15,17 @@ class Trigger(Description, frozen=True):
     """
 
     action: Literal["destroy", "impulse", "emit"]
+    """Destroy the target, give it `impulse`, or emit `event`."""
     when: Literal["begin", "end"] = "begin"
+    """As the touch begins, or as it ends."""
     other: str | None = None
+    """A name or tag. None is anything."""
     target: Literal["self", "other"] = "self"
-    impulse: Vector | None = None
+    """Its own actor, or the one touched."""
+    impulse: Annotated[Vector, Unit(1, -1, 1, "vector")] | None = None
+    """In N·s, in the world's frame."""
     event: str | None = None
+    """The name of the `Emitted` event."""
 
     def __post_init__(self) -> None:
         checks.choice(self.action, ("destroy", "impulse", "emit"), "a trigger's action")

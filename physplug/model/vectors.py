@@ -18,7 +18,9 @@ class Vec2(NamedTuple):
     """
 
     x: float
+    """Its component along that axis."""
     y: float
+    """Its component along that axis."""
 
     def __add__(self, other: Sequence[float]) -> Vec2:  # type: ignore[override]
         x, y = other
@@ -53,13 +55,16 @@ class Vec2(NamedTuple):
 
     @property
     def length(self) -> float:
+        """Its Euclidean length."""
         return math.hypot(*self)
 
     def dot(self, other: Sequence[float]) -> float:
+        """The dot product."""
         x, y = other
         return self[0] * x + self[1] * y
 
     def cross(self, other: Sequence[float]) -> float:
+        """The z component of the cross product."""
         x, y = other
         return self[0] * y - self[1] * x
 
@@ -77,8 +82,11 @@ class Vec3(NamedTuple):
     """A vector in space."""
 
     x: float
+    """Its component along that axis."""
     y: float
+    """Its component along that axis."""
     z: float
+    """Its component along that axis."""
 
     def __add__(self, other: Sequence[float]) -> Vec3:  # type: ignore[override]
         x, y, z = other
@@ -113,13 +121,16 @@ class Vec3(NamedTuple):
 
     @property
     def length(self) -> float:
+        """Its Euclidean length."""
         return math.hypot(*self)
 
     def dot(self, other: Sequence[float]) -> float:
+        """The dot product."""
         x, y, z = other
         return self[0] * x + self[1] * y + self[2] * z
 
     def cross(self, other: Sequence[float]) -> Vec3:
+        """The cross product."""
         (a, b, c), (x, y, z) = self, other
         return _new(Vec3, (b * z - c * y, c * x - a * z, a * y - b * x))
 
@@ -139,9 +150,13 @@ class Quaternion(NamedTuple):
     """A rotation in space. `a * b` turns by `b` first."""
 
     x: float
+    """The axis's component, times the sine of half the angle."""
     y: float
+    """The axis's component, times the sine of half the angle."""
     z: float
+    """The axis's component, times the sine of half the angle."""
     w: float
+    """The cosine of half the angle."""
 
     @staticmethod
     def from_axis_angle(axis: Sequence[float], angle: float) -> Quaternion:
@@ -159,6 +174,7 @@ class Quaternion(NamedTuple):
         )
 
     def inverse(self) -> Quaternion:
+        """The turn that undoes this one."""
         return Quaternion(-self.x, -self.y, -self.z, self.w)
 
 

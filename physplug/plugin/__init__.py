@@ -3,23 +3,8 @@
 `physplug.plugin.emulation` has the stand-ins that several backends share.
 """
 
-from physplug.model.actors import ActorKind
-from physplug.model.errors import InvalidValueError, SimulationError, StateError, warn
-from physplug.model.materials import Filter
-from physplug.model.pieces import Convex, Path, Piece
-from physplug.model.solids import (
-    BoxPiece,
-    CapsulePiece,
-    CylinderPiece,
-    HullPiece,
-    MeshPiece,
-    PlanePiece,
-    Solid,
-    SpherePiece,
-    Tensor,
-)
-from physplug.model.vectors import Quaternion, Vec2, Vec3, wrap_angle
-from physplug.plugins.backend import (
+from physplug.discovery.hooks import hookimpl
+from physplug.driver.backend import (
     DRIVER_VERSION,
     FEATURES,
     NATIVE,
@@ -29,17 +14,10 @@ from physplug.plugins.backend import (
     emulated,
     unsupported,
 )
-from physplug.plugins.hooks import hookimpl
-from physplug.runtime.driver import AnyDriver, Driver, Driver3D, TouchTuple, Triple
-from physplug.runtime.extensions import (
-    ExactSnapshots,
-    ManySteps,
-    PreContact,
-    RayCasts,
-    SpatialIndex,
-)
-from physplug.runtime.groups import WorldGroup, WorldGroups
-from physplug.runtime.specs import (
+from physplug.driver.contract import AnyDriver, Driver, Driver3D, TouchTuple, Triple
+from physplug.driver.extensions import ExactSnapshots, ManySteps, PreContact, RayCasts, SpatialIndex
+from physplug.driver.groups import WorldGroup, WorldGroups
+from physplug.driver.specs import (
     GROUND,
     BodySpec,
     BodyState,
@@ -55,6 +33,22 @@ from physplug.runtime.specs import (
     Touch,
     WorldSpec,
 )
+from physplug.geometry.pieces import Convex, Path, Piece
+from physplug.geometry.solids import (
+    BoxPiece,
+    CapsulePiece,
+    CylinderPiece,
+    HullPiece,
+    MeshPiece,
+    PlanePiece,
+    Solid,
+    SpherePiece,
+    Tensor,
+)
+from physplug.model.actors import ActorKind
+from physplug.model.errors import InvalidValueError, SimulationError, StateError, warn
+from physplug.model.materials import Filter
+from physplug.model.vectors import Quaternion, Vec2, Vec3, wrap_angle
 
 __all__ = [
     "DRIVER_VERSION",

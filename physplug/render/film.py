@@ -7,10 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from physplug.compare.recording import Recording, distinct_names
 from physplug.model.errors import NotFoundError, suggestion
 from physplug.model.scene import Scene
-from physplug.render.camera import (
+from physplug.recording.frames import distinct_names
+from physplug.recording.recording import Recording
+from physplug.render.projection.camera import (
     AZIMUTH,
     ELEVATION,
     Camera,
@@ -19,11 +20,11 @@ from physplug.render.camera import (
     camera_on,
     framing,
 )
-from physplug.render.compose import TRAIL_SECONDS, Moment
-from physplug.render.marks import Size
-from physplug.render.poses import padded, poses_of, starting_poses
-from physplug.render.sketch import Array, Sketch
-from physplug.render.sketching import sketch_of
+from physplug.render.projection.compose import TRAIL_SECONDS, Moment
+from physplug.render.projection.marks import Size
+from physplug.render.sketch.parts import Array, Sketch
+from physplug.render.sketch.poses import padded, poses_of, starting_poses
+from physplug.render.sketch.sketching import sketch_of
 
 FOLLOW_PROPERTY = "camera_follows"
 

@@ -12,15 +12,15 @@ from physplug.model import checks
 from physplug.model.errors import InvalidValueError
 from physplug.model.scene import Scene
 from physplug.model.vectors import Vec2
-from physplug.render.camera import Camera, FlatCamera, camera_on
-from physplug.render.colors import DARK, LIGHT
-from physplug.render.compose import TRAIL_SECONDS, Moment, compose
 from physplug.render.extras import require
 from physplug.render.film import Film, Shot
-from physplug.render.marks import Disc, Line, Mark, Size
-from physplug.render.poses import poses_of
-from physplug.render.sketch import Array, Sketch
-from physplug.render.sketching import in_pixels, sketch_of
+from physplug.render.projection.camera import Camera, FlatCamera, camera_on
+from physplug.render.projection.compose import TRAIL_SECONDS, Moment, compose
+from physplug.render.projection.marks import Disc, Line, Mark, Size
+from physplug.render.sketch.colors import DARK, LIGHT
+from physplug.render.sketch.parts import Array, Sketch
+from physplug.render.sketch.poses import poses_of
+from physplug.render.sketch.sketching import in_pixels, sketch_of
 
 _CONTACT = (226, 48, 72, 255)
 _SPARE_ROWS = 100
@@ -157,6 +157,7 @@ class Viewport:
         return checks.vector(point.tolist(), "The point")
 
     def to_screen(self, point: Sequence[float]) -> Vec2:
+        """The pixel at which a point of the world is drawn."""
         checked = checks.sequence(checks.vector(point, "point"), "point", len(self._camera.up))
         return Vec2(*self._camera.project(np.array([checked]))[0].tolist())
 
@@ -182,7 +183,7 @@ def draw(
     require("Drawing on a surface", "pygame", "PIL")
     import pygame
 
-    from physplug.render.surface import paint
+    from physplug.render.painters.surface import paint
 
     checks.instance(surface, pygame.Surface, "what a world is drawn on")
     if world not in _trackers or not _trackers[world].scene.actors:

@@ -8,18 +8,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from physplug.compare.comparison import Comparison
-from physplug.compare.recording import Recording
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
-from physplug.model.files import replacing
-from physplug.render.colors import DARK, LIGHT, Theme
-from physplug.render.compose import compose
+from physplug.output.files import replacing
+from physplug.recording.recording import Recording
 from physplug.render.extras import require
 from physplug.render.film import Film, Shot
-from physplug.render.marks import Panel, Picture, Size, Text
-from physplug.render.page import player_page
+from physplug.render.html.page import player_page
+from physplug.render.painters.svg import svg_of
+from physplug.render.projection.compose import compose
+from physplug.render.projection.marks import Panel, Picture, Size, Text
+from physplug.render.sketch.colors import DARK, LIGHT, Theme
 from physplug.render.sources import Source, films_of, loaded, title_of
-from physplug.render.svg import svg_of
 
 SUFFIXES = (".png", ".svg", ".gif", ".html")
 _ANIMATION_SECONDS = 5.0
@@ -83,11 +83,11 @@ def save(
             case ".svg":
                 stream.write(svg_of(sheet.picture(end), title).encode())
             case ".png":
-                from physplug.render.raster import image_of
+                from physplug.render.painters.raster import image_of
 
                 image_of(sheet.picture(end)).save(stream, "PNG")
             case ".gif":
-                from physplug.render.raster import write_gif
+                from physplug.render.painters.raster import write_gif
 
                 count = max(round((end - start) * fps), 1)
                 _refuse_huge_gif(count, sheet.size)

@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 from physplug import compare, formats
 from physplug.api.world import AnyWorld, World
 from physplug.compare.comparison import Comparison
-from physplug.compare.recording import Recording
 from physplug.model.errors import InvalidValueError
 from physplug.model.scene import Scene
+from physplug.recording.recording import Recording
 from physplug.render.film import Film
+from physplug.runtime.system import system
 
 Loaded: TypeAlias = Scene[Any] | AnyWorld | Recording | Comparison
 Source: TypeAlias = str | os.PathLike[str] | Loaded
@@ -66,13 +67,11 @@ def films_of(subject: Loaded, backends: Sequence[str], seconds: float | None) ->
 
 
 def _world_of(subject: Scene[Any] | AnyWorld, backend: str | None) -> AnyWorld:
-    import physplug
-
     if isinstance(subject, Scene):
-        return physplug.system(backend).create_world(subject)
+        return system(backend).create_world(subject)
     if backend in (None, subject.backend):
-        return physplug.system(subject.backend).create_world(subject.snapshot())
-    return physplug.system(backend).create_world(subject.to_scene())
+        return system(subject.backend).create_world(subject.snapshot())
+    return system(backend).create_world(subject.to_scene())
 
 
 def _filmed(world: AnyWorld, seconds: float) -> Film:

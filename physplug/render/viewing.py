@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING
 import physplug
 from physplug.api.world import AnyWorld
 from physplug.compare.comparison import Comparison
-from physplug.compare.recording import Recording
 from physplug.formats import shipped_scenes
 from physplug.model.errors import BackendUnavailableError
 from physplug.model.scene import Scene
+from physplug.recording.recording import Recording
 from physplug.render.extras import require
 from physplug.render.film import Shot
-from physplug.render.page import player_page
+from physplug.render.html.page import player_page
+from physplug.render.html.report import report_page
+from physplug.render.painters.svg import escaped
 from physplug.render.pictures import checked_size, still_svg
-from physplug.render.playback import Replay, Run
-from physplug.render.report import report_page
 from physplug.render.sources import Loaded, Source, films_of, loaded, title_of
-from physplug.render.svg import escaped
+from physplug.render.window.playback import Replay, Run
 
 if TYPE_CHECKING:
-    from physplug.render.window import Window
+    from physplug.render.window.window import Window
 
 _SIZE = (1000, 640)
 _FRAME_RATE = 60
@@ -58,7 +58,7 @@ def opened(
     require("The window", "pygame", "PIL")
     import pygame
 
-    from physplug.render.window import Window
+    from physplug.render.window.window import Window
 
     pixels = checked_size(_SIZE if size is None else size)
     playing = _playing(source, backend)

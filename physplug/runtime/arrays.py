@@ -9,25 +9,28 @@ import numpy as np
 
 from physplug.api.results import State
 from physplug.api.types import ArrayLike
+from physplug.driver.specs import BodyStates, Floats, Ids
+from physplug.geometry.space import Space
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
-from physplug.runtime.actors import LiveActor
-from physplug.runtime.columns import columns_of
-from physplug.runtime.core import Core
 from physplug.runtime.handles import own
-from physplug.runtime.interpolation import interpolate
-from physplug.runtime.records import AnyState, StateRows
-from physplug.runtime.specs import BodyStates, Floats, Ids
+from physplug.runtime.objects.actors import LiveActor
+from physplug.runtime.state.records import AnyState, StateRows
+from physplug.runtime.state.registry import Registry
+
+
+def numbers(values: ArrayLike | float, what: str) -> Floats:
+    try:
+        return np.asarray(values, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise InvalidValueError(
+            f"{what} must be an array of numbers, not {values!r:.60}."
+        ) from None
 
 
 def rows_of(values: ArrayLike, count: int | None, shape: tuple[int, ...], what: str) -> Floats:
     """Finite numbers, as `count` rows of `shape` or one value for all of them."""
-    try:
-        array = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise InvalidValueError(
-            f"{what} must be an array of numbers, not {values!r:.60}."
-        ) from None
+    array = numbers(values, what)
     if array.shape == (0,):
         array = np.empty((0, *shape))
     if count is None:
@@ -43,9 +46,8 @@ def rows_of(values: ArrayLike, count: int | None, shape: tuple[int, ...], what: 
 
 
 def _checked_states(
-    core: Core, count: int, given: Sequence[ArrayLike | None]
+    space: Space, count: int, given: Sequence[ArrayLike | None]
 ) -> list[Floats | None]:
-    space = core.space
     like = (space.zero, space.identity, space.zero, space.still)
     columns = [
         None if values is None else rows_of(values, count, np.shape(sample), name)
@@ -59,10 +61,10 @@ def _checked_states(
     return columns
 
 
-def start_states(core: Core, like: AnyState, given: Sequence[ArrayLike | None]) -> list[AnyState]:
+def start_states(space: Space, like: AnyState, given: Sequence[ArrayLike | None]) -> list[AnyState]:
     """A state for each row of the positions, which come first. What is not given is as `like`."""
-    count = len(rows_of(given[0], None, (core.space.dimensions,), "positions"))  # type: ignore[arg-type]
-    columns = _checked_states(core, count, given)
+    count = len(rows_of(given[0], None, (space.dimensions,), "positions"))  # type: ignore[arg-type]
+    columns = _checked_states(space, count, given)
     p, r, v, w = (
         np.broadcast_to(default, (count, *np.shape(default))) if column is None else column
         for column, default in zip(columns, like, strict=False)
@@ -71,14 +73,14 @@ def start_states(core: Core, like: AnyState, given: Sequence[ArrayLike | None]) 
     return list(StateRows(BodyStates(p, r, v, w, ~moving & like.sleeping)))
 
 
-def top_speeds(core: Core) -> tuple[float, float]:
-    speeds = core.driver.top_speeds()
+def top_speeds(registry: Registry) -> tuple[float, float]:
+    speeds = registry.sim.driver.top_speeds()
     if speeds is not None and speeds[0] + speeds[1] < checks.LARGEST:
         return speeds
-    ids = columns_of(core).ids
+    ids = registry.columns().ids
     if not len(ids):
         return 0.0, 0.0
-    states = core.read(ids)
+    states = registry.sim.read(ids)
     speed, spin = (
         float(np.square(column).reshape(len(ids), -1).sum(axis=1).max()) ** 0.5
         for column in (states.velocities, states.angular_velocities)
@@ -86,29 +88,32 @@ def top_speeds(core: Core) -> tuple[float, float]:
     return speed, spin
 
 
-def _chosen(core: Core, actors: Any) -> tuple[Sequence[LiveActor], Ids]:
+def _chosen(registry: Registry, actors: Any) -> tuple[Sequence[LiveActor], Ids]:
     if actors is None:
-        return core.roster()
-    chosen = [own(core, a, LiveActor, "Each of actors") for a in checks.sequence(actors, "actors")]
+        return registry.roster()
+    chosen = [
+        own(registry, a, LiveActor, "Each of actors") for a in checks.sequence(actors, "actors")
+    ]
     return tuple(chosen), np.array([actor._id for actor in chosen], np.int32)
 
 
-def read_state(core: Core, actors: Any, interpolated: bool) -> State[Any, Any, Any]:
-    chosen, ids = _chosen(core, actors)
-    states = core.read(ids)
-    states = states._replace(rotations=core.space.normalized_rows(states.rotations))
+def read_state(registry: Registry, actors: Any, interpolated: bool) -> State[Any, Any, Any]:
+    chosen, ids = _chosen(registry, actors)
+    states = registry.sim.read(ids)
+    states = states._replace(rotations=registry.sim.space.normalized_rows(states.rotations))
     if interpolated:
-        interpolate(core, chosen, states)
+        registry.interpolation.move_back(chosen, states)
     return State(chosen, *states)
 
 
-def _able(core: Core, actors: Any, kinds: tuple[str, ...], verb: str) -> tuple[int, Any, Ids]:
+def _able(
+    registry: Registry, actors: Any, kinds: tuple[str, ...], verb: str
+) -> tuple[int, Any, Ids]:
     """How many rows there are, and the rows and ids of the actors of these kinds."""
-    if core.locked:
-        core.refuse_change()
-    if actors is None and (known := core.rows_by_kinds.get(kinds)):
+    registry.sim.require_unlocked()
+    if actors is None and (known := registry.rows_by_kinds.get(kinds)):
         return known
-    chosen, ids = _chosen(core, actors)
+    chosen, ids = _chosen(registry, actors)
     able = np.array([actor._record.spec.kind in kinds for actor in chosen], np.bool_)
     if actors is not None and not able.all():
         unable = chosen[int(able.argmin())]
@@ -117,35 +122,35 @@ def _able(core: Core, actors: Any, kinds: tuple[str, ...], verb: str) -> tuple[i
         able &= np.array([actor._record.spec.enabled for actor in chosen], np.bool_)
     found = len(chosen), np.flatnonzero(able), ids[able]
     if actors is None:
-        core.rows_by_kinds[kinds] = found
+        registry.rows_by_kinds[kinds] = found
     return found
 
 
-def write_state(core: Core, actors: Any, given: Sequence[ArrayLike | None]) -> None:
-    count, rows, ids = _able(core, actors, ("movable", "dynamic"), "can be moved")
-    columns = _checked_states(core, count, given)
+def write_state(registry: Registry, actors: Any, given: Sequence[ArrayLike | None]) -> None:
+    count, rows, ids = _able(registry, actors, ("movable", "dynamic"), "can be moved")
+    columns = _checked_states(registry.sim.space, count, given)
     if not len(ids):
         return
-    now = core.read(ids)
+    now = registry.sim.read(ids)
     p, r, v, w = (old if new is None else new[rows] for new, old in zip(columns, now, strict=False))
     if given[0] is not None or given[1] is not None:
-        core.driver.set_poses(ids, np.ascontiguousarray(p), np.ascontiguousarray(r))
-        if core.before_last_step:
+        registry.sim.driver.set_poses(ids, np.ascontiguousarray(p), np.ascontiguousarray(r))
+        if registry.interpolation.rows:
             for body in ids.tolist():
-                core.before_last_step[0].pop(core.actors[body], None)
+                registry.interpolation.rows.pop(registry.actors[body], None)
     if given[2] is not None or given[3] is not None:
-        core.driver.set_velocities(ids, np.ascontiguousarray(v), np.ascontiguousarray(w))
+        registry.sim.driver.set_velocities(ids, np.ascontiguousarray(v), np.ascontiguousarray(w))
 
 
 def add_forces(
-    core: Core, actors: Any, forces: ArrayLike | None, torques: ArrayLike | None
+    registry: Registry, actors: Any, forces: ArrayLike | None, torques: ArrayLike | None
 ) -> None:
-    count, rows, ids = _able(core, actors, ("dynamic",), "take forces")
-    space = core.space
+    count, rows, ids = _able(registry, actors, ("dynamic",), "take forces")
+    space = registry.sim.space
     pushes = rows_of(space.zero if forces is None else forces, count, (space.dimensions,), "forces")
     turns = rows_of(
         space.still if torques is None else torques, count, np.shape(space.still), "torques"
     )
     if len(ids):
         batch = ids, np.ascontiguousarray(pushes[rows]), np.ascontiguousarray(turns[rows])
-        core.forces.added.batches.append(batch)
+        registry.forces.added.batches.append(batch)

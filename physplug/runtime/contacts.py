@@ -9,19 +9,16 @@ from operator import neg
 from typing import Any
 
 from physplug.api import events as kinds
+from physplug.driver import extensions
+from physplug.driver.contract import TouchTuple
+from physplug.driver.specs import Surface
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
-from physplug.runtime import extensions
-from physplug.runtime.actors import LiveActor, LiveDynamicActor
-from physplug.runtime.core import Core
-from physplug.runtime.driver import TouchTuple
-from physplug.runtime.events import Handler, swap, words_of
-from physplug.runtime.requirements import Requirements
-from physplug.runtime.shapes import LiveShape
-from physplug.runtime.specs import Surface
-
-_SOLID = (kinds.ContactBegin, kinds.ContactEnd)
-_SENSED = (kinds.SensorEnter, kinds.SensorLeave)
+from physplug.runtime.events import SENSED, SOLID, Events, swap, words_of
+from physplug.runtime.objects.actors import LiveActor, LiveDynamicActor
+from physplug.runtime.objects.shapes import LiveShape
+from physplug.runtime.state.registry import Table
+from physplug.runtime.state.simulation import Simulation
 
 # The two shapes, the lower serial or the sensor first, and whether one is a sensor.
 Pair = tuple[LiveShape, LiveShape, bool]
@@ -35,8 +32,8 @@ def _some_direction(normal: Any) -> Any:
 
 
 class Contacts:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, sim: Simulation, shapes: Table[LiveShape], events: Events) -> None:
+        self._sim, self._shapes, self._events = sim, shapes, events
         self.watched = 0
         self.hooked = 0
         self.pairs: dict[Pair, Reading] = {}
@@ -45,13 +42,6 @@ class Contacts:
 
     # Which shapes the driver reports
 
-    @staticmethod
-    def require(handler: Handler, requirements: Requirements) -> None:
-        if handler.kind is kinds.PreContact:
-            requirements.feature("pre_contact")
-        elif handler.wants(*_SOLID, *_SENSED):
-            requirements.feature("contact_events")
-
     def refresh(self, subject: object) -> None:
         """Tell the driver about the shapes whose listeners may have changed; a word means all."""
         if isinstance(subject, LiveShape):
@@ -59,23 +49,23 @@ class Contacts:
         elif isinstance(subject, LiveActor):
             shapes = subject._shapes if subject.alive else ()
         elif subject is None or isinstance(subject, str):
-            shapes = self._core.shapes.values()
+            shapes = self._shapes.values()
         else:
             return
         for shape in shapes:
             self.refresh_shape(shape)
 
     def refresh_shape(self, shape: LiveShape) -> None:
-        events, actor = self._core.events, shape._actor
+        events, actor = self._events, shape._actor
         watched = events.recording or bool(actor._record.definition.triggers)
         hooked = False
         if events.by_word or shape._handlers or actor._handlers:
             for handler in events.anchored_to((shape, actor)):
                 senses = handler.anchor is not None or shape._record.spec.sensor
-                watched = watched or handler.wants(*(_SOLID + _SENSED if senses else _SOLID))
+                watched = watched or handler.wants(*(SOLID + SENSED if senses else SOLID))
                 hooked |= handler.kind is kinds.PreContact
         if watched != shape._watched:
-            self._core.driver.watch_shape(shape._id, watched)
+            self._sim.driver.watch_shape(shape._id, watched)
             shape._watched = watched
             self.watched += 1 if watched else -1
         if hooked != shape._hooked:
@@ -83,10 +73,10 @@ class Contacts:
             self._count_hooked(shape, hooked)
 
     def _pre_contact(self) -> extensions.PreContact[Any]:
-        extension = self._core.driver.extension(extensions.PreContact)
+        extension = self._sim.driver.extension(extensions.PreContact)
         if extension is None:
             raise InvalidValueError(
-                f"{self._core.backend.name} declares pre_contact, but its driver lacks PreContact."
+                f"{self._sim.backend.name} declares pre_contact, but its driver lacks PreContact."
             )
         return extension
 
@@ -107,18 +97,18 @@ class Contacts:
 
     def rewatch(self, flags_unknown: bool) -> None:
         """The driver is new, or has loaded a snapshot and may have any flags."""
-        core = self._core
+        sim = self._sim
         self.watched = self.hooked = 0
         stale = flags_unknown and bool(
-            core.events.subscribed or core.events.recording or self.pairs
+            self._events.subscribed or self._events.recording or self.pairs
         )
-        hooks = core.driver.extension(extensions.PreContact) if stale else None
+        hooks = sim.driver.extension(extensions.PreContact) if stale else None
         if hooks:
             hooks.set_pre_contact(None)
-        for shape in core.shapes.values():
+        for shape in self._shapes.values():
             shape._watched = shape._hooked = False
             if stale:
-                core.driver.watch_shape(shape._id, False)
+                sim.driver.watch_shape(shape._id, False)
             if hooks:
                 hooks.hook_shape(shape._id, False)
             self.refresh_shape(shape)
@@ -127,7 +117,7 @@ class Contacts:
 
     def _merged(self, touches: Iterable[TouchTuple[Any]]) -> dict[Pair, Reading]:
         """One reading a pair of shapes: that of its hardest touch, with the sum of impulses."""
-        shapes = self._core.shapes
+        shapes = self._shapes
         pairs: dict[Pair, Reading] = {}
         for a, b, point, normal, speed, impulse, gap in touches:
             first, second = shapes[a], shapes[b]
@@ -149,22 +139,22 @@ class Contacts:
         first, second, sensed = pair
         if sensed:
             return sensing(first._actor, second._actor, first, second)
-        sane = self._core.space.sane_vector
+        sane = self._sim.space.sane_vector
         point, normal = sane(reading[0]), sane(_some_direction(reading[1]))
         if point is None or normal is None:
-            self._core.blew_up(second._actor if second._actor.kind == "dynamic" else first._actor)
+            self._sim.blew_up(second._actor if second._actor.kind == "dynamic" else first._actor)
         return solid(first._actor, second._actor, first, second, point, normal, *reading[2:])
 
     def collect(self) -> None:
         """After a step: queue the ends, then the begins, each in the shapes' creation order."""
-        core, before = self._core, self.pairs
-        touches = core.driver.watched_touches() if self.watched else ()
+        sim, before = self._sim, self.pairs
+        touches = sim.driver.watched_touches() if self.watched else ()
         if not touches and not before:
             return
         now = self.pairs = self._merged(touches)
         if before.keys() == now.keys():
             return
-        queue = core.events.queue
+        queue = self._events.queue
         for pair in sorted(before.keys() - now.keys(), key=_serials):
             queue.append(self._event(kinds.ContactEnd, kinds.SensorLeave, pair, before[pair]))
         for pair in sorted(now.keys() - before.keys(), key=_serials):
@@ -181,12 +171,12 @@ class Contacts:
         return False
 
     def _pairs_of(self, actor: LiveActor | None) -> list[tuple[Pair, Reading]]:
-        core = self._core
-        if core.in_engine:
-            core.refuse_inside_engine()
+        sim = self._sim
+        if sim.in_engine:
+            sim.refuse_inside_engine()
         if not self.watched:
-            core.requirements.feature("contact_events")
-        touches = core.driver.touches(None if actor is None else actor._id)
+            sim.requirements.feature("contact_events")
+        touches = sim.driver.touches(None if actor is None else actor._id)
         if not touches:
             return []
         return sorted(self._merged(touches).items(), key=lambda item: _serials(item[0]))
@@ -206,7 +196,7 @@ class Contacts:
     # Triggers
 
     def pull_triggers(self, event: Any) -> None:
-        if not isinstance(event, _SOLID + _SENSED):
+        if not isinstance(event, SOLID + SENSED):
             return
         when = "begin" if isinstance(event, kinds.ContactBegin | kinds.SensorEnter) else "end"
         sides: Any = ((event.first, event.second_shape), (event.second, event.first_shape))
@@ -217,7 +207,7 @@ class Contacts:
                     continue
                 target = actor if trigger.target == "self" else other
                 if trigger.action == "emit":
-                    self._core.events.queue.append(kinds.Emitted(trigger.event, actor, other))
+                    self._events.queue.append(kinds.Emitted(trigger.event, actor, other))
                 elif trigger.action == "destroy" and target.alive:
                     target.destroy()
                 elif target.alive and isinstance(target, LiveDynamicActor):
@@ -230,15 +220,15 @@ class Contacts:
         if self.hook_error is not None:
             return None
         try:
-            return self._surface(self._core.shapes[a], self._core.shapes[b], point, normal)
+            return self.surface(self._shapes[a], self._shapes[b], point, normal)
         except BaseException as error:
             self.hook_error = error
             return None
 
-    def _surface(
+    def surface(
         self, first: LiveShape, second: LiveShape, point: Any, normal: Any
     ) -> Surface | None:
-        space, one, two = self._core.space, first._record.spec, second._record.spec
+        space, one, two = self._sim.space, first._record.spec, second._record.spec
         point, normal = space.sane_vector(point), space.sane_vector(_some_direction(normal))
         if one.sensor or two.sensor or point is None or normal is None:
             return None
@@ -247,7 +237,7 @@ class Contacts:
             first._actor, second._actor, first, second, point, normal, *mixed
         )
         turned = False
-        for handler, swapped in self._core.events.listeners(contact):
+        for handler, swapped in self._events.listeners(contact):
             if swapped != turned:
                 contact, turned = swap(contact), swapped
             if handler.call is not None:

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from physplug.api.actor import ActorOptions, DynamicOptions, MovableOptions
+from physplug.driver.specs import BodySpec, ShapeSpec
 from physplug.model import checks
 from physplug.model.actors import ActorDef, ActorKind, ShapeDef
 from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import Geometry
-from physplug.runtime.actors import ACTOR_CLASSES, LiveActor
 from physplug.runtime.avatars import attach_avatar
-from physplug.runtime.core import Core
 from physplug.runtime.handles import known_options
 from physplug.runtime.materials import LiveMaterial, chosen_material
-from physplug.runtime.records import ActorRecord, AnyState, body_spec, shape_spec, start_state
-from physplug.runtime.shapes import add_shape
-from physplug.runtime.specs import BodySpec, ShapeSpec
+from physplug.runtime.objects.actors import ACTOR_CLASSES, LiveActor
+from physplug.runtime.objects.shapes import add_shape
+from physplug.runtime.state.records import ActorRecord, AnyState, body_spec, shape_spec, start_state
+from physplug.runtime.state.registry import Registry
 
 _OPTIONS = {
     "static": ActorOptions.__optional_keys__,
@@ -37,30 +37,30 @@ class Blueprint(NamedTuple):
 
 
 def blueprint_of(
-    core: Core,
+    registry: Registry,
     definition: ActorDef,
     materials: Sequence[LiveMaterial | None] | None = None,
     user_data: Any = None,
 ) -> Blueprint:
-    if core.locked:
-        core.refuse_change()
-    space, shapes = core.space, checks.instance(definition, ActorDef, "description").shapes
+    if registry.sim.locked:
+        registry.sim.refuse_change()
+    space, shapes = registry.sim.space, checks.instance(definition, ActorDef, "description").shapes
     specs = [shape_spec(space, shape) for shape in shapes]
     parts = list(zip(shapes, specs, materials or [None] * len(shapes), strict=True))
     spec, state = body_spec(space, definition, shapes), start_state(space, definition)
-    core.requirements.actor(definition, shapes)
-    if state.sleeping and not core.settings.sleep:
+    registry.sim.requirements.actor(definition, shapes)
+    if state.sleeping and not registry.sim.settings.sleep:
         state = state._replace(sleeping=False)
     return Blueprint(definition, spec, parts, state, user_data)
 
 
 def blueprint_from_call(
-    core: Core, kind: ActorKind, given: Sequence[Any], options: dict[str, Any], **fixed: Any
+    registry: Registry, kind: ActorKind, given: Sequence[Any], options: dict[str, Any], **fixed: Any
 ) -> Blueprint:
     """From the arguments of `create_dynamic_actor` and its like."""
     known_options(options, _OPTIONS[kind], f"A {kind} actor")
     user_data = options.pop("user_data", None)
-    material, shared = chosen_material(core, options)
+    material, shared = chosen_material(registry, options)
     surface = {name: options.pop(name) for name in ("filter", "sensor") if name in options}
     if len(given) == 1 and isinstance(given[0], list | tuple):
         given = given[0]
@@ -73,19 +73,19 @@ def blueprint_from_call(
     materials = [None if isinstance(shape, ShapeDef) else shared for shape in given]
     for name in ("position", "velocity"):
         if name in options:
-            options[name] = core.space.vector(options[name], name)
+            options[name] = registry.sim.space.vector(options[name], name)
     definition = ActorDef(kind=kind, shapes=shapes, **options, **fixed)
-    return blueprint_of(core, definition, None if definition.avatar else materials, user_data)
+    return blueprint_of(registry, definition, None if definition.avatar else materials, user_data)
 
 
-def build(core: Core, blueprint: Blueprint, state: AnyState | None = None) -> Any:
-    id_ = core.actors.next_id()
-    core.driver.add_body(id_, blueprint.spec, state or blueprint.state)
-    record = ActorRecord(core.next_serial(), id_, blueprint.definition, blueprint.spec)
-    actor = ACTOR_CLASSES[blueprint.spec.kind](core, record)
+def build(registry: Registry, blueprint: Blueprint, state: AnyState | None = None) -> Any:
+    id_ = registry.actors.next_id()
+    registry.sim.driver.add_body(id_, blueprint.spec, state or blueprint.state)
+    record = ActorRecord(registry.next_serial(), id_, blueprint.definition, blueprint.spec)
+    actor = ACTOR_CLASSES[blueprint.spec.kind](registry, record)
     actor.user_data = blueprint.user_data
-    core.actors.admit(actor)
-    core.actors_changed()
+    registry.actors.admit(actor)
+    registry.actors_changed()
     try:
         for shape in blueprint.shapes:
             add_shape(actor, *shape)
@@ -97,11 +97,11 @@ def build(core: Core, blueprint: Blueprint, state: AnyState | None = None) -> An
     return actor
 
 
-def build_many(core: Core, blueprint: Blueprint, states: Sequence[AnyState]) -> list[Any]:
+def build_many(registry: Registry, blueprint: Blueprint, states: Sequence[AnyState]) -> list[Any]:
     actors: list[LiveActor] = []
     try:
         for state in states:
-            actors.append(build(core, blueprint, state))
+            actors.append(build(registry, blueprint, state))
     except BaseException:
         for actor in actors:
             actor.destroy()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,11 +14,12 @@ from physplug.api.events import Event, Selector
 from physplug.api.handle import Subscription
 from physplug.model.errors import InvalidValueError
 from physplug.runtime.handles import LiveNamed, own
-
-if TYPE_CHECKING:
-    from physplug.runtime.core import Core
+from physplug.runtime.state.registry import Registry
+from physplug.runtime.state.requirements import Requirements
 
 _Subjects = Sequence[Any]
+SOLID = (kinds.ContactBegin, kinds.ContactEnd)
+SENSED = (kinds.SensorEnter, kinds.SensorLeave)
 _ZONE_EVENTS = (kinds.ZoneEnter, kinds.ZoneLeave)
 
 
@@ -39,16 +40,22 @@ class Handler(Subscription):
     def wants(self, *kinds_of_event: type[Event]) -> bool:
         return _covers(self.kind, kinds_of_event)
 
+    def require(self, requirements: Requirements) -> None:
+        if self.kind is kinds.PreContact:
+            requirements.feature("pre_contact")
+        elif self.wants(*SOLID, *SENSED):
+            requirements.feature("contact_events")
+
     def cancel(self) -> None:
         if self.call is not None:
             self.events.unsubscribe(self)
 
     def __getstate__(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.FIELDS}
-        return {"world": self.events.core.world, **fields}
+        return {"world": self.events.registry.world, **fields}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.events = state.pop("world")._core.events
+        self.events = state.pop("world")._registry.events
         for name, value in state.items():
             setattr(self, name, value)
 
@@ -66,8 +73,8 @@ class Hook(Subscription):
 
 
 class Events:
-    def __init__(self, core: Core) -> None:
-        self.core = core
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
         self.before: list[Hook] = []
         self.after: list[Hook] = []
         self.by_word: dict[str | None, tuple[Handler, ...]] = {}
@@ -81,9 +88,8 @@ class Events:
     def subscribe(
         self, kind: type[Event], call: Callable[[Any], object], first: Selector, second: Selector
     ) -> Handler:
-        core = self.core
-        if core.locked:
-            core.refuse_change()
+        registry = self.registry
+        registry.sim.require_unlocked()
         if not (isinstance(kind, type) and issubclass(kind, Event)):
             raise InvalidValueError(
                 f"event must be a class such as ContactBegin, not {kind!r:.60}."
@@ -92,7 +98,7 @@ class Events:
             raise InvalidValueError(f"handler must be callable, not {call!r:.60}.")
         for selector in (first, second):
             if isinstance(selector, LiveNamed):
-                own(core, selector, type(selector), "A handler's subject")
+                own(registry, selector, type(selector), "A handler's subject")
             elif selector is not None and not isinstance(selector, str):
                 raise InvalidValueError(
                     f"A handler is for an actor, shape, joint, zone or tag, not {selector!r:.60}."
@@ -102,7 +108,7 @@ class Events:
         handler.anchor_is_first = _narrowness(first) >= _narrowness(second)
         handler.anchor, handler.other = (first, second)[:: 1 if handler.anchor_is_first else -1]
         handler.order = self.subscribed
-        core.contacts.require(handler, core.requirements)
+        handler.require(registry.sim.requirements)
         self.enter(handler)
         return handler
 
@@ -126,14 +132,14 @@ class Events:
         else:
             self.by_word.pop(anchor, None)
         # A handler may cancel itself while the engine runs. Its shapes are then heard a while more.
-        if not self.core.locked:
-            self.core.contacts.refresh(anchor)
+        if not self.registry.sim.locked:
+            self.registry.contacts.refresh(anchor)
 
     def all_handlers(self) -> Iterator[Handler]:
-        core = self.core
+        registry = self.registry
         for handlers in self.by_word.values():
             yield from handlers
-        tables: Iterable[Any] = (core.actors, core.shapes, core.joints, core.zones)
+        tables: Iterable[Any] = (registry.actors, registry.shapes, registry.joints, registry.zones)
         for table in tables:
             for handle in table.values():
                 yield from handle._handlers
@@ -164,12 +170,12 @@ class Events:
                     found[handler] = swapped and found.get(handler, True)
         return sorted(found.items(), key=lambda listener: listener[0].order)
 
-    def deliver(self) -> None:
+    def deliver(self, stands: Callable[[Event], bool], then: Callable[[Event], None]) -> None:
         """Empty the queue. The first error of a handler is raised once all have had their turn."""
         errors: list[Exception] = []
         while self.queue:
             event = self.queue.popleft()
-            if not self.core.contacts.still_stands(event):
+            if not stands(event):
                 continue
             if self.recording:
                 self.recorded.append(event)
@@ -179,7 +185,7 @@ class Events:
                         handler.call(swap(event) if swapped else event)
                 except Exception as error:
                     errors.append(error)
-            self.core.contacts.pull_triggers(event)
+            then(event)
         if errors:
             raise errors[0]
 

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec.structs import replace
 
+from physplug.api.documentation import documented
 from physplug.api.events import Selector
 from physplug.api.handle import Handle, NamedHandle, Subscription
 from physplug.model.description import PropertyValue
 from physplug.model.errors import DestroyedError, InvalidValueError, suggestion
-from physplug.runtime.records import Record, label
-
-if TYPE_CHECKING:
-    from physplug.runtime.core import Core
-    from physplug.runtime.events import Handler
+from physplug.runtime.state.records import Record, label
+from physplug.runtime.state.registry import Registry
+from physplug.runtime.state.simulation import Simulation
 
 ENDED = -1
 
@@ -24,13 +23,14 @@ _Record = TypeVar("_Record", bound=Record)
 _Handle = TypeVar("_Handle", bound="LiveHandle[Any]")
 
 
+@documented
 class LiveHandle(Handle, Generic[_Record]):
-    __slots__ = ("__weakref__", "_core", "_id", "_record", "user_data")
+    __slots__ = ("__weakref__", "_id", "_record", "_registry", "_sim", "user_data")
 
     _NOUN: ClassVar[str]
 
-    def __init__(self, core: Core, record: _Record) -> None:
-        self._core = core
+    def __init__(self, registry: Registry, record: _Record) -> None:
+        self._registry, self._sim = registry, registry.sim
         self.user_data = None
         self._adopt(record)
 
@@ -55,16 +55,16 @@ class LiveHandle(Handle, Generic[_Record]):
             raise self._destroyed()
         return self._record
 
-    def _editing(self) -> Core:
+    def _editing(self) -> Simulation:
         if self._id == ENDED:
             raise self._destroyed()
-        if self._core.locked:
-            self._core.refuse_change()
-        return self._core
+        if self._sim.locked:
+            self._sim.refuse_change()
+        return self._sim
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The world is pickled once, and its handles are looked up in the copy.
-        world = self._core.world
+        world = self._registry.world
         if self.alive:
             return _in_copy, (world, self._NOUN, self._id)
         return (
@@ -75,23 +75,23 @@ class LiveHandle(Handle, Generic[_Record]):
 
 
 def _in_copy(world: Any, noun: str, id_: int) -> Any:
-    return getattr(world._core, f"{noun}s")[id_]
+    return getattr(world._registry, f"{noun}s")[id_]
 
 
 def _ended_in_copy(world: Any, kind: type[_Handle], record: Record) -> _Handle:
-    handle = kind(world._core, record)
+    handle = kind(world._registry, record)
     handle._id = ENDED
     return handle
 
 
+@documented
 class LiveNamed(LiveHandle[_Record], NamedHandle):
-    """Its record has a `Named` definition."""
-
+    # Its record has a `Named` definition.
     __slots__ = ("_handlers",)
 
-    def __init__(self, core: Core, record: _Record) -> None:
-        self._handlers: tuple[Handler, ...] = ()
-        super().__init__(core, record)
+    def __init__(self, registry: Registry, record: _Record) -> None:
+        self._handlers: tuple[Any, ...] = ()
+        super().__init__(registry, record)
 
     @property
     def _named(self) -> Any:
@@ -100,7 +100,7 @@ class LiveNamed(LiveHandle[_Record], NamedHandle):
     def _rename(self, **changes: Any) -> None:
         self._editing()
         self._record = replace(self._record, definition=self._named.replace(**changes))
-        self._core.contacts.refresh(self)
+        self._registry.contacts.refresh(self)
 
     @property
     def name(self) -> str | None:
@@ -130,7 +130,7 @@ class LiveNamed(LiveHandle[_Record], NamedHandle):
     def on(
         self, event: type[Any], handler: Callable[[Any], object], other: Selector = None
     ) -> Subscription:
-        return self._core.events.subscribe(event, handler, self, other)
+        return self._registry.events.subscribe(event, handler, self, other)
 
     def _label(self) -> str:
         return label(self._NOUN, self.name)
@@ -143,12 +143,12 @@ class LiveNamed(LiveHandle[_Record], NamedHandle):
         return self._NOUN
 
 
-def own(core: Core, handle: object, kind: type[_Handle], what: str) -> _Handle:
+def own(registry: Registry, handle: object, kind: type[_Handle], what: str) -> _Handle:
     """An argument that must be a live handle of this world."""
     if not isinstance(handle, kind):
         article = "an" if kind._NOUN[0] in "aeiou" else "a"
         raise InvalidValueError(f"{what} must be {article} {kind._NOUN}, not {handle!r:.60}.")
-    if handle._core is not core:
+    if handle._registry is not registry:
         raise InvalidValueError(f"{what} is {handle._label()} of another world.")
     handle._live()
     return handle
@@ -160,13 +160,14 @@ def known_options(options: Mapping[str, Any], allowed: frozenset[str], call: str
         raise InvalidValueError(f"{call} has no option {name!r}.{hint}")
 
 
-def definition_field(name: str, change: str) -> Any:
-    """A property that reads a field of the record's definition, and sets it through a method."""
+def setting(name: str, source: Callable[[Any], Any], change: str = "_change") -> Any:
+    """A property that reads a field of `source(owner)`, and sets it through a method."""
 
-    def read(handle: Any) -> Any:
-        return getattr(handle._live().definition, name)
+    def write(owner: Any, value: Any) -> None:
+        getattr(owner, change)(**{name: value})
 
-    def write(handle: Any, value: Any) -> None:
-        getattr(handle, change)(**{name: value})
+    return property(lambda owner: getattr(source(owner), name), write)
 
-    return property(read, write)
+
+def definition_field(name: str, change: str = "_change") -> Any:
+    return setting(name, lambda handle: handle._live().definition, change)

@@ -2,34 +2,33 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
+from physplug.api.documentation import documented
 from physplug.api.shape import Material
 from physplug.model.materials import DEFAULT_MATERIAL, MaterialDef
 from physplug.runtime.handles import LiveHandle, definition_field, own
-from physplug.runtime.records import MaterialRecord, label
-
-if TYPE_CHECKING:
-    from physplug.runtime.core import Core
-    from physplug.runtime.shapes import LiveShape
+from physplug.runtime.state.records import MaterialRecord, label
+from physplug.runtime.state.registry import Registry
 
 MATERIAL_FIELDS = ("density", "friction", "restitution")
 
 
+@documented
 class LiveMaterial(LiveHandle[MaterialRecord], Material):
     __slots__ = ("_shapes",)
 
     _NOUN = "material"
 
-    density = definition_field("density", "_change")
-    friction = definition_field("friction", "_change")
-    restitution = definition_field("restitution", "_change")
+    density = definition_field("density")
+    friction = definition_field("friction")
+    restitution = definition_field("restitution")
 
     def _adopt(self, record: MaterialRecord) -> None:
         super()._adopt(record)
-        self._shapes: dict[LiveShape, None] = {}
+        self._shapes: dict[Any, None] = {}
 
     @property
     def name(self) -> str | None:
@@ -59,37 +58,43 @@ class LiveMaterial(LiveHandle[MaterialRecord], Material):
     def __reduce__(self) -> tuple[Any, ...]:
         if not self.alive:
             return super().__reduce__()
-        return _in_copy, (self._core.world, self._record.serial, self._record.definition)
+        return _in_copy, (self._registry.world, self._record.serial, self._record.definition)
 
 
 def _in_copy(world: Any, serial: int, definition: MaterialDef) -> LiveMaterial:
     # One that no shape has may have been collected from the copy already.
-    core: Core = world._core
-    return core.materials.get(serial) or create_material(core, definition, serial)
+    registry: Registry = world._registry
+    return registry.materials.get(serial) or create_material(registry, definition, serial)
 
 
-def create_material(core: Core, definition: MaterialDef, serial: int | None = None) -> LiveMaterial:
-    serial = core.next_serial() if serial is None else serial
-    material = core.materials[serial] = LiveMaterial(core, MaterialRecord(serial, 0, definition))
+def create_material(
+    registry: Registry, definition: MaterialDef, serial: int | None = None
+) -> LiveMaterial:
+    serial = registry.next_serial() if serial is None else serial
+    material = registry.materials[serial] = LiveMaterial(
+        registry, MaterialRecord(serial, 0, definition)
+    )
     if definition.name is not None:
-        core.named_materials.append(material)
+        registry.named_materials.append(material)
     return material
 
 
-def named_material(core: Core, definition: MaterialDef) -> LiveMaterial:
+def named_material(registry: Registry, definition: MaterialDef) -> LiveMaterial:
     """The live material that all equal descriptions with a name share."""
-    same = (m for m in core.named_materials if m._record.definition == definition)
-    return next(same, None) or create_material(core, definition)
+    same = (m for m in registry.named_materials if m._record.definition == definition)
+    return next(same, None) or create_material(registry, definition)
 
 
-def chosen_material(core: Core, options: dict[str, Any]) -> tuple[MaterialDef, LiveMaterial | None]:
+def chosen_material(
+    registry: Registry, options: dict[str, Any]
+) -> tuple[MaterialDef, LiveMaterial | None]:
     """Take the material out of a call's options: its values, and its handle if it is shared."""
     given = options.pop("material", None)
     shared = None
     if given is None or isinstance(given, MaterialDef):
         definition = given or DEFAULT_MATERIAL
     else:
-        shared = own(core, given, LiveMaterial, "material")
+        shared = own(registry, given, LiveMaterial, "material")
         definition = shared._record.definition
     changes = {field: options.pop(field) for field in MATERIAL_FIELDS if field in options}
     return (definition.replace(name=None, **changes), None) if changes else (definition, shared)

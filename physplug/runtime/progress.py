@@ -11,12 +11,12 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from physplug.model import checks
-from physplug.runtime.affectors import Memory
-from physplug.runtime.clock import Clock
+from physplug.runtime.affectors.active import Memory
+from physplug.runtime.avatars.walking import Motion
 from physplug.runtime.contacts import Pair, Reading
 from physplug.runtime.core import Core
-from physplug.runtime.forces import Forces, Push
-from physplug.runtime.walking import Motion
+from physplug.runtime.state.clock import Clock
+from physplug.runtime.state.forces import Forces, Push
 
 SERIALS = range(2**62)
 
@@ -84,25 +84,27 @@ class Progress(Struct):
     @staticmethod
     def of(core: Core) -> Progress:
         return Progress(
-            clock=copy.copy(core.clock),
-            forces=core.forces.copy(),
+            clock=copy.copy(core.sim.clock),
+            forces=core.registry.forces.copy(),
             pairs=dict(core.contacts.pairs),
-            members={id_: zone._members for id_, zone in core.zones.items()},
+            members={id_: zone._members for id_, zone in core.registry.zones.items()},
             field=core.fields.memory,
-            avatars={id_: copy.copy(avatar._motion) for id_, avatar in core.avatars.items()},
+            avatars={
+                id_: copy.copy(avatar._motion) for id_, avatar in core.registry.avatars.items()
+            },
             queue=tuple(core.events.queue),
         )
 
     def resume(self, core: Core) -> None:
-        core.clock, core.forces = copy.copy(self.clock), self.forces.copy()
+        core.sim.clock, core.registry.forces = copy.copy(self.clock), self.forces.copy()
         core.contacts.pairs = dict(self.pairs)
         core.fields.memory = self.field
         core.events.queue = deque(self.queue)
-        core.framed, core.before_last_step = True, None
+        core.framed, core.registry.interpolation.rows = True, {}
         for id_, members in self.members.items():
-            core.zones[id_]._members = members
+            core.registry.zones[id_]._members = members
         for id_, motion in self.avatars.items():
-            core.avatars[id_]._motion = copy.copy(motion)
+            core.registry.avatars[id_]._motion = copy.copy(motion)
 
     def stored(self, ids: dict[Any, int]) -> StoredProgress:
         """`ids` has the handles that were alive then. The others are of no use to another world."""

@@ -7,20 +7,21 @@ from typing import Any
 
 from physplug.api.results import RayHit
 from physplug.api.world import QueryOptions
+from physplug.driver.extensions import RayCasts, SpatialIndex
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import Box, Geometry
 from physplug.model.materials import ALL_CATEGORIES
-from physplug.runtime.actors import LiveActor
-from physplug.runtime.core import Core
-from physplug.runtime.extensions import RayCasts, SpatialIndex
 from physplug.runtime.handles import known_options
-from physplug.runtime.shapes import LiveShape
+from physplug.runtime.objects.actors import LiveActor
+from physplug.runtime.objects.shapes import LiveShape
+from physplug.runtime.state.registry import Table
+from physplug.runtime.state.simulation import Simulation
 
 
 class Query:
-    def __init__(self, core: Core, options: dict[str, Any]) -> None:
-        self._core, self._space = core, core.space
+    def __init__(self, sim: Simulation, shapes: Table[LiveShape], options: dict[str, Any]) -> None:
+        self._sim, self._space, self._shapes = sim, sim.space, shapes
         self._mask, self._sensors = ALL_CATEGORIES, False
         self._ignored: Sequence[LiveActor] = ()
         if options:
@@ -30,7 +31,7 @@ class Query:
             ignored: Any = options.get("ignore") or ()
             single = isinstance(ignored, LiveActor)
             self._ignored = (ignored,) if single else checks.instances(ignored, LiveActor, "ignore")
-        core.refuse_inside_engine()
+        sim.refuse_inside_engine()
 
     def _wanted(self, shape: LiveShape) -> bool:
         spec, actor = shape._record.spec, shape._actor
@@ -42,19 +43,19 @@ class Query:
         )
 
     def _candidates(self, ids: Iterable[int] | None) -> list[LiveShape]:
-        shapes = self._core.shapes
+        shapes = self._shapes
         near = shapes.values() if ids is None else [shapes[i] for i in set(ids)]
         return sorted(filter(self._wanted, near), key=lambda shape: shape._record.serial)
 
     def _near(self, points: Iterable[Any]) -> Iterable[int] | None:
-        index = self._core.driver.extension(SpatialIndex)
+        index = self._sim.driver.extension(SpatialIndex)
         if index is None:
             return None
         axes = list(zip(*points, strict=True))
         return index.shapes_near_box(tuple(map(min, axes)), tuple(map(max, axes)))
 
     def rays(self, start: Any, end: Any, nearest: bool) -> list[RayHit[Any, Any, Any]]:
-        space, driver = self._space, self._core.driver
+        space, driver = self._space, self._sim.driver
         start, end = space.vector(start, "start"), space.vector(end, "end")
         if start == end:
             return []
@@ -64,11 +65,11 @@ class Query:
             only_first = nearest and not self._ignored
             hits = exact.cast_ray(start, end, self._mask, self._sensors, only_first)
             for id_, fraction, normal in hits:
-                shape = self._core.shapes[id_]
+                shape = self._shapes[id_]
                 if self._wanted(shape) and fraction < found.get(shape, (2.0,))[0]:
                     found[shape] = (
                         fraction,
-                        space.sane_vector(normal) or self._core.blew_up(shape._actor),
+                        space.sane_vector(normal) or self._sim.blew_up(shape._actor),
                     )
         else:
             index = driver.extension(SpatialIndex)

@@ -19,17 +19,18 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from physplug.api.documentation import documented
 from physplug.api.results import Snapshot
+from physplug.driver.backend import Backend
+from physplug.driver.extensions import ExactSnapshots
 from physplug.model.affectors import AffectorType
 from physplug.model.errors import FileError, PhysplugError, file_error, warn
-from physplug.model.files import replacing
 from physplug.model.scene import Scene
-from physplug.plugins.backend import Backend
-from physplug.runtime import joint_readings, scenes
+from physplug.output.files import replacing
 from physplug.runtime.core import Core
-from physplug.runtime.extensions import ExactSnapshots
 from physplug.runtime.progress import SERIALS, Progress, StoredProgress, distinct
-from physplug.runtime.records import Contents, StateRows
+from physplug.runtime.state import scenes
+from physplug.runtime.state.records import Contents, StateRows
 
 _FORMAT = "physplug-snapshot"
 _VERSION = 1
@@ -81,20 +82,24 @@ def _seal(text: bytes) -> bytes:
 
 
 def contents_now(core: Core) -> Contents:
-    core.refuse_inside_engine()
-    states = core.read(core.roster()[1])
-    materials = sorted(core.materials.values(), key=lambda material: material._record.serial)
+    core.sim.refuse_inside_engine()
+    states = core.sim.read(core.registry.roster()[1])
+    materials = sorted(
+        core.registry.materials.values(), key=lambda material: material._record.serial
+    )
     return Contents(
-        settings=core.settings,
+        settings=core.sim.settings,
         images=core.images,
         materials=[material._record for material in materials],
-        actors=[actor._record for actor in core.actors.values()],
-        shapes=[shape._record for shape in core.shapes.values()],
-        joints=[joint._record for joint in core.joints.values()],
-        zones=[zone._record for zone in core.zones.values()],
-        affectors=[affector._record for affector in core.affectors.values()],
-        states=StateRows(states._replace(rotations=core.space.normalized_rows(states.rotations))),
-        angles={i: joint_readings.angle(core, joint._record) for i, joint in core.joints.items()},
+        actors=[actor._record for actor in core.registry.actors.values()],
+        shapes=[shape._record for shape in core.registry.shapes.values()],
+        joints=[joint._record for joint in core.registry.joints.values()],
+        zones=[zone._record for zone in core.registry.zones.values()],
+        affectors=[affector._record for affector in core.registry.affectors.values()],
+        states=StateRows(
+            states._replace(rotations=core.sim.space.normalized_rows(states.rotations))
+        ),
+        angles={i: joint.angle for i, joint in core.registry.joints.items()},
     )
 
 
@@ -107,6 +112,7 @@ def warn_of_own_affectors(contents: Contents, holder: str) -> None:
             )
 
 
+@documented
 class WorldSnapshot(Snapshot):
     __slots__ = ("_backend", "contents", "engine", "handles", "origin", "progress")
 
@@ -117,12 +123,8 @@ class WorldSnapshot(Snapshot):
         progress: Progress | StoredProgress,
         engine: EnginePart | None,
     ) -> None:
-        self._backend, self.contents, self.progress, self.engine = (
-            backend,
-            contents,
-            progress,
-            engine,
-        )
+        self._backend, self.contents = backend, contents
+        self.progress, self.engine = progress, engine
         self.origin: weakref.ref[Core] | None = None
         self.handles: dict[str, list[Any]] = {}
         """Those of the world it was taken from, record by record, so that they can be revived."""
@@ -130,13 +132,17 @@ class WorldSnapshot(Snapshot):
     @staticmethod
     def of(core: Core) -> WorldSnapshot:
         # Held first, so that no material is collected between the two lists.
-        materials = sorted(core.materials.values(), key=lambda material: material._record.serial)
-        contents, name = contents_now(core), core.backend.name
-        exact = core.driver.extension(ExactSnapshots)
-        engine = None if exact is None else EnginePart(engine_stamp(core.backend), exact.save())
+        materials = sorted(
+            core.registry.materials.values(), key=lambda material: material._record.serial
+        )
+        contents, name = contents_now(core), core.sim.backend.name
+        exact = core.sim.driver.extension(ExactSnapshots)
+        engine = None if exact is None else EnginePart(engine_stamp(core.sim.backend), exact.save())
         snapshot = WorldSnapshot(name, contents, Progress.of(core), engine)
         snapshot.origin = weakref.ref(core)
-        snapshot.handles = {table: list(getattr(core, table).values()) for table in TABLES[1:]}
+        snapshot.handles = {
+            table: list(getattr(core.registry, table).values()) for table in TABLES[1:]
+        }
         snapshot.handles["materials"] = materials
         return snapshot
 

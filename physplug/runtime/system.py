@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
+from physplug.api.documentation import documented
 from physplug.api.system import PhysicsSystem, WorldOptions
+from physplug.discovery.config import configured_backend
+from physplug.discovery.registry import ready_backend
+from physplug.driver.backend import FEATURES, Backend
 from physplug.model import checks
+from physplug.model.description import collector_paused
 from physplug.model.errors import InvalidValueError
 from physplug.model.scene import Scene
-from physplug.plugins.backend import FEATURES, Backend
-from physplug.plugins.config import configured_backend
-from physplug.plugins.registry import ready_backend
-from physplug.runtime import installation, scenes
+from physplug.runtime import loading
 from physplug.runtime.handles import known_options
-from physplug.runtime.requirements import require_scene
 from physplug.runtime.snapshots import WorldSnapshot
+from physplug.runtime.state import scenes
+from physplug.runtime.state.requirements import require_scene
 from physplug.runtime.world import LiveWorld
 
 
+@documented
 class LiveSystem(PhysicsSystem):
     __slots__ = ("_backend", "_version")
 
@@ -48,7 +49,7 @@ class LiveSystem(PhysicsSystem):
             for name in options:
                 raise InvalidValueError(f"A snapshot has its own {name}; change that afterwards.")
             world = LiveWorld(self._backend, scene.contents.settings, threads)
-            installation.restore(world._core, scene)
+            loading.restore(world._core, scene)
         else:
             world = self._from_scene(_overridden(scene, options), threads)
         if record_events:
@@ -57,14 +58,14 @@ class LiveSystem(PhysicsSystem):
 
     def _from_scene(self, scene: Scene[Any], threads: int) -> LiveWorld:
         requirements = require_scene(scene, self._backend)
-        with _collector_paused():
+        with collector_paused():
             space = scenes.space_of(scene)
             for corner in scene.bounds or ():
                 space.vector(corner, "Each corner of bounds")
             contents = scenes.contents_of(scene, space)
             world = LiveWorld(self._backend, contents.settings, threads)
-            world._core.requirements = requirements
-            installation.start(world._core, contents)
+            world._sim.requirements = requirements
+            loading.start(world._core, contents)
         return world
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -85,18 +86,6 @@ def _overridden(scene: object, options: dict[str, Any]) -> Scene[Any]:
         advice = " To open a file, pass physplug.load(path)." if hasattr(scene, "replace") else ""
         raise InvalidValueError(f"scene must be a Scene or a Snapshot, not {scene!r:.60}.{advice}")
     return scene.replace(**options) if options else scene
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Loading makes many objects and no garbage, and each collection would walk them all."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def system(backend: str | Backend | None = None) -> PhysicsSystem:

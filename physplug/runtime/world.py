@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from types import MappingProxyType
 from typing import Any
 
 from physplug.api.actor import Actor, DynamicActor, MovableActor
+from physplug.api.documentation import documented
 from physplug.api.events import Event, Selector
 from physplug.api.handle import Subscription
 from physplug.api.results import Snapshot, StepReport
 from physplug.api.types import ArrayLike, VectorLike
 from physplug.api.world import AnyWorld
+from physplug.discovery.registry import ready_backend
+from physplug.discovery.renderer import renderer
+from physplug.driver.backend import FEATURES, Backend
 from physplug.model import checks
 from physplug.model.actors import ActorDef
 from physplug.model.avatars import AvatarDef
@@ -20,96 +25,76 @@ from physplug.model.geometry import Capsule
 from physplug.model.joints import AnyJoint
 from physplug.model.materials import ALL_CATEGORIES, MaterialDef
 from physplug.model.scene import Scene
-from physplug.plugins.backend import FEATURES, Backend
-from physplug.plugins.registry import ready_backend
 from physplug.runtime import (
-    affectors,
     arrays,
     avatars,
     creation,
-    engines,
-    installation,
-    joints,
-    lookup,
+    loading,
     materials,
     pickling,
-    scenes,
     snapshots,
     stepping,
-    zones,
 )
-from physplug.runtime.contacts import Contacts
+from physplug.runtime.affectors import active
 from physplug.runtime.core import Core
-from physplug.runtime.events import Events, Hook
+from physplug.runtime.events import Hook
+from physplug.runtime.handles import setting
+from physplug.runtime.objects import joints, lookup, zones
 from physplug.runtime.queries import Query
-from physplug.runtime.requirements import Requirements
+from physplug.runtime.state import drivers, scenes
 
 MAX_THREADS = 256
 
 
-def _setting(name: str) -> Any:
-    def read(world: LiveWorld) -> Any:
-        return getattr(world._core.settings, name)
-
-    def write(world: LiveWorld, value: Any) -> None:
-        world._configure(**{name: value})
-
-    return property(read, write)
+_settings = attrgetter("_sim.settings")
 
 
 def _clock_setting(name: str, check: Callable[[Any, str], float]) -> Any:
-    def read(world: LiveWorld) -> Any:
-        return getattr(world._core.clock, name)
-
     def write(world: LiveWorld, value: Any) -> None:
-        setattr(world._core.clock, name, check(value, name))
+        setattr(world._sim.clock, name, check(value, name))
 
-    return property(read, write)
+    return property(attrgetter(f"_sim.clock.{name}"), write)
 
 
+@documented
 class LiveWorld(AnyWorld):
-    __slots__ = ("__weakref__", "_core")
+    __slots__ = ("__weakref__", "_core", "_registry", "_sim")
 
-    substeps = _setting("substeps")
-    iterations = _setting("iterations")
-    sleep = _setting("sleep")
+    substeps = setting("substeps", _settings, "_configure")
+    iterations = setting("iterations", _settings, "_configure")
+    sleep = setting("sleep", _settings, "_configure")
     time_scale = _clock_setting("time_scale", checks.non_negative)
     max_elapsed = _clock_setting("max_elapsed", checks.positive)
 
     def __init__(self, backend: Backend, settings: Scene[Any], threads: int) -> None:
         """Without a driver, until something is installed."""
         threads = checks.integer(threads, "threads", 1, MAX_THREADS)
-        requirements = Requirements(backend, settings.dimensions)
-        core = self._core = Core(settings, scenes.space_of(settings), threads)
-        core.world, core.backend, core.requirements = self, backend, requirements
-        core.events, core.contacts = Events(core), Contacts(core)
-        core.fields = affectors.Affectors(core)
+        core = self._core = Core(self, backend, settings, threads)
+        self._sim, self._registry = core.sim, core.registry
 
     def _configure(self, threads: int | None = None, **changes: Any) -> None:
-        core = self._core
-        if core.locked:
-            core.refuse_change()
-        settings, threads = core.settings.replace(**changes), threads or core.threads
-        core.driver.configure(engines.world_spec(core.backend, settings, threads))
-        core.settings, core.threads = settings, threads
+        sim = self._sim
+        sim.require_unlocked()
+        settings, threads = sim.settings.replace(**changes), threads or sim.threads
+        sim.driver.configure(drivers.world_spec(sim.backend, settings, threads))
+        sim.settings, sim.threads = settings, threads
 
     @property
     def gravity(self) -> Any:
-        return self._core.settings.gravity
+        return self._sim.settings.gravity
 
     @gravity.setter
     def gravity(self, gravity: VectorLike) -> None:
-        core = self._core
-        gravity = core.space.vector(gravity, "gravity")
+        gravity = self._sim.space.vector(gravity, "gravity")
         if gravity != self.gravity:
             self._configure(gravity=gravity)
-            for actor in core.actors.values():
+            for actor in self.actors:
                 if actor.sleeping and actor.enabled:
-                    core.driver.set_sleeping(actor._id, False)
+                    self._sim.driver.set_sleeping(actor._id, False)
 
     @property
     def restitution_threshold(self) -> float:
-        return engines.restitution_threshold(self._core.settings)
+        return drivers.restitution_threshold(self._sim.settings)
 
     @restitution_threshold.setter
     def restitution_threshold(self, threshold: float) -> None:
@@ -117,7 +102,7 @@ class LiveWorld(AnyWorld):
 
     @property
     def threads(self) -> int:
-        return self._core.threads
+        return self._sim.threads
 
     @threads.setter
     def threads(self, threads: int) -> None:
@@ -130,57 +115,54 @@ class LiveWorld(AnyWorld):
     @record_events.setter
     def record_events(self, record: bool) -> None:
         core = self._core
-        if core.locked:
-            core.refuse_change()
+        core.sim.require_unlocked()
         if record:
-            core.requirements.feature("contact_events")
+            core.sim.requirements.feature("contact_events")
         core.events.recording = bool(record)
         core.contacts.refresh(None)
 
     @property
     def backend(self) -> str:
-        return self._core.backend.name
+        return self._sim.backend.name
 
     @property
     def dimensions(self) -> int:
-        return self._core.space.dimensions
+        return self._sim.space.dimensions
 
     @property
     def time_step(self) -> float:
-        return self._core.clock.time_step
+        return self._sim.clock.time_step
 
     @property
     def time(self) -> float:
-        return self._core.clock.time
+        return self._sim.clock.time
 
     @property
     def steps(self) -> int:
-        return self._core.clock.steps
+        return self._sim.clock.steps
 
     @property
     def units_per_meter(self) -> float:
-        return self._core.space.units_per_meter
+        return self._sim.space.units_per_meter
 
     @property
     def properties(self) -> Mapping[str, Any]:
-        return MappingProxyType(dict(self._core.settings.properties))
+        return MappingProxyType(dict(self._sim.settings.properties))
 
     @property
     def native(self) -> Any:
-        return self._core.driver.native("world", 0)
+        return self._sim.driver.native("world", 0)
 
     def supports(self, feature: str) -> bool:
         checks.choice(feature, list(FEATURES), "feature")
-        return self._core.backend.supports(feature, self.dimensions)
+        return self._sim.backend.supports(feature, self.dimensions)
 
     def create_material(self, **values: Any) -> Any:
-        return materials.create_material(self._core, MaterialDef().replace(**values))
+        return materials.create_material(self._registry, MaterialDef().replace(**values))
 
     def _create(self, kind: Any, shapes: Any, options: dict[str, Any], **fixed: Any) -> Any:
-        core = self._core
-        return creation.build(
-            core, creation.blueprint_from_call(core, kind, shapes, options, **fixed)
-        )
+        blueprint = creation.blueprint_from_call(self._registry, kind, shapes, options, **fixed)
+        return creation.build(self._registry, blueprint)
 
     def create_static_actor(self, *shapes: Any, **options: Any) -> Any:
         return self._create("static", shapes, options)
@@ -200,16 +182,16 @@ class LiveWorld(AnyWorld):
         angular_velocities: ArrayLike | None = None,
         **options: Any,
     ) -> list[Any]:
-        blueprint = creation.blueprint_from_call(self._core, "dynamic", shapes, options)
+        blueprint = creation.blueprint_from_call(self._registry, "dynamic", shapes, options)
         columns = (positions, rotations, velocities, angular_velocities)
-        states = arrays.start_states(self._core, blueprint.state, columns)
-        return creation.build_many(self._core, blueprint, states)
+        states = arrays.start_states(self._sim.space, blueprint.state, columns)
+        return creation.build_many(self._registry, blueprint, states)
 
     def create_actor(self, description: ActorDef) -> Any:
-        return creation.build(self._core, creation.blueprint_of(self._core, description))
+        return creation.build(self._registry, creation.blueprint_of(self._registry, description))
 
     def create_joint(self, joint: AnyJoint, first: Any, second: Any = None, **options: Any) -> Any:
-        return joints.create_joint(self._core, joint, first, second, options)
+        return joints.create_joint(self._registry, joint, first, second, options)
 
     def create_zone(
         self,
@@ -219,13 +201,12 @@ class LiveWorld(AnyWorld):
         follow: Any = None,
         **options: Any,
     ) -> Any:
-        core = self._core
         return zones.create_zone(
-            core, regions, follow, options, position=position, velocity=velocity
+            self._registry, regions, follow, options, position=position, velocity=velocity
         )
 
     def add_affector(self, affector: Any, *, zone: Any = None, mask: int = ALL_CATEGORIES) -> Any:
-        return affectors.add_affector(self._core, affector, zone, mask)
+        return active.add_affector(self._registry, affector, zone, mask)
 
     def create_avatar(
         self, shape: Any = None, settings: AvatarDef | None = None, **options: Any
@@ -235,23 +216,23 @@ class LiveWorld(AnyWorld):
 
     @property
     def actors(self) -> Sequence[Any]:
-        return self._core.roster()[0]
+        return self._registry.roster()[0]
 
     @property
     def joints(self) -> Sequence[Any]:
-        return tuple(self._core.joints.values())
+        return tuple(self._registry.joints.values())
 
     @property
     def zones(self) -> Sequence[Any]:
-        return tuple(self._core.zones.values())
+        return tuple(self._registry.zones.values())
 
     @property
     def affectors(self) -> Sequence[Any]:
-        return tuple(self._core.affectors.values())
+        return tuple(self._registry.affectors.values())
 
     @property
     def avatars(self) -> Sequence[Any]:
-        return tuple(self._core.avatars.values())
+        return tuple(self._registry.avatars.values())
 
     def actor(self, name: str, kind: Any = Actor) -> Any:
         if kind not in (Actor, MovableActor, DynamicActor):
@@ -267,13 +248,13 @@ class LiveWorld(AnyWorld):
         return self.find_actors(name=name)
 
     def shape(self, name: str) -> Any:
-        return lookup.the_one(self._core.shapes.values(), name, "shape")
+        return lookup.the_one(self._registry.shapes.values(), name, "shape")
 
     def joint(self, name: str) -> Any:
         return lookup.the_one(self.joints, name, "joint")
 
     def material(self, name: str) -> Any:
-        return lookup.the_one(self._core.named_materials, name, "material")
+        return lookup.the_one(self._registry.named_materials, name, "material")
 
     def zone(self, name: str) -> Any:
         return lookup.the_one(self.zones, name, "zone")
@@ -285,7 +266,7 @@ class LiveWorld(AnyWorld):
         return lookup.matching(self.actors, wanted)
 
     def find_shapes(self, **wanted: Any) -> list[Any]:
-        return lookup.matching(self._core.shapes.values(), wanted)
+        return lookup.matching(self._registry.shapes.values(), wanted)
 
     def find_joints(self, **wanted: Any) -> list[Any]:
         return lookup.matching(self.joints, wanted)
@@ -299,7 +280,7 @@ class LiveWorld(AnyWorld):
         if dt is not None:
             return stepping.step_by(core, dt)
         stepping.begin_call(core)
-        stepping.advance(core, core.clock.time_step)
+        stepping.advance(core, core.sim.clock.time_step)
         return stepping.ONE_STEP
 
     def run(self, *, seconds: float | None = None, steps: int | None = None) -> None:
@@ -334,10 +315,10 @@ class LiveWorld(AnyWorld):
 
     @property
     def top_speeds(self) -> tuple[float, float]:
-        return arrays.top_speeds(self._core)
+        return arrays.top_speeds(self._registry)
 
     def state(self, actors: Sequence[Any] | None = None, *, interpolated: bool = False) -> Any:
-        return arrays.read_state(self._core, actors, interpolated)
+        return arrays.read_state(self._registry, actors, interpolated)
 
     def set_state(
         self,
@@ -349,10 +330,10 @@ class LiveWorld(AnyWorld):
         angular_velocities: ArrayLike | None = None,
     ) -> None:
         arrays.write_state(
-            self._core, actors, (positions, rotations, velocities, angular_velocities)
+            self._registry, actors, (positions, rotations, velocities, angular_velocities)
         )
         if velocities is not None:
-            avatars.note_set_velocities(self._core, actors)
+            avatars.note_set_velocities(self._registry, actors)
 
     def add_forces(
         self,
@@ -361,30 +342,32 @@ class LiveWorld(AnyWorld):
         *,
         actors: Sequence[Any] | None = None,
     ) -> None:
-        arrays.add_forces(self._core, actors, forces, torques)
+        arrays.add_forces(self._registry, actors, forces, torques)
 
     def ray_cast(self, start: VectorLike, end: VectorLike, **options: Any) -> Any:
-        hits = Query(self._core, options).rays(start, end, nearest=True)
+        hits = Query(self._sim, self._registry.shapes, options).rays(start, end, nearest=True)
         return hits[0] if hits else None
 
     def ray_cast_all(self, start: VectorLike, end: VectorLike, **options: Any) -> list[Any]:
-        return Query(self._core, options).rays(start, end, nearest=False)
+        return Query(self._sim, self._registry.shapes, options).rays(start, end, nearest=False)
 
     def shapes_at(self, point: VectorLike, **options: Any) -> list[Any]:
-        return Query(self._core, options).at(point)
+        return Query(self._sim, self._registry.shapes, options).at(point)
 
     def shapes_in_box(self, lower: VectorLike, upper: VectorLike, **options: Any) -> list[Any]:
-        return Query(self._core, options).in_box(lower, upper)
+        return Query(self._sim, self._registry.shapes, options).in_box(lower, upper)
 
     def shapes_overlapping(
         self, geometry: Any, position: Any = None, rotation: Any = None, **options: Any
     ) -> list[Any]:
-        return Query(self._core, options).overlapping(geometry, position, rotation)
+        return Query(self._sim, self._registry.shapes, options).overlapping(
+            geometry, position, rotation
+        )
 
     def to_scene(self) -> Scene[Any]:
         contents = snapshots.contents_now(self._core)
         snapshots.warn_of_own_affectors(contents, "A scene")
-        return scenes.scene_of(contents, self._core.space, self.time)
+        return scenes.scene_of(contents, self._sim.space, self.time)
 
     def snapshot(self) -> Snapshot:
         return snapshots.WorldSnapshot.of(self._core)
@@ -392,24 +375,20 @@ class LiveWorld(AnyWorld):
     def restore(self, snapshot: Snapshot) -> None:
         if not isinstance(snapshot, snapshots.WorldSnapshot):
             raise InvalidValueError(f"restore takes a Snapshot, not {snapshot!r:.60}.")
-        installation.restore(self._core, snapshot)
+        loading.restore(self._core, snapshot)
 
     def switch_backend(self, backend: str) -> None:
         if backend != self.backend:
-            installation.switch_backend(self._core, ready_backend(backend)[0])
+            loading.switch_backend(self._core, ready_backend(backend)[0])
 
     def draw(self, surface: Any, **options: Any) -> Any:
-        from physplug.render import draw
-
-        return draw(self, surface, **options)
+        return renderer().draw(self, surface, **options)
 
     def _repr_html_(self) -> str:
-        from physplug.render import notebook_html
-
-        return notebook_html(self)
+        return renderer().notebook_html(self)
 
     def __repr__(self) -> str:
-        counts = f"{len(self._core.actors)} actors, {len(self._core.joints)} joints"
+        counts = f"{len(self._registry.actors)} actors, {len(self._registry.joints)} joints"
         return f"<{self.dimensions}D world on {self.backend}: {counts}, at {self.time:g} s>"
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -426,5 +405,5 @@ class LiveWorld(AnyWorld):
 def _unpickled(packed: bytes, threads: int) -> LiveWorld:
     snapshot = snapshots.load_snapshot(packed)
     world = LiveWorld(ready_backend(snapshot.backend)[0], snapshot.contents.settings, threads)
-    installation.restore(world._core, snapshot, awaiting_affectors=True)
+    loading.restore(world._core, snapshot, awaiting_affectors=True)
     return world

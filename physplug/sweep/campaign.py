@@ -10,13 +10,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from physplug.compare.measures import MeasuresLike, checked_measures
-from physplug.compare.subject import SubjectLike, backend_names, resolved
-from physplug.compare.worker import usable_cores
+from physplug.discovery.config import configured_backend
+from physplug.execution.subject import SubjectLike, backend_names, resolved
+from physplug.execution.worker import usable_cores
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
 from physplug.model.scene import Scene
-from physplug.plugins.config import configured_backend
+from physplug.recording.measures import MeasuresLike, checked_measures
 from physplug.sweep import cluster, local
 from physplug.sweep.grid import Parameters, Point, points_of
 from physplug.sweep.identity import digest

@@ -27,7 +27,9 @@ class Uniform:
     """A parameter drawn evenly from between two values."""
 
     low: float
+    """The lower end of the range."""
     high: float
+    """The upper end of the range."""
 
     def __post_init__(self) -> None:
         if checks.number(self.low, "low") > checks.number(self.high, "high"):

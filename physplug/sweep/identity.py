@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from physplug.compare.parcels import is_users
+from physplug.execution.pickling import is_users
 
 
 def digest(thing: object) -> str:

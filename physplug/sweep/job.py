@@ -11,10 +11,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from physplug.compare.measures import Gauges, Measure
-from physplug.compare.parcels import packed
-from physplug.compare.subject import Subject, play
-from physplug.compare.worker import RunFailed, Worker, parents_folders
+from physplug.execution.pickling import packed
+from physplug.execution.subject import Subject, play
+from physplug.execution.worker import RunFailed, Worker, parents_folders
 from physplug.model.description import Description
 from physplug.model.errors import (
     BackendUnavailableError,
@@ -23,6 +22,7 @@ from physplug.model.errors import (
     file_error,
 )
 from physplug.model.scene import Scene
+from physplug.recording.measures import Gauges, Measure
 from physplug.sweep.grid import Point
 from physplug.sweep.settings import Settings
 

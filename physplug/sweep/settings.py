@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from physplug.compare.recording import distinct_names
 from physplug.model.actors import ActorDef
 from physplug.model.description import Description
 from physplug.model.errors import InvalidValueError, NotFoundError, suggestion
@@ -13,6 +12,7 @@ from physplug.model.joints import Motor
 from physplug.model.materials import MaterialDef
 from physplug.model.scene import Scene
 from physplug.model.vectors import ZERO
+from physplug.recording.frames import distinct_names
 from physplug.sweep.grid import Value
 
 _Setter = Callable[[Scene[Any], Value], Scene[Any]]

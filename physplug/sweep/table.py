@@ -14,9 +14,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from physplug.compare.archive import spreadsheet_text
 from physplug.model.errors import BackendUnavailableError, FileError, NotFoundError, suggestion
-from physplug.model.files import replacing
+from physplug.output.files import replacing
+from physplug.recording.archive import spreadsheet_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,7 +27,9 @@ class Table:
     """
 
     columns: Sequence[str]
+    """The names of the columns, in order."""
     rows: Sequence[dict[str, Any]]
+    """For each run, its values by column."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -46,6 +48,7 @@ class Table:
         return f"{len(self)} runs: {tally}"
 
     def to_csv(self) -> str:
+        """The table as the text of a CSV file."""
         text = io.StringIO()
         table = csv.writer(text, lineterminator="\n")
         table.writerow(map(_cell, self.columns))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from physplug.compare import Comparison, compare
-from physplug.compare.measures import MeasuresLike
-from physplug.compare.subject import SubjectLike, backend_names
+from physplug.execution.subject import SubjectLike, backend_names
 from physplug.model.errors import warn
+from physplug.recording.measures import MeasuresLike
 from physplug.testing import selection
 
 

@@ -82,8 +82,8 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _refuse_unknown(names: tuple[str, ...]) -> None:
+    from physplug.discovery.registry import declared_backends, ready_backend
     from physplug.model.errors import InvalidValueError
-    from physplug.plugins.registry import declared_backends, ready_backend
 
     for name in set(names) - {backend.name for backend in declared_backends()}:
         try:
@@ -102,9 +102,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 def _usable(request: pytest.FixtureRequest, name: str, dimensions: int) -> str:
     """The name, once its engine has loaded and is known to have what the test requires."""
+    from physplug.discovery.registry import ready_backend
+    from physplug.driver.backend import FEATURES
     from physplug.model.errors import BackendUnavailableError, InvalidValueError, suggestion
-    from physplug.plugins.backend import FEATURES
-    from physplug.plugins.registry import ready_backend
 
     features = [each for mark in request.node.iter_markers("requires") for each in mark.args]
     for feature in features:

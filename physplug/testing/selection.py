@@ -14,7 +14,7 @@ class Selection:
 
     def names(self, dimensions: int | None = None) -> list[str]:
         """The backends to run on. It imports no engine."""
-        from physplug.plugins.registry import declared_backends
+        from physplug.discovery.registry import declared_backends
 
         declared = {backend.name: backend for backend in declared_backends()}
         wanted = self.chosen or [*declared, *(name for name in self.required if name != "all")]

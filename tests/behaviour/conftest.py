@@ -2,7 +2,7 @@
 
 import pytest
 
-from physplug.plugins.registry import ready_backend
+from physplug.discovery.registry import ready_backend
 
 
 @pytest.fixture(autouse=True)

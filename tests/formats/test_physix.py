@@ -2,11 +2,11 @@ import math
 
 import pytest
 
+from physplug.geometry.mass import mass_of
 from physplug.model import joints
 from physplug.model.appearance import Label, Style
 from physplug.model.errors import PhysplugWarning
 from physplug.model.joints import Motor, Spring
-from physplug.model.mass import mass_of
 from physplug.model.materials import Filter, MaterialDef
 from physplug.model.triggers import Trigger
 

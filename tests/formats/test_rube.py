@@ -7,10 +7,10 @@ import pytest
 
 import physplug as pp
 from physplug.formats import load
+from physplug.geometry.mass import mass_of
 from physplug.model.description import Color
 from physplug.model.errors import PhysplugWarning
 from physplug.model.geometry import Chain, Circle, Polygon, Segment
-from physplug.model.mass import mass_of
 
 SAMPLES = Path(__file__).with_name("samples")
 EXPORT = json.loads((SAMPLES / "export.json").read_bytes())

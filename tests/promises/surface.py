@@ -1,4 +1,4 @@
-"""The public API and the command's flags, as data. Run this file to record what has been added.
+"""What the manual shows of the API and the flags, as data. Run this file to record additions.
 
 Each entry maps a name to its parameters as a signature writes them, or to facts about it.
 """
@@ -7,6 +7,7 @@ import importlib
 import inspect
 import json
 import pkgutil
+import re
 import sys
 import typing
 from pathlib import Path
@@ -16,6 +17,7 @@ import typer
 from physplug.cli.application import application
 
 RECORD = Path(__file__).with_name("public-api.json")
+DOCS = Path(__file__).parents[2] / "docs"
 MODULES = [
     "physplug",
     *(f"physplug.{name}" for name in ("batch", "checking", "compare", "formats", "plugin")),
@@ -120,6 +122,22 @@ def current():
     return dict([*_library(), *_commands()])
 
 
+def promised():
+    """What the manual shows of it. Of the plugin API, that is what the guides name."""
+
+    def words(*pages):
+        return set(re.findall(r"\w+", " ".join(page.read_text("utf-8") for page in pages)))
+
+    manual = words(*DOCS.rglob("*.md"))
+    guides = words(*(p for p in DOCS.glob("*.md") if p.stem not in ("reference", "architecture")))
+
+    def shown(name):
+        parts = set(re.findall(r"\w+", name.removesuffix(ABSTRACT))) - PROTOCOL_METHODS
+        return parts <= (guides if name.startswith("physplug.plugin.") else manual)
+
+    return {name: entry for name, entry in current().items() if shown(name)}
+
+
 def recorded():
     return json.loads(RECORD.read_text(encoding="utf-8"))
 
@@ -154,8 +172,10 @@ def breaks(old, new):
 
 
 if __name__ == "__main__":
-    now = current()
-    if RECORD.exists() and (broken := breaks(recorded(), now)):
+    # What is once promised stays so, even if the manual stops showing it.
+    held = recorded().keys() | promised().keys()
+    now = {name: entry for name, entry in current().items() if name in held}
+    if broken := breaks(recorded(), now):
         sys.exit("\n".join(["These would break users' programs:", *broken]))
     lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(now[name])}" for name in sorted(now))
     RECORD.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")

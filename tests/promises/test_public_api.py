@@ -16,7 +16,7 @@ def test_nothing_that_was_released_is_removed_or_changed():
 
 def test_additions_are_recorded():
     recorded = surface.recorded()
-    added = [name for name, entry in surface.current().items() if recorded.get(name) != entry]
+    added = [name for name, entry in surface.promised().items() if recorded.get(name) != entry]
     assert added == [], "If these are meant to be public, run: python tests/promises/surface.py"
 
 

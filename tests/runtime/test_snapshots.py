@@ -291,7 +291,7 @@ def test_a_blow_up_names_the_actor_and_a_restore_ends_it(system):
     world = system.create_world(gravity=(0, 0))
     rocket = world.create_movable_actor(pp.Circle(1), name="rocket")
     snapshot = world.snapshot()
-    world._core.driver.read_bodies = lambda ids: pp.plugin.BodyStates(
+    world._sim.driver.read_bodies = lambda ids: pp.plugin.BodyStates(
         *(np.full(shape, np.nan) for shape in ((1, 2), 1, (1, 2), 1)), np.zeros(1, bool)
     )
     with pytest.raises(pp.SimulationError, match="'rocket'"):

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "casters.hpp"
-#include "world.hpp"
+#include "world/world.hpp"
 
 namespace shim {
 

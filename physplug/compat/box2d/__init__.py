@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 import physplug as pp
-from physplug.compat.box2d import installation
+from physplug.compat.box2d import import_hook
 from physplug.compat.box2d.assembly import b2_angularSlop, b2_linearSlop
 from physplug.compat.box2d.bodies import (
     b2_dynamicBody,
@@ -178,7 +178,7 @@ b2_velocityThreshold = 1.0
 b2_timeToSleep = 0.5
 
 _NAMES = {name: globals()[name] for name in __all__ if name not in ("b2", "install")}
-b2 = installation.aliases(_NAMES)
+b2 = import_hook.aliases(_NAMES)
 
 
 def install(backend: str | None = None) -> None:
@@ -188,8 +188,8 @@ def install(backend: str | None = None) -> None:
     again. A module that has already imported the real pybox2d keeps it.
     """
     b2World._installed = pp.system(backend)
-    installation.take_over(_NAMES, b2)
+    import_hook.take_over(_NAMES, b2)
 
 
 def __getattr__(name: str) -> Any:
-    raise installation.refuse("Box2D", name)
+    raise import_hook.refuse("Box2D", name)

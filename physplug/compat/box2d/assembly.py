@@ -9,13 +9,11 @@ from __future__ import annotations
 import cmath
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import physplug as pp
-
-if TYPE_CHECKING:
-    from physplug.compat.box2d.bodies import b2Body
-    from physplug.compat.box2d.joints import b2RevoluteJoint
+from physplug.compat.box2d.bodies import b2Body
+from physplug.compat.box2d.joints import b2RevoluteJoint
 
 b2_linearSlop = 0.005
 b2_angularSlop = math.radians(2)

@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import physplug as pp
 from physplug.compat.box2d.fixtures import b2Fixture, b2FixtureDef
 from physplug.compat.box2d.gaps import Keywords, MissingAttributeError, lacks
-from physplug.compat.box2d.motion import with_turns
 from physplug.compat.box2d.shapes import (
     b2ChainShape,
     b2CircleShape,
@@ -28,12 +27,8 @@ from physplug.compat.box2d.vectors import (
     b2Transform,
     b2Vec2,
     pair,
+    with_turns,
 )
-
-if TYPE_CHECKING:
-    from physplug.compat.box2d.contacts import b2ContactEdge
-    from physplug.compat.box2d.joints import b2Joint
-    from physplug.compat.box2d.world import b2World
 
 b2_staticBody, b2_kinematicBody, b2_dynamicBody = range(3)
 _KINDS = {b2_staticBody: "static", b2_kinematicBody: "movable", b2_dynamicBody: "dynamic"}
@@ -65,7 +60,7 @@ class b2BodyDef(Keywords):
 
 class b2JointEdge(NamedTuple):
     other: b2Body
-    joint: b2Joint
+    joint: Any
 
 
 def _kind(body_type: int) -> str:
@@ -123,7 +118,7 @@ def _shape_maker(shape_type: type[b2Shape]) -> Any:
 
 @lacks("Dump next")
 class b2Body:
-    def __init__(self, world: b2World, definition: b2BodyDef) -> None:
+    def __init__(self, world: Any, definition: b2BodyDef) -> None:
         self.world = world
         self.userData = definition.userData
         self._type = definition.type
@@ -140,7 +135,7 @@ class b2Body:
             b2Fixture(self, definition.shapeFixture or b2FixtureDef(), shape)
             for shape in _listed(definition.shapes)
         ]
-        self._joints: list[b2Joint] = []
+        self._joints: list[Any] = []
         self._own_mass = False
         self._dampings = [float(definition.linearDamping), float(definition.angularDamping)]
         self._settings: dict[str, Any] = {
@@ -424,7 +419,7 @@ class b2Body:
         return [b2JointEdge(j.bodyB if j.bodyA is self else j.bodyA, j) for j in self._joints]
 
     @property
-    def contacts(self) -> list[b2ContactEdge]:
+    def contacts(self) -> Any:
         return self.world._contacts.edges_of(self)
 
     fixtures_gen, joints_gen, contacts_gen = fixtures, joints, contacts

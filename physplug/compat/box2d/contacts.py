@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import physplug as pp
+from physplug.compat.box2d.bodies import b2Body
+from physplug.compat.box2d.fixtures import b2Fixture
 from physplug.compat.box2d.gaps import Keywords, lacks
 from physplug.compat.box2d.vectors import Pair, b2Vec2
-
-if TYPE_CHECKING:
-    from physplug.compat.box2d.bodies import b2Body
-    from physplug.compat.box2d.fixtures import b2Fixture
 
 _Key = frozenset["b2Fixture"]
 

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import physplug as pp
 from physplug.compat.box2d.gaps import Keywords, lacks
 from physplug.compat.box2d.shapes import b2MassData, b2Shape
 from physplug.compat.box2d.vectors import b2AABB
-
-if TYPE_CHECKING:
-    from physplug.compat.box2d.bodies import b2Body
 
 _OPEN = pp.Filter()
 
@@ -82,7 +79,7 @@ class b2FixtureDef(Keywords):
 
 @lacks("RayCast Dump next")
 class b2Fixture:
-    def __init__(self, body: b2Body, definition: b2FixtureDef, shape: b2Shape | None) -> None:
+    def __init__(self, body: Any, definition: b2FixtureDef, shape: b2Shape | None) -> None:
         if not isinstance(shape, b2Shape):
             raise pp.InvalidValueError(f"A fixture needs a shape, not {shape!r}.")
         self.body = body

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import physplug as pp
 from physplug.compat.box2d import joint_definitions as defs
 from physplug.compat.box2d.gaps import lacks
 from physplug.compat.box2d.vectors import attached, b2Vec2, pair
-
-if TYPE_CHECKING:
-    from physplug.compat.box2d.world import b2World
 
 
 def _setting(field: str, convert: Any = float) -> Any:
@@ -51,7 +48,7 @@ class b2Joint:
     _portable: Any
     _turns = 0.0
 
-    def __init__(self, world: b2World, definition: defs.b2JointDef) -> None:
+    def __init__(self, world: Any, definition: defs.b2JointDef) -> None:
         self._world = world
         self._definition = defs.copy_of(definition)
         self.userData = definition.userData
@@ -102,7 +99,7 @@ class b2Joint:
         return bool(self.bodyA.active and self.bodyB.active)
 
     def _scale(self, inv_dt: float) -> float:
-        return float(inv_dt) * self._world._dt
+        return float(inv_dt * self._world._dt)
 
     def GetReactionForce(self, inv_dt: float) -> b2Vec2:
         return b2Vec2(self._joint.reaction_force) * self._scale(inv_dt)
@@ -183,7 +180,7 @@ class b2RevoluteJoint(_Limited):
     maxMotorTorque = _setting("maxMotorTorque")
     GetMotorTorque = b2Joint._motor_effort
 
-    def __init__(self, world: b2World, definition: defs.b2JointDef) -> None:
+    def __init__(self, world: Any, definition: defs.b2JointDef) -> None:
         super().__init__(world, definition)
         self._count_turns(self.angle)
 
@@ -304,7 +301,7 @@ class b2GearJoint(b2Joint):
     _portable = pp.Gear
     ratio = _reading("ratio")
 
-    def __init__(self, world: b2World, definition: Any) -> None:
+    def __init__(self, world: Any, definition: Any) -> None:
         definition = defs.copy_of(definition)
         definition.bodyA, definition.bodyB = definition.joint1.bodyB, definition.joint2.bodyB
         super().__init__(world, definition)
@@ -339,7 +336,7 @@ class b2MotorJoint(_Capped):
     linearOffset = _setting("linearOffset", b2Vec2)
     angularOffset = _setting("angularOffset")
 
-    def __init__(self, world: b2World, definition: defs.b2JointDef) -> None:
+    def __init__(self, world: Any, definition: defs.b2JointDef) -> None:
         super().__init__(world, definition)
         self._count_turns(self.bodyB.angle - self.bodyA.angle)
 

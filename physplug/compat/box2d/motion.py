@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 import physplug as pp
-from physplug.compat.box2d.vectors import b2Rot
-
-if TYPE_CHECKING:
-    from physplug.compat.box2d.bodies import b2Body
+from physplug.compat.box2d.bodies import b2Body
+from physplug.compat.box2d.vectors import b2Rot, with_turns
 
 b2_maxTranslation = 2.0
 b2_maxRotation = math.pi / 2
@@ -54,10 +51,6 @@ class Follower:
             body._angle = with_turns(rotation, expected)
             if abs(spin) > top_spin or math.hypot(x, y) > top_speed:
                 _cap(body, dt)
-
-
-def with_turns(rotation: float, near: float) -> float:
-    return rotation + math.tau * round((near - rotation) / math.tau)
 
 
 def _cap(body: b2Body, dt: float) -> None:

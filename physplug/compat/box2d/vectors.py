@@ -366,3 +366,7 @@ def b2MulT(frame: b2Rot | b2Transform, vector: Any) -> b2Vec2:
 
 def b2Random(low: float = -1.0, high: float = 1.0) -> float:
     return random.uniform(low, high)
+
+
+def with_turns(rotation: float, near: float) -> float:
+    return rotation + math.tau * round((near - rotation) / math.tau)

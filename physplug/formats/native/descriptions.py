@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -13,15 +13,13 @@ from physplug.formats.faults import Fault, at, each, one_of, shown
 from physplug.model import checks
 from physplug.model.description import Description
 from physplug.model.errors import suggestion
+from physplug.model.scene import Scene
+from physplug.model.units import units_of
 from physplug.model.vectors import Quaternion
 
 D = TypeVar("D", bound=Description)
 
 VERSION = 1
-ANGLE_FIELDS = frozenset(
-    {"rotation", "angular_velocity", "limits", "speed", "target", "angle", "reference_angle"}
-    | {"max_slope", "second_limits", "swing_limit", "steering", "reference_rotation"}
-)
 DEGREES = r"^\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*(?:deg|°)\s*$"
 _TYPE_WORDS = {
     "float": "a number",
@@ -49,6 +47,21 @@ def described(annotation: Any) -> list[type[Description]]:
     if isinstance(annotation, type) and issubclass(annotation, Description):
         return [annotation]
     return [kind for part in get_args(annotation) for kind in described(part)]
+
+
+def _angle_fields(kind: type[Description]) -> Iterator[str]:
+    for name, unit in units_of(kind).items():
+        if unit is None:
+            for part in described(fields_of(kind)[name].type):
+                yield from _angle_fields(part)
+        elif unit.kind in ("angle", "turn", "rotation"):
+            yield name
+
+
+@cache
+def angle_fields() -> frozenset[str]:
+    """The keys that take degrees."""
+    return frozenset(_angle_fields(Scene))
 
 
 def _tagged(kinds: Sequence[type[Description]]) -> dict[str, type[Description]]:
@@ -107,7 +120,7 @@ def build(kind: type[D], data: Any, also_known: Collection[str] = ()) -> D:
 def converted(name: str, value: Any, annotation: Any) -> Any:
     kinds = described(annotation)
     if not kinds or value is None:
-        return _plain(_angles(name, value) if name in ANGLE_FIELDS else value, annotation)
+        return _plain(_angles(name, value) if name in angle_fields() else value, annotation)
 
     def one(item: Any) -> Any:
         if isinstance(item, Description):

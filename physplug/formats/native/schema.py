@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from physplug.formats.native.descriptions import ANGLE_FIELDS, DEGREES, VERSION, choices_for
+from physplug.formats.native.descriptions import DEGREES, VERSION, angle_fields, choices_for
 from physplug.formats.native.reader import (
     ACTOR_DEFAULTS,
     GROUP_LISTS,
@@ -96,7 +96,7 @@ def schema() -> Schema:
 
 
 def _allow_degrees(properties: Schema) -> None:
-    for key in ANGLE_FIELDS & properties.keys():
+    for key in angle_fields() & properties.keys():
         if "enum" not in properties[key]:
             angles = _list_of(_any_of({"type": "number"}, _ref("Degrees")))
             forms = [_ref("Degrees"), angles, *[_ref("AxisAngle")] * key.endswith("rotation")]

@@ -4,12 +4,12 @@ import math
 from typing import Any
 
 from physplug.formats.losses import Losses
-from physplug.formats.placement import Placement
 from physplug.formats.rube.values import Record, point_record
+from physplug.geometry.mass import mass_of
+from physplug.geometry.placement import Placement
 from physplug.model import checks, joints
 from physplug.model.errors import InvalidValueError
 from physplug.model.joints import Gear, JointDef, Motor, Spring
-from physplug.model.mass import mass_of
 from physplug.model.scene import Scene
 from physplug.model.vectors import Vec2
 
@@ -64,10 +64,10 @@ class _Joint:
                 rest = self._hinge(joint.reference_angle, joint.motor) | _limits(joint)
             case joints.Prismatic():
                 rest = _limits(joint) | _motor(joint.motor, "maxMotorForce")
-                rest["localAxisA"] = point_record(self._axis(joint, Vec2(1.0, 0.0)))
+                rest["localAxisA"] = point_record(self._axis(joint))
                 rest["refAngle"] = self._angle(joint.reference_angle)
             case joints.Wheel(spring=Spring() as spring):
-                axis = self._axis(joint, Vec2(0.0, 1.0))
+                axis = self._axis(joint)
                 frequency, ratio = self._tuning(spring, self._frames[0].direction(axis))
                 rest = _motor(joint.motor, "maxMotorTorque") | {
                     "localAxisA": point_record(axis),
@@ -120,11 +120,12 @@ class _Joint:
     def _angle(self, given: float | None) -> float:
         return _or(given, self._frames[1].rotation - self._frames[0].rotation)
 
-    def _axis(self, joint: joints.Prismatic | joints.Wheel, usual: Vec2) -> Vec2:
+    def _axis(self, joint: joints.Prismatic | joints.Wheel) -> Vec2:
         if joint.local_axis is not None:
             axis = checks.vec2(joint.local_axis, "local_axis")
         else:
-            axis = checks.vec2(joint.axis or usual, "axis").rotated(-self._frames[0].rotation)
+            usual: Any = joint._traits.axis
+            axis = checks.vec2(joint.axis or usual[:2], "axis").rotated(-self._frames[0].rotation)
         # Box2D's wheel joint takes the axis as it comes.
         return axis if abs(axis.length - 1) < 1e-6 else axis.normalized()
 

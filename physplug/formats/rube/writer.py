@@ -9,13 +9,13 @@ from physplug.formats.rube import records
 from physplug.formats.rube.fixtures import as_fixtures
 from physplug.formats.rube.joint_writer import joint_record
 from physplug.formats.rube.values import Record, point_record
+from physplug.geometry.mass import mass_of
+from physplug.geometry.pieces import Path, outline_of, pieces_of
+from physplug.geometry.rescaling import rescaled
 from physplug.model.actors import ACTOR_KINDS, ActorDef, ShapeDef
 from physplug.model.appearance import WHITE, Image
 from physplug.model.description import Named, Vector
 from physplug.model.joints import JointDef
-from physplug.model.mass import mass_of
-from physplug.model.pieces import Path, outline_of, pieces_of
-from physplug.model.rescaling import Rescaling
 from physplug.model.scene import Scene
 
 _NAMED = ("name", "path", "properties")
@@ -38,7 +38,7 @@ def write(scene: Scene) -> tuple[bytes, list[str]]:
     losses = Losses()
     if scene.units_per_meter != 1:
         losses.add("the units per meter (all is written in metres)", "scene")
-        scene = Rescaling(scene, 1.0).scene()
+        scene = rescaled(scene, 1.0)
     options = dict(scene.backend_options.get("box2d", {}))
     root: Record = {
         "gravity": point_record(scene.gravity),

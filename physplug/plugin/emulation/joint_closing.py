@@ -6,7 +6,7 @@ Nonlinear Gauss-Seidel: each error C is removed by a push of -C / (J M⁻¹ Jᵀ
 import cmath
 from collections.abc import Callable, Iterable
 
-from physplug.runtime.specs import BodySpec, JointSpec
+from physplug.driver.specs import BodySpec, JointSpec
 
 _Pose = tuple[tuple[float, float], float]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from physplug.runtime.specs import JointLoad
+from physplug.driver.specs import JointLoad
 
 
 def mean_loads(substeps: Iterable[Mapping[int, JointLoad]]) -> dict[int, JointLoad]:

@@ -17,8 +17,8 @@ class Tolerance(NamedTuple):
 EXACT = Tolerance(0.0, "there is nothing to approximate")
 ROUNDING = Tolerance(1e-3, "single precision, summed over the steps")
 SOLVER = Tolerance(0.01, "an iterative solver stops short of the exact impulse")
-GIVE = Tolerance(
-    0.02, "contacts and joints keep a skin, a slop or a give of up to 2 cm, or 0.02 rad"
+SOFTNESS = Tolerance(
+    0.02, "contacts and joints keep a skin, a slop or a softness of up to 2 cm, or 0.02 rad"
 )
 
 
@@ -27,12 +27,19 @@ class Case:
     """`name` is its key in `Backend.differences`, and `needs` the features that it takes."""
 
     name: str
+    """Its key in `Backend.differences`."""
     law: str
+    """What must hold, in a line."""
     dimensions: int
+    """2 or 3."""
     needs: tuple[str, ...]
+    """The features that it takes."""
     tolerance: float
+    """The error that every backend is allowed."""
     cause: str
+    """Why that much is allowed."""
     experiment: Experiment = field(repr=False)
+    """Builds the world, and takes the readings."""
 
 
 CASES: list[Case] = []

@@ -10,7 +10,7 @@ from rich.progress import track
 from rich.text import Text
 
 import physplug as pp
-from physplug.model.tables import table
+from physplug.output.tables import table
 from physplug.testing.conformance.case import Case
 from physplug.testing.conformance.runner import Result, Status, results
 

@@ -26,9 +26,13 @@ class Reading(NamedTuple):
     """One measurement. A yes-or-no question has an `error` of 0 or infinity."""
 
     what: str
+    """What was measured."""
     measured: float | bool
+    """What the backend gave."""
     expected: float | bool
+    """What the law says."""
     error: float
+    """How far off it is, on the scale of the case's tolerance."""
 
     def __str__(self) -> str:
         if isinstance(self.expected, bool):

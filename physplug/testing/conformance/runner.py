@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from typing import Literal, TypeAlias
 
 import physplug as pp
+from physplug.discovery.registry import ready_backend
+from physplug.driver.backend import Backend
 from physplug.model.errors import suggestion
-from physplug.plugins.backend import Backend
-from physplug.plugins.registry import ready_backend
 from physplug.testing.conformance.case import Case
 from physplug.testing.conformance.experiments import CASES
 from physplug.testing.conformance.rig import Reading, Rig
@@ -27,14 +27,21 @@ class Result:
     """
 
     backend: str
+    """The backend's name."""
     case: Case
+    """The case that was run."""
     status: Status
+    """How it went."""
     error: float | None = None
+    """That of the worst reading."""
     note: str = ""
+    """Why it did not simply pass."""
     readings: tuple[Reading, ...] = ()
+    """All that was measured."""
 
     @property
     def ok(self) -> bool:
+        """Whether it did not fail."""
         return self.status != "failed"
 
 

@@ -4,8 +4,8 @@ import pytest
 from pytest import approx
 
 import physplug as pp
-from physplug.model.solids import solids_of
-from physplug.model.spatial import SpatialSpace
+from physplug.geometry.solids import solids_of
+from physplug.geometry.spatial import SpatialSpace
 
 
 @pytest.mark.parametrize("kind", ["box", "hull", "cylinder", "capsule", "sphere", "plane", "mesh"])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import physplug as pp
-from physplug.testing.conformance.case import EXACT, GIVE, ROUNDING, Tolerance, case
+from physplug.testing.conformance.case import EXACT, ROUNDING, SOFTNESS, Tolerance, case
 from physplug.testing.conformance.experiments.contacts import FRICTION, slider
 from physplug.testing.conformance.experiments.drives import LIMIT
 from physplug.testing.conformance.rig import Actor, Body, G, Rig
@@ -90,7 +90,7 @@ def stalled_motor_sleeps(rig: Rig) -> None:
     rig.confirm("it sleeps there", leg.sleeping)
 
 
-@case(GIVE, "sleep revolute_joint joint_springs")
+@case(SOFTNESS, "sleep revolute_joint joint_springs")
 def target_wakes(rig: Rig) -> None:
     """A spring's new target wakes its actor."""
     rig.start(sleep=True)
@@ -115,7 +115,7 @@ def material_changed(rig: Rig) -> None:
     rig.expect("the friction", -rig.rate(lambda: box.velocity.x, 1) / G, 0.2)
 
 
-@case(GIVE, "polygons")
+@case(SOFTNESS, "polygons")
 def shapes_changed(rig: Rig) -> None:
     """An actor rests on whatever shapes it has now."""
     rig.start()
@@ -146,7 +146,7 @@ def mass_changed(rig: Rig) -> None:
     rig.expect("the angle", rig.angle(actor), 0.5)
 
 
-@case(GIVE, "polygons")
+@case(SOFTNESS, "polygons")
 def kind_changed(rig: Rig) -> None:
     """An actor falls once it is dynamic, stops once it is static, and then carries others."""
     rig.start()
@@ -200,7 +200,7 @@ def hinge_changed(rig: Rig) -> None:
     rig.expect("the speed with no motor", joint.speed, 1)
 
 
-@case(GIVE, "distance_joint rope_joint")
+@case(SOFTNESS, "distance_joint rope_joint")
 def length_changed(rig: Rig) -> None:
     """A rod or a rope can be let out and hauled in."""
     for kind in (pp.Distance, pp.Rope):

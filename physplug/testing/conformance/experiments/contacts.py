@@ -2,7 +2,7 @@
 
 import math
 
-from physplug.testing.conformance.case import GIVE, SOLVER, Tolerance, case
+from physplug.testing.conformance.case import SOFTNESS, SOLVER, Tolerance, case
 from physplug.testing.conformance.rig import Body, G, Rig
 
 HALF_A_STEP = Tolerance(0.025, "a first-order step is off by v dt / 2, which is 1.7% here")
@@ -131,7 +131,7 @@ def rebound_height(rig: Rig) -> None:
     rig.expect("the height", max(rig.trace(lambda: ball.position.y, 0.7)) - 0.2, 0.8**2 * 2)
 
 
-@case(GIVE, "polygons")
+@case(SOFTNESS, "polygons")
 def dead_landing(rig: Rig) -> None:
     """The default material does not bounce."""
     rig.start()
@@ -196,7 +196,7 @@ def glancing_collision(rig: Rig) -> None:
     rig.confirm("energy is lost", energy < 16)
 
 
-@case(GIVE, "polygons")
+@case(SOFTNESS, "polygons")
 def resting_height(rig: Rig) -> None:
     """Balls and boxes come to rest on the floor, not in it or above it."""
     rig.start()

@@ -3,7 +3,7 @@
 import math
 
 import physplug as pp
-from physplug.testing.conformance.case import GIVE, SOLVER, Tolerance, case
+from physplug.testing.conformance.case import SOFTNESS, SOLVER, Tolerance, case
 from physplug.testing.conformance.experiments.joints import LOAD
 from physplug.testing.conformance.rig import G, Rig
 
@@ -35,7 +35,7 @@ def wide_hinge_limits(rig: Rig) -> None:
     _press_against_limits(rig, (-4, 7))
 
 
-@case(GIVE, "prismatic_joint joint_limits")
+@case(SOFTNESS, "prismatic_joint joint_limits")
 def slider_limits(rig: Rig) -> None:
     """A slider stops at each limit."""
     for pull, limit in ((-G, -0.5), (G, 1.5)):
@@ -137,7 +137,7 @@ def slider_effort(rig: Rig) -> None:
     rig.expect("the reaction", joint.reaction_force.length, 0, scale=2 * G)
 
 
-@case(GIVE, "wheel_joint joint_motors")
+@case(SOFTNESS, "wheel_joint joint_motors")
 def rigid_wheel(rig: Rig) -> None:
     """A wheel without a spring stays in place, and its motor turns it."""
     rig.start((3, -G))
@@ -149,7 +149,7 @@ def rigid_wheel(rig: Rig) -> None:
     rig.expect("the angle", joint.angle, -10)
 
 
-@case(GIVE, "polygons wheel_joint joint_motors joint_springs", only=2)
+@case(SOFTNESS, "polygons wheel_joint joint_motors joint_springs", only=2)
 def car(rig: Rig) -> None:
     """A car on sprung, driven wheels goes at ω r, and each spring sinks by its load over k."""
     rig.start()

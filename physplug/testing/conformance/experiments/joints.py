@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 
 import physplug as pp
-from physplug.testing.conformance.case import EXACT, GIVE, SOLVER, Tolerance, case
+from physplug.testing.conformance.case import EXACT, SOFTNESS, SOLVER, Tolerance, case
 from physplug.testing.conformance.rig import Body, G, Rig
 
 SWING = Tolerance(0.01, "a first-order step damps the swing, and a soft joint stretches")
@@ -42,7 +42,7 @@ def rod_pendulum(rig: Rig) -> None:
     swing_period(rig, bob, 2, 0.2)
 
 
-@case(GIVE, "distance_joint")
+@case(SOFTNESS, "distance_joint")
 def rod_of_no_length(rig: Rig) -> None:
     """A distance joint of length 0 is a pin."""
     rig.start()
@@ -53,7 +53,7 @@ def rod_of_no_length(rig: Rig) -> None:
     rig.confirm("the bob swings", bob.position.x < 0.5)
 
 
-@case(GIVE, "rope_joint")
+@case(SOFTNESS, "rope_joint")
 def rope(rig: Rig) -> None:
     """A slack rope does nothing, and a taut one holds its length."""
     rig.start()
@@ -79,7 +79,7 @@ def slider_on_axis(rig: Rig) -> None:
     rig.expect("the angle", rig.angle(bead), 1)
 
 
-@case(GIVE, "weld_joint")
+@case(SOFTNESS, "weld_joint")
 def weld(rig: Rig) -> None:
     """A weld holds a cantilever as it was placed."""
     rig.start()
@@ -105,7 +105,7 @@ def welded_pair(rig: Rig) -> None:
         rig.expect("the spin", rig.spin(left), 0 if fixed else 1 / 4, scale=1 / 4)
 
 
-@case(GIVE, "revolute_joint")
+@case(SOFTNESS, "revolute_joint")
 def anchors_apart(rig: Rig) -> None:
     """Local anchors that start apart are brought together."""
     rig.start_weightless()

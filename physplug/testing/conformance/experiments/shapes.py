@@ -3,14 +3,14 @@
 import math
 
 import physplug as pp
-from physplug.testing.conformance.case import EXACT, GIVE, ROUNDING, Tolerance, case
+from physplug.testing.conformance.case import EXACT, ROUNDING, SOFTNESS, Tolerance, case
 from physplug.testing.conformance.rig import Rig
 
 # Starts that put the wall at different points of a step.
 _RUN_UPS = (2.0, 2.2, 2.45, 2.7)
 
 
-@case(GIVE, "polygons", only=2)
+@case(SOFTNESS, "polygons", only=2)
 def concave_polygon(rig: Rig) -> None:
     """A concave polygon, in either winding, keeps its hollow."""
     cup = [(-2, 0), (2, 0), (2, 2), (1, 2), (1, 1), (-1, 1), (-1, 2), (-2, 2)]
@@ -24,7 +24,7 @@ def concave_polygon(rig: Rig) -> None:
         rig.expect("the ball's height in the cup", ball.position.y - holder.position.y, 1.5, 1)
 
 
-@case(GIVE, "polygons", only=2)
+@case(SOFTNESS, "polygons", only=2)
 def many_sided_polygon(rig: Rig) -> None:
     """A polygon of 40 sides is solid all round."""
     corners = [pp.Vec2(2, 0).rotated((i + 0.5) * math.tau / 40) for i in range(40)]
@@ -38,7 +38,7 @@ def many_sided_polygon(rig: Rig) -> None:
         rig.expect(f"the ball's distance on side {side}", ball.position.length, expected, scale=1)
 
 
-@case(GIVE, "polygons capsules")
+@case(SOFTNESS, "polygons capsules")
 def capsule(rig: Rig) -> None:
     """A capsule rests at half its height when upright, and at its radius once it has toppled."""
     rig.start()
@@ -51,7 +51,7 @@ def capsule(rig: Rig) -> None:
     rig.expect("the toppled height", toppled.position.y, 0.25, scale=1)
 
 
-@case(GIVE, "polygons capsules", only=2)
+@case(SOFTNESS, "polygons capsules", only=2)
 def rounded_polygon(rig: Rig) -> None:
     """A radius rounds a box within its size, and grows a polygon all round."""
     rig.start()
@@ -64,7 +64,7 @@ def rounded_polygon(rig: Rig) -> None:
     rig.expect("the polygon's height", wedge.position.y, 0.2, scale=1)
 
 
-@case(GIVE, "polygons chains", only=2)
+@case(SOFTNESS, "polygons chains", only=2)
 def two_sided_edges(rig: Rig) -> None:
     """Segments and chains are solid from both sides."""
     edges = (pp.Segment((-5, 0), (5, 0)), pp.Chain([(-5, 0), (-1, 0), (1, 0), (5, 0)]))
@@ -80,7 +80,7 @@ def two_sided_edges(rig: Rig) -> None:
             rig.expect(f"a box {where}", box.position.y, side / 2, scale=1)
 
 
-@case(GIVE, "chains capsules", only=2)
+@case(SOFTNESS, "chains capsules", only=2)
 def thick_edges(rig: Rig) -> None:
     """Edges with a radius carry each other. Without one they pass through."""
     for radius in (0.1, 0):

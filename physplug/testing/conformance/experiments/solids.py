@@ -4,7 +4,7 @@ import math
 from itertools import product
 
 import physplug as pp
-from physplug.testing.conformance.case import EXACT, GIVE, ROUNDING, Tolerance, case
+from physplug.testing.conformance.case import EXACT, ROUNDING, SOFTNESS, Tolerance, case
 from physplug.testing.conformance.experiments.contacts import FRICTION, HALF_A_STEP, slider
 from physplug.testing.conformance.experiments.shapes import shoot
 from physplug.testing.conformance.rig import Body, G, Rig
@@ -97,7 +97,7 @@ def sliding_into_rolling(rig: Rig) -> None:
     rig.expect("the rim's speed", ball.angular_velocity.length * 0.5, 5 * 5 / 7)
 
 
-@case(GIVE, "polygons", only=3)
+@case(SOFTNESS, "polygons", only=3)
 def crossed_beams(rig: Rig) -> None:
     """Beams that cross, so that only their edges meet, lie still on each other."""
     rig.start()
@@ -110,7 +110,7 @@ def crossed_beams(rig: Rig) -> None:
     rig.expect("the top's drift", math.hypot(top.position.x, top.position.z), 0, scale=1)
 
 
-@case(GIVE, "polygons planes", only=3)
+@case(SOFTNESS, "polygons planes", only=3)
 def plane(rig: Rig) -> None:
     """A plane carries actors on the side of its normal, however far from its origin."""
     normal, along = pp.Vec3(2, 6, 3) / 7, pp.Vec3(3, -1, 0)
@@ -123,7 +123,7 @@ def plane(rig: Rig) -> None:
     rig.expect("the box's height", box.position.dot(normal), 2.5, scale=1)
 
 
-@case(GIVE, "polygons cylinders", only=3)
+@case(SOFTNESS, "polygons cylinders", only=3)
 def cylinder(rig: Rig) -> None:
     """A cylinder stands on its end, and on its side rolls downhill at 2/3 of g sin θ."""
     form = pp.Cylinder(radius=0.5, height=1.4)
@@ -142,7 +142,7 @@ def cylinder(rig: Rig) -> None:
     rig.expect("the height on its side", roller.position.y, 0.5, scale=1)
 
 
-@case(GIVE, "polygons hulls", only=3)
+@case(SOFTNESS, "polygons hulls", only=3)
 def hull(rig: Rig) -> None:
     """An octahedron falls onto a face, and hulls stack."""
     rig.start()
@@ -161,7 +161,7 @@ def hull(rig: Rig) -> None:
     rig.expect("the stack's miss", (top.position - (0.15, 2.1, 0)).length, 0, scale=2.1)
 
 
-@case(GIVE, "polygons meshes", only=3)
+@case(SOFTNESS, "polygons meshes", only=3)
 def mesh_surface(rig: Rig) -> None:
     """A mesh keeps its hollows, and is solid from both sides."""
     rig.start()
@@ -205,7 +205,7 @@ def sliding_over_mesh(rig: Rig) -> None:
     rig.expect("the spin", box.angular_velocity.length, 0, scale=5)
 
 
-@case(GIVE, "meshes", only=3)
+@case(SOFTNESS, "meshes", only=3)
 def movable_mesh(rig: Rig) -> None:
     """A movable mesh lifts what lies on it."""
     rig.start()

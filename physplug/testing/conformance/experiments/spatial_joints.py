@@ -4,7 +4,7 @@ import math
 from itertools import product
 
 import physplug as pp
-from physplug.testing.conformance.case import GIVE, SOLVER, Tolerance, case
+from physplug.testing.conformance.case import SOFTNESS, SOLVER, Tolerance, case
 from physplug.testing.conformance.experiments.drives import LIMIT
 from physplug.testing.conformance.experiments.springs import DECAY, SPRING, STEP, rings_as_set
 from physplug.testing.conformance.rig import Body, G, Rig
@@ -94,7 +94,7 @@ def tilted_hinge(rig: Rig) -> None:
     rig.expect("the axis's tilt", _tilt(door, U), 0, scale=1)
 
 
-@case(GIVE, "weld_joint prismatic_joint", only=3)
+@case(SOFTNESS, "weld_joint prismatic_joint", only=3)
 def no_twist(rig: Rig) -> None:
     """Welds and sliders give to no torque."""
     for kind, settings in ((pp.Weld, {}), (pp.Prismatic, {"axis": U})):
@@ -170,7 +170,7 @@ def universal_limits(rig: Rig) -> None:
         rig.expect("the angle", _turn_about(actor, axis), limit, scale=1)
 
 
-@case(GIVE, "wheel_joint joint_motors", only=3)
+@case(SOFTNESS, "wheel_joint joint_motors", only=3)
 def steering(rig: Rig) -> None:
     """A steered wheel spins about its turned axle."""
     rig.start_weightless()
@@ -183,7 +183,7 @@ def steering(rig: Rig) -> None:
     rig.expect("the spin's miss", (wheel.angular_velocity - axle * 3).length, 0, scale=3)
 
 
-@case(GIVE, "polygons wheel_joint joint_motors joint_springs", only=3)
+@case(SOFTNESS, "polygons wheel_joint joint_motors joint_springs", only=3)
 def four_wheeled_car(rig: Rig) -> None:
     """A car on sprung, driven wheels goes straight at ω r, and each spring sinks by its load."""
     rig.start()

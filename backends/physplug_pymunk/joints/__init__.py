@@ -1,0 +1,1 @@
+"""Joints, composed of Chipmunk's constraints and some of our own."""

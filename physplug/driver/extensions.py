@@ -1,0 +1,77 @@
+"""What a Driver may offer beyond the core, by inheriting from these too."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Generic
+
+from physplug.driver.specs import Surface, V
+
+
+class SpatialIndex(ABC, Generic[V]):
+    """Candidates for queries, which the runtime then tests exactly. Without it, it tests all.
+
+    Answers may hold too much or repeat, and must cover shapes added or moved since the last step.
+    """
+
+    @abstractmethod
+    def shapes_near_box(self, lower: V, upper: V) -> Iterable[int]:
+        """The ids of the shapes that may overlap an upright box."""
+
+    def shapes_near_ray(self, start: V, end: V) -> Iterable[int] | None:
+        """None leaves it to `shapes_near_box`."""
+        return None
+
+
+class RayCasts(ABC, Generic[V]):
+    """Exact rays, where the engine's mean the same as the runtime's."""
+
+    @abstractmethod
+    def cast_ray(
+        self, start: V, end: V, mask: int, sensors: bool, nearest: bool
+    ) -> Iterable[tuple[int, float, V]]:
+        """(shape, fraction, normal) for the hits on enabled shapes of a category in `mask`.
+
+        In any order, and a shape may repeat; with `nearest` the first hit is enough. Rays ignore
+        the skin, and miss a shape that they start in.
+        """
+
+
+class PreContact(ABC, Generic[V]):
+    """Lets the user veto or retune a contact before it is solved."""
+
+    @abstractmethod
+    def set_pre_contact(self, hook: Callable[[int, int, V, V], Surface | None] | None) -> None:
+        """Call `hook(first, second, point, normal)` for each awake contact of a hooked shape.
+
+        Call it at least once a step, on the thread that steps, and before continuous collision
+        stops a body. The answer holds until the next call; None changes nothing. A vetoed pair
+        does not touch. The hook never raises. It may read poses and velocities.
+        """
+
+    @abstractmethod
+    def hook_shape(self, shape: int, hooked: bool) -> None:
+        """Set whether the hook hears of a shape. A new shape is not hooked."""
+
+
+class Unitless:
+    """Marks an extension in which nothing has a length, so that it serves in any units."""
+
+
+class ManySteps(Unitless, ABC):
+    """Takes many steps in one call."""
+
+    @abstractmethod
+    def step_many(self, dt: float, count: int) -> None:
+        """The same as `count` steps. The runtime keeps each call short, for Ctrl-C's sake."""
+
+
+class ExactSnapshots(Unitless, ABC):
+    """Saves and loads the engine's whole state, so that a restored run goes on bit for bit."""
+
+    @abstractmethod
+    def save(self) -> bytes:
+        """All state, ids and caches included. Watched and hooked flags need not be."""
+
+    @abstractmethod
+    def load(self, saved: bytes) -> None:
+        """Replace all state. Raise `InvalidValueError`, changing nothing, if it is not ours."""

@@ -1,0 +1,1 @@
+"""Running a user's scene or function, here or in another process."""

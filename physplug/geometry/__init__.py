@@ -1,0 +1,1 @@
+"""Computing on descriptions: convex pieces, mass properties, distances and transforms."""

@@ -1,0 +1,1 @@
+"""Writing files safely, and tables and progress for a terminal."""

@@ -1,0 +1,1 @@
+"""Runs as arrays: taking, storing and measuring them."""

@@ -1,0 +1,1 @@
+"""The HTML player, and a comparison's report."""

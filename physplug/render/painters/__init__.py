@@ -1,0 +1,1 @@
+"""Marks as SVG, as a pillow image or on a pygame surface."""

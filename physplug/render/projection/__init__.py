@@ -1,0 +1,1 @@
+"""From a sketch, through a camera, to marks in pixels."""

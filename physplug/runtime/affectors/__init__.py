@@ -1,0 +1,1 @@
+"""Affectors, and the field that they add up to."""

@@ -1,0 +1,1 @@
+"""The live actors, shapes, joints and zones."""

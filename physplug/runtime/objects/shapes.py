@@ -1,0 +1,159 @@
+"""Live shapes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from physplug.api.documentation import documented
+from physplug.api.shape import Material, MovableShape, Shape
+from physplug.model.actors import ShapeDef
+from physplug.model.geometry import AnyGeometry
+from physplug.runtime.handles import ENDED, LiveNamed, definition_field, own
+from physplug.runtime.materials import LiveMaterial, create_material, named_material
+from physplug.runtime.state.records import ShapeRecord, body_spec, shape_spec
+
+
+@documented
+class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
+    __slots__ = ("_actor", "_hooked", "_material", "_watched")
+
+    _NOUN = "shape"
+    _actor: Any
+
+    filter = definition_field("filter")
+    sensor = definition_field("sensor")
+
+    def _adopt(self, record: ShapeRecord) -> None:
+        super()._adopt(record)
+        self._material: LiveMaterial | None = None
+        self._watched = self._hooked = False
+
+    def _link(self, actor: Any, material: LiveMaterial | None) -> None:
+        self._actor = actor
+        actor._shapes.append(self)
+        self._take(material)
+
+    def _take(self, material: LiveMaterial | None) -> None:
+        if self._material is not None:
+            del self._material._shapes[self]
+        self._material = material
+        if material is not None:
+            material._shapes[self] = None
+
+    @property
+    def actor(self) -> Any:
+        if not hasattr(self, "_actor"):
+            raise self._destroyed()
+        return self._actor
+
+    @property
+    def geometry(self) -> AnyGeometry:
+        return self._live().definition.geometry
+
+    @property
+    def offset(self) -> Any:
+        return self._sim.space.widened(self.geometry.offset, "offset")
+
+    @property
+    def rotation(self) -> Any:
+        return self.geometry.rotation or self._sim.space.identity
+
+    @property
+    def description(self) -> ShapeDef:
+        return self._live().definition
+
+    @property
+    def material(self) -> Material:
+        record = self._live()
+        material = self._material
+        if material is None:
+            material = create_material(self._registry, record.definition.material, record.material)
+            self._take(material)
+        return material
+
+    @material.setter
+    def material(self, material: Material) -> None:
+        shared = own(self._registry, material, LiveMaterial, "material")
+        self._change(material=shared._record.definition)
+        self._record = replace(self._record, material=shared._record.serial)
+        self._take(shared)
+
+    def _change(self, **changes: Any) -> None:
+        sim, actor, record = self._editing(), self._actor, self._record
+        old = record.definition
+        new = old.replace(**changes)
+        spec = shape_spec(sim.space, new)
+        sim.requirements.actor(actor._record.definition, [new])
+        body = None
+        if new.geometry is not old.geometry or new.material.density != old.material.density:
+            shapes = [new if s is self else s._record.definition for s in actor._shapes]
+            body = body_spec(sim.space, actor._record.definition, shapes)
+        if spec != record.spec:
+            sim.driver.update_shape(self._id, spec)
+        if body is not None:
+            try:
+                actor._take_spec(body)
+            except Exception:
+                sim.driver.update_shape(self._id, record.spec)
+                raise
+        self._record = replace(record, definition=new, spec=spec)
+        self._registry.actors_changed()
+        self._registry.contacts.refresh(self)
+
+    def destroy(self) -> None:
+        sim, actor = self._editing(), self._actor
+        rest = [shape._record.definition for shape in actor._shapes if shape is not self]
+        actor._take_spec(body_spec(sim.space, actor._record.definition, rest))
+        actor._shapes.remove(self)
+        self._end()
+
+    def _end(self) -> None:
+        sim = self._sim
+        sim.driver.remove_shape(self._id)
+        self._registry.contacts.forget(self)
+        self._registry.shapes.release(self._id)
+        self._registry.actors_changed()
+        self._take(None)
+        self._id = ENDED
+
+    def _title(self) -> str:
+        return f"{type(self._record.definition.geometry).__name__.lower()} shape"
+
+
+@documented
+class LiveMovableShape(LiveShape, MovableShape[Any, Any, Any]):
+    __slots__ = ()
+
+    geometry = definition_field("geometry")
+
+    def _place(self, field: str, value: Any) -> None:
+        self.geometry = self.geometry.replace(**{field: value})
+
+    offset: Any = vars(LiveShape)["offset"].setter(lambda self, to: self._place("offset", to))
+    rotation: Any = vars(LiveShape)["rotation"].setter(lambda self, to: self._place("rotation", to))
+
+
+def shape_class(actor_kind: str) -> type[LiveShape]:
+    return LiveShape if actor_kind == "static" else LiveMovableShape
+
+
+def add_shape(
+    actor: Any, definition: ShapeDef, spec: Any, material: LiveMaterial | None
+) -> LiveShape:
+    """Give an actor a shape that has been checked. Its mass is the caller's concern."""
+    sim = actor._sim
+    id_ = actor._registry.shapes.next_id()
+    sim.driver.add_shape(id_, actor._id, spec)
+    if material is None and definition.material.name is not None:
+        material = named_material(actor._registry, definition.material)
+    serial = actor._registry.next_serial()
+    of_material = serial if material is None else material._record.serial
+    record = ShapeRecord(serial, id_, definition, spec, actor._id, of_material)
+    shape = shape_class(actor._record.spec.kind)(actor._registry, record)
+    actor._registry.shapes.admit(shape)
+    shape._link(actor, material)
+    actor._registry.actors_changed()
+    actor._registry.contacts.refresh(shape)
+    return shape

@@ -1,0 +1,110 @@
+"""The live handles of a world by id, and all else that a handle may touch."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, Protocol, TypeVar
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from physplug.api.handle import Subscription
+from physplug.api.world import AnyWorld
+from physplug.driver.specs import Ids, Surface
+from physplug.runtime.state.columns import Columns
+from physplug.runtime.state.forces import Forces
+from physplug.runtime.state.interpolation import Interpolation
+from physplug.runtime.state.simulation import Simulation
+
+_Handle = TypeVar("_Handle")
+
+
+class Table(dict[int, _Handle], Generic[_Handle]):
+    """In creation order. The next id is the lowest free one, so a restored world picks the same."""
+
+    def __init__(self, first_id: int = 0) -> None:
+        super().__init__()
+        self._first_id = first_id
+        self._free: list[int] = []
+
+    def next_id(self) -> int:
+        return self._free[0] if self._free else self._first_id + len(self)
+
+    def admit(self, handle: _Handle) -> None:
+        """Enter a handle under `next_id()`."""
+        self[heapq.heappop(self._free) if self._free else self._first_id + len(self)] = handle
+
+    def release(self, id_: int) -> None:
+        del self[id_]
+        heapq.heappush(self._free, id_)
+
+    def reset(self, handles: Iterable[tuple[int, _Handle]]) -> None:
+        self.clear()
+        self.update(handles)
+        self._free = [i for i in range(self._first_id, max(self, default=0)) if i not in self]
+
+
+class EventSink(Protocol):
+    """What handles ask of `Events`, which is built on them."""
+
+    queue: Any
+
+    def subscribe(
+        self, kind: Any, call: Callable[[Any], object], first: Any, second: Any
+    ) -> Subscription: ...
+
+
+class ContactTracker(Protocol):
+    """What handles, handlers and avatars ask of `Contacts`, which is built on them."""
+
+    hooked: int
+
+    def refresh(self, subject: object) -> None: ...
+    def forget(self, shape: Any) -> None: ...
+    def present(self, actor: Any) -> list[Any]: ...
+    def touching(self, actor: Any) -> list[Any]: ...
+    def surface(self, first: Any, second: Any, point: Any, normal: Any) -> Surface | None: ...
+
+
+class Registry:
+    """Its tables are never replaced, so a part that needs only one can keep just that."""
+
+    events: EventSink
+    contacts: ContactTracker
+
+    def __init__(self, world: AnyWorld, sim: Simulation, actors: Table[Any]) -> None:
+        self.world, self.sim, self.actors = world, sim, actors
+        self.shapes: Table[Any] = Table()
+        self.joints: Table[Any] = Table()
+        self.zones: Table[Any] = Table()
+        self.affectors: Table[Any] = Table()
+        # A material without a name lasts as long as a shape or the program holds it.
+        self.materials: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        self.named_materials: list[Any] = []
+        self.avatars: dict[int, Any] = {}
+        self.breakable: dict[int, Any] = {}
+        self.serials = 0
+        self.forces, self.interpolation = Forces(), Interpolation(sim)
+        self.rows_by_kinds: dict[tuple[str, ...], tuple[int, Any, Ids]] = {}
+        self._columns: Columns | None = None
+        self._roster: tuple[tuple[Any, ...], Ids] | None = None
+
+    def next_serial(self) -> int:
+        self.serials += 1
+        return self.serials - 1
+
+    def actors_changed(self) -> None:
+        self._roster = self._columns = None
+        self.rows_by_kinds.clear()
+
+    def roster(self) -> tuple[tuple[Any, ...], Ids]:
+        """All actors, and their ids."""
+        if self._roster is None:
+            self._roster = tuple(self.actors.values()), np.fromiter(self.actors, np.int32)
+        return self._roster
+
+    def columns(self) -> Columns:
+        if self._columns is None:
+            self._columns = Columns(self.sim.space, self.actors.values())
+        return self._columns

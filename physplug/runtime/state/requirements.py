@@ -1,0 +1,147 @@
+"""The features that each object needs, and the refusal of those that a backend lacks."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from physplug.discovery.registry import declared_backends
+from physplug.driver.backend import FEATURES, Backend
+from physplug.model.actors import ActorDef, ShapeDef
+from physplug.model.errors import UnsupportedFeatureError, warn
+from physplug.model.joints import AnyJoint, Mouse
+from physplug.model.materials import DEFAULT_FILTER, MaterialDef
+from physplug.model.scene import Scene
+from physplug.runtime.state.records import label
+
+_GEOMETRY_FEATURES = {
+    "box": "polygons",
+    "polygon": "polygons",
+    "capsule": "capsules",
+    "segment": "chains",
+    "chain": "chains",
+    "cylinder": "cylinders",
+    "hull": "hulls",
+    "plane": "planes",
+    "mesh": "meshes",
+}
+_OF_ACTORS = {
+    *_GEOMETRY_FEATURES.values(),
+    *("sensors", "filters", "friction_mixing", "restitution_mixing", "damping", "gravity_scale"),
+    *("bullets", "sleep", "contact_events"),
+}
+_ONLY_3D = {"cylinders", "hulls", "planes", "meshes"}
+
+
+class Requirements:
+    """Checks what goes into one world against one backend."""
+
+    def __init__(self, backend: Backend, dimensions: int) -> None:
+        self._backend, self._dimensions = backend, dimensions
+        self._first_material: MaterialDef | None = None
+        # Geometry of the other dimension is refused as bad input, before it comes to this.
+        relevant = FEATURES.keys() - (_ONLY_3D if dimensions == 2 else {"chains"})
+        self._doubtful = relevant - backend.faithful_features.get(dimensions, frozenset())
+        if dimensions not in backend.features:
+            able = [each.name for each in declared_backends() if dimensions in each.features]
+            self._refuse(f"{backend.name} cannot simulate a {dimensions}D scene.", able)
+
+    def _refuse(self, message: str, able: list[str]) -> None:
+        others = f"These can: {', '.join(able)}." if able else "No installed backend can."
+        raise UnsupportedFeatureError(f"{message} {others}")
+
+    def feature(self, feature: str, user: str | None = None) -> None:
+        """Refuse a feature that the backend lacks, and warn once of one that it approximates."""
+        if feature not in self._doubtful:
+            return
+        name, support = self._backend.name, self._backend.support(feature, self._dimensions)
+        if support.level == "approximate":
+            self._doubtful.discard(feature)
+            warn(
+                f"{name} only approximates {FEATURES[feature]}: {support.note.rstrip('.')}.",
+                feature,
+            )
+            return
+        if user and feature.endswith("_joint"):
+            what = user
+        else:
+            what = FEATURES[feature] + (f", which {user} needs" if user else "")
+        able = [b.name for b in declared_backends() if b.supports(feature, self._dimensions)]
+        self._refuse(f"{name} cannot simulate {what}.", able)
+
+    def actor(self, actor: ActorDef, shapes: Iterable[ShapeDef], index: int | None = None) -> None:
+        if not self._doubtful.isdisjoint(_OF_ACTORS):
+            for feature in self._needs_of(actor, shapes):
+                self.feature(feature, label("actor", actor.name, index))
+
+    def joint(self, joint: AnyJoint, name: str | None, index: int | None = None) -> None:
+        user = label(f"{joint.type} joint", name, index)
+        if self._dimensions == 2 and joint._traits.only_3d:
+            raise UnsupportedFeatureError(f"A 2D world cannot hold {user}; use a revolute joint.")
+        for feature in _joint_needs(joint):
+            self.feature(feature, user)
+
+    def _needs_of(self, actor: ActorDef, shapes: Iterable[ShapeDef]) -> Iterator[str]:
+        if actor.kind == "dynamic":
+            wanted = {
+                "damping": actor.linear_damping or actor.angular_damping,
+                "gravity_scale": actor.gravity_scale != 1,
+                "bullets": actor.bullet,
+                "sleep": actor.sleeping,
+            }
+            yield from (feature for feature, needed in wanted.items() if needed)
+        if actor.triggers:
+            yield "contact_events"
+        for shape in shapes:
+            geometry, material = shape.geometry, shape.material
+            if feature := _GEOMETRY_FEATURES.get(str(geometry.__struct_config__.tag)):
+                yield "hulls" if getattr(geometry, "convex", None) else feature
+                if getattr(geometry, "radius", 0) and feature != "cylinders":
+                    yield "capsules"
+            if shape.filter != DEFAULT_FILTER:
+                yield "filters"
+            if shape.sensor:
+                yield "sensors"
+                continue
+            first = self._first_material = self._first_material or material
+            if material.friction != first.friction:
+                yield "friction_mixing"
+            if material.restitution != first.restitution:
+                yield "restitution_mixing"
+
+
+def _joint_needs(joint: Any) -> Iterator[str]:
+    yield f"{joint.type}_joint"
+    limits = getattr(joint, "limits", None) and joint.limits_enabled
+    if limits or getattr(joint, "second_limits", None) or getattr(joint, "swing_limit", None):
+        yield "joint_limits"
+    if getattr(joint, "motor", None) and joint.motor.enabled:
+        yield "joint_motors"
+    if joint.break_force or joint.break_torque:
+        yield "joint_loads"
+    if not isinstance(joint, Mouse):
+        if getattr(joint, "spring", None):
+            yield "joint_springs"
+        if joint.collide:
+            yield "jointed_collision"
+
+
+def require_scene(scene: Scene[Any], backend: Backend) -> Requirements:
+    requirements = Requirements(backend, scene.dimensions)
+    for index, actor in enumerate(scene.actors):
+        requirements.actor(actor, actor.shapes, index)
+    for index, entry in enumerate(scene.joints):
+        requirements.joint(entry.joint, entry.name, index)
+    return requirements
+
+
+def refusals(scene: Scene[Any], backend: Backend | str) -> list[str]:
+    """Why a backend cannot run a scene: the first reason, or none."""
+    if isinstance(backend, str):
+        named = [each for each in declared_backends() if each.name == backend]
+        if not named:
+            return [f"The backend {backend} does not load."]
+        backend = named[0]
+    try:
+        require_scene(scene, backend)
+    except UnsupportedFeatureError as error:
+        return [str(error)]
+    return []

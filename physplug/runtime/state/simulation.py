@@ -1,0 +1,86 @@
+"""A world's engine: its driver, settings and clock, and whether it may be changed now."""
+
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+import numpy as np
+
+from physplug.driver.backend import Backend
+from physplug.driver.contract import AnyDriver
+from physplug.driver.specs import BodyStates, Ids
+from physplug.model.checks import LARGEST
+from physplug.model.errors import SimulationError, StateError
+from physplug.model.scene import Scene
+from physplug.runtime.state.clock import Clock
+from physplug.runtime.state.requirements import Requirements
+from physplug.runtime.state.scenes import space_of
+
+
+class _FailedDriver:
+    """Takes a driver's place after a blow-up, so that no other call pays for a check."""
+
+    def __init__(self, message: str) -> None:
+        self.message = message
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise SimulationError(self.message)
+
+
+class Simulation:
+    driver: AnyDriver
+    """Absent until something is loaded."""
+
+    def __init__(
+        self, backend: Backend, settings: Scene[Any], threads: int, actors: Mapping[int, Any]
+    ) -> None:
+        """`actors` serves only to name the one that blew up."""
+        self.backend, self.settings, self.threads, self._actors = backend, settings, threads, actors
+        self.requirements = Requirements(backend, settings.dimensions)
+        self.space = space_of(settings)
+        self.clock = Clock(settings.time_step)
+        self.in_engine = self.failed = False
+        self.locked = False
+        """While the engine or an affector is at work, or after a blow-up, nothing may change."""
+
+    def require_unlocked(self) -> None:
+        if self.locked:
+            self.refuse_change()
+
+    def refuse_change(self) -> NoReturn:
+        if isinstance(self.driver, _FailedDriver):
+            raise SimulationError(self.driver.message)
+        raise StateError(
+            "The world cannot change while it is being stepped, as from a pre-contact handler, "
+            "an affector or another thread. Do this from an event handler or a step hook."
+        )
+
+    def refuse_inside_engine(self) -> None:
+        """For reads that an engine cannot answer in the middle of its step."""
+        if self.in_engine:
+            raise StateError("Only poses and velocities can be read while the engine is stepping.")
+
+    def fail(self, cause: str) -> NoReturn:
+        message = (
+            f"The simulation blew up on {self.backend.name} by {self.clock.time:g} s: "
+            f"{cause.rstrip('.')}. The world is unusable until a snapshot is restored."
+        )
+        self.driver = _FailedDriver(message)  # type: ignore[assignment]
+        self.locked = self.failed = True
+        raise SimulationError(message) from None
+
+    def blew_up(self, actor: Any) -> NoReturn:
+        self.fail(f"the state of {actor._label()} is no longer finite")
+
+    def read(self, bodies: Ids) -> BodyStates:
+        """The bodies' states, known to be finite."""
+        if not len(bodies):
+            space = self.space
+            parts = (space.zero, space.identity, space.zero, space.still)
+            p, r, v, w = (np.empty((0, *np.shape(part))) for part in parts)
+            return BodyStates(p, r, v, w, np.empty(0, np.bool_))
+        states = self.driver.read_bodies(bodies)
+        for column in states[:4]:
+            if not -LARGEST < column.min() <= column.max() < LARGEST:
+                sane = (np.abs(column) < LARGEST).reshape(len(bodies), -1).all(axis=1)
+                self.blew_up(self._actors[int(bodies[sane.argmin()])])
+        return states
