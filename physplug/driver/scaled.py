@@ -1,8 +1,7 @@
 """A world in the user's units of length, over a driver in metres. At 1 a metre it is not used."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -23,24 +22,27 @@ from physplug.driver.specs import (
     WorldSpec,
 )
 from physplug.geometry.space import Space
-from physplug.model.joints import Traits
+from physplug.model.joints import JointType, Traits
 from physplug.model.units import times, units_of
 
 _Extension = TypeVar("_Extension")
 
 
-def scaled(record: Any, factor: float, traits: Traits | None = None, within: str = "") -> Any:
+@lru_cache(maxsize=256)
+def _factors(kind: type, factor: float, traits: Traits, within: str) -> list[tuple[str, Any]]:
+    """For each field that changes, its factor, or None if it holds a record."""
+    slides = traits.slides(within)
+    powers = {n: unit and unit.length + unit.sliding * slides for n, unit in units_of(kind).items()}
+    return [(name, power and factor**power) for name, power in powers.items() if power != 0]
+
+
+def scaled(record: Any, factor: float, traits: Traits = JointType._traits, within: str = "") -> Any:
     """A spec with its lengths multiplied. `traits` are those of the joint that it is about."""
-    changes = {}
-    for name, unit in units_of(record.__class__).items():
-        if not (value := getattr(record, name)):
-            continue
-        if unit is None:
-            changes[name] = scaled(value, factor, traits, name)
-        else:
-            sliding = unit.sliding if unit.sliding and traits and traits.slides(within) else 0
-            changes[name] = times(value, factor ** (unit.length + sliding))
-    return record._replace(**changes) if hasattr(record, "_replace") else replace(record, **changes)
+    new = {}
+    for name, by in _factors(record.__class__, factor, traits, within):
+        if value := getattr(record, name):
+            new[name] = times(value, by) if by else scaled(value, factor, traits, name)
+    return record._replace(**new) if hasattr(record, "_replace") else replace(record, **new)
 
 
 def _passed(name: str) -> Any:
@@ -118,11 +120,11 @@ class ScaledDriver(AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any])
         self._joints[joint] = spec._traits
 
     def _joint(self, joint: int, spec: JointSpec[Any]) -> Any:
-        self.note_joint(joint, spec)
+        traits = self._joints[joint] = spec._traits
         if spec.geared:
             first, second = (self._joints[each].slides() for each in spec.geared)
             spec = replace(spec, ratio=spec.ratio * self._in ** (first - second))
-        return scaled(spec, self._in, spec._traits)
+        return scaled(spec, self._in, traits)
 
     def add_joint(self, joint: int, spec: JointSpec[Any]) -> None:
         self._inner.add_joint(joint, self._joint(joint, spec))

@@ -1,5 +1,7 @@
 """The records that pass between the runtime and a Driver. All are checked, and in SI units."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Generic, NamedTuple, TypeAlias

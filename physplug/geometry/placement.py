@@ -15,9 +15,10 @@ from physplug.model.description import Description, Vector
 from physplug.model.geometry import Polygon
 from physplug.model.joints import Gear, JointDef, JointType, Mouse, Traits, Z
 from physplug.model.units import Unit, times, units_of
-from physplug.model.vectors import IDENTITY, Quaternion, Vec2, Vec3
+from physplug.model.vectors import IDENTITY, ZERO, Quaternion, Vec2, Vec3
 
 _D = TypeVar("_D", bound=Description)
+_PLACES = ("point", "rotation")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +94,9 @@ class Placement:
                 part = _with_axes(part, len(self.origin))
         changes = {}
         for name, unit in units_of(part.__class__).items():
-            if (old := getattr(part, name)) is not None and (old or unit):
+            old = getattr(part, name)
+            # Of the values that are zero, only a place or a rotation can change.
+            if (old and old is not ZERO) or (old is not None and unit and unit.kind in _PLACES):
                 new = (
                     self._value(old, unit, frames, within)
                     if unit

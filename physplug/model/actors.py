@@ -1,5 +1,7 @@
 """Actors and their shapes."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeAlias
 

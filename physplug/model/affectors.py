@@ -1,5 +1,7 @@
 """The built-in affectors, and the zones that bound them."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypeAlias
 

@@ -1,5 +1,7 @@
 """How a scene is drawn. None of it changes the simulation."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
@@ -30,14 +32,14 @@ _CSS_NAMES = """
     steelblue tan teal thistle tomato turquoise violet wheat white whitesmoke yellow yellowgreen
 """
 _COLOR_NAMES = frozenset(_CSS_NAMES.split())
-_HEX_COLOR = re.compile(r"#([0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8})")
+_HEX_COLOR = "#([0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8})"
 
 WHITE = Color(255, 255, 255, 255)
 
 
 def _color(value: Any, what: str) -> str:
     color = checks.instance(value, str, what).strip().lower()
-    if color not in _COLOR_NAMES and not _HEX_COLOR.fullmatch(color):
+    if color not in _COLOR_NAMES and not re.fullmatch(_HEX_COLOR, color):
         raise InvalidValueError(
             f"{what} must be #rgb, #rrggbb, #rrggbbaa, a CSS name or none, not {value!r:.60}."
             + suggestion(color, _COLOR_NAMES)

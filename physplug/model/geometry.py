@@ -1,5 +1,7 @@
 """The forms a shape can have."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeAlias

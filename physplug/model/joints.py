@@ -4,6 +4,8 @@ Angles, travel and speeds are those of the second actor relative to the first. P
 are in world coordinates as the actors stand when the joint is made, unless their name says local.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from functools import cache

@@ -1,5 +1,7 @@
 """A whole world as data."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Generic, TypeAlias
 

@@ -5,7 +5,7 @@ Changing units, placing a group, scaling a driver and reading degrees all follow
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args, get_type_hints
 
 
 class Unit(NamedTuple):
@@ -55,18 +55,18 @@ def _parts(annotation: Any) -> Iterator[Any]:
 def units_of(record: type) -> dict[str, Unit | None]:
     """The fields that have a unit, and with None those that hold records which have some."""
     found: dict[str, Unit | None] = {}
-    for base in reversed(record.__mro__):
-        for name, annotation in getattr(base, "__annotations__", {}).items():
-            for part in _parts(annotation):
-                if isinstance(part, Unit):
-                    found[name] = part
-                elif isinstance(part, type) and units_of(part):
-                    found.setdefault(name, None)
+    for name, annotation in get_type_hints(record, include_extras=True).items():
+        for part in _parts(annotation):
+            if isinstance(part, Unit):
+                found[name] = part
+            elif isinstance(part, type) and units_of(part):
+                found.setdefault(name, None)
     return found
 
 
 def times(value: Any, factor: float) -> Any:
     """A number, a vector, a tensor or a pair of them, scaled."""
     if isinstance(value, tuple):
-        return tuple.__new__(type(value), [times(part, factor) for part in value])
+        parts = [part * factor if type(part) is float else times(part, factor) for part in value]
+        return tuple.__new__(type(value), parts)
     return value * factor

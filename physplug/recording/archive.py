@@ -1,7 +1,5 @@
 """Recordings as files: `.npz` to read back, and CSV for other tools. Both are written by frame."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json

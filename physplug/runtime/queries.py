@@ -1,7 +1,5 @@
 """Rays and overlaps: the engine names candidates, and the model's geometry decides."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

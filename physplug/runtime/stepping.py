@@ -1,6 +1,7 @@
 """The order of a step, and the three ways to ask for steps."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from operator import call
 from time import perf_counter
 
 import numpy as np
@@ -21,52 +22,46 @@ ONE_STEP = StepReport(1, 0.0)
 _NATIVE_CALL = 0.05
 
 
-Stage = Callable[[Core, float], object]
+def advance(core: Core, dt: float, framed: bool = False, do: Callable[..., object] = call) -> None:
+    """The stages of a step in order, each behind its own test for work.
 
-
-def _stages(core: Core, framed: bool) -> Iterator[Stage]:
-    """The stages of a step that have work, in order. Each is asked once those before it are done.
-
-    A generator, as a table of predicates would cost every step a call for each idle stage.
+    Not a table of predicates, which would cost every step a call for each idle stage.
     """
     events, contacts, registry = core.events, core.contacts, core.registry
-    if events.before:
-        yield lambda core, _: _call(core.events.before, core.registry.world)
-    if registry.avatars:
-        yield _steer_avatars
-    if registry.affectors or core.fields.memory:
-        yield lambda core, dt: core.fields.apply(core.registry.columns(), dt)
-    if framed:
-        yield _spend_frame_time
-    if registry.forces.added.singles or registry.forces.added.batches:
-        yield lambda core, _: core.registry.forces.apply_added(core.sim.driver)
-    yield _step_engine
-    if contacts.watched or contacts.pairs:
-        yield lambda core, _: core.contacts.collect()
-    if registry.breakable:
-        yield lambda core, _: joints.break_overloaded(core.registry)
-    if core.sim.settings.bounds:
-        yield _freeze_strays
-    if registry.zones and (events.zones_watched or events.recording):
-        yield lambda core, _: zones.report_crossings(core.registry)
-    if events.queue or contacts.hooked or contacts.hook_error:
-        yield _deliver
-    if events.after:
-        yield lambda core, _: _call(core.events.after, core.registry.world)
-
-
-def advance(core: Core, dt: float, framed: bool = False) -> None:
     core.stepping = True
     try:
-        for stage in _stages(core, framed):
-            stage(core, dt)
+        if events.before:
+            do(lambda core, _: _call(core.events.before, core.registry.world), core, dt)
+        if registry.avatars:
+            do(_steer_avatars, core, dt)
+        if registry.affectors or core.fields.memory:
+            do(lambda core, dt: core.fields.apply(core.registry.columns(), dt), core, dt)
+        if framed:
+            do(_spend_frame_time, core, dt)
+        if registry.forces.added.singles or registry.forces.added.batches:
+            do(lambda core, _: core.registry.forces.apply_added(core.sim.driver), core, dt)
+        do(_step_engine, core, dt)
+        if contacts.watched or contacts.pairs:
+            do(lambda core, _: core.contacts.collect(), core, dt)
+        if registry.breakable:
+            do(lambda core, _: joints.break_overloaded(core.registry), core, dt)
+        if core.sim.settings.bounds:
+            do(_freeze_strays, core, dt)
+        if registry.zones and (events.zones_watched or events.recording):
+            do(lambda core, _: zones.report_crossings(core.registry), core, dt)
+        if events.queue or contacts.hooked or contacts.hook_error:
+            do(_deliver, core, dt)
+        if events.after:
+            do(lambda core, _: _call(core.events.after, core.registry.world), core, dt)
     finally:
         core.stepping = False
 
 
 def is_plain(core: Core) -> bool:
     """Whether a step would do nothing but step the engine."""
-    return list(_stages(core, framed=False)) == [_step_engine]
+    due: list[object] = []
+    advance(core, 0.0, do=lambda stage, *_: due.append(stage))
+    return due == [_step_engine]
 
 
 def _steer_avatars(core: Core, dt: float) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 import runpy
 import shutil
 import zipfile
@@ -66,6 +67,18 @@ def test_a_sweep_keeps_its_results_and_does_only_what_is_missing(stored):
     with (stored / "sweep.csv").open() as table:
         falls = [float(row["fall"]) for row in csv.DictReader(table)]
     assert falls == pytest.approx([123, *(0.3 * g for g in specimens.GRAVITIES[1:])], abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:The snapshot")
+def test_a_pickled_world_keeps_its_handles_and_handlers():
+    world, ball, player, steel, *handlers = pickle.loads(
+        (HERE / "stored/1/game.pickle").read_bytes()
+    )
+    assert (world.actor("ball"), ball.user_data, ball.shapes[0].material) == (ball, player, steel)
+    for handler in handlers:
+        handler.cancel()
+    world.run(seconds=0.2)
+    assert ball.velocity.y == pytest.approx(-10 * 0.3, abs=1e-3)
 
 
 def newer_scene(folder):

@@ -4,8 +4,6 @@ Any backend closes them, but each to another of the many poses that fit. Program
 parts loosely, as Gymnasium's do, count on Box2D's.
 """
 
-from __future__ import annotations
-
 import cmath
 import math
 from collections.abc import Sequence

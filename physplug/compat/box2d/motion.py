@@ -1,7 +1,5 @@
 """What Box2D does to every moving body in a step and we do not: count its turns, cap its speed."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 

@@ -4,8 +4,6 @@ A shape's surface, as edges or triangles, is clipped to the fluid. The integrals
 so that the cut itself adds nothing, and need not be found.
 """
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 from typing import Any

@@ -42,7 +42,7 @@ class Readings:
 
     def angle(self, record: JointRecord) -> float:
         spec = record.spec
-        if self._sim.space.dimensions in spec._traits.counted_in:
+        if self._sim.space.dimensions in record.definition.joint._traits.counted_in:
             turned = self._sim.driver.joint_angle(record.id)
             if not math.isfinite(turned):
                 self.anchors(spec)

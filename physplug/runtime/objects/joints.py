@@ -183,7 +183,8 @@ class LiveJoint(LiveNamed[JointRecord], Joint[Any, Any, Any]):
 
     @property
     def position(self) -> float:
-        return self.angle if self._record.spec._traits.position == "angle" else self.travel
+        turns = self._record.definition.joint._traits.position == "angle"
+        return self.angle if turns else self.travel
 
     @property
     def speed(self) -> float:

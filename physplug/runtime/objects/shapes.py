@@ -155,5 +155,5 @@ def add_shape(
     actor._registry.shapes.admit(shape)
     shape._link(actor, material)
     actor._registry.actors_changed()
-    actor._registry.contacts.refresh(shape)
+    actor._registry.contacts.refresh_shape(shape)
     return shape

@@ -1,7 +1,5 @@
 """What does not change about the moving actors from step to step, as arrays."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterable
 from functools import cached_property, reduce

@@ -1,7 +1,5 @@
 """Poses for drawing: between the last two fixed steps, by the share of a step that is owed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -80,7 +80,7 @@ class Simulation:
             return BodyStates(p, r, v, w, np.empty(0, np.bool_))
         states = self.driver.read_bodies(bodies)
         for column in states[:4]:
-            if not -LARGEST < column.min() <= column.max() < LARGEST:
+            if not np.abs(column).max() < LARGEST:
                 sane = (np.abs(column) < LARGEST).reshape(len(bodies), -1).all(axis=1)
                 self.blew_up(self._actors[int(bodies[sane.argmin()])])
         return states
