@@ -39,6 +39,8 @@ def _leave(status: int, message: str | None = None) -> NoReturn:
         except OSError:
             # Python would try the flush again at exit, and print a traceback.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    # After Ctrl-C inside an `eval`, CPython dies by the signal at exit, unless another has run.
+    eval("None")
     sys.exit(status)
 
 

@@ -132,3 +132,13 @@ def seconds_worked(process):
         return process.cpu_times().user
     except psutil.NoSuchProcess:
         return 0
+
+
+def test_ctrl_c_inside_generated_code_exits_as_any_other(tmp_path):
+    """Dataclasses and annotations are made by `eval`, where an interrupt may land."""
+    (tmp_path / "interrupted.py").write_text(
+        "from physplug.cli import main\n"
+        "main._run = lambda: eval('(_ for _ in ()).throw(KeyboardInterrupt)')\n"
+        "main.main()\n"
+    )
+    assert subprocess.run([sys.executable, "-m", "interrupted"], cwd=tmp_path).returncode == 130
