@@ -59,16 +59,28 @@ def _bind(library: ctypes.CDLL) -> None:
 
 
 def version() -> str:
-    """ODE has no call for its version, so this is what the files beside the library say."""
+    """ODE has no call for its version, so this is what was installed with the loaded file."""
     library = load()
     single = library.dCheckConfiguration(b"ODE_single_precision")
-    precision = "single precision" if single else "double precision"
-    for header in _version_headers(Path(library._name)):
-        if header.is_file() and (found := re.search(r'"(\d[\d.]+)"', header.read_text())):
-            return f"{found[1]}, {precision}"
-    return f"libode, {precision}"
+    return f"{version_of(_file_of(library))}, {'single' if single else 'double'} precision"
 
 
-def _version_headers(library: Path) -> list[Path]:
-    prefixes = library.parents[:3] if library.is_absolute() else [Path("/usr")]
-    return [prefix / "include/ode/version.h" for prefix in prefixes]
+def version_of(file: Path) -> str:
+    """By its pkg-config file, and else its own name, which has the version of its interface."""
+    folder = file.parent.with_name("lib") if file.suffix == ".dll" else file.parent
+    try:
+        found = re.search(rb"^Version: *([\d.]+)", (folder / "pkgconfig/ode.pc").read_bytes(), re.M)
+    except OSError:
+        found = None
+    return found[1].decode() if found else file.name
+
+
+def _file_of(library: ctypes.CDLL) -> Path:
+    """The loader finds a bare name by rules of its own, so it is asked where that led."""
+    name = library._name
+    if sys.platform != "win32":
+        info = (ctypes.c_char_p * 4)()  # a Dl_info, which starts with the file's name
+        address = ctypes.cast(library.dCheckConfiguration, ctypes.c_void_p)
+        if ctypes.CDLL(None).dladdr(address, info):
+            name = os.fsdecode(info[0] or name)
+    return Path(name).resolve()

@@ -102,3 +102,17 @@ def test_a_bad_number_inside_odes_step_spares_the_process_and_other_worlds(make_
     ball = other.create_dynamic_actor(pp.Circle(radius=0.5))
     other.run(seconds=1)
     assert ball.velocity.y == approx(-10, rel=1e-4)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs LD_LIBRARY_PATH")
+def test_the_version_is_that_of_the_file_that_was_loaded(tmp_path):
+    copy = tmp_path / "libode.so.8.9.9"
+    copy.write_bytes(library._file_of(library.load()).read_bytes())
+    (tmp_path / "libode.so.8").symlink_to(copy)
+    assert library.version_of(copy) == copy.name
+    (tmp_path / "pkgconfig").mkdir()
+    (tmp_path / "pkgconfig/ode.pc").write_text("Name: ode\nVersion: 0.16.99\n")
+    variables = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path), library.VARIABLE: "libode.so.8"}
+    code = "from physplug_ode import library; print(library.version())"
+    version = subprocess.check_output([sys.executable, "-c", code], env=variables, text=True)
+    assert version.startswith("0.16.99, ")
