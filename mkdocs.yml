@@ -35,6 +35,7 @@ nav:
   - Files:
       - The scene format: scene-format.md
       - R.U.B.E and Physix: other-formats.md
+      - Files and limits: files.md
   - Studies:
       - Comparing engines: comparing.md
       - Testing across engines: testing.md

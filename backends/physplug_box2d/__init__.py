@@ -56,7 +56,7 @@ def physplug_backends() -> list[Backend]:
             description="Box2D 2.3, through pybox2d",
             features={2: _FEATURES},
             engine_version=_engine_version,
-            install="pip install Box2D (it has no wheels for Python 3.14 and later)",
+            install="pip install Box2D (it has no wheels from Python 3.14, or for Arm Linux)",
             create_driver=_create_driver,
             options=_OPTIONS,
             differences=_DIFFERENCES,

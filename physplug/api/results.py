@@ -80,7 +80,7 @@ class Snapshot(ABC):
 
     @abstractmethod
     def to_bytes(self) -> bytes:
-        """What `save` writes. `load_snapshot` reads it."""
+        """What `save` writes, with paths from the working directory. `load_snapshot` reads it."""
 
     @abstractmethod
     def save(self, path: str | os.PathLike[str]) -> None:

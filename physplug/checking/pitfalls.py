@@ -1,13 +1,15 @@
 """What is valid in a scene but usually goes wrong. The limits here are in metres."""
 
 import math
-import os
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from physplug.checking.overlaps import deep_overlaps
+from physplug.checking.slips import SLIPS, called
 from physplug.driver.specs import GROUND, JointSpec
+from physplug.formats.images import problems_with_images
 from physplug.model.actors import ActorDef
 from physplug.model.scene import Scene
 from physplug.runtime.state.scenes import contents_of, space_of
@@ -25,14 +27,16 @@ _MOST_OF_A_KIND = 5
 def pitfalls(scene: Scene) -> list[str]:
     """Raises what making a world of the scene would raise on any backend."""
     survey, found = _Survey(scene), []
-    for find in (
+    finders: list[Callable[[], Iterator[str]]] = [
         survey.pixels,
         survey.overlaps,
         survey.mass_ratios,
         survey.stretched_joints,
         survey.strays,
         survey.missing_images,
-    ):
+        *(partial(slip, scene) for slip in SLIPS),
+    ]
+    for find in finders:
         some = list(find())
         found += some[:_MOST_OF_A_KIND]
         if len(some) > _MOST_OF_A_KIND:
@@ -61,7 +65,7 @@ class _Survey:
         return float(min(max(axis) - min(axis) for axis in zip(*corners, strict=True)))
 
     def _actor(self, index: int) -> str:
-        return _called("actor", index, self._scene.actors[index].name)
+        return called("actor", index, self._scene.actors[index].name)
 
     def _metres(self, length: float) -> float:
         return length / self._scene.units_per_meter
@@ -105,7 +109,7 @@ class _Survey:
         for index, record in enumerate(self._contents.joints):
             stretch = self._metres(self._stretch(record.spec))
             if stretch > _STRETCH:
-                name = _called(f"{record.spec.type} joint", index, record.definition.name)
+                name = called(f"{record.spec.type} joint", index, record.definition.name)
                 yield f"{name} is stretched by {stretch:.3g} m at the start, and will snap shut."
 
     def _stretch(self, joint: JointSpec[Any]) -> Any:
@@ -139,12 +143,4 @@ class _Survey:
                 yield f"{self._actor(index)} starts outside the bounds, and will be frozen."
 
     def missing_images(self) -> Iterator[str]:
-        folder, files = self._scene.folder or "", {image.file for image in self._scene.images}
-        missing = sorted(file for file in files if not os.path.isfile(os.path.join(folder, file)))
-        if missing:
-            more = f" and {len(missing) - 1:,} more" * (len(missing) > 1)
-            yield f"no file was found for the image {missing[0]!r}{more}."
-
-
-def _called(noun: str, index: int, name: str | None) -> str:
-    return f"{noun} {index}" + (f" ({name!r})" if name else "")
+        return problems_with_images(self._scene)

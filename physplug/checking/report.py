@@ -8,9 +8,17 @@ from dataclasses import dataclass, field
 from physplug.checking.pitfalls import pitfalls
 from physplug.discovery.registry import backends
 from physplug.formats import load
-from physplug.model.errors import FileError, PhysplugError, PhysplugWarning
+from physplug.model.errors import (
+    FileError,
+    InvalidValueError,
+    PhysplugError,
+    PhysplugWarning,
+    UnsupportedFeatureError,
+)
+from physplug.model.file_names import Folders
 from physplug.model.scene import Scene
 from physplug.runtime.state.requirements import refusals
+from physplug.runtime.system import system
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,13 +51,13 @@ class Report:
         yield from (f"  warning: {warning}" for warning in self.warnings)
 
 
-def check(path: str | os.PathLike[str]) -> Report:
-    """Read a scene and look it over, without stepping it."""
+def check(path: str | os.PathLike[str], *, allow: Folders = ()) -> Report:
+    """Read a scene and look it over, without stepping it. `allow` is as for `load`."""
     name = os.fspath(path)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PhysplugWarning)
         try:
-            scene = load(path)
+            scene = load(path, allow=allow)
             found = pitfalls(scene)
         except FileError as error:
             return Report(file=name, error=str(error))
@@ -59,7 +67,10 @@ def check(path: str | os.PathLike[str]) -> Report:
     reasons = {}
     for backend in backends():
         if backend.available:
-            reasons[backend.name] = refusals(scene, backend.name)
+            reasons[backend.name] = [
+                *refusals(scene, backend.name),
+                *_bad_options(scene, backend.name),
+            ]
         else:
             remedy = f" To get it: {backend.install}" if backend.install else ""
             reasons[backend.name] = [f"{backend.problem}.{remedy}"]
@@ -69,6 +80,21 @@ def check(path: str | os.PathLike[str]) -> Report:
         warnings=[remark.removeprefix(f"{name}: ") for remark in remarks] + found,
         backends=reasons,
     )
+
+
+def _bad_options(scene: Scene, backend: str) -> list[str]:
+    """An engine judges its options when it starts, so an empty world is made with them."""
+    if not scene.backend_options.get(backend):
+        return []
+    empty: Scene = Scene(gravity=scene.gravity, backend_options=scene.backend_options)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            system(backend).create_world(empty)
+    except InvalidValueError as error:
+        return [str(error)]
+    except UnsupportedFeatureError:
+        pass  # `refusals` has said so
+    return []
 
 
 def _summary(scene: Scene) -> str:

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from physplug.cli.files import Allow
+
 
 def command(
     scenes: Annotated[
@@ -11,6 +13,7 @@ def command(
     ],
     strict: Annotated[bool, typer.Option("--strict", help="Let a warning fail the check.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list of reports.")] = False,
+    allow: Allow = None,
 ) -> None:
     """Validate scenes, say which backends can run them, and warn of what usually goes wrong."""
     import dataclasses
@@ -20,7 +23,7 @@ def command(
 
     reports = []
     for scene in scenes:
-        reports.append(report := check(scene))
+        reports.append(report := check(scene, allow=allow or ()))
         if report.error:
             typer.echo(report.error, err=True)
         elif not as_json:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from physplug.cli.files import Allow, Force, guarding
 from physplug.model.errors import FileError
 
 
@@ -40,6 +41,8 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Write a report that plays the runs.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    allow: Allow = None,
+    force: Force = False,
 ) -> None:
     """Run a scene on several engines, and tell real differences from chaos."""
     from physplug.compare import compare
@@ -47,7 +50,7 @@ def command(
 
     if html is not None and not html.parent.is_dir():
         raise FileError(f"{html}: there is no folder {html.parent} to write it in.")
-    with progress_bar("comparing") as progress:
+    with guarding(allow, html, force, ".html"), progress_bar("comparing") as progress:
         comparison = compare(
             scene,
             backends,

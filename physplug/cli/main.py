@@ -101,6 +101,8 @@ def main() -> NoReturn:
         ending = (_INTERRUPTED, None) if interruption.happened else _ending(error)
         if ending is None:
             raise
+        # A note says where the work so far was kept.
+        ending = ending[0], "\n".join(filter(None, [ending[1], *getattr(error, "__notes__", ())]))
     # All that is left is to tidy up, which a second Ctrl-C may cut short without a word.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     _leave(*ending)

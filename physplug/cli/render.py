@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from physplug.cli.files import Allow, Force, guarding
+
 
 def command(
     scene: Annotated[
@@ -51,21 +53,24 @@ def command(
     orbit: Annotated[
         float, typer.Option(metavar="DEG", help="3D: how far it circles each second.")
     ] = 0,
+    allow: Allow = None,
+    force: Force = False,
 ) -> None:
     """Draw a scene or a recording as PNG, SVG, animated GIF or an HTML player."""
     from physplug.render import save
     from physplug.render.pictures import parsed_size
 
-    save(
-        scene,
-        output,
-        backends=backends,
-        seconds=seconds,
-        size=parsed_size(size),
-        dark=dark,
-        follow=follow,
-        fps=fps,
-        azimuth=azimuth,
-        elevation=elevation,
-        orbit=orbit,
-    )
+    with guarding(allow, output, force):
+        save(
+            scene,
+            output,
+            backends=backends,
+            seconds=seconds,
+            size=parsed_size(size),
+            dark=dark,
+            follow=follow,
+            fps=fps,
+            azimuth=azimuth,
+            elevation=elevation,
+            orbit=orbit,
+        )

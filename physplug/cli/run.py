@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from physplug.cli.files import Allow, Force, guarding
+
 
 def command(
     scene: Annotated[
@@ -25,11 +27,13 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Write the trajectories, as .npz or .csv.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    allow: Allow = None,
+    force: Force = False,
 ) -> None:
     """Simulate a scene, and print where its actors end up."""
     from physplug.execution.outcome import run_scene
     from physplug.output.progress import progress_bar
 
-    with progress_bar("running", "steps") as progress:
+    with guarding(allow, record, force), progress_bar("running", "steps") as progress:
         outcome = run_scene(scene, backend, steps, seconds, threads, record, progress)
     print(json.dumps(outcome.to_data()) if as_json else outcome)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from physplug.cli.files import Allow, Force, guarding
+
 
 def command(
     scene: Annotated[
@@ -52,13 +54,19 @@ def command(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")
     ] = None,
     timeout: Annotated[float, typer.Option(help="The seconds that one run may take.")] = 600.0,
+    allow: Allow = None,
+    force: Force = False,
 ) -> None:
     """Run a scene over a grid or a sample of parameters, and tabulate what you measure."""
     from physplug.output.progress import progress_bar
     from physplug.sweep import sweep
     from physplug.sweep.grid import parsed_parameters
 
-    with progress_bar("sweeping") as progress:
+    kind = f"sweep{output.suffix.lower()}" if output else None
+    with (
+        guarding(allow, output, force, kind, any_kind=overwrite),
+        progress_bar("sweeping") as progress,
+    ):
         table = sweep(
             scene,
             parsed_parameters(vary or ()),
@@ -68,7 +76,7 @@ def command(
             samples=samples,
             seed=seed,
             output=output,
-            overwrite=overwrite,
+            overwrite=overwrite or force,
             retry=retry,
             workers=workers,
             scheduler=scheduler,

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from physplug.cli.files import Allow, guarding
+
 
 def command(
     scene: Annotated[
@@ -20,9 +22,11 @@ def command(
     ] = None,
     dark: Annotated[bool, typer.Option("--dark", help="On a dark background.")] = False,
     paused: Annotated[bool, typer.Option("--paused", help="Start paused.")] = False,
+    allow: Allow = None,
 ) -> None:
     """Run a scene in a window: drag bodies, switch engine with B, and see all keys with H."""
     from physplug.render import view
     from physplug.render.pictures import parsed_size
 
-    view(scene, backend=backend, size=parsed_size(size), dark=dark, paused=paused)
+    with guarding(allow):
+        view(scene, backend=backend, size=parsed_size(size), dark=dark, paused=paused)

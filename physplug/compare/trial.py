@@ -230,7 +230,9 @@ class _Watcher:
         if not self._samples or self._samples[-1].tick != self._steps // self._splits:
             self._sample()
         cast, samples = self._updated_cast(), self._samples
-        recording = stacked(cast.scene, self._world.backend, [each.frame for each in samples])
+        recording = stacked(
+            cast.scene, self._world.backend, [each.frame for each in samples], cast.changes
+        )
         readings = np.full((2, *recording.joints_alive.shape), np.nan)
         for row, each in enumerate(samples):
             readings[:, row, each.frame.joint_columns] = each.joint_positions, each.motor_impulses

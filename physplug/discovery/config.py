@@ -1,5 +1,6 @@
 """Which backend to use when the program names none."""
 
+import json
 import os
 import tomllib
 from pathlib import Path
@@ -32,10 +33,12 @@ def _backend_in(path: Path) -> str | None:
         # Another project's broken file, somewhere above, is not ours to complain of.
         if shared and b"physplug" not in content:
             return None
-        wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        table: Any = tomllib.loads(content.decode("utf-16" if wide else "utf-8-sig"))
+        table: Any = tomllib.loads(content.decode(json.detect_encoding(content)))
     except OSError as error:
         raise file_error(path, error) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FileError(f"{path}: line {line}: the text is not UTF-8. Save it as UTF-8.") from None
     except ValueError as error:
         raise FileError(f"{path}: {error}.") from None
     if shared or "tool" in table:

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 from physplug.formats.faults import Fault, at, located
 from physplug.formats.grid import Grid, solids_of
-from physplug.formats.limits import MAX_NESTING, MAX_OBJECTS
 from physplug.geometry.placement import Placement, as_quaternion, with_gears_corrected
 from physplug.geometry.space import Space
 from physplug.model.actors import ActorDef
@@ -23,6 +22,7 @@ from physplug.model.description import Vector
 from physplug.model.errors import InvalidValueError, suggestion
 from physplug.model.geometry import Box
 from physplug.model.joints import Gear, JointDef, Mouse
+from physplug.model.limits import MAX_COPIES, MAX_NESTING
 from physplug.model.scene import Scene
 from physplug.model.vectors import ZERO, Quaternion
 
@@ -85,18 +85,31 @@ class Group:
     scale: float = 1.0
     mirrored: bool = False
     repeats: Sequence[Repeat] = ()
+    instance: bool = False
+    """Whether its members are written in another file, which may be placed any number of times."""
     size: int = field(init=False)
+    written: int = field(init=False)
     depth: int = field(init=False)
 
     def __post_init__(self) -> None:
         copies = math.prod(repeat.copies for repeat in self.repeats)
         # A copy of nothing still takes time.
-        self.size = copies * max(sum(map(_size, self.members)), 1)
+        sizes = [max(size_of(member), 1) for member in self.members]
+        self.size = copies * max(sum(sizes), 1)
+        self.written = (
+            0
+            if self.instance
+            else min(
+                self.size,
+                sum(
+                    member.written if type(member) is Group else size
+                    for member, size in zip(self.members, sizes, strict=True)
+                ),
+            )
+        )
         self.depth = max((m.depth + 1 for m in self.members if type(m) is Group), default=0)
         refuse_nesting(self.depth)
-        if self.size > MAX_OBJECTS:
-            amount = f"{self.size:,}" if self.size < 10**18 else "countless"
-            raise Fault(f"this expands to {amount} objects, beyond the limit of {MAX_OBJECTS:,}.")
+        refuse_copies(self.size - self.written)
 
 
 Member: TypeAlias = ActorDef | JointPlan | ImagePlan | Label | Alias | Group
@@ -107,11 +120,18 @@ def refuse_nesting(depth: int) -> None:
         raise Fault(f"groups are nested beyond the limit of {MAX_NESTING} levels.")
 
 
-def _size(member: Member) -> int:
+def refuse_copies(count: int) -> None:
+    if count > MAX_COPIES:
+        amount = f"{count:,}" if count < 10**18 else "countless"
+        raise Fault(f"this makes {amount} copies of objects, beyond the limit of {MAX_COPIES:,}.")
+
+
+def size_of(member: Member) -> int:
     if isinstance(member, ActorDef):
         size = 1 + len(member.labels) + len(member.triggers)
         for shape in member.shapes:
-            size += 1 + len(getattr(shape.geometry, "vertices", ())) // 16
+            parts = (getattr(shape.geometry, field, ()) for field in ("vertices", "triangles"))
+            size += 1 + sum(map(len, parts)) // 16
         return size
     return member.size if isinstance(member, Group) else 1
 

@@ -1,18 +1,23 @@
 """Finding a scene file, telling its format by its content, and reading it."""
 
+import contextlib
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, overload
 
 from physplug.discovery.registry import plugin_formats
 from physplug.formats import text
+from physplug.formats.access import Access, admitting, note_input
 from physplug.formats.faults import Fault, Remarks
 from physplug.formats.native import reader as native
 from physplug.formats.physix import reader as physix
 from physplug.formats.rube import editor, export
+from physplug.formats.scene_format import SceneFormat
 from physplug.model.description import collector_paused
 from physplug.model.errors import FileError, InvalidValueError, PhysplugError, suggestion, warn
+from physplug.model.file_names import Folders
 from physplug.model.scene import Scene
 from physplug.model.vectors import Vec2, Vec3
 
@@ -31,27 +36,38 @@ def shipped_scenes() -> dict[str, Path]:
 
 
 @overload
-def load(path: str | os.PathLike[str], *, dimensions: Literal[2]) -> Scene[Vec2]: ...
+def load(
+    path: str | os.PathLike[str], *, dimensions: Literal[2], allow: Folders = ()
+) -> Scene[Vec2]: ...
 @overload
-def load(path: str | os.PathLike[str], *, dimensions: Literal[3]) -> Scene[Vec3]: ...
+def load(
+    path: str | os.PathLike[str], *, dimensions: Literal[3], allow: Folders = ()
+) -> Scene[Vec3]: ...
 @overload
-def load(path: str | os.PathLike[str], *, dimensions: int | None = None) -> Scene[Any]: ...
-def load(path: str | os.PathLike[str], *, dimensions: int | None = None) -> Scene[Any]:
+def load(
+    path: str | os.PathLike[str], *, dimensions: int | None = None, allow: Folders = ()
+) -> Scene[Any]: ...
+def load(
+    path: str | os.PathLike[str], *, dimensions: int | None = None, allow: Folders = ()
+) -> Scene[Any]:
     """Read a scene file of any format, or the shipped scene of that name.
 
-    With `dimensions`, a scene of the other kind is refused.
+    With `dimensions`, a scene of the other kind is refused. The files that it names must lie in its
+    own folder, its project, or the folder or folders that `allow` admits.
     """
     if not isinstance(path, str | os.PathLike):
         raise InvalidValueError(f"A scene is loaded from a path, not {path!r:.60}.")
     if dimensions not in (None, 2, 3):
         raise InvalidValueError(f"dimensions must be 2 or 3, not {dimensions!r:.60}.")
     name, remarks = os.fsdecode(path), Remarks()
-    try:
-        file = _find(name)
-        with collector_paused():
-            scene = _read(file, remarks).replace(folder=str(file.absolute().parent))
-    except (Fault, InvalidValueError) as fault:
-        raise FileError(f"{name}: {fault}") from None
+    with admitting(allow), collector_paused():
+        try:
+            file = _find(name)
+            note_input(file)
+            folder = file.absolute().parent
+            scene = Access(folder).scene(_read(file, remarks).replace(folder=str(folder)))
+        except (Fault, InvalidValueError) as fault:
+            raise FileError(f"{name}: {fault}") from None
     if dimensions not in (None, scene.dimensions):
         raise FileError(f"{name}: the scene is {scene.dimensions}D, not {dimensions}D.")
     warnings = list(remarks)
@@ -80,45 +96,74 @@ def _read(file: Path, remarks: Remarks) -> Scene:
     content = text.read_bytes(file)
     if scene := _read_by_plugin(content, file):
         return scene
-    source = text.decode(content, remarks)
+    name, data = _parsed(content, file)
     del content
+    match name:
+        case "physix":
+            return physix.read(data, remarks)
+        case "rube editor":
+            return editor.read(data, file, remarks)
+        case "rube":
+            return export.read(data, remarks)
+    return native.read(data, str(file.absolute().parent))
+
+
+def format_of(file: Path) -> str | None:
+    """The name of the format that a file is in, if it is a scene."""
+    with contextlib.suppress(Fault):
+        content = text.read_bytes(file)
+        if added := _plugin_for(content, file):
+            return added.name
+        # As we write them, so that saving over a large scene need not parse it.
+        for name, start in (("json", b'{\n  "physplug": '), ("toml", b"physplug = ")):
+            if content.startswith(start):
+                return name
+        return _parsed(content, file)[0]
+    return None
+
+
+def _parsed(content: bytes, file: Path) -> tuple[str, Any]:
+    """The format's name, and what its reader takes."""
+    # XML may declare an encoding, which is its parser's business.
+    if content.lstrip().startswith(b"<"):
+        return "physix", physix.world_element(content)
+    source = text.decode(content)
     start = _FIRST_SIGN.match(source)
     sign = start[1] if start else ""
     if not sign:
         raise Fault("the file is empty.")
     if sign == "<":
-        return physix.read(source, remarks)
+        return "physix", physix.world_element(content)
     if sign == "{":
-        data = text.parse_json(source)
+        notation, data = "json", text.parse_json(source)
     elif _TOML_KEY.search(source) or file.suffix.lower() == ".toml":
-        data = text.parse_toml(source)
+        notation, data = "toml", text.parse_toml(source)
     else:
         raise Fault(f"{_NOT_A_SCENE}: it holds no JSON object, TOML or XML.")
-    del source
-    if editor.recognizes(data):
-        return editor.read(data, file, remarks)
-    if native.recognizes(data):
-        return native.read(data, str(file.absolute().parent))
-    if export.recognizes(data):
-        return export.read(data, remarks)
+    for name, reader in (("rube editor", editor), (notation, native), ("rube", export)):
+        if reader.recognizes(data):
+            return name, data
     raise Fault(f"{_NOT_A_SCENE}: it has none of the keys physplug, actors, body and metaworld.")
 
 
 def _read_by_plugin(content: bytes, file: Path) -> Scene | None:
-    for added in plugin_formats():
-        if added.read is None or added.recognizes is None:
-            continue
+    added = _plugin_for(content, file)
+    if added is None or added.read is None:
+        return None
+    try:
+        return added.read(content, file)
+    except FileError:
+        raise
+    except (ValueError, PhysplugError) as error:
+        raise Fault(str(error)) from None
+
+
+def _plugin_for(content: bytes, file: Path) -> SceneFormat | None:
+    formats: Sequence[SceneFormat] = plugin_formats()
+    for added in formats:
         try:
-            recognized = added.recognizes(content)
+            if added.read and added.recognizes and added.recognizes(content):
+                return added
         except Exception as error:
             warn(f"The format {added.name!r} failed to examine {file}: {error!r}")
-            continue
-        if recognized:
-            try:
-                scene: Scene = added.read(content, file)
-            except FileError:
-                raise
-            except (ValueError, PhysplugError) as error:
-                raise Fault(str(error)) from None
-            return scene
     return None

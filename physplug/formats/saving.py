@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from physplug.discovery.registry import plugin_formats
+from physplug.formats.access import Access, not_admitted
 from physplug.formats.faults import one_of
+from physplug.formats.loading import format_of
 from physplug.formats.native import layout
 from physplug.formats.native.writer import to_data
 from physplug.formats.physix import writer as physix
+from physplug.formats.relocation import seen_from
 from physplug.formats.rube import writer as rube
 from physplug.formats.scene_format import SceneFormat
 from physplug.model.errors import FileError, InvalidValueError, PhysplugError, suggestion, warn
+from physplug.model.file_names import is_withheld, path_of, with_files
 from physplug.model.scene import Scene
 from physplug.output.files import replacing
 
@@ -34,12 +38,17 @@ _FORMATS = (
 
 
 def save(
-    scene_or_world: Scene | _LiveWorld, path: str | os.PathLike[str], *, format: str | None = None
+    scene_or_world: Scene | _LiveWorld,
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    force: bool = False,
 ) -> list[str]:
     """Write a scene, or a world as it stands. A failure leaves any old file as it was.
 
     `format` is `json` or `toml` (our own), `physix`, `rube` or a plugin's, and by default goes by
     the path's extension. Returns, and warns of, what the format could not hold.
+    A scene file of another format is replaced only with `force`.
     """
     if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
         raise InvalidValueError(f"A scene is saved to a path, not {path!r:.60}.")
@@ -51,8 +60,18 @@ def save(
         scene = scene_or_world.to_scene()
     else:
         raise InvalidValueError(f"Only a Scene or a world is saved, not {scene_or_world!r:.60}.")
+    if (
+        not force
+        and os.path.isfile(name)
+        and (old := format_of(Path(name))) not in (None, format_name)
+    ):
+        raise FileError(
+            f"{name}: this would replace a scene in the {old} format by one in the {format_name} "
+            "format. Choose another name, or give force=True."
+        )
+    scene, dropped = _seen_from(Path(name).absolute().parent, scene)
     try:
-        content, lost = write(_seen_from(Path(name).absolute().parent, scene))
+        content, lost = write(scene)
     except UnicodeEncodeError as error:
         text = error.object[max(error.start - 20, 0) : error.end]
         raise FileError(f"{name}: the text {text!a} is not valid Unicode.") from None
@@ -62,7 +81,15 @@ def save(
         stream.write(content)
     for loss in lost:
         warn(f"{name}: the {format_name} format cannot hold {loss}.")
+    if dropped:
+        warn(f"{name}: an image is saved without its path, as {dropped[0]}")
+        lost = [*lost, "the paths of images that were not admitted"]
     return lost
+
+
+def format_for(path: str, name: str | None) -> str:
+    """The format that `save` would write."""
+    return _writer(path, name)[0]
 
 
 def _writer(path: str, name: str | None) -> tuple[str, Callable[[Scene], tuple[bytes, list[str]]]]:
@@ -86,34 +113,16 @@ def _writer(path: str, name: str | None) -> tuple[str, Callable[[Scene], tuple[b
     return name, writers[name]
 
 
-def _seen_from(folder: Path, scene: Scene) -> Scene:
+def _seen_from(folder: Path, scene: Scene) -> tuple[Scene, list[str]]:
     """The scene with the names of its files leading to them from another folder."""
-    home = Path(scene.folder or ".").absolute()
-    if home == folder:
-        return scene
+    access, renamed, dropped = Access(folder), seen_from(folder, scene.folder), []
 
-    def moved(holder: Any) -> Any:
-        # A name that leads nowhere is left for the game to make sense of.
-        if os.path.isabs(holder.file) or not os.path.isfile(home / holder.file):
-            return holder
-        try:
-            name = os.path.relpath(os.path.realpath(home / holder.file), os.path.realpath(folder))
-        except ValueError:  # on another drive
-            name = str(home / holder.file)
-        return holder.replace(file=Path(name).as_posix())
+    def moved(holder: Any) -> str:
+        name = renamed(holder)
+        # Saved here, a picture that was not admitted would pass for the user's own.
+        if is_withheld(name) and access.admits(path_of(name, str(folder))):
+            dropped.append(not_admitted(holder.file, scene.folder))
+            return ""
+        return name
 
-    def names_file(shape: Any) -> bool:
-        return bool(getattr(shape.geometry, "file", None))
-
-    actors = [
-        actor.replace(
-            shapes=[
-                shape.replace(geometry=moved(shape.geometry)) if names_file(shape) else shape
-                for shape in actor.shapes
-            ]
-        )
-        if any(map(names_file, actor.shapes))
-        else actor
-        for actor in scene.actors
-    ]
-    return scene.replace(actors=actors, images=[moved(image) for image in scene.images])
+    return with_files(scene, moved), dropped

@@ -1,6 +1,6 @@
-"""From a file's bytes to its text, and on to JSON or TOML data, however it was saved."""
+"""From a file's bytes to its text, and on to JSON or TOML data."""
 
-import codecs
+import contextlib
 import json
 import re
 import stat
@@ -11,24 +11,26 @@ from typing import Any
 
 import msgspec
 
-from physplug.formats.faults import Fault, Remarks
-from physplug.formats.limits import MAX_FILE_BYTES
+from physplug.formats.faults import Fault, shown
+from physplug.model.limits import MAX_FILE_BYTES, MAX_NESTING
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""", re.IGNORECASE)
-_FENCE = re.compile(r"\s*```\w*")
+SAVE_AS_UTF8 = "Save the file as UTF-8, which editors offer as the encoding under Save As."
+
 _STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
-# Nobody types more than this, so above it speed counts for more than catching a repeated key.
-_TYPED_CHARACTERS = 2**20
+_KEY_PART = rf"""(?:[\w-]++|{_STRING}|'[^'\n]*+'?)"""
+_DOT = r"[ \t]*+\.[ \t]*+"
+# Below the deepest group there is still an actor, its shapes and their tables.
+_MOST_DOTS = MAX_NESTING + 8
+_UP_TO_A_DEEP_KEY = re.compile(
+    r'(?:"""(?:[^"\\]++|\\.|"(?!""))*+"{0,5}'
+    r"|'''(?:[^']++|'(?!''))*+'{0,5}"
+    rf"|(?>{_KEY_PART}(?:{_DOT}{_KEY_PART}){{0,{_MOST_DOTS}}})(?!{_DOT}{_KEY_PART})"
+    r"""|#[^\n]*+|[^\w"'#-]++)*+""",
+    re.DOTALL,
+)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -52,48 +54,22 @@ def read_bytes(path: Path) -> bytes:
     return b"".join(chunks)
 
 
-def decode(content: bytes, remarks: Remarks) -> str:
-    encoding = _stated_encoding(content)
+def decode(content: bytes) -> str:
     try:
-        text = content.decode(encoding or "utf-8")
+        text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
-        place = f"line {content.count(0x0A, 0, error.start) + 1}"
-        if encoding is not None:
-            raise Fault(f"the text is not {encoding}, as the file claims.", place) from None
-        remarks.add(place, "the text is not UTF-8, so it was read as Windows-1252.")
-        text = content.decode("cp1252", errors="replace")
-    except (LookupError, UnicodeError):
-        raise Fault(f"unknown text encoding {encoding!r}.", "line 1") from None
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.lstrip("\ufeff").rstrip("\0\x1a")
-    # Text that is pasted from a page may still be in its Markdown fence.
-    if fence := _FENCE.match(text):
-        text = "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
-    return text
-
-
-def _stated_encoding(content: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    # Every format starts in ASCII, which UTF-16 pads with zeros.
-    if content[1:4:2] == b"\0\0":
-        return "utf-16-le"
-    if content[0:4:2] == b"\0\0":
-        return "utf-16-be"
-    declared = _DECLARED.match(content)
-    name = declared[1].decode().lower() if declared else "utf"
-    # A declaration that reads as ASCII is not in UTF-16, whatever it says.
-    return None if name.startswith("utf") else name
+        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+        cause = f"the text is not {error.encoding.upper()}. {SAVE_AS_UTF8}"
+        raise Fault(cause, f"line {line}") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def parse_json(text: str) -> Any:
     """JSON, which may have comments and trailing commas."""
     try:
         try:
-            return msgspec.json.decode(text) if len(text) > _TYPED_CHARACTERS else _json(text)
-        except (json.JSONDecodeError, msgspec.DecodeError):
+            return _strict_json(text)
+        except json.JSONDecodeError:
             return _json(_TRAILING_COMMA.sub(_blanked, _COMMENT.sub(_blanked, text)))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
@@ -105,9 +81,17 @@ def parse_json(text: str) -> Any:
         raise Fault("the JSON holds a number with too many digits.") from None
 
 
+def _strict_json(text: str) -> Any:
+    """msgspec is the faster, but passes over a repeated key, which takes a colon with it."""
+    with contextlib.suppress(msgspec.DecodeError):
+        data = msgspec.json.decode(text)
+        if "\\u003" not in text and msgspec.json.encode(data).count(b":") == text.count(":"):
+            return data
+    return _json(text)
+
+
 def _json(text: str) -> Any:
-    hook = _without_repeats if len(text) <= _TYPED_CHARACTERS else None
-    data = json.loads(text, strict=False, object_pairs_hook=hook)
+    data = json.loads(text, strict=False, object_pairs_hook=_without_repeats)
     for escape in _ESCAPE.finditer(text):
         if escape[1]:
             raise json.JSONDecodeError(f"{escape[1]} is half a character", text, escape.start())
@@ -119,11 +103,12 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(table) < len(pairs):
         for key, value in pairs:
             if value is not table[key] and value != table[key]:
-                raise Fault(
-                    f"the key is given twice, as {value!r:.40} and {table[key]!r:.40}.",
-                    key,
-                )
+                raise repeated_key(key, value, table[key])
     return table
+
+
+def repeated_key(key: str, one: Any, other: Any) -> Fault:
+    return Fault(f"the key is given twice, as {shown(one)} and {shown(other)}.", key)
 
 
 def _blanked(match: re.Match[str]) -> str:
@@ -145,6 +130,11 @@ def _slip(text: str, position: int) -> str | None:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
+    # tomllib takes memory by the square of a key's parts.
+    shallow = _UP_TO_A_DEEP_KEY.match(text)
+    if shallow and shallow.end() < len(text):
+        line = text.count("\n", 0, shallow.end()) + 1
+        raise Fault(f"a key is nested beyond the limit of {MAX_NESTING} levels.", f"line {line}")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

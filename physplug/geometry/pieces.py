@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
+from physplug.geometry.decomposition import convex_parts
 from physplug.model import checks, outlines
 from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import Box, Capsule, Chain, Circle, Geometry, Polygon, Segment
@@ -80,6 +81,6 @@ def pieces_of(geometry: Geometry) -> tuple[Piece, ...]:
         case Chain():
             return (Path(vertices, radius, geometry.closed),)
         case Polygon():
-            return tuple([Convex(part, radius) for part in outlines.convex_parts(vertices)])
+            return tuple([Convex(part, radius) for part in convex_parts(vertices)])
         case _:
             return (Convex(vertices, radius),)

@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-import io
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from physplug.model.errors import (
-    BackendUnavailableError,
-    FileError,
     InvalidValueError,
-    file_error,
     warn,
 )
-from physplug.model.geometry import Mesh
 
 Floats = NDArray[np.float64]
 
 # With no more vertices than this, a hull has fewer than the 255 faces that PhysX takes.
 MAX_HULL_VERTICES = 128
-_LARGEST_FILE = 2**29
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +28,23 @@ class Triangles:
     vertices: Floats
     triangles: NDArray[np.int32]
     """Counter-clockwise from outside. None has zero area."""
-    _scaled: dict[float, Any] = field(default_factory=dict, repr=False, kw_only=True)
+    _derived: dict[object, Any] = field(default_factory=dict, repr=False, kw_only=True)
 
     @cached_property
     def corners(self) -> Floats:
         return self.vertices[self.triangles]
 
     def scaled(self, factor: float) -> Any:
-        if factor not in self._scaled:
-            self._scaled[factor] = self._with_vertices(self.vertices * factor)
-        return self._scaled[factor]
+        return self.derived(factor, lambda: self._with_vertices(self.vertices * factor))
+
+    def derived(self, key: object, make: Callable[[], Any]) -> Any:
+        """A form, or a tuple of them, that is made once and keeps this one alive."""
+        if key not in self._derived:
+            made = make()
+            for form in made if isinstance(made, tuple) else (made,):
+                form._derived["source"] = self
+            self._derived[key] = made
+        return self._derived[key]
 
     def _with_vertices(self, vertices: Floats) -> Triangles:
         return Triangles(vertices, self.triangles)
@@ -123,88 +124,3 @@ def _loop(points: Floats, members: Any, normal: Floats) -> list[int]:
     arms = points[members] - points[members].mean(axis=0)
     angles = np.arctan2(arms @ np.cross(normal, arms[0]), arms @ arms[0])
     return list(members[np.argsort(angles)].tolist())
-
-
-def forms_of(mesh: Mesh, folder: str | None) -> tuple[Triangles, ...]:
-    """A mesh's exact triangles, or the convex hulls that it asks for."""
-    if mesh.file is None:
-        exact = _given(tuple(mesh.vertices), tuple(mesh.triangles))
-    else:
-        path = Path(folder or "", mesh.file.replace("\\", "/"))
-        try:
-            status = path.stat()
-        except OSError as error:
-            raise file_error(path, error) from None
-        except ValueError:
-            raise FileError(f"{mesh.file!r} is not a file's name.") from None
-        if not path.is_file() or status.st_size > _LARGEST_FILE:
-            raise FileError(f"{path}: a mesh must be a file of at most {_LARGEST_FILE >> 20} MB.")
-        exact = _read(path.resolve(), status.st_mtime_ns, status.st_size)
-    return _forms(exact if mesh.scale == 1 else exact.scaled(mesh.scale), mesh.convex)
-
-
-@lru_cache(maxsize=64)
-def _forms(exact: Triangles, convex: str | None) -> tuple[Triangles, ...]:
-    if convex is None:
-        return (exact,)
-    if convex == "hull":
-        return (hull_of(exact.vertices),)
-    try:
-        import vhacdx
-    except ImportError:
-        raise BackendUnavailableError(
-            'Splitting a mesh into convex parts needs vhacdx: pip install "physplug[parts]"'
-        ) from None
-    if np.linalg.matrix_rank(exact.vertices - exact.vertices[0]) < 3:
-        raise InvalidValueError("A flat mesh has no convex parts.")
-    faces = np.column_stack((np.full(len(exact.triangles), 3), exact.triangles)).astype(np.uint32)
-    parts = vhacdx.compute_vhacd(
-        exact.vertices, faces.ravel(), maxConvexHulls=16, resolution=100_000, asyncACD=False
-    )
-    return tuple(hull_of(np.asarray(vertices, np.float64)) for vertices, _ in parts)
-
-
-@lru_cache(maxsize=64)
-def _given(vertices: Any, triangles: Any) -> Triangles:
-    return _welded(np.array(vertices, np.float64)[np.array(triangles)], "Mesh")
-
-
-@lru_cache(maxsize=64)
-def _read(path: Path, modified: int, size: int) -> Triangles:
-    import trimesh
-
-    kind = path.suffix.lower().lstrip(".")
-    if kind not in ("obj", "stl"):
-        raise FileError(f"{path}: a mesh file must end in .obj or .stl.")
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise file_error(path, error) from None
-    if kind == "obj":
-        wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        content = content.decode("utf-16" if wide else "utf-8-sig", "replace").encode()
-    try:
-        # From memory, so that the file cannot make trimesh open others.
-        loaded = trimesh.load(
-            io.BytesIO(content), kind, force="mesh", process=False, skip_materials=True
-        )
-        corners = np.array(loaded.triangles, np.float64).reshape(-1, 3, 3)
-    except Exception as error:
-        raise FileError(f"{path}: it is not a readable {kind.upper()} file ({error}).") from None
-    try:
-        return _welded(corners, str(path))
-    except InvalidValueError as error:
-        raise FileError(str(error)) from None
-
-
-def _welded(corners: Floats, what: str) -> Triangles:
-    """Equal vertices become one, so that an engine can tell which triangles are neighbours."""
-    if not (np.abs(corners) < 1e18).all():
-        raise InvalidValueError(f"{what}: a vertex is not finite.")
-    sides = corners[:, 1:] - corners[:, :1]
-    areas = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1)
-    corners = corners[areas > 1e-12 * (sides**2).sum(axis=(1, 2))]
-    if not len(corners):
-        raise InvalidValueError(f"{what}: it has no triangle with any area.")
-    vertices, indices = np.unique(corners.reshape(-1, 3) + 0.0, axis=0, return_inverse=True)
-    return Triangles(vertices, indices.reshape(-1, 3).astype(np.int32))

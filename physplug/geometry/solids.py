@@ -93,7 +93,7 @@ Solid: TypeAlias = (
 def solids_of(geometry: Geometry, folder: str | None = None) -> tuple[Solid, ...]:
     if not isinstance(geometry, Mesh):
         return (_solid(geometry),)
-    from physplug.geometry.polyhedra import forms_of
+    from physplug.geometry.meshes.forms import forms_of
 
     kind: Any = MeshPiece if geometry.convex is None else HullPiece
     return tuple(kind(*_placement(geometry), form) for form in forms_of(geometry, folder))

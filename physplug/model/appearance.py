@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from physplug.model import checks
 from physplug.model.description import Color, Description, Named
 from physplug.model.errors import InvalidValueError, suggestion
+from physplug.model.file_names import file_name
 from physplug.model.units import HELD_ROTATION, HeldPoint, Length, Unit
 from physplug.model.vectors import ZERO, Vec2
 
@@ -122,7 +123,7 @@ class Image(Named, frozen=True, kw_only=True):
         self._check_names()
         self._check(checks.vec2, "center")
         self._check(checks.number, "rotation", "scale", "aspect_scale", "opacity", "render_order")
-        checks.instance(self.file, str, "an image's file")
+        self._check(file_name, "file")
         checks.choice(self.filter, ("nearest", "linear"), "an image's filter")
         self._check_given(checks.integer, "actor")
         self._check(_tint, "tint")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeAlias
 
 from physplug.model import checks, outlines
 from physplug.model.description import Description, Rotation, Vector
 from physplug.model.errors import InvalidValueError
+from physplug.model.file_names import file_name
 from physplug.model.units import Length, OwnPoint, Unit
 from physplug.model.vectors import ZERO, Vec2, Vec3
 
@@ -202,7 +202,7 @@ class Mesh(Geometry, frozen=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check_given(lambda path, what: checks.instance(_text(path), str, what), "file")
+        self._check_given(file_name, "file")
         self._check(_points_in_space, "vertices")
         self._check(self._corners, "triangles")
         self._check(checks.positive, "scale")
@@ -222,10 +222,6 @@ class Mesh(Geometry, frozen=True):
             )
             for corners in checks.sequence(value, what)
         )
-
-
-def _text(path: Any) -> Any:
-    return os.fspath(path) if isinstance(path, os.PathLike) else path
 
 
 def _points_in_space(value: Any, what: str) -> tuple[Vec3, ...]:

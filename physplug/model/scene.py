@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Generic, TypeAlias
 
@@ -74,6 +75,7 @@ class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         self._check_names()
         self._check(checks.vector, "gravity")
+        self._check_given(_folder, "folder")
         self._check(checks.positive, "time_step", "units_per_meter")
         self._check(checks.non_negative, "skin")
         self._check_given(_count, "substeps", "iterations")
@@ -117,6 +119,14 @@ class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
         count = len(getattr(self, into))
         if index is not None and not 0 <= index < count:
             raise InvalidValueError(f"{place} is {index}, but the scene has {count} {into}.")
+
+
+def _folder(value: Any, what: str) -> str:
+    """Absolute, so that it leads to the same place after the working directory has changed."""
+    folder = checks.instance(
+        os.fspath(value) if isinstance(value, os.PathLike) else value, str, what
+    )
+    return folder if os.path.isabs(folder) else os.path.join(os.getcwd(), folder)
 
 
 def _count(value: Any, what: str) -> int:

@@ -4,32 +4,45 @@ import csv
 import io
 import json
 import os
-import tokenize
 import zipfile
-import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
 
-from physplug.formats.native import from_data, to_data
-from physplug.model.errors import FileError, InvalidValueError, file_error
+from physplug.formats.access import withheld_names
+from physplug.formats.native import to_data
+from physplug.formats.relocation import stored_folder
+from physplug.model.errors import FileError
+from physplug.model.file_names import with_files
 from physplug.model.scene import Scene
 from physplug.output.files import replacing
-from physplug.recording.frames import ARRAYS, Frame, distinct_names
+from physplug.recording.changes import Change
+from physplug.recording.frames import Frame, distinct_names, is_sparse
 
-_VERSION = 1
+VERSION = 2
+
 _FLAGS = ("sleeping", "alive", "joints_alive")
+_WHOLE = ("revisions", "columns", "joint_columns")
 _CSV_NUMBERS = {
     2: "x y rotation vx vy angular_velocity",
     3: "x y z qx qy qz qw vx vy vz wx wy wz",
 }
 
-Frames = Callable[[], Iterable[Frame]]
-"""Goes through the frames from the start, each time that it is called."""
-Writer = Callable[[Path, Scene[Any], str, int, Frames], None]
+
+class Run(NamedTuple):
+    """`frames` and `changes` go through them from the start, each time that they are called."""
+
+    scene: Scene[Any]
+    backend: str
+    frames: Callable[[], Iterable[Frame]]
+    changes: Callable[[], Iterable[Change]]
+
+
+Writer = Callable[[Path, Run], None]
 
 
 def writer_for(path: str | os.PathLike[str]) -> Writer:
@@ -44,13 +57,14 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if text.lstrip(" ")[:1] in tuple("=+-@\t\r\n") else text
 
 
-def _write_csv(path: Path, scene: Scene[Any], backend: str, count: int, frames: Frames) -> None:
+def _write_csv(path: Path, run: Run) -> None:
+    scene = run.scene
     names = [spreadsheet_text(name) for name in distinct_names(scene.actors, "actor")]
     with replacing(path) as stream:
         text = io.TextIOWrapper(stream, "utf-8", errors="backslashreplace", newline="")
         table = csv.writer(text)
         table.writerow(["time", "actor", *_CSV_NUMBERS[scene.dimensions].split(), "sleeping"])
-        for frame in frames():
+        for frame in run.frames():
             numbers = np.column_stack(
                 [frame.positions, frame.rotations, frame.velocities, frame.angular_velocities]
             )
@@ -61,8 +75,16 @@ def _write_csv(path: Path, scene: Scene[Any], backend: str, count: int, frames: 
         text.detach()
 
 
-def _shapes(scene: Scene[Any], frames: int) -> dict[str, tuple[int, ...]]:
-    flat = (frames, len(scene.actors))
+def shapes_of(scene: Scene[Any], frames: int, counts: Any = None) -> dict[str, tuple[int, ...]]:
+    """With `counts` of each frame's actors and joints, the arrays hold only the living."""
+    flat: tuple[int, ...]
+    who: dict[str, tuple[int, ...]]
+    if counts is None:
+        flat = (frames, len(scene.actors))
+        who = {"alive": flat, "joints_alive": (frames, len(scene.joints))}
+    else:
+        flat = (int(counts[:, 0].sum()),)
+        who = {"columns": flat, "joint_columns": (int(counts[:, 1].sum()),)}
     vectors = (*flat, scene.dimensions)
     planar = scene.dimensions == 2
     return {
@@ -72,23 +94,33 @@ def _shapes(scene: Scene[Any], frames: int) -> dict[str, tuple[int, ...]]:
         "velocities": vectors,
         "angular_velocities": flat if planar else vectors,
         "sleeping": flat,
-        "alive": flat,
-        "joints_alive": (frames, len(scene.joints)),
+        "revisions": (frames,),
+        **who,
     }
 
 
-def _dtype(array: str) -> str:
-    return "|b1" if array in _FLAGS else "<f8"
+def dtype_of(array: str) -> str:
+    return "|b1" if array in _FLAGS else "<i8" if array in _WHOLE else "<f8"
 
 
-def _write_npz(path: Path, scene: Scene[Any], backend: str, count: int, frames: Frames) -> None:
+def _write_npz(path: Path, run: Run) -> None:
+    folder, renamed = stored_folder(run.scene.folder, path.absolute().parent)
+    scene = with_files(run.scene, renamed)
+    sizes = np.array([(len(f.columns), len(f.joint_columns)) for f in run.frames()], "<i8")
+    sparse = is_sparse(scene, len(sizes), int(sizes.sum()))
     notes = {
-        "version": np.array(_VERSION),
-        "backend": np.array(backend),
+        "version": np.array(VERSION),
+        "backend": np.array(run.backend),
         "names": np.array(distinct_names(scene.actors, "actor"), dtype=str),
         "scene": np.array(json.dumps(to_data(scene)).encode()),
-        "folder": np.array(_relative_folder(scene, path)),
+        "folder": np.array(folder),
+        "withheld": np.array(withheld_names(scene), dtype=str),
+        **({"counts": sizes} if sparse else {}),
     }
+
+    def lines() -> Iterator[bytes]:
+        return (change.with_files(renamed).to_line() for change in run.changes())
+
     with (
         replacing(path) as stream,
         zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -96,77 +128,27 @@ def _write_npz(path: Path, scene: Scene[Any], backend: str, count: int, frames: 
         for name, value in notes.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, value, allow_pickle=False)
-        for name, shape in _shapes(scene, count).items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                header: Any = {"descr": _dtype(name), "fortran_order": False, "shape": shape}
-                npy.write_array_header_1_0(member, header)
-                for frame in frames():
-                    row = frame.time if name == "times" else frame.row(name, scene)
-                    member.write(np.asarray(row, _dtype(name)).tobytes())
+        for name, shape in shapes_of(scene, len(sizes), sizes if sparse else None).items():
+            with _array(archive, name, dtype_of(name), shape) as member:
+                for frame in run.frames():
+                    member.write(
+                        np.asarray(_row(frame, name, scene, sparse), dtype_of(name)).tobytes()
+                    )
+        with _array(archive, "changes", "|u1", (sum(map(len, lines())),)) as member:
+            member.writelines(lines())
 
 
-def _relative_folder(scene: Scene[Any], path: Path) -> str:
-    if scene.folder is None:
-        return ""
-    try:
-        return Path(os.path.relpath(scene.folder, path.absolute().parent)).as_posix()
-    except ValueError:  # another drive
-        return scene.folder
+@contextmanager
+def _array(
+    archive: zipfile.ZipFile, name: str, dtype: str, shape: tuple[int, ...]
+) -> Iterator[IO[bytes]]:
+    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+        header: Any = {"descr": dtype, "fortran_order": False, "shape": shape}
+        npy.write_array_header_1_0(member, header)
+        yield member
 
 
-def read_npz(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The fields of a `Recording`."""
-    name = os.fspath(path)
-    try:
-        with open(path, "rb") as stream:
-            if stream.read(2) != b"PK":
-                raise FileError(f"{name}: this is not a recording. Only .npz can be read back.")
-            stream.seek(0)
-            with np.load(stream, allow_pickle=False) as archive:
-                return _read(archive, Path(path))
-    except OSError as error:
-        raise file_error(path, error) from None
-    except InvalidValueError as error:
-        raise FileError(f"{name}: {error}") from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        ValueError,
-        TypeError,
-        RuntimeError,
-        MemoryError,
-        # numpy parses each array's header as Python.
-        SyntaxError,
-        tokenize.TokenError,
-        SystemError,  # numpy's, for text that is not Unicode
-    ) as error:
-        raise FileError(f"{name}: the recording is damaged ({error}).") from None
-
-
-def _read(archive: Any, path: Path) -> dict[str, Any]:
-    def part(name: str) -> Any:
-        if name not in archive:
-            raise InvalidValueError(f"this is not a physplug recording: it has no {name!r}.")
-        return np.asarray(archive[name])
-
-    if (version := part("version").item()) != _VERSION:
-        raise InvalidValueError(
-            f"the recording is of version {version}, and this physplug reads version {_VERSION}. "
-            "Upgrade physplug to open it."
-        )
-    folder = part("folder").item()
-    scene = from_data(json.loads(part("scene").item())).replace(
-        folder=os.path.normpath(path.absolute().parent / folder) if folder else None
-    )
-    arrays = {name: part(name) for name in ("times", *ARRAYS)}
-    for name, shape in _shapes(scene, max(arrays["times"].size, 1)).items():
-        if (arrays[name].shape, arrays[name].dtype) != (shape, _dtype(name)):
-            raise InvalidValueError(
-                f"{name} holds {arrays[name].dtype} of shape {arrays[name].shape}, "
-                f"but the scene needs {np.dtype(_dtype(name))} of shape {shape}."
-            )
-    for name, values in arrays.items():
-        if not np.isfinite(values[arrays["alive"]] if name in ARRAYS[:4] else values).all():
-            raise InvalidValueError(f"{name} holds a number that is not finite.")
-    return {"scene": scene, "backend": str(part("backend").item()), **arrays}
+def _row(frame: Frame, name: str, scene: Scene[Any], sparse: bool) -> Any:
+    if name == "times":
+        return frame.time
+    return getattr(frame, name) if sparse and name != "revisions" else frame.row(name, scene)

@@ -15,6 +15,8 @@ from physplug.api.world import AnyWorld
 from physplug.model.description import Named
 from physplug.model.joints import Gear, JointDef
 from physplug.model.scene import Scene
+from physplug.recording.changes import Change
+from physplug.recording.watch import Watch
 
 AnyActor = Actor[Any, Any, Any]
 AnyJointHandle = Joint[Any, Any, Any]
@@ -28,7 +30,11 @@ ARRAYS = (
     "sleeping",
     "alive",
     "joints_alive",
+    "revisions",
 )
+STATE = ARRAYS[:5]
+# With more cells than this, arrays that are mostly empty are kept as their living rows alone.
+_MOST_IDLE_CELLS = 1_000_000
 
 
 class Frame(NamedTuple):
@@ -42,9 +48,17 @@ class Frame(NamedTuple):
     velocities: Floats
     angular_velocities: Floats
     sleeping: Flags
+    revision: int = 0
+    """How many of the run's changes have been made."""
+
+    @property
+    def size(self) -> int:
+        return len(self.columns) + len(self.joint_columns)
 
     def row(self, array: str, scene: Scene[Any]) -> NDArray[Any]:
         """This frame's row of one of a recording's arrays."""
+        if array == "revisions":
+            return np.array(self.revision)
         if array == "joints_alive":
             count, columns, values = len(scene.joints), self.joint_columns, np.ones(1, bool)
         else:
@@ -54,6 +68,12 @@ class Frame(NamedTuple):
         row = np.full((count, *values.shape[1:]), absent, values.dtype)
         row[columns] = values
         return row
+
+
+def is_sparse(scene: Scene[Any], frames: int, rows: int) -> bool:
+    """Whether most actors and joints live briefly. `rows` counts the living of all frames."""
+    cells = frames * (len(scene.actors) + len(scene.joints))
+    return cells - rows > max(_MOST_IDLE_CELLS, 3 * rows)
 
 
 class Cast:
@@ -68,6 +88,15 @@ class Cast:
         self.joints = {joint: column for column, joint in enumerate(world.joints)}
         self._living: tuple[list[AnyActor], list[AnyJointHandle]] = ([], [])
         self._columns = self._joint_columns = np.empty(0, np.intp)
+        self._watch = Watch(world, self._start, self.actors, self.joints)
+        firsts = zip(
+            (*self.actors, *self.joints), (*self._actor_defs, *self._joint_defs), strict=True
+        )
+        for handle, description in firsts:
+            self._watch.introduce(handle, description)
+        self.changes: list[Change] = []
+        """Those since `forget_changes`."""
+        self._forgotten = 0
 
     @property
     def scene(self) -> Scene[Any]:
@@ -76,6 +105,7 @@ class Cast:
     def frame(self) -> Frame:
         state = self._world.state()
         self.update()
+        self.changes += self._watch.changes()
         return Frame(
             self._world.time,
             self._columns,
@@ -85,24 +115,31 @@ class Cast:
             state.velocities,
             state.angular_velocities,
             state.sleeping,
+            self._forgotten + len(self.changes),
         )
+
+    def forget_changes(self) -> None:
+        self._forgotten, self.changes = self._forgotten + len(self.changes), []
 
     def update(self) -> None:
         """Take in what has been created since the last call."""
         actors, joints = living = list(self._world.actors), list(self._world.joints)
         if living == self._living:
             return
-        self._living = living
+        # In such an order that Ctrl-C leaves nothing half entered.
         for actor in actors:
             if actor not in self.actors:
+                self._actor_defs[len(self.actors) :] = [actor.description]
+                self._watch.introduce(actor, self._actor_defs[-1])
                 self.actors[actor] = len(self.actors)
-                self._actor_defs.append(actor.description)
         for index, joint in enumerate(joints):
             if joint not in self.joints:
-                self._joint_defs.append(self._described(joints, index))
+                self._joint_defs[len(self.joints) :] = [self._described(joints, index)]
+                self._watch.introduce(joint, self._joint_defs[-1])
                 self.joints[joint] = len(self.joints)
         self._columns = np.array([self.actors[actor] for actor in actors], np.intp)
         self._joint_columns = np.array([self.joints[joint] for joint in joints], np.intp)
+        self._living = living
 
     def _described(self, joints: Sequence[AnyJointHandle], index: int) -> JointDef:
         joint = joints[index]
@@ -116,7 +153,12 @@ class Cast:
         else:
             ends = (joint.first, joint.second)
             first, second = (None if end is None else self.actors[end] for end in ends)
-        return JointDef(description, first, second, name=joint.name, tags=sorted(joint.tags))
+        names: Any = {
+            "name": joint.name,
+            "tags": sorted(joint.tags),
+            "properties": dict(joint.properties),
+        }
+        return JointDef(description, first, second, **names)
 
 
 def distinct_names(things: Sequence[Named], noun: str) -> list[str]:

@@ -11,6 +11,7 @@ from physplug.model.errors import NotFoundError, suggestion
 from physplug.model.scene import Scene
 from physplug.recording.frames import distinct_names
 from physplug.recording.recording import Recording
+from physplug.recording.reshaping import with_changing_shapes
 from physplug.render.projection.camera import (
     AZIMUTH,
     ELEVATION,
@@ -44,13 +45,14 @@ class Film:
 
     @classmethod
     def of_recording(cls, recording: Recording) -> Self:
-        times, scene = recording.times, recording.scene
+        times = recording.times
         lives = {}
         for index in np.flatnonzero(~recording.joints_alive.all(axis=0)).tolist():
             frames = np.flatnonzero(recording.joints_alive[:, index])
             ends = np.append(times, math.inf)
             lives[index] = (ends[frames[0]], ends[frames[-1] + 1]) if len(frames) else (0.0, 0.0)
-        poses = poses_of(recording.positions, recording.rotations, scene.zones, times - times[0])
+        scene, positions, rotations = with_changing_shapes(recording)
+        poses = poses_of(positions, rotations, scene.zones, times - times[0])
         return cls(recording.backend, scene, sketch_of(scene, lives), times, poses)
 
     def cut(self, seconds: float | None) -> Self:

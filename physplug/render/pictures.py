@@ -10,6 +10,7 @@ from pathlib import Path
 from physplug.compare.comparison import Comparison
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
+from physplug.model.limits import MAX_GIF_PIXELS, MAX_PICTURE_SIDE
 from physplug.output.files import replacing
 from physplug.recording.recording import Recording
 from physplug.render.extras import require
@@ -19,13 +20,12 @@ from physplug.render.painters.svg import svg_of
 from physplug.render.projection.compose import compose
 from physplug.render.projection.marks import Panel, Picture, Size, Text
 from physplug.render.sketch.colors import DARK, LIGHT, Theme
-from physplug.render.sources import Source, films_of, loaded, title_of
+from physplug.render.sources import Source, count_of, films_of, length_of, loaded, title_of
 
 SUFFIXES = (".png", ".svg", ".gif", ".html")
 _ANIMATION_SECONDS = 5.0
 _WIDTH, _GAP = 800, 2
-_LARGEST_SIDE = 8192
-_MOST_GIF_PIXELS = 1_500_000_000
+_WIDEST_ASPECT = 3
 
 
 def save(
@@ -66,15 +66,21 @@ def save(
     elif suffix in (".gif", ".html") and not isinstance(subject, Recording | Comparison):
         seconds = _ANIMATION_SECONDS
 
+    frames = 1
+    if suffix == ".gif":
+        frames = max(round(min(length_of(subject, seconds) * fps, 2.0**62)), 1)
+        _refuse_huge_gif(frames, pixels or _usual_size(count_of(subject, backends), _WIDEST_ASPECT))
+
     # Opened first, so that a path that cannot be written is found before a long run.
     with replacing(path) as stream:
-        films = films_of(subject, backends, seconds)
+        films = films_of(subject, backends, seconds, still=suffix in (".png", ".svg"))
         shot = Shot.of(films, follow)
         angles = [
             usual if given is None else checks.number(given, "a camera's angle")
             for usual, given in zip(shot.angles, (azimuth, elevation), strict=True)
         ]
         shot = replace(shot, angles=angles, orbit=checks.number(orbit, "orbit"))
+        pixels = pixels or _shrunk(_usual_size(len(films), shot.aspect), MAX_GIF_PIXELS / frames)
         sheet = _Sheet(films, shot, pixels, DARK if dark else LIGHT)
         title, start, end = title_of(source, films[0].scene), films[0].times[0], films[0].times[-1]
         match suffix:
@@ -89,12 +95,10 @@ def save(
             case ".gif":
                 from physplug.render.painters.raster import write_gif
 
-                count = max(round((end - start) * fps), 1)
-                _refuse_huge_gif(count, sheet.size)
                 write_gif(
                     stream,
                     lambda i: sheet.picture(start + i / fps),
-                    count,
+                    frames,
                     fps,
                     shaded=len(shot.up) == 3,
                 )
@@ -119,29 +123,38 @@ def parsed_size(text: str | None) -> Size | None:
 def checked_size(size: Sequence[int]) -> Size:
     width, height = checks.sequence(size, "size", 2)
     return (
-        checks.integer(width, "a picture's width", 16, _LARGEST_SIDE),
-        checks.integer(height, "a picture's height", 16, _LARGEST_SIDE),
+        checks.integer(width, "a picture's width", 16, MAX_PICTURE_SIDE),
+        checks.integer(height, "a picture's height", 16, MAX_PICTURE_SIDE),
     )
 
 
 def _refuse_huge_gif(count: int, size: Size) -> None:
-    if count * size[0] * size[1] > _MOST_GIF_PIXELS:
+    if count * size[0] * size[1] > MAX_GIF_PIXELS:
         raise InvalidValueError(
             f"{count:,} frames of {size[0]}x{size[1]} are too many for a GIF. "
             "Make it shorter or smaller, or write .html."
         )
 
 
+def _usual_size(count: int, aspect: float) -> Size:
+    columns = math.ceil(math.sqrt(count)) if count != 3 else 3
+    width = _WIDTH if columns < 3 else 3 * _WIDTH // 2
+    return width, round(width / columns / min(aspect, _WIDEST_ASPECT)) * math.ceil(count / columns)
+
+
+def _shrunk(size: Size, most_pixels: float) -> Size:
+    """A size that the run decides is made to fit, as it is too late to refuse it."""
+    factor = min(math.sqrt(most_pixels / (size[0] * size[1])), 1.0)
+    return int(size[0] * factor), int(size[1] * factor)
+
+
 class _Sheet:
     """Films side by side, in the grid that shows them largest."""
 
-    def __init__(self, films: Sequence[Film], shot: Shot, size: Size | None, theme: Theme) -> None:
+    def __init__(self, films: Sequence[Film], shot: Shot, size: Size, theme: Theme) -> None:
         self._films, self._shot, self._theme = films, shot, theme
         count = len(films)
-        if size is None:
-            columns = math.ceil(math.sqrt(count)) if count != 3 else 3
-            width = _WIDTH if columns < 3 else 3 * _WIDTH // 2
-            size = width, round(width / columns / min(shot.aspect, 3)) * math.ceil(count / columns)
+
         self.size = width, height = size
         self._columns = max(
             range(1, count + 1),

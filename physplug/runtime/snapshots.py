@@ -25,6 +25,8 @@ from physplug.driver.backend import Backend
 from physplug.driver.extensions import ExactSnapshots
 from physplug.model.affectors import AffectorType
 from physplug.model.errors import FileError, PhysplugError, file_error, warn
+from physplug.model.file_names import Folders, anchored, with_files
+from physplug.model.limits import MAX_FILE_BYTES
 from physplug.model.scene import Scene
 from physplug.output.files import replacing
 from physplug.runtime.core import Core
@@ -33,8 +35,7 @@ from physplug.runtime.state import scenes
 from physplug.runtime.state.records import Contents, StateRows
 
 _FORMAT = "physplug-snapshot"
-_VERSION = 1
-_LARGEST_PART = 4 * 2**30
+_VERSION = 2
 
 TABLES = ("materials", "actors", "shapes", "joints", "zones", "affectors")
 
@@ -61,6 +62,10 @@ class _Portable(_Header, forbid_unknown_fields=True):
     scene: dict[str, Any]
     ledger: scenes.Ledger
     progress: StoredProgress
+    in_file: bool = False
+    """Whether `folder` counts from the snapshot's file, and not from the working directory."""
+    withheld: list[str] = []
+    """The images that were not admitted."""
 
 
 @cache
@@ -171,20 +176,31 @@ class WorldSnapshot(Snapshot):
         }
         return self.progress.stored(ids)
 
-    def packed(self) -> bytes:
+    def packed(self, place: Path | None = None, *, in_file: bool = False) -> bytes:
+        """With paths from the folder `place`. A pickle has none, and keeps them whole."""
+        from physplug.formats.access import withheld_names
         from physplug.formats.native import to_data
+        from physplug.formats.relocation import stored_folder
 
         scene, ledger = scenes.stored_form(self.contents)
+        folder = scene.folder
+        if place is not None:
+            folder, renamed = stored_folder(folder, place)
+            scene = with_files(scene, renamed)
+        elif folder is None:
+            scene = with_files(scene, lambda holder: anchored(holder.file))
         made_by = None if self.engine is None else self.engine.made_by
         portable = _Portable(
             _FORMAT,
             _VERSION,
             self._backend,
             made_by,
-            scene.folder,
+            folder or None,
             to_data(scene),
             ledger,
             self.stored_progress(),
+            in_file,
+            withheld_names(scene),
         )
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
@@ -197,10 +213,11 @@ class WorldSnapshot(Snapshot):
 
     def to_bytes(self) -> bytes:
         warn_of_own_affectors(self.contents, "A stored snapshot")
-        return self.packed()
+        return self.packed(Path.cwd())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        content = self.to_bytes()
+        warn_of_own_affectors(self.contents, "A stored snapshot")
+        content = self.packed(Path(path).absolute().parent, in_file=True)
         with replacing(path) as stream:
             stream.write(content)
 
@@ -215,24 +232,35 @@ class WorldSnapshot(Snapshot):
 
 
 def _unpickled(packed: bytes, sources: list[Any]) -> WorldSnapshot:
-    snapshot = load_snapshot(packed)
+    snapshot = unpacked(packed)
     pairs = zip(snapshot.contents.affectors, sources, strict=True)
     snapshot.contents.affectors = [msgspec.structs.replace(r, source=s) for r, s in pairs]
     return snapshot
 
 
-def load_snapshot(source: str | os.PathLike[str] | bytes) -> WorldSnapshot:
-    """Read a snapshot from a file, or from what `Snapshot.to_bytes` gave."""
+def load_snapshot(source: str | os.PathLike[str] | bytes, *, allow: Folders = ()) -> WorldSnapshot:
+    """Read a snapshot from a file, or from what `Snapshot.to_bytes` gave.
+
+    The files that it names must lie in its own folder, its project, or the folder or folders that
+    `allow` admits. The folder of bytes is the working directory.
+    """
+    from physplug.formats.access import admitting
+
     if isinstance(source, bytes | bytearray | memoryview):
-        where, content = "The snapshot", bytes(source)
+        where, content, place = "The snapshot", bytes(source), Path.cwd()
     else:
-        where = os.fspath(source)
+        where, place = os.fspath(source), Path(source).absolute().parent
         try:
             content = Path(source).read_bytes()
         except OSError as error:
             raise file_error(source, error) from None
+    with admitting(allow):
+        return _checked(where, content, place)
+
+
+def _checked(where: str, content: bytes, place: Path) -> WorldSnapshot:
     try:
-        return _unpacked(content)
+        return unpacked(content, place)
     except PhysplugError as error:
         raise FileError(f"{where}: {error}") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
@@ -250,12 +278,14 @@ def _engine_part(made_by: str, content: bytes, text: bytes) -> EnginePart | None
     return None
 
 
-def _unpacked(content: bytes) -> WorldSnapshot:
+def unpacked(content: bytes, place: Path | None = None) -> WorldSnapshot:
+    """`place` is its folder. A pickle has none, and is trusted, as it can run code anyway."""
     from physplug.formats.native import from_data
+    from physplug.formats.relocation import Arrival
 
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if any(part.file_size > _LARGEST_PART for part in archive.infolist()):
-            raise FileError(f"a part is over the limit of {_LARGEST_PART >> 30} GB.")
+        if any(part.file_size > MAX_FILE_BYTES for part in archive.infolist()):
+            raise FileError(f"a part is over the limit of {MAX_FILE_BYTES >> 30} GiB.")
         text = archive.read("world.json")
         header = msgspec.json.decode(text, type=_Header)
         if header.format != _FORMAT:
@@ -267,7 +297,8 @@ def _unpacked(content: bytes) -> WorldSnapshot:
             )
         portable = msgspec.json.decode(text, type=_Portable)
         sealed = archive.read("engine.bin") if portable.engine else b""
-    scene = from_data(portable.scene).replace(folder=portable.folder)
+    arrival = Arrival(portable.folder, portable.withheld, place, in_file=portable.in_file)
+    scene = arrival.scene(from_data(portable.scene))
     portable.progress.check(scene.dimensions, scene.time_step)
     contents = scenes.contents_of(scene, scenes.space_of(scene), portable.ledger)
     for table in TABLES[1:]:

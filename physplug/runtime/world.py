@@ -403,7 +403,7 @@ class LiveWorld(AnyWorld):
 
 
 def _unpickled(packed: bytes, threads: int) -> LiveWorld:
-    snapshot = snapshots.load_snapshot(packed)
+    snapshot = snapshots.unpacked(packed)
     world = LiveWorld(ready_backend(snapshot.backend)[0], snapshot.contents.settings, threads)
     loading.restore(world._core, snapshot, awaiting_affectors=True)
     return world

@@ -58,7 +58,8 @@ def sweep(
     Runs go to `workers` local processes, or to the Dask `scheduler` at an address. `timeout` is
     in seconds for each run, and `progress(done, total)` is called after each.
     """
-    points = points_of(parameters, samples, seed)
+    names = backend_names(configured_backend()[0] if backends is None else backends)
+    points = points_of(parameters, samples, seed, len(names))
     for name in parameters.keys() & {*_BEFORE, *_AFTER}:
         raise InvalidValueError(f"A parameter cannot be called {name!r}, as a column is already.")
     subject, _ = resolved(scene, parameters)
@@ -66,7 +67,7 @@ def sweep(
         _try_out(subject, points)
         measures = measures or ["energy"]
     named_measures = checked_measures(measures)
-    names = backend_names(configured_backend()[0] if backends is None else backends)
+
     if workers is not None and scheduler is not None:
         raise InvalidValueError("Give workers or a scheduler: a cluster has its own workers.")
     workers = usable_cores() if workers is None else checks.integer(workers, "workers", 1, 4096)
@@ -90,6 +91,7 @@ def sweep(
                 "seconds": digest(seconds),
             }
             writer_for(output)
+
             journal = stack.enter_context(closing(Journal(Path(output), identity, overwrite)))
             done.update(journal.outcomes)
             keeper = _Keeper(journal, output, lambda: _table(runs, done, named_measures))

@@ -15,11 +15,10 @@ import numpy as np
 
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
+from physplug.model.limits import MAX_RUNS
 
 Value: TypeAlias = bool | int | float | str | tuple[float, ...] | None
 Point: TypeAlias = dict[str, Value]
-
-_MOST_POINTS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -54,19 +53,26 @@ class LogUniform(Uniform):
 Parameters: TypeAlias = Mapping[str, Uniform | Iterable[Any]]
 
 
-def points_of(parameters: Parameters, samples: int | None, seed: int) -> list[Point]:
+def points_of(
+    parameters: Parameters, samples: int | None, seed: int, backends: int = 1
+) -> list[Point]:
     """The last listed parameter changes fastest, and the samples slowest."""
     if not isinstance(parameters, Mapping) or not all(isinstance(key, str) for key in parameters):
         raise InvalidValueError("parameters must map each parameter's name to its values.")
     drawn = {name: each for name, each in parameters.items() if isinstance(each, Uniform)}
-    listed = {name: _values(name, each) for name, each in parameters.items() if name not in drawn}
+
     if drawn and samples is None:
         raise InvalidValueError(f"{next(iter(drawn))} is drawn at random: say how many samples.")
     if samples is not None and not drawn:
         raise InvalidValueError("samples needs a parameter to draw, such as Uniform(0, 1).")
     count = 1 if samples is None else checks.integer(samples, "samples", 1)
-    if (total := count * math.prod(map(len, listed.values()))) > _MOST_POINTS:
-        raise InvalidValueError(f"The sweep has {total:,} points; the most is {_MOST_POINTS:,}.")
+    total, given = count * backends, {}
+    for name in (name for name in parameters if name not in drawn):
+        given[name] = _counted(name, parameters[name], MAX_RUNS // total)
+        total *= len(given[name])
+        _refuse_runs(total)
+    _refuse_runs(total)
+    listed = {name: [_value(name, value) for value in each] for name, each in given.items()}
     # A stream for each name, so that adding a parameter leaves the others' draws as they were.
     streams = {name: random.Random(f"{checks.integer(seed, 'seed')}:{name}") for name in drawn}
     points = []
@@ -78,13 +84,21 @@ def points_of(parameters: Parameters, samples: int | None, seed: int) -> list[Po
     return points
 
 
-def _values(name: str, values: Any) -> list[Value]:
+def _refuse_runs(count: int) -> None:
+    if count > MAX_RUNS:
+        raise InvalidValueError(
+            f"The sweep has {count:,} runs or more, beyond the limit of {MAX_RUNS:,}."
+        )
+
+
+def _counted(name: str, values: Any, most: int) -> list[Any]:
+    """The values, of which no more are taken than show that there are too many."""
     if isinstance(values, str | Mapping | set | frozenset) or not isinstance(values, Iterable):
         raise InvalidValueError(f"{name} needs a list of values or a Uniform, not {values!r:.60}.")
-    checked = [_value(name, value) for value in itertools.islice(values, _MOST_POINTS + 1)]
-    if not checked:
+    taken = list(itertools.islice(values, most + 1))
+    if not taken:
         raise InvalidValueError(f"{name} has no values.")
-    return checked
+    return taken
 
 
 def _value(name: str, value: Any) -> Value:
@@ -100,6 +114,9 @@ def _value(name: str, value: Any) -> Value:
 def parsed_parameters(texts: Iterable[str]) -> dict[str, Uniform | list[Any]]:
     """From `NAME=1,2,3`, `NAME=FIRST:LAST:COUNT`, `NAME=uniform(A,B)` or `NAME=log(A,B)`."""
     parameters: dict[str, Uniform | list[Any]] = {}
+    texts = list(texts)
+    counts = (re.search(r":\s*(\d{1,18})\s*$", text) for text in texts)
+    _refuse_runs(math.prod(int(count[1]) for count in counts if count))
     for text in texts:
         name, _, values = (part.strip() for part in text.rpartition("="))
         if name in parameters:
@@ -124,7 +141,7 @@ def _parsed(text: str) -> Uniform | list[Any]:
     if ":" in text:
         first, last, count = text.split(":")
         ends = _number(first), _number(last)
-        spaced = np.linspace(*ends, checks.integer(int(count), "the count", 1, _MOST_POINTS))
+        spaced = np.linspace(*ends, checks.integer(int(count), "the count", 1, MAX_RUNS))
         if all(isinstance(end, int) for end in ends) and (spaced == spaced.round()).all():
             return [int(value) for value in spaced]
         return [float(f"{value:.12g}") for value in spaced]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copyreg
 import functools
 import hashlib
+import itertools
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -21,42 +23,77 @@ def digest(thing: object) -> str:
 
     A pickle will not do, as it also holds line numbers, paths and chance identifiers.
     """
-    return _digest(thing, {})
+    walk = _Walk()
+    return _hashed(itertools.chain(walk.parts(thing), walk.parts_of_modules()))
 
 
-def _digest(thing: object, seen: dict[int, object]) -> str:
+def _hashed(parts: Iterable[bytes]) -> str:
     total = hashlib.sha256()
-    for part in _parts(thing, seen):
+    for part in parts:
         total.update(b"%d:%b" % (len(part), part))
     return total.hexdigest()
 
 
-def _parts(thing: Any, seen: dict[int, object]) -> Iterator[bytes]:
-    if thing is None or isinstance(thing, int | float | complex | str | range | PurePath):
-        yield repr(thing).encode()
-    elif isinstance(thing, bytes):
-        yield thing
-    elif isinstance(thing, np.ndarray | np.generic):
-        yield from _parts(thing.tolist(), seen)
-    elif isinstance(thing, set | frozenset):
-        yield from sorted(_digest(each, seen).encode() for each in thing)
-    elif id(thing) in seen:
-        yield b"itself"
-    else:
-        seen[id(thing)] = thing
-        yield b"(" + type(thing).__name__.encode()
-        for each in _contents(thing):
-            yield from _parts(each, seen)
-        yield b")"
-        del seen[id(thing)]
+class _Walk:
+    def __init__(self) -> None:
+        self._seen: dict[int, object] = {}
+        self._modules: dict[str, ModuleType] = {}
+        self._words: set[str] = set()
+        """All that the code so far may ask a module for."""
+        self._once = False
+
+    def parts(self, thing: Any) -> Iterator[bytes]:
+        if thing is None or isinstance(thing, int | float | complex | str | range | PurePath):
+            if isinstance(thing, str):
+                self._words.add(thing)
+            yield repr(thing).encode()
+        elif isinstance(thing, bytes):
+            yield thing
+        elif isinstance(thing, np.ndarray | np.generic):
+            yield from self.parts(thing.tolist())
+        elif isinstance(thing, set | frozenset):
+            once, self._once = self._once, False
+            yield from sorted(_hashed(self.parts(each)).encode() for each in thing)
+            self._once = once
+        elif id(thing) in self._seen:
+            yield b"itself"
+        else:
+            self._seen[id(thing)] = thing
+            if isinstance(thing, ModuleType) and is_users(thing):
+                self._modules[thing.__name__] = thing
+            yield b"(" + type(thing).__name__.encode()
+            for each in _contents(thing):
+                yield from self.parts(each)
+            yield b")"
+            if self._once and isinstance(thing, FunctionType | type):
+                # A package's functions call each other in more ways than can be walked.
+                yield thing.__qualname__.encode()
+            else:
+                del self._seen[id(thing)]
+
+    def parts_of_modules(self) -> Iterator[bytes]:
+        """What is reached through the name of a module of the user's, as in `config.GRAVITY`."""
+        self._once, done = True, set[tuple[str, str]]()
+        while wanted := sorted(set(self._attributes()) - done):
+            done.update(wanted)
+            for module, name in wanted:
+                yield from self.parts((name, vars(self._modules[module])[name]))
+
+    def _attributes(self) -> Iterator[tuple[str, str]]:
+        any_name = not self._words.isdisjoint(("getattr", "vars", "__dict__"))
+        for home, module in self._modules.items():
+            for name in vars(module):
+                if not name.startswith("__") and (any_name or name in self._words):
+                    yield home, name
 
 
 def _contents(thing: Any) -> list[Any]:
     match thing:
         case list() | tuple():
-            return list(thing)
+            return [*thing, *_own_attributes(thing)]
+
         case Mapping():
-            return list(thing.items())
+            return [*thing.items(), *_own_attributes(thing)]
         case msgspec.Struct():
             # Defaults are left out, so that a later version's new field changes nothing.
             values = ((field, getattr(thing, field.name)) for field in _fields(type(thing)))
@@ -79,18 +116,61 @@ def _contents(thing: Any) -> list[Any]:
             return [thing.__name__]
         case FunctionType() if _is_users(thing):
             used = sorted(_names_in(thing.__code__) & thing.__globals__.keys())
-            cells = [_held(cell) for cell in thing.__closure__ or ()]
             defaults = thing.__defaults__, thing.__kwdefaults__
-            return [thing.__code__, defaults, cells, [thing.__globals__[name] for name in used]]
+            reached = [thing.__globals__[name] for name in used]
+            return [thing.__code__, defaults, _cells(thing), reached, *_own_attributes(thing)]
         case type() if _is_users(thing):
             own = vars(thing).items()
             return [
                 thing.__bases__,
-                [each for each in own if callable(each[1]) or each[0][0] != "_"],
+                [
+                    each
+                    for each in own
+                    if callable(each[1]) or not each[0].startswith(("__", "_abc_"))
+                ],
             ]
-        case FunctionType() | type():
+        case FunctionType():
+            # A library's decorator holds the user's function in its closure.
+            return [thing.__module__, thing.__qualname__, *filter(_is_plain, _cells(thing))]
+        case type():
             return [thing.__module__, thing.__qualname__]
-    return [type(thing), getattr(thing, "__dict__", None) if _is_users(type(thing)) else None]
+    if _is_users(type(thing)) and not _has_hidden_state(type(thing)):
+        return [type(thing), vars(thing)]
+    return [type(thing), _state(thing), getattr(thing, "__wrapped__", None)]
+
+
+def _has_hidden_state(kind: type) -> bool:
+    """Whether its instances hold more than their `__dict__` shows."""
+    return any("__slots__" in vars(base) or not _is_users(base) for base in kind.__mro__[:-1])
+
+
+def _state(thing: object) -> object:
+    """What a pickle would hold of it, which is what the function gets."""
+    reduce: Any = copyreg.dispatch_table.get(type(thing))
+    try:
+        reduced = reduce(thing) if reduce else thing.__reduce_ex__(4)
+    except Exception:  # such as a lock, which is made anew where its module is imported
+        return None
+    if isinstance(reduced, str):
+        return getattr(thing, "__module__", None), reduced
+    return [*reduced[:3], *(items and list(items) for items in reduced[3:5])]
+
+
+def _own_attributes(thing: object) -> list[object]:
+    attributes = (
+        getattr(thing, "__dict__", None) if _is_users(type(thing)) or callable(thing) else None
+    )
+
+    return [attributes] if attributes else []
+
+
+def _is_plain(held: object) -> bool:
+    """A library's closure also holds its caches, which differ from one process to the next."""
+    return isinstance(held, FunctionType | int | float | str | tuple | np.ndarray)
+
+
+def _cells(function: FunctionType) -> list[object]:
+    return [_held(cell) for cell in function.__closure__ or ()]
 
 
 _fields = functools.cache(msgspec.structs.fields)

@@ -6,7 +6,7 @@ import pickle
 import shutil
 import tempfile
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,16 +14,20 @@ from typing import Any, NamedTuple
 from physplug.execution.pickling import packed
 from physplug.execution.subject import Subject, play
 from physplug.execution.worker import RunFailed, Worker, parents_folders
-from physplug.model.description import Description
+from physplug.formats.images import read_image
+from physplug.geometry.meshes.forms import triangles_in
+from physplug.model.appearance import Image
 from physplug.model.errors import (
     BackendUnavailableError,
     NotFoundError,
     PhysplugWarning,
     file_error,
 )
+from physplug.model.file_names import is_withheld, path_of, with_files
 from physplug.model.scene import Scene
 from physplug.recording.measures import Gauges, Measure
 from physplug.sweep.grid import Point
+from physplug.sweep.inputs import Inputs, watcher
 from physplug.sweep.settings import Settings
 
 _JOB = "job.pickle"
@@ -52,6 +56,8 @@ class Outcome(NamedTuple):
     status: str
     message: str
     measures: dict[str, float]
+    inputs: Inputs = Inputs()
+    """What the function has read that no earlier outcome of its process told of."""
 
 
 def job_of(
@@ -61,35 +67,30 @@ def job_of(
     code = packed((function, measures), [function, *measures.values()])
     if scene is None:
         return Job(None, code, {}, seconds, timeout)
-    folder, names, files = Path(scene.folder or ""), dict[str, str](), dict[str, bytes]()
+    names, files = dict[str, str](), dict[str, bytes]()
 
-    def carried(name: str) -> str:
-        path = folder / name
-        if name not in names and path.is_file():
-            names[name] = f"{len(names)}{path.suffix}"
-            try:
-                files[names[name]] = path.read_bytes()
-            except OSError as error:
-                raise file_error(path, error) from None
-        return names.get(name, name)
+    def carried(holder: Any) -> str:
+        """Only what proves to be a mesh or a picture is sent, and only if it was admitted."""
+        path = path_of(holder.file, scene.folder)
+        if is_withheld(holder.file):
+            return str(holder.file)
+        if holder.file not in names and (content := _content(holder, path, scene.folder)):
+            names[holder.file] = f"{len(names)}{path.suffix}"
+            files[names[holder.file]] = content
+        return names.get(holder.file, str(holder.file))
 
-    return Job(_with_files(scene, carried).replace(folder=None), code, files, seconds, timeout)
+    return Job(with_files(scene, carried).replace(folder=None), code, files, seconds, timeout)
 
 
-def _with_files(thing: Any, renamed: Callable[[str], str]) -> Any:
-    """A description with every `file` in it renamed. What has none stays the same object."""
-    if isinstance(thing, tuple) and thing and isinstance(thing[0], Description):
-        new = tuple(_with_files(each, renamed) for each in thing)
-        return thing if all(a is b for a, b in zip(new, thing, strict=True)) else new
-    if not isinstance(thing, Description):
-        return thing
-    changes = {}
-    for field in thing.__struct_fields__:
-        old = getattr(thing, field)
-        value = renamed(str(old)) if field == "file" and old else _with_files(old, renamed)
-        if value is not old:
-            changes[field] = value
-    return thing.replace(**changes) if changes else thing
+def _content(holder: Any, path: Path, folder: str | None) -> bytes | None:
+    if isinstance(holder, Image):
+        image = read_image(holder.file, folder)
+        return image[0] if image else None
+    triangles_in(path)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise file_error(path, error) from None
 
 
 class Runner:
@@ -105,7 +106,7 @@ class Runner:
         version = ""
         try:
             version = self._worker.version(run.backend)
-            measures, warned = self._worker.call(self._job.timeout, _run, self._folder, run)
+            measures, warned, inputs = self._worker.call(self._job.timeout, _run, self._folder, run)
         except RunFailed as failure:
             # The process may have been ended from outside, or harmed by an earlier run.
             if failure.kind == "crashed" and not again:
@@ -116,7 +117,7 @@ class Runner:
             if self._job.scene is not None and isinstance(failure.original, NotFoundError):
                 raise failure.original from None
             return Outcome(run.number, version, failure.kind, failure.reason, {})
-        return Outcome(run.number, version, "ok", warned, measures)
+        return Outcome(run.number, version, "ok", warned, measures, inputs)
 
     def abort(self) -> None:
         self._worker.abort()
@@ -135,11 +136,11 @@ def _opened(folder: Path, names: tuple[str, ...]) -> tuple[Job, Settings | None]
     return job, Settings(job.scene.replace(folder=str(folder)), names)
 
 
-def _run(folder: Path, run: Run) -> tuple[dict[str, float], str]:
+def _run(folder: Path, run: Run) -> tuple[dict[str, float], str, Inputs]:
     job, settings = _opened(folder, tuple(run.point))
     # Unpacked for each run, so that none sees what another left in a closure.
     function, measures = pickle.loads(job.code)
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, watcher().watching(ignored=folder):
         warnings.simplefilter("default", PhysplugWarning)
         gauges, returned = play(
             settings.applied(run.point) if settings else function,
@@ -151,4 +152,4 @@ def _run(folder: Path, run: Run) -> tuple[dict[str, float], str]:
         )
         values = gauges.read(returned)
     ours = (str(each.message) for each in caught if issubclass(each.category, PhysplugWarning))
-    return values, " ".join(dict.fromkeys(ours))
+    return values, " ".join(dict.fromkeys(ours)), watcher().news()

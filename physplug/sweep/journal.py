@@ -5,13 +5,16 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from physplug.model.errors import FileError, file_error
+from physplug.model.file_names import relative_name
+from physplug.sweep.inputs import Inputs, file_digest, variable_digest
 from physplug.sweep.job import Outcome
 
-_VERSION = 1
+_VERSION = 2
 _REMEDY = "Choose another file, or overwrite it (--overwrite)."
 
 
@@ -21,6 +24,8 @@ class Journal:
     def __init__(self, table: Path, identity: Mapping[str, str], overwrite: bool) -> None:
         self._table, self._path = table, table.with_name(f"{table.name}.journal")
         self.outcomes: dict[int, Outcome] = {}
+        self._folder = Path(os.path.realpath(table.parent))
+        self._inputs: dict[str, dict[str, Any]] = {field: {} for field in Inputs._fields}
         if table.is_dir():
             raise FileError(f"{table}: Is a directory.")
         if table.exists() and not self._path.exists() and not overwrite:
@@ -44,7 +49,17 @@ class Journal:
             raise
 
     def add(self, outcome: Outcome) -> None:
-        self._append(outcome._asdict())
+        record = outcome._asdict()
+        inputs = record.pop("inputs")
+
+        digests = {
+            "files": {
+                relative_name(file, self._folder): file_digest(file) for file in inputs.files
+            },
+            "variables": {name: variable_digest(name) for name in inputs.variables},
+            "written": dict.fromkeys(relative_name(file, self._folder) for file in inputs.written),
+        }
+        self._append(record | ({"inputs": digests} if any(inputs) else {}))
 
     def close(self) -> None:
         with self._stream:
@@ -74,10 +89,10 @@ class Journal:
         number = 1
         try:
             header = json.loads(lines[0])
-            if (version := header["physplug_sweep"]) != _VERSION:
+            if (version := header["physplug_sweep"]) not in range(1, _VERSION + 1):
                 raise FileError(
-                    f"{self._path} is of version {version}, and this physplug reads {_VERSION}. "
-                    "Upgrade physplug to go on with it."
+                    f"{self._path} is of version {version}, and this physplug reads up to "
+                    f"{_VERSION}. Upgrade physplug to go on with it."
                 )
             other = [part for part, digest in identity.items() if header.get(part) != digest]
             if other and len(lines) > 1:
@@ -87,8 +102,23 @@ class Journal:
                 )
             for line in lines[1:]:
                 number += 1
-                outcome = Outcome(**json.loads(line))
+                record = dict(json.loads(line))
+                for field, digests in dict(record.pop("inputs", {})).items():
+                    for name, digest in dict(digests).items():
+                        # The first digest counts, as the earliest results were made with it.
+                        self._inputs[field].setdefault(name, digest)
+                outcome = Outcome(**record)
                 self.outcomes[int(outcome.run)] = outcome._replace(measures={**outcome.measures})
         except (ValueError, TypeError, KeyError):
             raise FileError(f"{self._path}: line {number} is damaged. {_REMEDY}") from None
+        for changed in self._changed_inputs():
+            raise FileError(f"{self._table} holds results from before {changed} changed. {_REMEDY}")
         return bool(self.outcomes)
+
+    def _changed_inputs(self) -> Iterator[str]:
+        for name, digest in self._inputs["files"].items():
+            if name not in self._inputs["written"] and file_digest(self._folder / name) != digest:
+                yield f"the file {name}"
+        for name, digest in self._inputs["variables"].items():
+            if variable_digest(name) != digest:
+                yield f"the environment variable {name}"

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
+
+import numpy as np
 
 from physplug.model.actors import ActorDef
 from physplug.model.description import Description
 from physplug.model.errors import InvalidValueError, NotFoundError, suggestion
+from physplug.model.geometry import AnyGeometry
 from physplug.model.joints import Motor
 from physplug.model.materials import MaterialDef
 from physplug.model.scene import Scene
 from physplug.model.vectors import ZERO
 from physplug.recording.frames import distinct_names
+from physplug.runtime.state.scenes import space_of
 from physplug.sweep.grid import Value
 
 _Setter = Callable[[Scene[Any], Value], Scene[Any]]
 
 _OF_MATERIALS = ("density", "friction", "restitution")
+_GEOMETRY_FIELDS = {field for kind in get_args(AnyGeometry) for field in kind.__struct_fields__}
 _OF_SCENES = (
     *("gravity", "time_step", "substeps", "iterations", "restitution_threshold"),
     *("sleep", "continuous", "skin"),
@@ -29,8 +34,9 @@ class Settings:
     """The setters for some parameters of one scene. Making it checks their names."""
 
     def __init__(self, scene: Scene[Any], names: Sequence[str]) -> None:
-        self._scene = scene
-        self._setters = {name: _setter(scene, name) for name in names}
+        self._scene = _with_masses_from_shapes(scene) if any(map(_bears_on_mass, names)) else scene
+
+        self._setters = {name: _setter(self._scene, name) for name in names}
 
     def applied(self, point: Mapping[str, Value]) -> Scene[Any]:
         scene = self._scene
@@ -40,6 +46,44 @@ class Settings:
             except InvalidValueError as error:
                 raise InvalidValueError(f"{name}={value!r}: {error}") from None
         return scene
+
+
+def _bears_on_mass(parameter: str) -> bool:
+    return not {"density", "mass", *_GEOMETRY_FIELDS}.isdisjoint(parameter.split(".")[1:])
+
+
+def _with_masses_from_shapes(scene: Scene[Any]) -> Scene[Any]:
+    """A R.U.B.E export spells out the mass that each body's shapes give it, which would stay."""
+    space = space_of(scene)
+
+    def freed(actor: ActorDef) -> ActorDef:
+        if actor.mass is None or actor.center_of_mass is None or actor.inertia is None:
+            return actor
+        free = actor.replace(mass=None, center_of_mass=None, inertia=None)
+        given, derived = (space.mass(each, each.shapes) for each in (actor, free))
+        # Such files have six or seven digits, and the inertia comes from a difference.
+        same = all(
+            np.allclose(one, other, rtol=1e-3, atol=1e-5 * (part == 1))
+            for part, (one, other) in enumerate(zip(given, derived, strict=True))
+        )
+        return free if same else actor
+
+    return scene.replace(actors=[freed(a) if a.kind == "dynamic" else a for a in scene.actors])
+
+
+def _require_effect(parameter: str, actors: Sequence[ActorDef]) -> None:
+    """Equal rows that say `ok` would pass for a finding."""
+    field = parameter.rpartition(".")[2]
+    moving = [actor for actor in actors if actor.kind == "dynamic"]
+    if not actors:
+        cause = "no shape has that material"
+    elif field in ("density", "mass") and not moving:
+        cause = "only a dynamic actor has a mass"
+    elif field == "density" and all(actor.mass is not None for actor in moving):
+        cause = "the scene sets the mass itself. Vary the actor's mass instead"
+    else:
+        return
+    raise InvalidValueError(f"The parameter {parameter!r} would change nothing, as {cause}.")
 
 
 def _setter(scene: Scene[Any], parameter: str) -> _Setter:
@@ -66,8 +110,12 @@ def _setter(scene: Scene[Any], parameter: str) -> _Setter:
         )
     field, label, rest = (fitting or named)[0]
     if field == "materials":
+        users = [a for a in scene.actors if any(s.material.name == label for s in a.shapes)]
+        _require_effect(parameter, users)
         return lambda scene, value: _with_material(scene, label, rest, value)
     indices = labels[field][label]
+    if field == "actors":
+        _require_effect(parameter, [scene.actors[index] for index in indices])
 
     def change(scene: Scene[Any], value: Value) -> Scene[Any]:
         things = list(getattr(scene, field))

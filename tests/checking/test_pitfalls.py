@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from physplug.checking import check
 from physplug.checking.pitfalls import pitfalls
 from physplug.formats.native import from_data
 
@@ -43,7 +46,19 @@ ORIGINS = {"local_anchors": [[0, 0], [0, 0]]}
         (joined("wheel", **ORIGINS), "stretched by 2 m"),
         ({"bounds": [[0, 0], [1, 1]], "actors": [box(5)]}, "starts outside the bounds"),
         (ON_A_PLANE, "overlap by 0.3 m"),
-        ({"images": [{"file": "gone.png"}]}, "no file was found for the image 'gone.png'"),
+        ({"images": [{"file": "gone.png"}]}, "no such image file: 'gone.png'"),
+        ({"actors": [box(0, rotation=45)]}, 'looks like degrees. Write it as "45deg"'),
+        (joined("revolute", limits=[-30, 30]), 'Write it as "-30deg"'),
+        (
+            {**ON_A_PLANE, "gravity": [0, 0, -10], "actors": ON_A_PLANE["actors"][:1]},
+            "normal = [0, 0, 1]",
+        ),
+        ({"actors": [box(0, name="floor"), box(0, 2)]}, 'Give it kind = "static"'),
+        (
+            {"actors": [box(0, name="ball", triggers=[{"action": "destroy", "other": "bal"}])]},
+            "Did you mean 'ball'",
+        ),
+        ({"backend_options": {"bultin": {}}}, "no backend. Did you mean 'builtin'"),
     ],
 )
 def test_what_usually_goes_wrong_is_warned_of(data, warning):
@@ -73,3 +88,26 @@ def test_many_of_a_kind_are_summed_up():
     found = pitfalls(from_data({"actors": [box(0, repeat={"count": 5})]}))
     assert len(found) == 5
     assert found[-1].endswith("There are at least 5 more like it.")
+
+
+@pytest.mark.parametrize(
+    ("actor", "advice"),
+    [
+        (box(0, friction=0.9), "material = { friction = ... }"),
+        (box(0, static=True), 'kind = "static"'),
+        (box(0, gravity=[0, -1]), "above the first [table]"),
+        ({"type": "circle"}, "It goes in a shape"),
+        ({"shapes": [{"type": "circle", "radius": 1, "position": [0, 1]}]}, "that is offset"),
+        ({"shapes": [{"type": "circle", "radius": 1, "mass": 1}]}, "It goes in the actor"),
+        ({"shapes": [{"type": "box", "width": 1}]}, "size = [width, height]"),
+    ],
+)
+def test_a_key_in_the_wrong_place_is_shown_its_own(tmp_path, actor, advice):
+    (tmp_path / "scene").write_text(json.dumps({"actors": [actor]}))
+    assert advice in check(tmp_path / "scene").error
+
+
+def test_a_backend_cannot_run_a_scene_with_an_option_that_it_lacks(tmp_path):
+    (tmp_path / "scene").write_text("physplug = 1\nbackend_options = { builtin = { erpp = 1 } }")
+    (reason,) = check(tmp_path / "scene").backends["builtin"]
+    assert "no option 'erpp'" in reason

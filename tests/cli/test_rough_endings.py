@@ -44,7 +44,7 @@ LONG = {
 LARGE = """
 [[actors]]
 shapes = [{ type = "circle", radius = 0.4 }]
-repeat = [{ count = 900, offset = [1, 0] }, { count = 900, offset = [0, 1] }]
+repeat = [{ count = 700, offset = [1, 0] }, { count = 700, offset = [0, 1] }]
 """
 
 
@@ -61,7 +61,8 @@ def start(tmp_path):
         # A limit on file size can leave a cut .pyc file.
         variables = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "SDL_VIDEODRIVER": "dummy"}
         options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, **options}
-        command = [sys.executable, "-m", "physplug", *line.split()]
+        # The old files are of no format, which the commands would refuse before any work.
+        command = [sys.executable, "-m", "physplug", *line.split(), *["--force"] * ("old." in line)]
         started.append(
             subprocess.Popen(
                 command, cwd=tmp_path, env=variables, text=True, start_new_session=True, **options

@@ -13,6 +13,7 @@ import typer
 
 from physplug.cli.application import application
 from physplug.formats import shipped_scenes
+from physplug.model import limits
 from physplug.testing import selection
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -169,3 +170,9 @@ def test_its_links_lead_to_files(page):
 )
 def test_a_stale_command_is_noticed(shown):
     assert len(list(faults_in(shown))) == 1
+
+
+def test_the_limits_are_those_of_the_code():
+    section = text_of(ROOT / "docs/files.md").partition("## Limits")[2]
+    stated = re.findall(r"\| ([\d,]+) \|$", section, re.MULTILINE)
+    assert stated == [f"{value:,}" for name, value in vars(limits).items() if name.isupper()]

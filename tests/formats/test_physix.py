@@ -212,3 +212,7 @@ def test_what_is_unknown_is_warned_of_with_its_line(physix):
 )
 def test_a_fault_is_named_with_its_line(refusal, inner, message):
     assert message in refusal(f"<world>\n{inner}</world>")
+
+
+def test_sleep_is_off_unless_the_world_asks_for_it(read):
+    assert [read(f"<world {given}/>").sleep for given in ("", 'sleep="1"')] == [False, True]

@@ -1,5 +1,7 @@
 """Each R.U.B.E joint type, against the same joint made by hand in pybox2d."""
 
+import json
+
 import pytest
 
 import physplug as pp
@@ -179,3 +181,15 @@ def test_a_joint_moves_as_in_raw_box2d_and_again_once_written(read, tmp_path, ki
     assert in_physplug(scene) == expected
     assert pp.save(scene, tmp_path / "again.json", format="rube") == []
     assert in_physplug(pp.load(tmp_path / "again.json")) == expected
+
+
+def test_gears_are_written_last_and_count_among_the_other_joints(tmp_path):
+    world = pp.system("builtin").create_world()
+    for y in (0, 5):
+        wheels = [world.create_dynamic_actor(pp.Circle(0.4), position=(x, y)) for x in (0, 1)]
+        hinges = [world.create_joint(pp.Revolute(), wheel) for wheel in wheels]
+        world.create_joint(pp.Gear(ratio=2), *hinges)
+    pp.save(world, tmp_path / "gears.json", format="rube")
+    joints = json.loads((tmp_path / "gears.json").read_text())["joint"]
+    assert [joint["bodyB"] for joint in joints[:4]] == [0, 1, 2, 3]
+    assert [(joint["joint1"], joint["joint2"]) for joint in joints[4:]] == [(0, 1), (2, 3)]

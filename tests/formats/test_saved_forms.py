@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from physplug.formats import load, text
-from physplug.model.errors import FileError, PhysplugWarning
+from physplug.formats import assembly, load, text
+from physplug.model.errors import FileError
 
 SAMPLES = {
     file.name: file.read_text(encoding="utf-8")
@@ -20,7 +20,6 @@ ANY_FORMAT = {
     "UTF-16": lambda source: source.encode("utf-16"),
     "UTF-16 without a mark": lambda source: source.encode("utf-16-be"),
     "CRLF": lambda source: source.replace("\n", "\r\n"),
-    "Markdown fence": lambda source: f"```text\n{source}```\n",
     "leading blank lines": lambda source: "\n\n" + source,
 }
 
@@ -49,9 +48,36 @@ def test_physix_as_typed(read, content):
     assert read(content) == read(XML)
 
 
-def test_undeclared_windows_text_is_read_with_a_warning(read):
-    with pytest.warns(PhysplugWarning, match="Windows-1252"):
-        assert read(SAMPLES["cart.toml"].encode("cp1252")) == read(SAMPLES["cart.toml"])
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_text_that_is_not_utf8_is_refused_with_its_line(refusal, sample):
+    source = SAMPLES[sample]
+    line = source.count("\n", 0, re.search(r"[^\0-\x7f]", source).start()) + 1
+    message = refusal(source.encode("cp1252"), sample)
+    assert re.match(rf"line {line}\b.*Save the file as UTF-8", message)
+
+
+@pytest.mark.parametrize("encoding", ["Shift_JIS", "no-such", "UTF-16"])
+def test_a_declared_encoding_that_cannot_be_read_is_refused(refusal, encoding):
+    assert "Save the file as UTF-8" in refusal(XML.replace("UTF-8", encoding))
+
+
+@pytest.mark.parametrize("count", [1, 20_000])
+@pytest.mark.parametrize("start", ["", "// a comment\n"])
+def test_a_repeated_key_is_refused_in_a_file_of_any_size(refusal, count, start):
+    actors = ", ".join(['{"name": "a:b", "position": [1.25, 2.5], "tags": ["\\u003a"]}'] * count)
+    for each in (actors, actors.replace("\\u003a", "tag")):
+        assert "given twice" in refusal(f'{start}{{"actors": [{each}], "actors": []}}')
+
+
+def test_a_key_repeated_in_another_case_is_refused(refusal):
+    assert "given twice" in refusal('{"body": [{}], "Body": []}')
+    assert "given twice" in refusal('<world><body position="0,1" Position="0,2"/></world>')
+
+
+def test_dots_in_strings_and_comments_are_no_deep_key(read):
+    dots = ".".join("a" * 500)
+    for text_ in (f'"{dots}"', f"'{dots}'", f'"""\n{dots}"""', f"'''\n{dots}'''"):
+        assert read(f"# {dots}\nphysplug = 1\nname = {text_}\n").name == dots
 
 
 @pytest.mark.parametrize("sample", ["cart.json", "export.json", "editor.rube"])
@@ -110,14 +136,18 @@ def test_a_file_beyond_the_size_limit_is_refused(refusal, monkeypatch):
         "<world>" + '<repeat count="10000">' * 3 + "<body/>" + "</repeat>" * 3 + "</world>",
         "<world>" + '<repeat count="10000">' * 3 + "</repeat>" * 3 + "</world>",
         {"actors": [{"repeat": [{"count": 10_000}] * 3}]},
+        {"actors": [{"repeat": {"count": 4_900_000}}]},
+        {"defaults": {"shapes": [{"type": "circle", "radius": 1}] * 500}, "actors": [{}] * 5000},
+        "physplug = 1\n" + "a." * 20_000 + "a = 1",
+        "physplug = 1\n[" + '"a" . ' * 20_000 + "a]",
     ],
-    ids=["physix", "physix, empty", "ours"],
+    ids=["physix", "physix, empty", "ours", "one repeat", "defaults", "dotted key", "dotted table"],
 )
-def test_nested_repeats_are_refused_before_they_expand(refusal, read, content):
+def test_what_asks_too_much_is_refused_before_it_expands(refusal, read, content):
     read("<world/>")  # so that plugins are loaded before memory is counted
     tracemalloc.start()
     try:
-        assert "beyond the limit of 10,000,000" in refusal(content)
+        assert "beyond the limit of" in refusal(content)
         assert tracemalloc.get_traced_memory()[1] < 50e6
     finally:
         tracemalloc.stop()
@@ -128,4 +158,10 @@ def test_instances_that_multiply_are_refused_before_they_expand(refusal, write):
     for level in range(1, 10):
         objects = {"metaworld": {"metaobject": [{"file": f"{level - 1}.rube"}] * 10}}
         write(objects, f"{level}.rube")
-    assert "beyond the limit of 10,000,000" in refusal(objects)
+    assert "beyond the limit of 1,000,000" in refusal(objects)
+
+
+def test_what_is_written_out_does_not_count_as_copies(read, refusal, monkeypatch):
+    monkeypatch.setattr(assembly, "MAX_COPIES", 10)
+    assert len(read({"actors": [*[{}] * 50, {"repeat": {"count": 11}}]}).actors) == 61
+    assert "makes 11 copies" in refusal({"actors": [{"repeat": {"count": 12}}]})

@@ -156,6 +156,18 @@ def sweep_into(table, scene_file):
     )
 
 
+def record_changes(path):
+    world = pp.system("builtin").create_world(planar())
+    with Recorder(world, path, every=10):
+        world.run(steps=10)
+        world.gravity = (0, -1)
+        world.actor("ball").create_shape(pp.Box(size=(3, 1)))
+        world.actor("ball").linear_damping = 0.5
+        world.joints[0].name = "renamed"
+        world.create_zone(pp.Circle(1), name="late")
+        world.run(steps=10)
+
+
 def write(folder):
     folder.mkdir(parents=True)
     for name, scene in SCENES.items():
@@ -165,6 +177,7 @@ def write(folder):
         with Recorder(world, folder / f"{name}.npz", every=10):
             world.run(steps=STEPS)
         world.snapshot().save(folder / f"{name}.snapshot")
+    record_changes(folder / "with-changes.npz")
     sweep_into(folder / "sweep.csv", folder / "planar.toml")
 
 

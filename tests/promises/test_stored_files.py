@@ -58,6 +58,17 @@ def test_a_recording_holds_its_run(stored, name):
     assert velocities[:, 1] == pytest.approx(-10 * recording.times, abs=1e-3)
 
 
+def test_a_recording_holds_its_changes():
+    recording = load_recording(HERE / "stored/2/with-changes.npz")
+    first, last = recording.scene_at(1), recording.scene_at(2)
+    ball = recording.column("ball")
+    assert (first.gravity, last.gravity) == ((0, -10), (0, -1))
+    assert last.actors[ball].shapes[:-1] == first.actors[ball].shapes
+    assert last.actors[ball].shapes[-1].geometry == pp.Box(size=(3, 1))
+    assert last.actors[ball].linear_damping == 0.5
+    assert (last.joints[0].name, last.zones[-1].name) == ("renamed", "late")
+
+
 def test_a_sweep_keeps_its_results_and_does_only_what_is_missing(stored):
     journal = stored / "sweep.csv.journal"
     header, first, second, _ = journal.read_text().splitlines()

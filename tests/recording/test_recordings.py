@@ -1,6 +1,9 @@
 import csv
+import errno
+import tempfile
 import tracemalloc
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -94,14 +97,56 @@ def test_memory_does_not_grow_with_the_run(tmp_path, suffix):
     assert peak(420) - peak(20) < held_in_memory / 4
 
 
-def test_a_failed_run_leaves_the_old_file(tmp_path):
-    path = tmp_path / "run.npz"
-    path.write_text("old")
+@pytest.mark.parametrize("ending", [ConnectionError, KeyboardInterrupt, SystemExit])
+def test_a_run_that_fails_keeps_its_frames_and_the_older_file(tmp_path, ending):
+    for steps, name in enumerate(["run.npz", "run.partial.npz", "run.partial2.npz"], 1):
+        world = eventful_world()
+        with pytest.raises(ending) as caught, Recorder(world, tmp_path / "run.npz"):
+            world.run(steps=steps)
+            raise ending
+        assert caught.value.__notes__ == [
+            f"The {steps + 1} frames so far are in {tmp_path / name}."
+        ]
+    kept = {path.name: len(load_recording(path)) for path in tmp_path.iterdir()}
+    assert kept == {"run.npz": 2, "run.partial.npz": 3, "run.partial2.npz": 4}
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
+def test_frames_outlive_a_failure_while_the_file_is_written(tmp_path, failure):
     world = eventful_world()
-    with pytest.raises(ConnectionError), Recorder(world, path):
-        world.step()
-        raise ConnectionError
-    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("run.npz", "old")]
+    with (
+        mock.patch("os.fsync", side_effect=[failure, None]),
+        pytest.raises((KeyboardInterrupt, pp.FileError)),
+        Recorder(world, tmp_path / "run.npz"),
+    ):
+        world.run(steps=30)
+    assert len(load_recording(tmp_path / "run.npz")) == 31
+
+
+def test_a_full_disk_is_named_and_the_frames_go_to_another(tmp_path, monkeypatch):
+    (tmp_path / "other").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "other"))
+    full = OSError(errno.ENOSPC, "No space left")
+    world = eventful_world()
+    with (
+        mock.patch("os.fsync", side_effect=[full, full, None]),
+        pytest.raises(pp.FileError, match=r"run\.npz: No space left"),
+        Recorder(world, tmp_path / "run.npz"),
+    ):
+        world.run(steps=30)
+    assert len(load_recording(tmp_path / "other/run.npz")) == 31
+
+
+def test_an_interrupt_of_record_carries_the_frames_so_far():
+    def interrupt(world):
+        if world.steps == 7:
+            raise KeyboardInterrupt
+
+    world = eventful_world()
+    world.before_step(interrupt)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        record(world, steps=30)
+    assert len(caught.value.recording) == 8
 
 
 @pytest.mark.parametrize("name", ["run.txt", "nowhere/run.npz"])
@@ -113,7 +158,8 @@ def test_a_bad_path_is_refused_before_the_run(tmp_path, name):
 @pytest.mark.parametrize(
     ("changes", "complaint"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
+        ({"revisions": np.arange(6)}, "revisions must count up"),
         ({"positions": np.zeros((3, 3, 2))}, "positions holds"),
         ({"times": np.full(6, np.nan)}, "not finite"),
         ({"scene": b"{"}, "damaged"),

@@ -8,6 +8,7 @@ import pytest
 import physplug as pp
 from physplug import render
 from physplug.compare import record
+from physplug.render.sources import films_of
 
 RED = (255, 0, 0)
 SVG = "{http://www.w3.org/2000/svg}"
@@ -184,3 +185,16 @@ def test_every_shared_scene_is_drawn(tmp_path, shared, recwarn):
         render.save(scene.replace(window=None), tmp_path / "a.svg")
         drawn = ElementTree.parse(tmp_path / "a.svg").find(f"{SVG}svg")
         assert len(drawn) > sum(len(a.shapes) for a in scene.actors if a.kind == "dynamic"), file
+
+
+def test_a_gif_beyond_the_limit_is_refused_before_the_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(render.pictures, "films_of", lambda *_, **__: pytest.fail("it ran"))
+    for size in (None, (1600, 900)):
+        with pytest.raises(pp.InvalidValueError, match="too many for a GIF"):
+            render.save("orbits", tmp_path / "a.gif", seconds=300, size=size)
+
+
+def test_a_still_keeps_no_more_frames_of_a_longer_run():
+    short, long = (films_of(falling(), (), seconds, still=True)[0] for seconds in (1, 10))
+    assert len(long.times) == len(short.times)
+    assert long.times[-1] == pytest.approx(10)

@@ -6,9 +6,9 @@ PHYSPLUG_FUZZ and PHYSPLUG_FUZZ_SEED work as for the random calls.
 import contextlib
 import os
 import random
-import re
-import zipfile
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -22,50 +22,12 @@ STORED = TESTS / "promises/stored/1"
 SCENES = [*sorted((TESTS / "formats/samples").iterdir()), *sorted(STORED.glob("*.json"))]
 ROUNDS = 10 * int(os.environ.get("PHYSPLUG_FUZZ", 30))
 
-VALUE = re.compile(r'(?<=[:=,[ ])(?:"[^"\n]*"|[-\d.]+|true|\[[^\[\]]*\]|\{[^{}]*\})')
-ODD_VALUES = [
-    *("0", "-1", "2", "0.5", "300", "1e-6", "1e30", "1e999", "9" * 400, "1e-320", "null", "true"),
-    *("nan", "[]", "{}", "[[]]", "[1, 2, 3]", "[null, 1]", '{"x": []}', '""', '"0"', '"-1"'),
-    *('"0,0"', '"1e18,1e18"', '"1e300"', '"7F800000"', '"\\ud800"', '"\\u0000"', '"gear"'),
-    *('"mouse"', '"ground"'),
-]
+MUTATIONS = SimpleNamespace(**runpy.run_path(str(TESTS.parent / "scripts/mutations.py")))
 
 
 @pytest.fixture
 def rng(request):
     return random.Random(request.node.name + os.environ.get("PHYSPLUG_FUZZ_SEED", ""))
-
-
-def mutated(source, rng):
-    """The text with a value or two replaced, and now and then a few characters cut out."""
-    for _ in range(rng.randint(1, 2)):
-        start = rng.randrange(len(source))
-        if value := VALUE.search(source, start):
-            other = rng.choice(rng.choice([ODD_VALUES, VALUE.findall(source)]))
-            if source.startswith("<"):
-                other = '"{}"'.format(other.replace('"', ""))
-            source = source[: value.start()] + other + source[value.end() :]
-        if rng.random() < 0.1:
-            source = source[:start] + source[start + rng.randint(1, 9) :]
-    return source
-
-
-def damaged(content, rng):
-    """The bytes with one changed, or cut short."""
-    at = rng.randrange(len(content))
-    return content[:at] + rng.randbytes(1) + (content[at + 1 :] if rng.random() < 0.9 else b"")
-
-
-def repacked(archive, target, rng):
-    """A sound zip archive, of which one member is not."""
-    with zipfile.ZipFile(archive) as old, zipfile.ZipFile(target, "w") as new:
-        victim = rng.choice(old.namelist())
-        for name in old.namelist():
-            content = old.read(name)
-            if name == victim:
-                text = name.endswith(".json")
-                content = mutated(content.decode(), rng).encode() if text else damaged(content, rng)
-            new.writestr(name, content)
 
 
 def play(source, rng):
@@ -97,7 +59,7 @@ def outcomes(read, write, use):
 @pytest.mark.parametrize("sample", SCENES, ids=lambda path: path.name)
 def test_scenes(sample, rng, tmp_path):
     def write():
-        (tmp_path / "scene").write_text(mutated(sample.read_text("utf-8"), rng), "utf-8")
+        (tmp_path / "scene").write_text(MUTATIONS.mutated(sample.read_text("utf-8"), rng), "utf-8")
         return tmp_path / "scene"
 
     def use(scene):
@@ -116,7 +78,8 @@ def test_snapshots(name, rng, tmp_path):
     world.snapshot().save(tmp_path / "sound")
 
     def write():
-        repacked(tmp_path / "sound", tmp_path / "snapshot", rng)
+        content = MUTATIONS.repacked((tmp_path / "sound").read_bytes(), rng)
+        (tmp_path / "snapshot").write_bytes(content)
         return tmp_path / "snapshot"
 
     assert outcomes(pp.load_snapshot, write, lambda read: play(read, rng)) >= {"refused", "used"}
@@ -125,7 +88,8 @@ def test_snapshots(name, rng, tmp_path):
 @pytest.mark.parametrize("name", ["planar", "spatial"])
 def test_recordings(name, rng, tmp_path):
     def write():
-        repacked(STORED / f"{name}.npz", tmp_path / "run.npz", rng)
+        content = MUTATIONS.repacked((STORED / f"{name}.npz").read_bytes(), rng)
+        (tmp_path / "run.npz").write_bytes(content)
         return tmp_path / "run.npz"
 
     def use(recording):

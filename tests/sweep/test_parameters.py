@@ -1,3 +1,4 @@
+import itertools
 import statistics
 
 import numpy as np
@@ -95,9 +96,44 @@ def test_a_repeated_name_sets_all_and_an_index_one():
         ({}, {"measures": "bux.speed"}, "Did you mean 'box'"),
         ({}, {"output": "table.xls"}, ".csv or .parquet"),
         ({}, {"workers": 0}, "workers"),
-        ({name: range(1000) for name in "abc"}, {}, "1,000,000,000 points"),
+        ({name: range(1000) for name in "abc"}, {}, "beyond the limit of 1,000,000"),
     ],
 )
 def test_a_bad_sweep_is_refused(slide, parameters, options, complaint):
     with pytest.raises(pp.PhysplugError, match=complaint):
         sweep(slide, parameters, **options)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "mass", "inertia"),
+    [("crate.density", 20, 20 * 5 / 12), ("crate.mass", 10, 10 * 5 / 12)],
+)
+@pytest.mark.parametrize("fixed", [False, True])
+def test_the_masses_of_a_rube_export_follow(tmp_path, parameter, mass, inertia, fixed):
+    shapes = [pp.ShapeDef(pp.Box((1, 2), offset=(3, 1)))]
+    crate = pp.ActorDef(name="crate", shapes=shapes, fixed_rotation=fixed)
+    pp.save(pp.Scene(actors=[crate]), tmp_path / "a.json", format="rube")
+    scene = Settings(pp.load(tmp_path / "a.json"), [parameter]).applied({parameter: 10})
+    actor = pp.system("builtin").create_world(scene).actor("crate")
+    assert actor.mass == pytest.approx(mass)
+    assert fixed or actor.inertia == pytest.approx(inertia)
+
+
+@pytest.mark.parametrize(
+    "parameter", ["heavy.density", "floor.density", "floor.mass", "spare.friction"]
+)
+def test_a_parameter_that_would_change_nothing_is_refused(parameter):
+    shapes = [pp.ShapeDef(pp.Circle(1))]
+    actors = [
+        pp.ActorDef(name="heavy", shapes=shapes, mass=5),
+        pp.ActorDef(name="floor", shapes=shapes, kind="static"),
+    ]
+    with pytest.raises(pp.InvalidValueError, match="would change nothing"):
+        Settings(pp.Scene(actors=actors, materials=[pp.MaterialDef(name="spare")]), [parameter])
+
+
+def test_too_many_runs_are_refused_before_a_value_is_looked_at():
+    endless = itertools.count()
+    with pytest.raises(pp.InvalidValueError, match="beyond the limit"):
+        points_of({"a": [object()] * 1000, "b": endless}, None, 0, backends=2)
+    assert next(endless) == 501

@@ -109,9 +109,12 @@ def test_retry_does_the_failed_runs_again(tmp_path):
 
     (tmp_path / "a").write_text("1")
     assert sizes() == [1, None]
-    for name in "ab":
-        (tmp_path / name).write_text("22")
-    assert (sizes(), sizes(retry=True), sizes(overwrite=True)) == ([1, None], [1, 2], [2, 2])
+    (tmp_path / "b").write_text("22")
+    assert (sizes(), sizes(retry=True)) == ([1, None], [1, 2])
+    (tmp_path / "a").write_text("22")
+    with pytest.raises(pp.FileError, match="before the file a changed"):
+        sizes()
+    assert sizes(overwrite=True) == [2, 2]
 
 
 def test_results_of_another_sweep_are_not_mixed_in(slide, tmp_path):
@@ -165,10 +168,11 @@ def build(system, inner=helper(4)): return [SIZE for _ in "x"], Rig().mass(), ma
 
 def test_the_files_that_a_scene_names_travel_with_it(tmp_path):
     (tmp_path / "level").mkdir()
-    (tmp_path / "sky.png").write_bytes(b"blue")
-    images = [pp.Image(file="../sky.png"), pp.Image(file="lost.png")]
+    (tmp_path / "sky.gif").write_bytes(b"GIF89a blue")
+    (tmp_path / "notes.gif").write_bytes(b"no picture")
+    images = [pp.Image(file=name) for name in ("..\\sky.gif", "../notes.gif", "lost.png")]
     job = job_of(pp.Scene(images=images, folder=str(tmp_path / "level")), {}, 1, None)
-    assert [job.files.get(image.file) for image in job.scene.images] == [b"blue", None]
+    assert [job.files.get(image.file) for image in job.scene.images] == [b"GIF89a blue", None, None]
 
 
 def test_parquet_holds_the_same_table(slide, tmp_path):

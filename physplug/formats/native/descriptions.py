@@ -31,6 +31,44 @@ _TYPE_WORDS = {
 }
 
 
+_NESTED = {
+    "material": ("density", "friction", "restitution"),
+    "filter": ("category", "mask", "group"),
+    "style": ("fill", "stroke", "stroke_width"),
+    "motor": ("speed", "max_effort"),
+    "spring": ("frequency", "damping_ratio", "stiffness", "damping"),
+}
+_OTHER_WORDS = {
+    "position": ("offset", "anchor", "center"),
+    "center": ("offset", "position"),
+    "angle": ("rotation",),
+    "static": ('kind = "static"',),
+    "dynamic": ('kind = "dynamic"',),
+    "kinematic": ('kind = "movable"',),
+    "color": ("style = { fill = ... }", "fill"),
+    "width": ("size = [width, height]",),
+    "height": ("size = [width, height]",),
+    "elasticity": ("restitution", "material = { restitution = ... }"),
+    "bounce": ("restitution", "material = { restitution = ... }"),
+    "points": ("vertices",),
+    "body1": ("first",),
+    "body2": ("second",),
+    "bodies": ("actors", "first and second"),
+    "dt": ("time_step",),
+}
+_SETTINGS = (
+    "gravity",
+    "time_step",
+    "substeps",
+    "iterations",
+    "sleep",
+    "units_per_meter",
+    "bounds",
+    "window",
+    "backend_options",
+)
+
+
 @cache
 def fields_of(kind: type[Description]) -> dict[str, FieldInfo]:
     return {field.name: field for field in fields(kind)}
@@ -77,8 +115,26 @@ def table(value: Any) -> dict[str, Any]:
 def refuse_unknown(data: Mapping[str, Any], known: Collection[str]) -> None:
     for key in data:
         if key not in known:
-            hint = suggestion(str(key).lower(), known) or f" The keys here are {', '.join(known)}."
+            hint = _where_it_belongs(str(key).lower(), known) or suggestion(str(key).lower(), known)
+            hint = hint or f" The keys here are {', '.join(known)}."
             raise Fault(f"unknown key {key!r:.60}.{hint}")
+
+
+def _where_it_belongs(key: str, known: Collection[str]) -> str:
+    """For a key that is right elsewhere: in another table, in Python, or in another engine."""
+    for holder, keys in _NESTED.items():
+        if key in keys and holder in known:
+            return f" It goes in the table {holder}: {holder} = {{ {key} = ... }}."
+    for other in _OTHER_WORDS.get(key, ()):
+        if other.partition(" ")[0] in known:
+            return f" Here that is {other}."
+    if "shapes" in known and key in ("type", "radius", "size", "vertices"):
+        return " It goes in a shape: shapes = [{ type = ..., ... }]."
+    if key in _SETTINGS and "gravity" not in known:
+        return " It is a setting of the scene, which in TOML must stand above the first [table]."
+    if "sensor" in known and "shapes" not in known and key in ("mass", "kind", "velocity"):
+        return " It goes in the actor, not in its shape."
+    return ""
 
 
 def chosen(data: Mapping[str, Any], choices: Mapping[str, type[D]]) -> type[D]:

@@ -18,7 +18,9 @@ from physplug.formats.assembly import (
     Relative,
     Repeat,
     Unnamed,
+    refuse_copies,
     refuse_nesting,
+    size_of,
 )
 from physplug.formats.faults import Fault, at, each, shown
 from physplug.formats.native.descriptions import (
@@ -178,11 +180,13 @@ class _Members:
     def __init__(self, materials: Sequence[MaterialDef], dimensions: int) -> None:
         self._materials = {m.name: m for m in materials if m.name is not None}
         self._dimensions = dimensions
+        self._copies = 0
 
     def members(self, data: Table, place: str, outer_defaults: Table, depth: int) -> list[Member]:
         refuse_nesting(depth)
         with at("defaults"):
             defaults = outer_defaults | self._defaults(table(data.get("defaults", {})))
+            self._count_copies(defaults, data.get("actors"))
 
         def listed(key: str, read_one: Callable[[Table, str], T]) -> list[T]:
             prefix, count = f"{place}.{key}" if place else key, iter(range(2**62))
@@ -196,6 +200,15 @@ class _Members:
             *listed("labels", lambda item, _: self._fitting(build(Label, item), "position")),
             *listed("images", _image),
         ]
+
+    def _count_copies(self, defaults: Table, actors: Any) -> None:
+        """What the defaults list is made anew for each actor that lists none of its own."""
+        for key in ("shapes", "labels", "triggers"):
+            if key in defaults and isinstance(actors, list):
+                each_takes = size_of(self._actor({key: defaults[key]}, {})) - 1
+                takers = sum(isinstance(actor, dict) and key not in actor for actor in actors)
+                self._copies += each_takes * takers
+                refuse_copies(self._copies)
 
     def _defaults(self, given: Table) -> Table:
         refuse_unknown(given, [*ACTOR_DEFAULTS, *SHAPE_DEFAULTS])

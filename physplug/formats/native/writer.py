@@ -46,6 +46,12 @@ def to_data(scene: Scene) -> dict[str, Any]:
     }
 
 
+def description_to(description: Description) -> dict[str, Any]:
+    """One description by itself, with what it wraps nested, and references as indices."""
+    needed = (name for name, field in fields_of(type(description)).items() if field.required)
+    return dict.fromkeys(needed) | _table(description, "folder")
+
+
 @cache
 def defaults_of(kind: type[Description]) -> tuple[tuple[str, Any], ...]:
     """Each field with its default, the name first."""

@@ -1,5 +1,6 @@
 """XML as a tree of elements that know their lines. Entities are refused, never expanded."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,10 +10,11 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from physplug.formats.faults import Fault
-from physplug.formats.limits import MAX_NESTING
+from physplug.formats.text import SAVE_AS_UTF8, decode
+from physplug.model.limits import MAX_NESTING
 
-_DECLARATION = re.compile(r"\s*<\?xml[^>]*>", re.IGNORECASE)
-_TAG = re.compile(r"</?[A-Za-z]+")
+_DECLARATION = re.compile(rb"\A<\?xml[^>]*>", re.IGNORECASE)
+_TAG = re.compile(rb"</?[A-Za-z]+")
 # Below the deepest group there is still a body and its shapes, and above it the world.
 _DEEPEST = MAX_NESTING + 4
 
@@ -31,13 +33,14 @@ class Element:
 
 
 class _Builder:
-    def __init__(self) -> None:
-        self.parser: Any = DefusedXMLParser(target=self)
+    def __init__(self, encoding: str | None, skipped: int) -> None:
+        self.parser: Any = DefusedXMLParser(target=self, encoding=encoding)
+        self.expat, self.skipped = self.parser.parser, skipped
         self._open = [Element("", 0, {})]
 
     @property
     def line(self) -> int:
-        return int(self.parser.parser.CurrentLineNumber)
+        return int(self.expat.CurrentLineNumber) + self.skipped
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         element = Element(tag.rpartition("}")[2], self.line, attributes)
@@ -59,28 +62,35 @@ class _Builder:
         return self._open[0].children[0]
 
 
-def parse(text: str) -> Element:
-    # The text is decoded already, so its declaration has done its job.
-    if declaration := _DECLARATION.match(text):
-        text = "\n" * declaration[0].count("\n") + text[declaration.end() :]
+def parse(content: bytes) -> Element:
+    # An editor that saves with a byte-order mark leaves the declaration as it was.
+    encoding = None
+    if json.detect_encoding(content) != "utf-8":
+        content, encoding = decode(content).encode(), "utf-8"
     try:
-        return _parse(text)
+        return _parse(content, encoding)
     except Fault as fault:
         if "mismatched tag" not in fault.cause:
             raise
-    return _parse(_TAG.sub(lambda tag: tag[0].lower(), text))
+    return _parse(_TAG.sub(lambda tag: tag[0].lower(), content), encoding)
 
 
-def _parse(text: str) -> Element:
-    builder = _Builder()
+def _parse(content: bytes, encoding: str | None) -> Element:
+    source = content.lstrip()
+    builder = _Builder(encoding, content.count(b"\n", 0, len(content) - len(source)))
     try:
-        builder.parser.feed(text.encode(errors="replace"))
+        builder.parser.feed(_DECLARATION.sub(lambda found: found[0].lower(), source))
         root: Element = builder.parser.close()
     except ParseError as error:
         line, column = error.position
         cause = str(error).partition(": line")[0].replace("no element found", "it ends too soon")
-        raise Fault(f"broken XML: {cause}.", f"line {line}, column {column + 1}") from None
+        stray = source[builder.expat.ErrorByteIndex :][:1]
+        remedy = f" {SAVE_AS_UTF8}" * ("encoding" in cause or not stray.isascii())
+        place = f"line {line + builder.skipped}, column {column + 1}"
+        raise Fault(f"broken XML: {cause}.{remedy}", place) from None
     except DefusedXmlException:
         cause = "XML entities are not expanded. Write their values out."
         raise Fault(cause, f"line {builder.line}") from None
+    except (LookupError, ValueError):
+        raise Fault(f"the declared encoding cannot be read. {SAVE_AS_UTF8}", "line 1") from None
     return root

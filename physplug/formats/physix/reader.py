@@ -49,10 +49,14 @@ _MATERIAL, _FILTER = _fields_in(words.MATERIAL), _fields_in(words.FILTER)
 _SURFACE = _fields_in(words.SURFACE)
 
 
-def read(text: str, remarks: Remarks) -> Scene:
-    root = parse(text)
+def world_element(content: bytes) -> Element:
+    root = parse(content)
     if root.tag.lower() != "world":
         raise Fault("this is not a Physix scene, whose root is <world>.", root.place)
+    return root
+
+
+def read(root: Element, remarks: Remarks) -> Scene:
     return _Reader(remarks).scene(root)
 
 
@@ -98,6 +102,8 @@ class _Reader:
                 far = Vec2(checks.LARGEST, checks.LARGEST)
                 given["bounds"] = corners[0] or -far, corners[1] or far
             children = self._children(root, "world")
+            # The format's description gives sleep no default of its own, so it is 0.
+            given.setdefault("sleep", False)
             world: Scene = Scene(**given, properties=self._properties(children))
             group = Group(root.place, self._members(children, {}))
         parts = Assembly(group, world, words.WORLD_NAMES)
@@ -114,6 +120,8 @@ class _Reader:
                     if not name.startswith("{"):
                         self._ignore(element, "attribute", name, known)
                     continue
+                if usual in element.attributes:
+                    raise Fault(f"the attribute {usual} is given twice.", element.place)
                 name = usual
             field, notation = known[name]
             try:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from physplug.formats import text
+from physplug.formats.access import Access, not_admitted, note_input
 from physplug.formats.assembly import (
     Assembly,
     Group,
@@ -13,6 +14,7 @@ from physplug.formats.assembly import (
     JointPlan,
     Member,
     Relative,
+    refuse_copies,
     refuse_nesting,
 )
 from physplug.formats.faults import Fault, Remarks, at, shown
@@ -23,6 +25,7 @@ from physplug.formats.rube.values import NAME_KEYS, Keys, Record, flag, integer,
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.description import Vector
 from physplug.model.errors import InvalidValueError
+from physplug.model.file_names import path_of
 from physplug.model.geometry import AnyGeometry, Chain, Circle
 from physplug.model.joints import Mouse
 from physplug.model.scene import Scene
@@ -41,7 +44,9 @@ def recognizes(data: Any) -> bool:
 
 
 def read(data: Record, file: Path, remarks: Remarks) -> Scene:
-    reader = _EditorFile(data, (Path(os.path.realpath(file)),), {}, remarks, "")
+    reader = _EditorFile(
+        data, (Path(os.path.realpath(file)),), {}, Access(file.parent), remarks, ""
+    )
     with at("metaworld"):
         world = records.world(reader.world, "metaworld", remarks)
     parts = Assembly(reader.group(), world)
@@ -61,11 +66,13 @@ class _EditorFile:
         data: Record,
         trail: tuple[Path, ...],
         groups: dict[Path, Group],
+        access: Access,
         remarks: Remarks,
         prefix: str,
     ) -> None:
         self._trail = trail
         self._groups = groups
+        self._access = access
         self._remarks = remarks
         self._place = f"{prefix}metaworld"
         self._actors: list[ActorDef] = []
@@ -100,6 +107,8 @@ class _EditorFile:
     def _fixture(self, given: Any, place: str) -> list[ShapeDef]:
         record = _FIXTURE_KEYS.checked(given, place, self._remarks)
         vertices = values.points(record, "vertices")
+        # Each of its shapes is made from all its vertices.
+        refuse_copies((len(values.items(record, "shapes", values.table)) - 1) * len(vertices))
         made = placed_items(
             record, "shapes", place, lambda shape, where: self._geometries(shape, vertices, where)
         )
@@ -139,8 +148,10 @@ class _EditorFile:
         record = records.IMAGE_KEYS.checked(given, place, self._remarks)
         image = records.image(record, place, self._remarks)
         folder, home = self._trail[-1].parent, self._trail[0].parent
-        if folder != home and image.file and not os.path.isabs(image.file):
-            image = image.replace(file=Path(os.path.relpath(folder, home), image.file).as_posix())
+        if folder != home and image.file:
+            image = image.replace(
+                file=path_of(image.file, os.path.relpath(folder, home)).as_posix()
+            )
         body = integer(record, "body", -1)
         on_body = body > 0 or body in self._body_ids
         return ImagePlan(place, image, self._body(record, "body") if on_body else None)
@@ -165,13 +176,18 @@ class _EditorFile:
             rotation=number(record, "angle"),
             scale=scale,
             mirrored=flag(record, "flip"),
+            instance=True,
         )
 
     def _instance(self, name: str) -> Group:
         # Two leading slashes name another machine on Windows.
         if re.match(r"[a-zA-Z][\w+.-]+://|[/\\]{2}", name):
             raise Fault("an object is read from a local file, never from a URL.")
-        file = self._trail[-1].parent / name.replace("\\", "/")
+        folder = str(self._trail[-1].parent)
+        file = path_of(name, folder)
+        if not self._access.admits(file):
+            raise Fault(not_admitted(name, folder))
+        note_input(file)
         if not os.path.isfile(file):
             raise Fault("there is no such file.")
         file = Path(os.path.realpath(file))
@@ -179,11 +195,13 @@ class _EditorFile:
             raise Fault("the file includes itself.")
         refuse_nesting(len(self._trail))
         if file not in self._groups:
-            data = text.parse_json(text.decode(text.read_bytes(file), self._remarks))
+            data = text.parse_json(text.decode(text.read_bytes(file)))
             if not recognizes(data):
                 raise Fault("it is not a R.U.B.E editor file.")
             trail = (*self._trail, file)
-            reader = _EditorFile(data, trail, self._groups, self._remarks, f"{name}: ")
+            reader = _EditorFile(
+                data, trail, self._groups, self._access, self._remarks, f"{name}: "
+            )
             self._groups[file] = reader.group()
         return self._groups[file]
 

@@ -1,8 +1,8 @@
 """Box2D 2.3 has no rounded or concave shapes, so R.U.B.E builds them from plain ones."""
 
+from physplug.geometry.decomposition import convex_parts
 from physplug.geometry.pieces import Path, outline_of
 from physplug.model.geometry import AnyGeometry, Chain, Circle, Polygon
-from physplug.model.outlines import convex_parts
 from physplug.model.vectors import Vec2
 
 

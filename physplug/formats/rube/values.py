@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 from physplug.formats.faults import Fault, Remarks, at, each, located, shown
+from physplug.formats.text import repeated_key
 from physplug.model import checks
 from physplug.model.description import Color, PropertyValue, Vector
 from physplug.model.errors import InvalidValueError, suggestion
@@ -153,10 +154,11 @@ class Keys:
         """The record with its keys in their usual case. An unknown key is remarked on."""
         if type(value) is dict and self.known.issuperset(value):
             return value
-        record = {}
+        record: Record = {}
         for key, item in table(value).items():
             if usual := self._by_lower_case.get(key.strip().lower()):
-                record[usual] = item
+                if record.setdefault(usual, item) != item and record[usual] is not item:
+                    raise repeated_key(usual, record[usual], item)
             else:
                 remarks.add(place, f"ignored the unknown key {key!r:.60}.{self._near(key)}")
         return record

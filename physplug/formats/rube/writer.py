@@ -15,7 +15,7 @@ from physplug.geometry.rescaling import rescaled
 from physplug.model.actors import ACTOR_KINDS, ActorDef, ShapeDef
 from physplug.model.appearance import WHITE, Image
 from physplug.model.description import Named, Vector
-from physplug.model.joints import JointDef
+from physplug.model.joints import Gear, JointDef
 from physplug.model.scene import Scene
 
 _NAMED = ("name", "path", "properties")
@@ -58,10 +58,23 @@ def write(scene: Scene) -> tuple[bytes, list[str]]:
     root["body"] = [_body(actor, losses) for actor in scene.actors]
     if any(None in (entry.first, entry.second) for entry in scene.joints):
         root["body"].append({"type": 0, "position": 0, "angle": 0, records.WORLD_BODY_KEY: True})
+    scene = _with_gears_last(scene)
     root["joint"] = [_joint(scene, entry, losses) for entry in scene.joints]
     root["image"] = [_image(image, losses) for image in scene.images]
     losses.beyond(_SCENE_HELD, scene, "scene")
     return as_json(root).encode(), losses.phrases()
+
+
+def _with_gears_last(scene: Scene) -> Scene:
+    """The reference loader makes all other joints first, and a gear counts among those."""
+    plain = [i for i, entry in enumerate(scene.joints) if not isinstance(entry.joint, Gear)]
+    places: dict[int | None, int] = {old: new for new, old in enumerate(plain)}
+    gears = [
+        entry.replace(first=places[entry.first], second=places[entry.second])
+        for entry in scene.joints
+        if isinstance(entry.joint, Gear)
+    ]
+    return scene.replace(joints=[*(scene.joints[i] for i in plain), *gears]) if gears else scene
 
 
 def _rate(time_step: float) -> float:

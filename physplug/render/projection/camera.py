@@ -14,6 +14,7 @@ Corners: TypeAlias = Array
 """The lower and the upper corner of a box."""
 
 AZIMUTH, ELEVATION = 30.0, 22.0
+FRAMING_FRAMES = 24
 FIELD_OF_VIEW = math.radians(30)
 SUN = np.array([-0.42, 0.8, 0.43]) / math.hypot(-0.42, 0.8, 0.43)
 """Towards the light, in the axes of `level_axes`."""
@@ -140,7 +141,7 @@ def framing(sketch: Sketch, run: Array) -> Corners:
     rows, points = sketch.extents
     moving = ~sketch.fixed[rows]
     start = place(run[0], rows, points)
-    frames = np.unique(np.linspace(0, len(run) - 1, 24).astype(int))
+    frames = np.unique(np.linspace(0, len(run) - 1, FRAMING_FRAMES).astype(int))
     reached = np.concatenate([place(run[frame], rows[moving], points[moving]) for frame in frames])
     whole, scenery = _around(start), _around(start[~moving])
     if whole is not None and scenery is not None and _span(scenery) > 0.3 * _span(whole):

@@ -1,16 +1,18 @@
 """From a scene to its sketch: which colour each thing gets, and what is drawn over what."""
 
+import functools
 import math
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from physplug.formats.images import problems_with_images, read_image
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.affectors import Buoyancy
 from physplug.model.appearance import Image, Label, Style
 from physplug.model.errors import warn
+from physplug.model.file_names import is_withheld
 from physplug.model.scene import Scene
 from physplug.model.vectors import Vec2
 from physplug.render.sketch import colors
@@ -27,13 +29,6 @@ _OVER_IMAGE = "#80808070"
 _PLAIN = Style()
 # No planet pulls this hard, so such a gravity is in pixels even where the scene does not say so.
 _PIXEL_GRAVITY = 50.0
-_SIGNATURES = {
-    b"\x89PNG": "image/png",
-    b"\xff\xd8\xff": "image/jpeg",
-    b"GIF8": "image/gif",
-    b"BM": "image/bmp",
-    b"RIFF": "image/webp",
-}
 
 
 def in_pixels(scene: Scene[Any]) -> bool:
@@ -153,16 +148,13 @@ def _label(label: Label, row: int, sketch: Sketch) -> Figure:
 
 
 def _images(scene: Scene[Any], sketch: Sketch) -> list[Figure]:
-    files = {
-        name: _read(Path(scene.folder or ".", name.replace("\\", "/")))
-        for name in {image.file for image in scene.images}
-    }
-    if missing := sorted(name for name, file in files.items() if name and file is None):
-        more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
-        warn(f"Not drawn, as there is no such image file: {missing[0]!r}{more}.")
+    read = functools.cache(lambda name: read_image(name, scene.folder))
+
+    for problem in problems_with_images(scene):
+        warn(f"Not drawn: {problem}")
     figures = []
     for image in sorted(scene.images, key=lambda image: image.render_order):
-        if file := files[image.file]:
+        if not is_withheld(image.file) and (file := read(image.file)):
             row = sketch.world_row if image.actor is None else image.actor
             opacity = min(max(image.opacity, 0.0), 1.0)
             red, green, blue, alpha = (part / 255 for part in image.tint)
@@ -184,18 +176,3 @@ def _placement(image: Image, upward: float) -> Iterator[Vec2]:
         right = Vec2(image.scale * image.aspect_scale / 2, 0.0).rotated(image.rotation)
         up = Vec2(0.0, float(upward) * image.scale / 2).rotated(image.rotation)
     yield from (center, center - right if image.flip else center + right, center + up)
-
-
-def _read(path: Path) -> tuple[bytes, str] | None:
-    """Only images are read, so that a scene cannot copy some other file into a page."""
-    try:
-        if not path.is_file():
-            return None
-        with path.open("rb") as stream:
-            head = stream.read(12)
-            for signature, media_type in _SIGNATURES.items():
-                if head.startswith(signature) and (signature != b"RIFF" or head.endswith(b"WEBP")):
-                    return head + stream.read(), media_type
-    except (OSError, ValueError):
-        pass
-    return None

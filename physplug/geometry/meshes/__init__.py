@@ -1,0 +1,1 @@
+"""Triangle meshes, from OBJ and STL files or given in code."""
