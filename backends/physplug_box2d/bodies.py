@@ -126,10 +126,16 @@ class Body:
             pair = contact.fixtureA, contact.fixtureB
             if any(fixture.type != b2.b2Shape.e_circle or fixture.sensor for fixture in pair):
                 continue
-            first, second = (fixture.body.GetWorldPoint(fixture.shape.pos) for fixture in pair)
+            first, second = (
+                fixture.body.GetWorldPoint(fixture.shape.pos.tuple) for fixture in pair
+            )
             if (first - second).length < b2.b2_epsilon:
                 hair = 1e-6 * max(10.0, first.length)
-                self.native.position += (hair * math.cos(direction), hair * math.sin(direction))
+                x, y = self.native.position.tuple
+                self.native.position = (
+                    x + hair * math.cos(direction),
+                    y + hair * math.sin(direction),
+                )
                 return
 
     def wake_with_neighbours(self) -> None:

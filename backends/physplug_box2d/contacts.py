@@ -1,9 +1,7 @@
 """What touches what, the pre-contact hook, and restitution thresholds other than Box2D's own."""
 
-import signal
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 from physplug.plugin import ShapeSpec, Surface, TouchTuple
@@ -53,7 +51,7 @@ def _manifold(contact: Any, first: Body, second: Body) -> _Manifold:
         body, fixture, sign = second, contact.fixtureB, 1.0
     reach = []
     for (x, y), point in zip(points, local.points, strict=True):
-        core = body.native.GetWorldPoint(point.localPoint)
+        core = body.native.GetWorldPoint(point.localPoint.tuple)
         reach.append(sign * ((core.x - x) * nx + (core.y - y) * ny))
     (x0, y0), (x1, y1) = points[0], points[-1]
     separation = 2 * (min(reach) - fixture.shape.radius)
@@ -83,21 +81,35 @@ def reset_surface(contact: Any) -> None:
     contact.tangentSpeed = 0.0
 
 
-@contextmanager
-def interrupts_held() -> Iterator[None]:
-    """Put off Ctrl-C: an exception that leaves a callback of Box2D's solver aborts the process."""
-    handler = signal.getsignal(signal.SIGINT)
-    if not callable(handler) or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    held: list[Any] = []
-    signal.signal(signal.SIGINT, lambda _, frame: held.append(frame))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        if held:
-            handler(signal.SIGINT, held[0])
+def _shielded(callback: Callable[[Any, Any], None], failures: list[BaseException]) -> Any:
+    """An exception that leaves a callback of Box2D's solver aborts the process.
+
+    Python may raise an interrupt on entry to a function, before any `try`, but a generator resumes
+    inside its own. `max` is only a way to send it both arguments without entering a function.
+    """
+
+    def relay() -> Generator[int, Any, None]:
+        contact = None
+        while True:
+            try:
+                while True:
+                    given = yield 0
+                    if given.__class__ is b2.b2Contact:
+                        contact = given
+                    elif contact is not None:
+                        first, contact = contact, None
+                        callback(first, given)
+            except GeneratorExit:
+                return
+            except BaseException as error:
+                contact = None
+                failures.append(error)
+
+    running = relay()
+    next(running)
+    if failures:
+        raise failures.pop()
+    return partial(max, key=running.send)
 
 
 class Contacts(b2.b2ContactListener):  # type: ignore[misc]
@@ -112,7 +124,9 @@ class Contacts(b2.b2ContactListener):  # type: ignore[misc]
         self.bouncy: set[int] = set()
         self.hook: Hook | None = None
         self.threshold: float = _ENGINE_THRESHOLD
-        self.failure: BaseException | None = None
+        self.failures: list[BaseException] = []
+        self.PreSolve = _shielded(self._before_solve, self.failures)
+        self.PostSolve = _shielded(self._after_solve, self.failures)
         # Both by the contact's address.
         self._met: dict[int, list[Any]] = {}
         self._bounces: dict[int, _Bounce] = {}
@@ -133,12 +147,9 @@ class Contacts(b2.b2ContactListener):  # type: ignore[misc]
         second = self.shapes.get(address(contact.fixtureB))
         return (first, second) if first and second else None
 
-    def PreSolve(self, contact: Any, _old_manifold: Any) -> None:
-        try:
-            if pair := self._pair(contact):
-                self._prepare(contact, *pair)
-        except BaseException as error:
-            self.failure = error
+    def _before_solve(self, contact: Any, _old_manifold: Any) -> None:
+        if pair := self._pair(contact):
+            self._prepare(contact, *pair)
 
     def _prepare(self, contact: Any, first: Shape, second: Shape) -> None:
         watched = first.id in self.watched or second.id in self.watched
@@ -172,7 +183,7 @@ class Contacts(b2.b2ContactListener):  # type: ignore[misc]
             known = self._met.setdefault(address(contact), touch)
             known[4] = max(known[4], speed)
 
-    def PostSolve(self, contact: Any, impulse: Any) -> None:
+    def _after_solve(self, contact: Any, impulse: Any) -> None:
         if self._met and (touch := self._met.get(address(contact))):
             touch[5] += sum(impulse.normalImpulses)
 

@@ -8,6 +8,7 @@ from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    CountedTime,
     Driver,
     Ids,
     InvalidValueError,
@@ -23,7 +24,7 @@ from physplug.plugin import (
 )
 from physplug.plugin.emulation.mean_loads import mean_loads
 from physplug_box2d.bodies import Body
-from physplug_box2d.contacts import Contacts, Hook, Shape, interrupts_held, reset_surface
+from physplug_box2d.contacts import Contacts, Hook, Shape, reset_surface
 from physplug_box2d.engine import LARGEST, address, b2, bounded, check_range
 from physplug_box2d.gears import Gear
 from physplug_box2d.joints import Joint
@@ -58,7 +59,7 @@ def _take_surface(target: Any, spec: ShapeSpec) -> Any:
     return bits
 
 
-class Box2DDriver(Driver, SpatialIndex, PreContact):
+class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
     def __init__(self, world: WorldSpec) -> None:
         self._world = b2.b2World()
         self._world.subStepping = _flag(world, "sub_stepping", False)
@@ -131,11 +132,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
         if self._listening or self._contacts.needed():
             self._listen()
         try:
-            if self._listening:
-                with interrupts_held():
-                    self._advance(dt)
-            else:
-                self._advance(dt)
+            self._advance(dt)
         finally:
             if cold:
                 world.warmStarting = self._warm_starting
@@ -167,6 +164,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
         metered, loads = self._substeps > 1 and self._breakable, []
         try:
             for _ in range(self._substeps):
+                self.advanced += dt
                 world.Step(dt, velocity_passes, position_passes)
                 if self._listening:
                     self._contacts.bounce()
@@ -194,9 +192,8 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
                 self._push_joined(joint)
         if not self._steps % PATROL_INTERVAL:
             cap.patrol()
-        if self._listening and (failure := self._contacts.failure):
-            self._contacts.failure = None
-            raise failure
+        if self._contacts.failures:
+            raise self._contacts.failures.pop()
         if cap.hit:
             cap.warn()
 
@@ -308,7 +305,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact):
         self, body: int, impulse: Point, angular_impulse: float, wake: bool = True
     ) -> None:
         if native := self._taking(body, impulse, angular_impulse, wake):
-            native.ApplyLinearImpulse(tuple(impulse), native.worldCenter, wake)
+            native.ApplyLinearImpulse(tuple(impulse), native.worldCenter.tuple, wake)
             if angular_impulse:
                 native.ApplyAngularImpulse(angular_impulse, wake)
 

@@ -175,10 +175,10 @@ class Roster:
 
     def batch(self) -> Any:
         if self._batch is None:
-            self._batch = b2.Bodies()
+            batch = b2.Bodies()
             for body in self.bodies.values():
-                self._batch.append(body.native)
-            self._ids = np.fromiter(self.bodies, np.intp, len(self.bodies))
+                batch.append(body.native)
+            self._ids, self._batch = np.fromiter(self.bodies, np.intp, len(self.bodies)), batch
         return self._batch
 
     def fastest_speed(self) -> float:

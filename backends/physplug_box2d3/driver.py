@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    CountedTime,
     Driver,
     Ids,
     JointLoad,
@@ -42,7 +43,13 @@ _SPARE_SHAPES = 8
 _Member = TypeVar("_Member")
 
 
-class Box2D3Driver(Driver, SpatialIndex):
+class _Departed(NamedTuple):
+    """Stands in for a body that is being made again, in case an interrupt leaves it so."""
+
+    transform: object
+
+
+class Box2D3Driver(Driver, SpatialIndex, CountedTime):
     def __init__(self, world: WorldSpec) -> None:
         self._engine = Engine(world.threads)
         self._world, self._spec = self._engine.world, world
@@ -131,6 +138,7 @@ class Box2D3Driver(Driver, SpatialIndex):
                 joint.tend(world, self._substeps)
             for coupling in couplings:
                 coupling.warm_start(piece)
+            self.advanced += piece
             world.step(piece, substeps)
             if for_spin > 1:
                 self._roster.make_up_turns(self._substep, substeps)
@@ -239,7 +247,8 @@ class Box2D3Driver(Driver, SpatialIndex):
             joint.dismantle()
         for shape in body.shapes:
             self._parts.forget(shape)
-        body.native.destroy()
+        old, body.native = body.native, _Departed(body.native.transform)
+        old.destroy()
         body.spec = spec
         if not body.pushable:
             self._forces.pop(body, None)

@@ -1,5 +1,6 @@
 """One of Box2D's 128 worlds, its threads, and the softness of its contacts."""
 
+import ctypes
 import gc
 import math
 import os
@@ -15,9 +16,6 @@ FASTEST_PUSH = 3.0
 
 _MOST_WORLDS = 128
 _MOST_THREADS = 64
-
-# Joining threads that a fork left behind would never return.
-_pools_of_the_parent: list[Any] = []
 
 
 def contact_spring(substep: float) -> tuple[float, float]:
@@ -59,4 +57,5 @@ class Engine:
 def _destroy(world: Any, pool: Any, process: int) -> None:
     world.destroy()
     if pool is not None and process != os.getpid():
-        _pools_of_the_parent.append(pool)
+        # Freeing it would join threads that a fork left behind, so it is kept, even at exit.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(pool))

@@ -21,6 +21,7 @@ from physplug.plugin import (
     SpatialIndex,
     Surface,
     TouchTuple,
+    WholeCalls,
     WorldSpec,
 )
 from physplug_ode import _shim, joints, library, outlines, solids
@@ -37,7 +38,9 @@ _COLUMNS: dict[bool, tuple[slice | int, ...]] = {
 }
 
 
-class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[Any], ManySteps):
+class OdeDriver(
+    Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[Any], ManySteps, WholeCalls
+):
     def __init__(self, world: WorldSpec[Any]) -> None:
         library.load()
         self._skin = world.skin
@@ -66,6 +69,7 @@ class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[A
 
     def step_many(self, dt: float, count: int) -> None:
         try:
+            self.advanced += dt * count
             self._world.step(dt, count, self._hook)
         except (_shim.Failure, MemoryError) as error:
             raise SimulationError(f"ODE gave up on the step: {error}.") from None
@@ -106,6 +110,7 @@ class OdeDriver(Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[A
         self._world.set_sleeping(body, sleeping)
 
     def apply_force(self, body: int, force: Any, torque: Any, wake: bool = True) -> None:
+        self.forces_taken += 1
         self._world.apply_force(body, force, torque, wake)
 
     def apply_impulse(

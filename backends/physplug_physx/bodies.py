@@ -1,7 +1,6 @@
 """A body as PhysX's actors: one that is solid and, if it has sensors, a ghost that follows it.
 
-All are rigid dynamics, which are kinematic unless the body is dynamic: SAPIEN cannot hang a joint
-from a static actor.
+SAPIEN cannot hang a joint from a static actor, so a static body turns kinematic once it gets one.
 """
 
 import math
@@ -53,6 +52,8 @@ class Body:
         self.entities: list[Any] = []
         self.live = False
         """Whether PhysX moves it."""
+        self.anchored = False
+        """Whether it has ever had a joint."""
         self.starts_asleep = False
         """Asleep to the user, but awake in PhysX until it has found what it touches."""
         self.born_asleep = state.sleeping
@@ -61,14 +62,25 @@ class Body:
         """Still attached, as SAPIEN cannot take a collider off, but they meet nothing."""
         self.margin = MARGIN
         self._reach = 0.0
+        self._filled: dict[Any, None] = {}
+        """The actors that have colliders."""
+        self._static_bounds: Any = None
         self.stirred_at = 0.0
         self.checked_pose: tuple[Vec3, Quaternion] = state[:2]
 
     # Actors
 
+    @property
+    def fixed(self) -> bool:
+        """Whether its solid actor is a static one, which costs a step next to nothing."""
+        return self.spec.kind == "static" and not self.anchored
+
     def enter(self, scene: Any, planar: bool) -> None:
         """Make the solid actor, without shapes."""
-        self.actor = self._new_actor(scene, planar)
+        if self.fixed:
+            self.actor = self._added(physx.PhysxRigidStaticComponent(), scene)
+        else:
+            self.actor = self._new_actor(scene, planar)
         self.live = self.spec.kind == "dynamic"
         self.starts_asleep = self.live and self.state.sleeping
         self.set_velocity(self.state.velocity, self.state.angular_velocity)
@@ -80,7 +92,7 @@ class Body:
         for entity in self.entities:
             entity.remove_from_scene()
         self.actor = self.ghost = None
-        self.entities, self.retired = [], []
+        self.entities, self.retired, self._filled, self._static_bounds = [], [], {}, None
         self.live = self.starts_asleep = False
         self.margin, self._reach = MARGIN, 0.0
         return remains
@@ -90,9 +102,11 @@ class Body:
             self.ghost = self._new_actor(scene, planar)
             self.ghost.max_contact_impulse = 0.0
             self.ghost.disable_gravity = True
+        actor = self.ghost if shape.spec.sensor else self.actor
         for collider in shape.colliders:
             collider.native.contact_offset = collider.skin + self.margin
-            (self.ghost if shape.spec.sensor else self.actor).attach(collider.native)
+            actor.attach(collider.native)
+            self._filled[actor] = self._static_bounds = None
             self._reach = max(self._reach, collider.reach)
 
     @property
@@ -111,6 +125,9 @@ class Body:
         actor.kinematic = self.spec.kind != "dynamic"
         if planar:
             actor.set_locked_motion_axes(_PLANE_LOCKS)
+        return self._added(actor, scene)
+
+    def _added(self, actor: Any, scene: Any) -> Any:
         entity = sapien.Entity()
         entity.add_component(actor)
         entity.pose = self.frame()
@@ -222,8 +239,10 @@ class Body:
 
     def bounds(self) -> Any:
         """The corners of a box around all its colliders, or None."""
-        actors = [each for each in (self.actor, self.ghost) if each and each.collision_shapes]
-        if not actors:
-            return None
-        corners = np.concatenate([actor.get_global_aabb_fast() for actor in actors])
-        return corners.min(axis=0), corners.max(axis=0)
+        if self._static_bounds or not self._filled:
+            return self._static_bounds
+        corners = np.concatenate([actor.get_global_aabb_fast() for actor in self._filled])
+        box = corners.min(axis=0), corners.max(axis=0)
+        if self.spec.kind == "static":
+            self._static_bounds = box
+        return box

@@ -17,6 +17,8 @@ _OVERLAP = 1e-5
 
 Approach = Callable[[int, int, Vec3, Vec3], float]
 """The closing speed of two bodies at a point and along a normal, before the last sub-step."""
+Pair = tuple[Shape, Shape, float, Any]
+"""Two shapes, the sum of their skins, and SAPIEN's contact."""
 
 
 class Contacts:
@@ -25,6 +27,8 @@ class Contacts:
         self._owners: dict[Any, tuple[Shape, float]] = {}
         self._unstepped: set[Any] = set()
         self._remains: list[Any] = []
+        self._by_body: tuple[Any, dict[int, list[Any]]] = None, {}
+        """A system's contacts, sorted out when first asked for after a step."""
 
     def enrol(self, shape: Shape) -> None:
         for collider in shape.colliders:
@@ -45,11 +49,15 @@ class Contacts:
 
     def stepped(self) -> None:
         self._unstepped.clear()
+        self._by_body = None, {}
         self._remains.clear()
 
-    def _pairs(self, system: Any) -> Iterator[tuple[Shape, Shape, float, Any]]:
+    def _pairs(self, system: Any) -> Iterator[Pair]:
+        yield from self._known(system.get_contacts())
+
+    def _known(self, contacts: Iterable[Any]) -> Iterator[Pair]:
         owners = self._owners
-        for contact in system.get_contacts():
+        for contact in contacts:
             a, b = contact.shapes
             if a in owners and b in owners:
                 (first, skin), (second, other_skin) = owners[a], owners[b]
@@ -70,33 +78,46 @@ class Contacts:
                 deepest.update({body: max(deepest.get(body, 0.0), depth) for body in mine})
         return deepest
 
-    def touches(
-        self, system: Any, wanted: Callable[[Shape], bool], approach: Approach, scale: float = 1.0
-    ) -> list[Touch[Triple]]:
-        """Those of the last sub-step, with their impulses times `scale`."""
-        touches: list[Touch[Triple]] = []
-        for first, second, skins, contact in self._pairs(system):
-            if not (wanted(first) or wanted(second)):
-                continue
-            points = contact.points
-            gap = min((point.separation for point in points), default=1.0) - skins
-            if first.spec.sensor or second.spec.sensor:
-                if gap < _OVERLAP:
-                    touches.append(Touch(first.id, second.id, ZERO, ZERO, 0.0, 0.0, 0.0))
-                continue
-            impulses = [Vec3(*point.impulse.tolist()).length for point in points]
-            if gap > _SLOP and not any(impulses):
-                continue
-            weights = impulses if any(impulses) else [p.separation - skins <= _SLOP for p in points]
-            place = normal = ZERO
-            for point, weight in zip(points, weights, strict=True):
-                if weight:
-                    place += Vec3(*point.position.tolist()) * weight
-                    # PhysX's normal points at the first.
-                    normal -= Vec3(*point.normal.tolist()) * weight
-            place, normal = place / (sum(weights) or 1.0), normal.normalized()
-            speed = approach(first.body, second.body, place, normal)
-            impulse = sum(impulses) * scale
-            touches.append(Touch(first.id, second.id, place, normal, speed, impulse, min(gap, 0.0)))
-        # SAPIEN's order is that of addresses.
-        return sorted(touches)
+    def of_watched(self, system: Any) -> Iterator[Pair]:
+        watched = self.watched
+        return (p for p in self._pairs(system) if p[0].id in watched or p[1].id in watched)
+
+    def of_body(self, system: Any, body: int | None) -> Iterator[Pair]:
+        if body is None:
+            yield from self._pairs(system)
+            return
+        if self._by_body[0] is not system:
+            by_body: dict[int, list[Any]] = {}
+            for first, second, _, contact in self._pairs(system):
+                by_body.setdefault(first.body, []).append(contact)
+                by_body.setdefault(second.body, []).append(contact)
+            self._by_body = system, by_body
+        yield from self._known(self._by_body[1].get(body, ()))
+
+
+def touches_of(pairs: Iterable[Pair], approach: Approach, scale: float) -> list[Touch[Triple]]:
+    """Those of the last sub-step, with their impulses times `scale`."""
+    touches: list[Touch[Triple]] = []
+    for first, second, skins, contact in pairs:
+        points = contact.points
+        gap = min((point.separation for point in points), default=1.0) - skins
+        if first.spec.sensor or second.spec.sensor:
+            if gap < _OVERLAP:
+                touches.append(Touch(first.id, second.id, ZERO, ZERO, 0.0, 0.0, 0.0))
+            continue
+        impulses = [Vec3(*point.impulse.tolist()).length for point in points]
+        if gap > _SLOP and not any(impulses):
+            continue
+        weights = impulses if any(impulses) else [p.separation - skins <= _SLOP for p in points]
+        place = normal = ZERO
+        for point, weight in zip(points, weights, strict=True):
+            if weight:
+                place += Vec3(*point.position.tolist()) * weight
+                # PhysX's normal points at the first.
+                normal -= Vec3(*point.normal.tolist()) * weight
+        place, normal = place / (sum(weights) or 1.0), normal.normalized()
+        speed = approach(first.body, second.body, place, normal)
+        impulse = sum(impulses) * scale
+        touches.append(Touch(first.id, second.id, place, normal, speed, impulse, min(gap, 0.0)))
+    # SAPIEN's order is that of addresses.
+    return sorted(touches)

@@ -1,7 +1,7 @@
 """The 3D Driver. It keeps PhysX's scene in line with the specs, and runs the sub-steps."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -9,9 +9,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from physplug.plugin import (
+    GROUND,
     BodySpec,
     BodyState,
     BodyStates,
+    CountedTime,
     Driver,
     Floats,
     Ids,
@@ -26,7 +28,7 @@ from physplug.plugin import (
 )
 from physplug_physx import bodies, engine, joints, shapes
 from physplug_physx.bodies import Body
-from physplug_physx.contacts import Contacts
+from physplug_physx.contacts import Contacts, Pair, touches_of
 from physplug_physx.engine import LARGEST, STRONGEST, ZERO, check
 from physplug_physx.filters import NOTHING, Filters
 from physplug_physx.joints import Joint
@@ -41,17 +43,20 @@ _LONGEST_STEP = 1e3
 _LOST = Vec3(math.inf, math.inf, math.inf)
 
 
-class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
+class PhysxDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
     def __init__(self, world: WorldSpec[Any], planar: bool = False) -> None:
         check("gravity", world.gravity)
         check("a skin", (world.skin,))
         self._world, self._planar = world, planar
         self._bodies: dict[int, Body] = {}
+        self._loose: dict[int, Body] = {}
+        """Those that are not fixed, and so have a row in the table."""
         self._shapes: dict[int, Shape] = {}
         self._joints: dict[int, Joint] = {}
         self._forces: dict[int, tuple[Vec3, Vec3]] = {}
         self._materials: Any = WeakValueDictionary()
-        self._filters, self._contacts, self._sleep = Filters(), Contacts(), Sleep(self._bodies)
+        self._filters, self._contacts = Filters(), Contacts()
+        self._sleep = Sleep(self._bodies, self._loose)
         self._overlaps = Overlaps(self._bodies)
         self._watched_touches: list[Touch[Triple]] = []
         self._plan: Plan | None = None
@@ -65,17 +70,21 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
     def _start_scene(self, scene: Any) -> None:
         self._scene, self._system = scene, scene.physx_system
         self._scene_gravity = Vec3(*self._world.gravity)
+        self._workers = engine.Workers(scene, self._world)
+
+    def _move_to_new_scene(self) -> None:
+        scene = engine.create_scene(self._world)
+        for body in self._bodies.values():
+            self._lift(body)
+        self._start_scene(scene)
+        for body in self._bodies.values():
+            self._place(body)
 
     def configure(self, world: WorldSpec[Any]) -> None:
         check("gravity", world.gravity)
         old, self._world, self._plan = self._world, world, None
         if (old.threads, old.restitution_threshold) != (world.threads, world.restitution_threshold):
-            scene = engine.create_scene(world)
-            for body in self._bodies.values():
-                self._lift(body)
-            self._start_scene(scene)
-            for body in self._bodies.values():
-                self._place(body)
+            self._move_to_new_scene()
         for body in self._bodies.values():
             if old.gravity != world.gravity or not world.sleep:
                 self._sleep.wake(body)
@@ -95,6 +104,8 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         forces, self._forces, self._watched_touches = self._forces, {}, []
         if self._lost:
             return
+        if self._workers.lost:
+            self._move_to_new_scene()
         plan = self._prepare(dt)
         pushes = [(self._bodies[index], *push) for index, push in forces.items()] + plan.weights
         table = table_of(self._system)
@@ -112,22 +123,22 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
                 self._lost = {index for index, row in plan.rows.of_body.items() if not sane[row]}
                 if self._lost:
                     return
-            if watched := self._contacts.watched:
-                self._watched_touches += self._touches(lambda shape: shape.id in watched, 1)
+            if self._contacts.watched:
+                self._watched_touches += self._touches(self._contacts.of_watched(self._system), 1)
         self._count_turns(plan)
         if self._sleep.advance(dt) and self._world.sleep:
             self._let_sleep()
 
     def _prepare(self, dt: float) -> Plan:
         if self._plan is None:
-            rows = Rows(self._system, self._bodies, self._world.continuous)
+            rows = Rows(self._system, self._loose, self._world.continuous)
             gravities = Vec3(*self._world.gravity), self._scene_gravity
-            self._plan = Plan(rows, self._bodies.values(), self._joints.values(), *gravities)
+            self._plan = Plan(rows, self._loose.values(), self._joints.values(), *gravities)
         pace = Pace.of(self._world, dt, self._plan.motored)
         self._system.timestep = pace.substep
         if pace != self._pace:
             self._pace = pace
-            for body in self._bodies.values():
+            for body in self._loose.values():
                 body.tune(pace)
             for joint in self._joints.values():
                 joint.build(pace)
@@ -147,6 +158,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
             body.haunt()
         created_asleep, plan.created_asleep = plan.created_asleep, []
         self._sleep.prepare_created_asleep(created_asleep)
+        self.advanced += self._pace.substep
         self._system.step()
         self._contacts.stepped()
         for body in self._overlaps.review(self._contacts, self._system, self._pace.substep):
@@ -183,9 +195,17 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         state = BodyState(
             Vec3(*position), Quaternion(*rotation), Vec3(*velocity), Vec3(*spin), sleeping
         )
-        self._bodies[body] = Body(spec, state)
-        self._bodies[body].stirred_at = self._sleep.now
-        self._place(self._bodies[body])
+        added = self._bodies[body] = Body(spec, state)
+        # The ground keeps the table from being empty.
+        added.stirred_at, added.anchored = self._sleep.now, body == GROUND
+        self._sort(body)
+        self._place(added)
+
+    def _sort(self, body: int) -> None:
+        if self._bodies[body].fixed:
+            self._loose.pop(body, None)
+        else:
+            self._loose[body] = self._bodies[body]
 
     def update_body(self, body: int, spec: BodySpec[Any, Any]) -> None:
         spec, mine = _in_vectors(spec), self._bodies[body]
@@ -198,6 +218,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
         self._disturb(mine)
         self._lift(mine)
         mine.spec = spec
+        self._sort(body)
         if spec.kind == "static":
             mine.set_velocity(ZERO, ZERO)
         self._place(mine)
@@ -205,6 +226,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
 
     def remove_body(self, body: int) -> None:
         self._lift(self._bodies.pop(body))
+        self._loose.pop(body, None)
         self._forces.pop(body, None)
         self._before[0].pop(body, None)
 
@@ -398,7 +420,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
 
     def add_joint(self, joint: int, spec: JointSpec[Any]) -> None:
         joints.check_spec(spec)
-        ends = self._bodies[spec.first], self._bodies[spec.second]
+        ends = self._anchor(spec.first), self._anchor(spec.second)
         mine = self._joints[joint] = Joint(spec, *ends, self._planar, self._pace)
         mine.build(self._pace)
         self._plan = None
@@ -406,6 +428,15 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
             body.joints[joint] = None
             if body.live and not body.starts_asleep:
                 self._sleep.wake(body)
+
+    def _anchor(self, index: int) -> Body:
+        body = self._bodies[index]
+        was_fixed, body.anchored = body.fixed, True
+        if was_fixed:
+            self._lift(body)
+            self._sort(index)
+            self._place(body)
+        return body
 
     def update_joint(self, joint: int, spec: JointSpec[Any]) -> None:
         joints.check_spec(spec)
@@ -443,12 +474,10 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any]):
 
     def touches(self, body: int | None) -> Iterable[Touch[Triple]]:
         # Only the last sub-step's impulses are known, and they stand for the others.
-        return self._touches(lambda shape: body in (None, shape.body), self._pace.substeps)
+        return self._touches(self._contacts.of_body(self._system, body), self._pace.substeps)
 
-    def _touches(self, wanted: Callable[[Shape], bool], scale: int) -> list[Touch[Triple]]:
-        if self._lost:
-            return []
-        return self._contacts.touches(self._system, wanted, self._approach, scale)
+    def _touches(self, pairs: Iterable[Pair], scale: int) -> list[Touch[Triple]]:
+        return [] if self._lost else touches_of(pairs, self._approach, scale)
 
     def _approach(self, first: int, second: int, point: Vec3, normal: Vec3) -> float:
         return (self._was_moving(first, point) - self._was_moving(second, point)).dot(normal)

@@ -1,8 +1,11 @@
 """SAPIEN, imported quietly, and the numbers that its single precision can take."""
 
+import ctypes
+import os
 import re
 import threading
 import warnings
+import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -66,3 +69,28 @@ def create_scene(world: WorldSpec[Any]) -> Any:
             return sapien.Scene([physx.PhysxCpuSystem()])
         finally:
             physx.set_scene_config(theirs)
+
+
+class Workers:
+    """A scene's threads, which a fork leaves behind."""
+
+    _all: "weakref.WeakSet[Workers]" = weakref.WeakSet()
+
+    def __init__(self, scene: Any, world: WorldSpec[Any]) -> None:
+        self._scene, self.lost = scene, False
+        if world.threads > 1:
+            self._all.add(self)
+
+    @classmethod
+    def _forked(cls) -> None:
+        global _configuring
+        _configuring = threading.Lock()
+        for workers in cls._all:
+            workers.lost = True
+            # Freeing the scene would wait for its threads, so it is kept, even at exit.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(workers._scene))
+        cls._all.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=Workers._forked)

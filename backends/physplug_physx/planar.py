@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    CountedTime,
     Driver,
     Ids,
     JointLoad,
@@ -27,6 +28,8 @@ from physplug_physx.driver import PhysxDriver
 from physplug_physx.engine import ZERO, X, Y
 
 Pair = tuple[float, float]
+
+_Extension = TypeVar("_Extension")
 
 _X_TO_Z = Quaternion.from_axis_angle(Y, -math.pi / 2)
 _Y_TO_Z = Quaternion.from_axis_angle(X, math.pi / 2)
@@ -67,6 +70,9 @@ class PlanarDriver(Driver):
 
     def step(self, dt: float) -> None:
         self._space.step(dt)
+
+    def extension(self, protocol: type[_Extension]) -> _Extension | None:
+        return self._space.extension(protocol) if protocol is CountedTime else None
 
     def native(self, kind: str, index: int) -> object:
         return self._space.native(kind, index)

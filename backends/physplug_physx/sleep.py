@@ -44,8 +44,8 @@ def islands(bodies: dict[int, Body], links: Links) -> Iterable[list[Body]]:
 
 
 class Sleep:
-    def __init__(self, bodies: dict[int, Body]) -> None:
-        self._bodies = bodies
+    def __init__(self, bodies: dict[int, Body], loose: dict[int, Body]) -> None:
+        self._bodies, self._loose = bodies, loose
         self.now = self._checked_at = 0.0
         self._sleepers: tuple[list[Body], Any] | None = None
         """With their bounds, as they were when first asked for in this step."""
@@ -58,7 +58,7 @@ class Sleep:
 
     def wake_near(self, body: Body, created_asleep: bool = True) -> None:
         if self._sleepers is None:
-            asleep = [(b, b.bounds()) for b in self._bodies.values() if b.live and b.sleeping]
+            asleep = [(b, b.bounds()) for b in self._loose.values() if b.live and b.sleeping]
             asleep = [each for each in asleep if each[1]]
             self._sleepers = [b for b, _ in asleep], np.array([box for _, box in asleep])
         sleepers, boxes = self._sleepers
@@ -78,7 +78,7 @@ class Sleep:
         """Note the bodies that move. Returns whether any other has been awake for long enough."""
         allowed, drowsy = _REST_SPEED * (self.now - self._checked_at), False
         self._checked_at = self.now
-        for body in self._bodies.values():
+        for body in self._loose.values():
             if not body.live:
                 continue
             if body.actor.is_sleeping or not body.spec.can_sleep:
@@ -106,7 +106,7 @@ class Sleep:
 
     def settle(self, links: list[tuple[int, int]]) -> None:
         self._wake_carried(links)
-        for island in islands(self._bodies, links):
+        for island in islands(self._loose, links):
             if all(map(self._rested, island)):
                 for body in island:
                     body.sleep()
@@ -131,7 +131,7 @@ class Sleep:
                     self.wake(body)
         links = [*near, *joined]
         self._wake_carried(links)
-        for island in islands(self._bodies, links):
+        for island in islands(self._loose, links):
             undisturbed = all(body.sleeping for body in island)
             for body in island:
                 if body.starts_asleep and undisturbed:

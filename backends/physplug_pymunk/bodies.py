@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pymunk
 
-from physplug.plugin import BodySpec, BodyState, BodyStates, Ids, wrap_angle
+from physplug.plugin import BodySpec, BodyState, BodyStates, Floats, Ids, wrap_angle
 from physplug_pymunk.records import (
     BodyField,
     Flags,
@@ -203,6 +203,8 @@ class BodyTable:
         self.words: Words = np.zeros(0, np.int64)
         self.simulated = np.zeros(0, np.bool_)
         """Dynamic and enabled."""
+        self._moving = np.zeros(0, np.bool_)
+        self._fields: Words | None = None
         self.reshaped: set[int] = set()
         """Added, removed or changed in form since the sweeps last looked."""
         self.drowsy: dict[int, None] = {}
@@ -213,6 +215,8 @@ class BodyTable:
         if body.id >= len(self.words):
             size = 2 * body.id + 8
             self.words, self.simulated = grown(self.words, size), grown(self.simulated, size)
+            self._moving = grown(self._moving, size)
+        self._moving[body.id], self._fields = body.spec.kind != "static", None
         self.all[body.id] = body
         self.words[body.id] = word_of(body.pointer)
         self.simulated[body.id] = body.dynamic and body.spec.enabled
@@ -221,8 +225,15 @@ class BodyTable:
     def drop(self, index: int) -> None:
         del self.all[index]
         self.drowsy.pop(index, None)
-        self.simulated[index] = False
+        self.simulated[index] = self._moving[index] = False
+        self._fields = None
         self.note_change(index)
+
+    def checkpoint(self) -> tuple[Words, Floats]:
+        """Where the states of all that can move are, and what they are now."""
+        if self._fields is None:
+            self._fields = self.words[self._moving][:, None] + _STATE
+        return self._fields, read_floats(self._fields)
 
     def note_change(self, index: int) -> None:
         self.reshaped.add(index)

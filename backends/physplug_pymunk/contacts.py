@@ -91,6 +91,7 @@ class Contacts:
         self._solving: _Manifolds | None = None
         self._solved: list[tuple[Words, Floats]] = []
         self._merged: Touches | None = None
+        self._by_pair: dict[tuple[int, int], Touches] | None = None
         self._substeps = 1
         self._sleepers: tuple[object, Touches] = (None, [])
 
@@ -104,6 +105,7 @@ class Contacts:
 
     def begin_step(self, substeps: int) -> None:
         self._solved, self._merged, self._substeps = [], None, substeps
+        self._by_pair = None
 
     def before_solve(self, threshold: float, hooked: bool) -> None:
         """Call between Chipmunk's setting up the contacts and its adding gravity."""
@@ -185,9 +187,17 @@ class Contacts:
             return present
         # For a watched pair the whole step is known, and not only its last sub-step.
         pairs = {touch[:2] for touch in present}
-        known = [touch for touch in self._solved_touches() if touch[:2] in pairs]
+        known = [touch for pair in sorted(pairs) for touch in self._solved_of(pair)]
         pairs -= {touch[:2] for touch in known}
         return known + [touch for touch in present if touch[:2] in pairs]
+
+    def _solved_of(self, pair: tuple[int, int]) -> Touches:
+        if self._by_pair is None:
+            by_pair: dict[tuple[int, int], Touches] = {}
+            for touch in self._solved_touches():
+                by_pair.setdefault(touch[:2], []).append(touch)
+            self._by_pair = by_pair
+        return self._by_pair.get(pair, [])
 
     def _present(self, arbiters: Words) -> Touches:
         with np.errstate(all="ignore"):

@@ -2,7 +2,8 @@
 
 import math
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import pymunk
@@ -11,6 +12,7 @@ from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    CountedTime,
     Driver,
     Floats,
     Ids,
@@ -25,7 +27,7 @@ from physplug_pymunk.bodies import Body, BodyTable, Pair
 from physplug_pymunk.contacts import Contacts, Touches
 from physplug_pymunk.forces import Forces
 from physplug_pymunk.joints.table import JointTable
-from physplug_pymunk.records import Callbacks, Flags, Pointer, check_layout, ffi, lib
+from physplug_pymunk.records import Callbacks, Flags, Pointer, check_layout, lib, write_floats
 from physplug_pymunk.screening import Hook, Screening
 from physplug_pymunk.shapes import SCREENED, Shape, ShapeTable
 from physplug_pymunk.sleep import RESTING_SPEED, TIME_TO_SLEEP, Sleep
@@ -39,10 +41,10 @@ SLOP = 1e-3
 OVERLAP_DECAY = 10.0
 """The rest shrinks as exp(-OVERLAP_DECAY * t). Faster, it overshoots and stacks come apart."""
 _MOST_SUBSTEPS = 1000
-_PLAIN_VELOCITY = ffi.addressof(lib, "cpBodyUpdateVelocity")
+_UNHERALDED = nullcontext()
 
 
-class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
+class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], CountedTime):
     def __init__(self, world: WorldSpec) -> None:
         check_layout()
         self._space = space = pymunk.Space()
@@ -64,8 +66,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
         # Chipmunk updates this body's velocity first: the one call between contacts and solver.
         self._herald = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
         space.add(self._herald)
-        self._callback = self._callbacks.wrap("cpBodyVelocityFunc", self._before_solve)
-        weakref.finalize(self, _release, space, self._herald).atexit = False
+        weakref.finalize(self, _release, space).atexit = False
         self.configure(world)
         self._last_h = self._h
 
@@ -91,20 +92,20 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
             self._joints.begin_step(dt, self._move)
         if self._kicked or self._teleported:
             self._answer_kicks()
+        self._start = self._bodies.checkpoint()
         self._sleep.begin_step(world.sleep)
         self._screening.begin_step()
         contacts.begin_step(count)
         busy = self._shapes.bouncy or contacts.watched or forces.damped or self._screening.hook
-        update_velocity = self._callback if busy or jointed else _PLAIN_VELOCITY
-        lib.cpBodySetVelocityUpdateFunc(self._herald._body, update_velocity)
         space, raised = self._space._space, self._callbacks.raised
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), self._heralded() if busy or jointed else _UNHERALDED:
             pushing = forces.begin_step(world.gravity)
             for substep in range(1, count + 1):
                 if pushing:
                     forces.apply()
                 if world.continuous:
                     self._sweeps.hold_back(h)
+                self.advanced += h
                 lib.cpSpaceStep(space, h)
                 if busy:
                     contacts.after_solve()
@@ -117,6 +118,20 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
             error = raised[0]
             raised.clear()
             raise error
+
+    def rewind(self) -> None:
+        # A sub-step whose callback was cut short has solved its joints with stale targets.
+        write_floats(*self._start)
+        self.advanced = 0.0
+
+    @contextmanager
+    def _heralded(self) -> Iterator[None]:
+        """Only for a step, as a space that held the driver would keep it from being collected."""
+        try:
+            self._herald.velocity_func = self._callbacks.wrap(self._before_solve)
+            yield
+        finally:
+            self._herald.velocity_func = pymunk.Body.update_velocity
 
     def _answer_kicks(self) -> None:
         # A teleported body's contacts are those of its old place.
@@ -154,8 +169,9 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
 
     def update_body(self, body: int, spec: BodySpec) -> None:
         changed = self._bodies.all[body]
-        old, shapes = changed.spec, self._shapes.on(changed)
+        old = changed.spec
         new_role = (old.kind, old.enabled) != (spec.kind, spec.enabled)
+        shapes = self._shapes.on(changed) if new_role else []
         # Shapes bring a new mass, and a body that starts asleep stays so while it gets them.
         if new_role or body not in self._sleep.hanging or changed.asleep:
             self._sleep.wake_with_neighbours(changed)
@@ -321,8 +337,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair]):
 
     def touches(self, body: int | None) -> Touches:
         owner = None if body is None else self._bodies.all[body]
-        pairs = self._screening.overlaps
-        sensed = (pair for pair in pairs if not owner or not owner.shapes.keys().isdisjoint(pair))
+        sensed = self._screening.overlaps if owner is None else self._screening.overlaps_of(owner)
         return self._contacts.touches(owner) + _overlaps(sensed)
 
     def set_pre_contact(self, hook: Hook | None) -> None:
@@ -348,9 +363,8 @@ def _overlaps(pairs: Iterable[tuple[int, int]]) -> Touches:
     return [(first, second, (0.0, 0.0), (0.0, 1.0), 0.0, 0.0, 0.0) for first, second in pairs]
 
 
-def _release(space: pymunk.Space, herald: pymunk.Body) -> None:
+def _release(space: pymunk.Space) -> None:
     """Leave a space that calls no freed callback, and that pymunk can free in any order."""
-    lib.cpBodySetVelocityUpdateFunc(herald._body, _PLAIN_VELOCITY)
     handler = lib.cpSpaceAddWildcardHandler(space._space, SCREENED)
     handler.preSolveFunc = handler.postSolveFunc
     for body in space.bodies:

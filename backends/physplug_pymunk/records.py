@@ -116,17 +116,26 @@ def words_in(array: Pointer) -> Words:
 
 
 class Callbacks:
-    """Makes C callbacks, and keeps what one raises (such as Ctrl-C) until the engine returns."""
+    """Keeps what a callback raises until the engine returns, as cffi would only print it.
+
+    Chipmunk reaches ours through the C functions that pymunk was compiled with. `ffi.callback`
+    needs memory that is both writable and executable, which hardened systems forbid.
+    """
 
     def __init__(self) -> None:
         self.raised: list[BaseException] = []
 
-    def wrap(self, signature: str, function: Callable[..., None]) -> Pointer:
-        """The caller keeps the result for as long as Chipmunk may call it."""
-        return ffi.callback(signature, function, onerror=self._keep)
+    def wrap(self, function: Callable[..., None]) -> Callable[..., Any]:
+        raised = self.raised
 
-    def _keep(self, kind: object, error: BaseException, traceback: object) -> None:
-        self.raised.append(error)
+        def callback(*arguments: object) -> float:
+            try:
+                function(*arguments)
+            except BaseException as error:
+                raised.append(error)
+            return 0.0  # for the C functions that expect a number
+
+        return callback
 
 
 @cache

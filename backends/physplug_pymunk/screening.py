@@ -1,12 +1,14 @@
 """The one collision callback, for sensors, chains, positive groups and the pre-contact hook."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
 
 import pymunk
 
 from physplug.plugin import Surface
 from physplug_pymunk.bodies import Body, Pair
-from physplug_pymunk.records import Callbacks, Pointer, lib
+from physplug_pymunk.records import Callbacks, Pointer, ffi, lib
 from physplug_pymunk.shapes import NEARLY_ZERO, SCREENED, Shape, ShapeTable
 
 Hook = Callable[[int, int, Pair, Pair], Surface | None]
@@ -21,12 +23,20 @@ class Screening:
         """The shapes that overlapped at some time in the last step, and by which parts."""
         self.overlaps: dict[tuple[int, int], tuple[Pointer, Pointer]] = {}
         """Those that still did at its end, sleepers included."""
-        self._callback = callbacks.wrap("cpCollisionPreSolveFunc", self._screen)
-        lib.cpSpaceAddWildcardHandler(space._space, SCREENED).preSolveFunc = self._callback
+        self._index: dict[Body | int, dict[tuple[int, int], None]] | None = None
+        """The keys of both by body and by shape, made on demand after a step. Some may be gone."""
+        # What pymunk's C function looks for in a handler's user data.
+        callback = callbacks.wrap(self._screen)
+        self._handle = ffi.new_handle(
+            SimpleNamespace(_pre_solve=callback, _space=None, data={"pre_solve": None})
+        )
+        handler = lib.cpSpaceAddWildcardHandler(space._space, SCREENED)
+        handler.userData, handler.preSolveFunc = self._handle, lib.ext_cpCollisionPreSolveFunc
 
     def begin_step(self) -> None:
         self._answers.clear()
         self.sensed.clear()
+        self._index = None
 
     def end_step(self) -> None:
         # Chipmunk does not test a sleeper against what is static or asleep, so old pairs count.
@@ -36,23 +46,37 @@ class Screening:
                 ids: parts for ids, parts in pairs if lib.cpShapesCollide(*parts).count
             }
 
+    def _pairs_of(self, owner: Body | int) -> dict[tuple[int, int], None]:
+        if self._index is None:
+            index: dict[Body | int, dict[tuple[int, int], None]] = {}
+            for ids in (*self.overlaps, *self.sensed):
+                for shape in ids:
+                    index.setdefault(shape, {})[ids] = None
+                    index.setdefault(self._shapes.all[shape].body, {})[ids] = None
+            self._index = index
+        return self._index.get(owner, {})
+
+    def overlaps_of(self, body: Body) -> list[tuple[int, int]]:
+        return [ids for ids in self._pairs_of(body) if ids in self.overlaps]
+
     def forget(self, shape: int) -> None:
-        for pairs in (self.sensed, self.overlaps):
-            for ids in [ids for ids in pairs if shape in ids]:
-                del pairs[ids]
+        for ids in self._pairs_of(shape):
+            self.sensed.pop(ids, None)
+            self.overlaps.pop(ids, None)
 
     def forget_between(self, first: Body, second: Body) -> None:
-        shapes = self._shapes.all
-        for ids in list(self.overlaps):
-            if {shapes[ids[0]].body, shapes[ids[1]].body} == {first, second}:
-                del self.overlaps[ids]
+        fewer, more = sorted((self._pairs_of(first), self._pairs_of(second)), key=len)
+        for ids in fewer:
+            if ids in more:
+                self.overlaps.pop(ids, None)
 
     def ask(self, first: Shape, second: Shape, point: Pair, normal: Pair) -> Surface | None:
         if self.hook and (first.hooked or second.hooked):
             return self.hook(first.id, second.id, point, normal)
         return None
 
-    def _screen(self, arbiter: Pointer, space: Pointer, data: Pointer) -> None:
+    def _screen(self, wrapped: Any, space: None, data: None) -> None:
+        arbiter = wrapped._arbiter
         pointers, known = (arbiter.a, arbiter.b), self._shapes.parts
         if pointers[0] not in known or pointers[1] not in known:
             return

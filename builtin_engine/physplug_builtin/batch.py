@@ -13,6 +13,9 @@ class PlanarGroup(WorldGroup):
     def __init__(self, world: World2, count: int, threads: int) -> None:
         self._batch = Batch2(world, count, threads)
         self._count = count
+        # With no Python in between, an interrupt comes only once such a call is done.
+        for name in ("step", "apply_forces"):
+            setattr(self, name, getattr(self._batch, name))
 
     def step(self, dt: float, count: int) -> None:
         self._batch.step(dt, count)

@@ -22,6 +22,7 @@ from physplug.plugin import (
     SpatialIndex,
     Surface,
     TouchTuple,
+    WholeCalls,
     WorldSpec,
 )
 from physplug_builtin.settings import BODY_KINDS, engine_settings
@@ -42,6 +43,7 @@ class EngineDriver(
     PreContact[Any],
     ManySteps,
     ExactSnapshots,
+    WholeCalls,
 ):
     _piece_fields: Callable[[Any], Any]
     _joint_fields: Callable[[JointSpec[Any]], tuple[Any, _Coupling | None]]
@@ -60,9 +62,11 @@ class EngineDriver(
         self._world.configure(world.gravity, *engine_settings(world))
 
     def step(self, dt: float) -> None:
+        self.advanced += dt
         self._world.step(dt, 1, self._hook)
 
     def step_many(self, dt: float, count: int) -> None:
+        self.advanced += dt * count
         self._world.step(dt, count, self._hook)
 
     def save(self) -> bytes:
@@ -108,6 +112,7 @@ class EngineDriver(
         self._world.set_sleeping(body, sleeping)
 
     def apply_force(self, body: int, force: Vec, torque: _Angular, wake: bool = True) -> None:
+        self.forces_taken += 1
         self._world.apply_force(body, force, torque, wake)
 
     def apply_impulse(

@@ -78,6 +78,15 @@ class Snapshot(ABC):
     def scene(self) -> Scene[Any]:
         """That moment as a scene, which starts at time 0."""
 
+    @property
+    @abstractmethod
+    def missing_affectors(self) -> tuple[str, ...]:
+        """The class names of the affectors written in code, which a stored snapshot cannot hold."""
+
+    @abstractmethod
+    def with_affectors(self, *affectors: object) -> Snapshot:
+        """A copy that has these for its `missing_affectors`, in order. None goes without one."""
+
     @abstractmethod
     def to_bytes(self) -> bytes:
         """What `save` writes, with paths from the working directory. `load_snapshot` reads it."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from physplug.model.errors import InvalidValueError, SimulationError
 from physplug.model.materials import ALL_CATEGORIES
 from physplug.model.scene import Scene
 from physplug.runtime.arrays import numbers
+from physplug.runtime.state.interrupts import finished
 from physplug.runtime.stepping import is_plain
 from physplug.runtime.system import system
 from physplug.runtime.world import MAX_THREADS, LiveWorld
@@ -78,7 +80,7 @@ class Batch:
         self._pushes: list[Any] = []
         self._steps_a_call = 1
         native = core.sim.driver.extension(WorldGroups)
-        self._group: WorldGroup
+        self._group: WorldGroup | LoopedWorlds
         if native is not None and is_plain(core):
             self._group = native.replicate(self._count, threads)
         else:
@@ -97,22 +99,50 @@ class Batch:
     def step(self, steps: int = 1) -> None:
         """Advance every world by some fixed steps. Added forces act through all of them."""
         left = checks.integer(steps, "steps")
-        pushes, self._pushes = self._pushes, []
+        pushes = self._pushes
+        if not left:
+            self._pushes = []
         while left:
             count, started = min(left, self._steps_a_call), perf_counter()
-            for push in pushes:
-                self._group.apply_forces(*push)
-            self._group.step(self._time_step, count)
+            finished(self._steps(pushes, count))
             left -= count
             affordable = int(count * _NATIVE_CALL / (perf_counter() - started + 1e-9))
             self._steps_a_call = max(1, min(4 * count, affordable))
 
+    def _steps(self, pushes: list[Any], count: int) -> Callable[[], None]:
+        """A call that takes some steps, and made again after an interrupt takes what is left."""
+        group = self._group
+        calls: Iterable[Callable[[], None]]
+        if isinstance(group, LoopedWorlds):
+            calls = [group.steps(pushes, count)]
+        else:
+            forces = [partial(group.apply_forces, *push) for push in pushes]
+            calls = iter([*forces, partial(group.step, self._time_step, count)])
+
+        def take() -> None:
+            self._pushes = []
+            for call in calls:
+                call()
+
+        return take
+
     def reset(self, where: ArrayLike | None = None) -> None:
         """Put the worlds marked True, or all, back to the scene's start."""
         worlds = self._marked(where)
-        self._group.reset(worlds)
-        for _, forces, torques in self._pushes:
-            forces[worlds] = torques[worlds] = 0
+
+        def reset() -> None:
+            self._group.reset(worlds)
+            for _, forces, torques in self._pushes:
+                forces[worlds] = torques[worlds] = 0
+
+        finished(reset)
+
+    def alive(self, actors: Choice = None) -> Flags:
+        """False where a trigger has destroyed the actor, which then reads as at rest in place."""
+        bodies = self._actors.ids(actors)
+        if isinstance(self._group, LoopedWorlds):
+            return self._group.alive(bodies)
+        return np.ones((self._count, len(bodies)), np.bool_)
 
     def state(self, actors: Choice = None) -> BatchState:
         """The poses and velocities of these actors in every world."""
@@ -139,7 +169,8 @@ class Batch:
         turns = self._optional(rotations, len(bodies), space.identity, "rotations")
         if turns is not None and turns.ndim == 3 and not np.abs(turns).max(axis=2).all():
             raise InvalidValueError("rotations has a zero quaternion; no rotation is (0, 0, 0, 1).")
-        self._group.write_bodies(
+        write = partial(
+            self._group.write_bodies,
             self._marked(where),
             bodies,
             self._optional(positions, len(bodies), space.zero, "positions"),
@@ -147,6 +178,7 @@ class Batch:
             self._optional(velocities, len(bodies), space.zero, "velocities"),
             self._optional(angular_velocities, len(bodies), space.still, "angular_velocities"),
         )
+        finished(write)
 
     def add_forces(
         self,
@@ -187,14 +219,14 @@ class Batch:
         efforts = self._optional(max_efforts, len(ids), 0.0, "max_efforts")
         if efforts is not None and efforts.min(initial=0) < 0:
             raise InvalidValueError("max_efforts must not be negative.")
-        self._group.drive_joints(
-            ids, self._optional(speeds, len(ids), 0.0, "speeds"), efforts, None
-        )
+        rates = self._optional(speeds, len(ids), 0.0, "speeds")
+        finished(partial(self._group.drive_joints, ids, rates, efforts, None))
 
     def set_targets(self, joints: Choice = None, *, targets: ArrayLike) -> None:
         """Set where the springs of revolute and prismatic joints pull to."""
         ids = self._joints.ids(joints, "sprung")
-        self._group.drive_joints(ids, None, None, self._array(targets, len(ids), 0.0, "targets"))
+        aims = self._array(targets, len(ids), 0.0, "targets")
+        finished(partial(self._group.drive_joints, ids, None, None, aims))
 
     def ray_cast(self, starts: ArrayLike, ends: ArrayLike, *, mask: int = ALL_CATEGORIES) -> Floats:
         """How far along each ray its nearest hit is, from 0 to 1. A miss gives 1."""

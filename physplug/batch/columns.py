@@ -8,6 +8,7 @@ import numpy as np
 from physplug.driver.specs import Ids
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError, NotFoundError, suggestion
+from physplug.runtime.state.tables import Table
 
 Choice: TypeAlias = Sequence[str | int] | None
 
@@ -19,7 +20,7 @@ class _Columns:
     needs: Mapping[str, tuple[Callable[[Any], object], str]]
     """What a call can ask of each spec, and the complaint about one that lacks it."""
 
-    def __init__(self, handles: Mapping[int, Any]) -> None:
+    def __init__(self, handles: Table[Any]) -> None:
         self._handles = handles
         self._known: dict[tuple[object, ...], Ids] = {}
 
@@ -60,12 +61,10 @@ class _Columns:
         return in_order[index]
 
     def _named(self, name: str) -> int:
-        names = {id_: handle.name for id_, handle in self._handles.items() if handle.name}
-        found = [id_ for id_, each in names.items() if each == name]
+        found: list[int] = [handle._id for handle in self._handles.having("name", name)]
         if not found:
-            raise NotFoundError(
-                f"There is no {self.noun} {name!r}.{suggestion(name, names.values())}"
-            )
+            names = {handle.name for handle in self._handles.values() if handle.name}
+            raise NotFoundError(f"There is no {self.noun} {name!r}.{suggestion(name, names)}")
         if len(found) > 1:
             raise InvalidValueError(
                 f"{len(found)} {self.noun}s are named {name!r}. Choose them by index."
@@ -91,7 +90,7 @@ class JointColumns(_Columns):
         ),
     }
 
-    def __init__(self, joints: Mapping[int, Any]) -> None:
+    def __init__(self, joints: Table[Any]) -> None:
         super().__init__(joints)
         self.turning = np.zeros(max(joints, default=0) + 1, np.bool_)
         for id_, joint in joints.items():

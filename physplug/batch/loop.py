@@ -1,26 +1,42 @@
 """A group of ordinary worlds and a loop over them, for any backend and any scene."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from physplug.driver.groups import WorldGroup
 from physplug.driver.specs import BodyStates, Flags, Floats, Ids
 from physplug.model.errors import SimulationError, warn
+from physplug.runtime.state.forces import Push
 
 
 class _Member:
     def __init__(self, world: Any) -> None:
         self.world = world
         self.start = world.snapshot()
-        # Handles outlast a joint's breaking, and a restore revives them.
+        # Handles outlast their objects, and a restore revives them.
         self._actors, self._joints = dict(world._registry.actors), dict(world._registry.joints)
-        self.pushes: list[tuple[Any, Any, Any]] = []
+        self.last_poses: dict[Any, tuple[Any, Any]] = {}
+        world._core.contacts.last_poses = self.last_poses
 
     def actors(self, ids: Ids) -> list[Any]:
         return [self._actors[id_] for id_ in ids.tolist()]
+
+    def living(self, ids: Ids) -> tuple[list[int], list[Any]]:
+        """The columns of those that no trigger has destroyed, and those actors."""
+        actors = self.actors(ids)
+        columns = [column for column, actor in enumerate(actors) if actor.alive]
+        return columns, [actors[column] for column in columns]
+
+    def step_to(self, goal: int, pushes: list[tuple[Any, Any, Any]]) -> None:
+        world = self.world
+        while world.steps < goal:
+            if pushes:
+                # Set and not added, as a step that was undone has left its forces pending.
+                singles = [(a._id, *push) for a, *push in pushes if a.alive and a.enabled]
+                world._registry.forces.added = Push(singles)
+            world.step()
 
     def whole_joints(self, ids: Ids) -> Iterator[tuple[int, Any]]:
         """Those that have not broken, each with its column."""
@@ -28,8 +44,8 @@ class _Member:
         return ((column, joint) for column, joint in joints if joint.alive)
 
 
-class LoopedWorlds(WorldGroup):
-    """A world that blows up is passed over, so that the others go on, and reads as NaN."""
+class LoopedWorlds:
+    """As a `WorldGroup`. A world that blows up is passed over, and reads as NaN."""
 
     def __init__(self, worlds: Sequence[Any], threads: int) -> None:
         if threads > 1:
@@ -38,15 +54,30 @@ class LoopedWorlds(WorldGroup):
         self._space = worlds[0]._sim.space
         self._reads_efforts = worlds[0].supports("joint_loads")
 
-    def step(self, dt: float, count: int) -> None:
-        for member in self._members:
-            pushes, member.pushes = member.pushes, []
-            with suppress(SimulationError):
-                for _ in range(count):
-                    for actor, force, torque in pushes:
-                        actor.add_force(force)
-                        actor.add_torque(torque)
-                    member.world.step()
+    def steps(self, pushes: list[tuple[Ids, Floats, Floats]], count: int) -> Callable[[], None]:
+        """A call that takes every world on by `count` steps, and made again takes what is left."""
+        space, plans = self._space, []
+        for row, member in enumerate(self._members):
+            own = [
+                (actor, space.vector(f.tolist(), "forces"), space.angular(t.tolist(), "torques"))
+                for bodies, forces, torques in pushes
+                for actor, f, t in zip(
+                    member.actors(bodies), forces[row], torques[row], strict=True
+                )
+                if f.any() or t.any()
+            ]
+            plans.append((member, member.world.steps + count, own))
+
+        def take() -> None:
+            for member, goal, own in plans:
+                with suppress(SimulationError):
+                    member.step_to(goal, own)
+
+        return take
+
+    def alive(self, bodies: Ids) -> Flags:
+        rows = [[actor.alive for actor in member.actors(bodies)] for member in self._members]
+        return np.array(rows, np.bool_)
 
     def reset(self, worlds: Flags) -> None:
         for row in np.flatnonzero(worlds):
@@ -59,9 +90,16 @@ class LoopedWorlds(WorldGroup):
         states = BodyStates(p, r, v, w, np.zeros(shape, np.bool_))
         for row, member in enumerate(self._members):
             with suppress(SimulationError):
-                state = member.world.state(member.actors(bodies))
+                columns, actors = member.living(bodies)
+                state = member.world.state(actors)
+                if len(columns) < len(bodies):
+                    for column, actor in enumerate(member.actors(bodies)):
+                        if not actor.alive:
+                            p[row, column], r[row, column] = member.last_poses[actor]
+                            v[row, column] = w[row, column] = 0.0
+                chosen = columns if len(columns) < len(bodies) else slice(None)
                 for name, values in states._asdict().items():
-                    values[row] = getattr(state, name)
+                    values[row, chosen] = getattr(state, name)
         return states
 
     def write_bodies(
@@ -80,21 +118,16 @@ class LoopedWorlds(WorldGroup):
         for row in np.flatnonzero(worlds):
             member = self._members[row]
             with suppress(SimulationError):
+                columns, actors = member.living(bodies)
                 member.world.set_state(
-                    member.actors(bodies), **{name: values[row] for name, values in changes.items()}
+                    actors, **{name: values[row, columns] for name, values in changes.items()}
                 )
-
-    def apply_forces(self, bodies: Ids, forces: Floats, torques: Floats) -> None:
-        for member, pushes, turns in zip(self._members, forces, torques, strict=True):
-            for actor, force, torque in zip(member.actors(bodies), pushes, turns, strict=True):
-                if force.any() or torque.any():
-                    member.pushes.append((actor, force.tolist(), torque.tolist()))
 
     def touching(self, bodies: Ids) -> Flags:
         touching = np.zeros((len(self._members), len(bodies)), np.bool_)
         for row, member in enumerate(self._members):
             with suppress(SimulationError):
-                touching[row] = [bool(actor.touching) for actor in member.actors(bodies)]
+                touching[row] = [a.alive and bool(a.touching) for a in member.actors(bodies)]
         return touching
 
     def read_joints(self, joints: Ids, turning: Flags) -> tuple[Floats, Floats, Floats]:

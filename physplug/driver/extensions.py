@@ -65,6 +65,29 @@ class ManySteps(Unitless, ABC):
         """The same as `count` steps. The runtime keeps each call short, for Ctrl-C's sake."""
 
 
+class CountedTime(Unitless):
+    """Tells how far a step got, so that the runtime can finish one that an exception cut short."""
+
+    advanced = 0.0
+    """Add each sub-step's seconds right before the engine's call. The runtime sets it to 0."""
+
+    def rewind(self) -> None:
+        """Optional: put the bodies' states back to the step's start, and `advanced` to 0.
+
+        The runtime then only reads them, for a new driver.
+        """
+
+
+class WholeCalls(CountedTime):
+    """A step, and each call on a body's state, is one call into the engine and nothing else.
+
+    An interrupt cannot cut those in two, so the runtime spares them the cost of holding it off.
+    """
+
+    forces_taken = 0
+    """Add 1 in `apply_force`, right before the engine's call. The runtime sets it to 0."""
+
+
 class ExactSnapshots(Unitless, ABC):
     """Saves and loads the engine's whole state, so that a restored run goes on bit for bit."""
 

@@ -1,10 +1,11 @@
 """Mass, centre and inertia, computed once so that every engine gets the same numbers."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from physplug.geometry.mass_sums import MassSum
 from physplug.geometry.pieces import outline_of
 from physplug.model import checks
 from physplug.model.actors import ActorDef, ShapeDef
@@ -31,10 +32,33 @@ def mass_of(
         (area_properties(shape.geometry), shape.material.density / units_per_meter**2)
         for shape in (actor.shapes if shapes is None else shapes)
     ]
-    mass, center, inertia = _combined(parts)
+    return _as_given(actor, _combined(parts), lambda: _combined([(a, 1.0) for a, _ in parts]))
+
+
+def sum_of(shape: ShapeDef, units_per_meter: float) -> MassSum:
+    area, center, inertia = area_properties(shape.geometry)
+    # Only the trace of r rᵀ counts in the plane.
+    spread = (inertia, 0.0, 0.0, 0.0)
+    return MassSum.of(area, center, spread, shape.material.density / units_per_meter**2)
+
+
+def mass_of_sum(actor: ActorDef, total: MassSum) -> MassProperties:
+    def combined(weighed: bool) -> MassProperties:
+        if (moments := total.moments(2, weighed)) is None:
+            return MASSLESS
+        mass, center, spread = moments
+        return MassProperties(mass, Vec2(*center), spread[0] + spread[3])
+
+    return _as_given(actor, combined(True), lambda: combined(False))
+
+
+def _as_given(
+    actor: ActorDef, weighed: MassProperties, bare: Callable[[], MassProperties]
+) -> MassProperties:
+    mass, center, inertia = weighed
     if actor.mass is not None:
         if mass == 0:
-            mass, center, inertia = _combined([(area, 1.0) for area, _ in parts])
+            mass, center, inertia = bare()
         mass, inertia = actor.mass, inertia * actor.mass / mass if mass else 0.0
     if actor.center_of_mass is not None:
         center = checks.vec2(actor.center_of_mass, "center_of_mass")

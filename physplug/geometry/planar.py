@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from physplug.geometry import proximity
-from physplug.geometry.mass import MassProperties, area_properties, mass_of
+from physplug.geometry.mass import MassProperties, area_properties, mass_of, mass_of_sum, sum_of
+from physplug.geometry.mass_sums import MassSum
 from physplug.geometry.pieces import Convex, Piece, outline_of, pieces_of
 from physplug.geometry.space import Space
 from physplug.model import checks
@@ -86,6 +87,11 @@ class PlanarSpace(Space):
 
     def mass(self, actor: ActorDef, shapes: Sequence[ShapeDef]) -> MassProperties:
         return mass_of(actor, shapes, self.units_per_meter)
+
+    def mass_sum(self, shape: ShapeDef) -> MassSum:
+        return sum_of(shape, self.units_per_meter)
+
+    summed_mass = staticmethod(mass_of_sum)
 
     def surface(self, geometry: Geometry) -> Floats:
         area, center, _ = area_properties(geometry)

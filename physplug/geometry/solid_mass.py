@@ -1,12 +1,13 @@
 """Mass, centre and inertia tensor in 3D, and the triangles that enclose each piece."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
+from physplug.geometry.mass_sums import MassSum
 from physplug.geometry.polyhedra import Floats, hull_of
 from physplug.geometry.solids import (
     ORIGIN,
@@ -25,19 +26,42 @@ from physplug.model.vectors import Quaternion, Vec3
 
 NO_INERTIA: Tensor = (ORIGIN, ORIGIN, ORIGIN)
 
+_Mass = tuple[float, Vec3, Tensor]
+
 
 def matrix_of(rotation: Quaternion) -> Floats:
     return np.array([Vec3(*axis).rotated(rotation) for axis in np.eye(3).tolist()]).T
 
 
-def mass_of_solids(
-    actor: ActorDef, parts: Sequence[tuple[Solid, float]]
-) -> tuple[float, Vec3, Tensor]:
+def mass_of_solids(actor: ActorDef, parts: Sequence[tuple[Solid, float]]) -> _Mass:
     """From pieces and their densities, unless the actor says otherwise."""
-    mass, center, inertia = _combined(tuple(parts))
+    return _as_given(
+        actor, _combined(tuple(parts)), lambda: _combined(tuple((p, 1.0) for p, _ in parts))
+    )
+
+
+def sum_of(piece: Solid, density: float) -> MassSum:
+    volume, center, spread = _moments(piece)
+    turn = matrix_of(piece.rotation)
+    center, spread = turn @ center + piece.position, turn @ spread @ turn.T
+    return MassSum.of(volume, center.tolist(), spread.ravel().tolist(), density)
+
+
+def mass_of_sum(actor: ActorDef, total: MassSum) -> _Mass:
+    def combined(weighed: bool) -> _Mass:
+        if (moments := total.moments(3, weighed)) is None:
+            return 0.0, ORIGIN, NO_INERTIA
+        spread = np.reshape(moments[2], (3, 3))
+        return moments[0], Vec3(*moments[1]), _tensor(np.trace(spread) * np.eye(3) - spread)
+
+    return _as_given(actor, combined(True), lambda: combined(False))
+
+
+def _as_given(actor: ActorDef, weighed: _Mass, bare: Callable[[], _Mass]) -> _Mass:
+    mass, center, inertia = weighed
     if actor.mass is not None:
         if mass == 0:
-            mass, center, inertia = _combined(tuple((piece, 1.0) for piece, _ in parts))
+            mass, center, inertia = bare()
         if mass:
             inertia = _tensor(np.array(inertia) * (actor.mass / mass))
         mass = actor.mass
@@ -64,7 +88,7 @@ def _tensor(matrix: Floats) -> Tensor:
 
 
 @lru_cache(maxsize=256)
-def _combined(parts: tuple[tuple[Solid, float], ...]) -> tuple[float, Vec3, Tensor]:
+def _combined(parts: tuple[tuple[Solid, float], ...]) -> _Mass:
     placed = []
     for piece, density in parts:
         volume, center, spread = _moments(piece)

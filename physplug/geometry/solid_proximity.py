@@ -3,10 +3,13 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec.structs import replace
 
-from physplug.geometry.polyhedra import Floats
+from physplug.geometry.box_tree import BoxTree
+from physplug.geometry.polyhedra import Floats, Triangles
 from physplug.geometry.proximity import sphere_entry
 from physplug.geometry.solid_mass import matrix_of
 from physplug.geometry.solids import (
@@ -29,6 +32,14 @@ Support = Callable[[Vec3], Vec3]
 _AXES = (Vec3(1.0, 0.0, 0.0), UP, Vec3(0.0, 0.0, 1.0))
 _BOX_NORMALS = np.vstack((np.eye(3), -np.eye(3)))
 _FAR = 1e9
+
+_trees: WeakKeyDictionary[Triangles, BoxTree] = WeakKeyDictionary()
+
+
+def _tree_of(form: Triangles) -> BoxTree:
+    if (tree := _trees.get(form)) is None:
+        tree = _trees[form] = BoxTree(form.corners.min(axis=1), form.corners.max(axis=1))
+    return tree
 
 
 def _core(piece: Solid) -> tuple[Support, float]:
@@ -79,10 +90,11 @@ def overlap(first: Solid, second: Solid) -> bool:
             return not opposed or normal.dot(second.position - first.position) <= 0
         support, radius = _core(second)
         return normal.dot(support(-normal) - first.position) <= radius
+    others = list(_convex_parts(second, first))
     return any(
         _within(a, b, radius_a + radius_b)
         for a, radius_a in _convex_parts(first, second)
-        for b, radius_b in _convex_parts(second, first)
+        for b, radius_b in others
     )
 
 
@@ -90,10 +102,11 @@ def _convex_parts(piece: Solid, near: Solid) -> Iterator[tuple[Support, float]]:
     if not isinstance(piece, MeshPiece):
         yield _core(piece)
         return
-    lower, upper = bounds(near)
-    corners = piece.form.corners @ matrix_of(piece.rotation).T + piece.position
-    close = ((corners.max(axis=1) >= lower) & (corners.min(axis=1) <= upper)).all(axis=1)
-    for triangle in corners[close]:
+    back = piece.rotation.inverse()
+    position = (near.position - piece.position).rotated(back)
+    local = replace(near, position=position, rotation=back * near.rotation)
+    close = piece.form.corners[_tree_of(piece.form).in_box(*bounds(local))]
+    for triangle in close @ matrix_of(piece.rotation).T + piece.position:
         yield (lambda towards, points=triangle: _farthest(points, towards)), 0.0  # type: ignore[misc]
 
 
@@ -156,7 +169,8 @@ def _local_hits(piece: Solid, start: Vec3, ray: Vec3) -> Iterator[Hit]:
         case PlanePiece():
             yield from _planes_hit(np.array([UP]), np.zeros(1), start, ray)
         case MeshPiece():
-            yield from _triangles_hit(piece.form.corners, start, ray)
+            close = _tree_of(piece.form).along(start, ray)
+            yield from _triangles_hit(piece.form.corners[close], start, ray)
 
 
 def _ball_hit(start: Vec3, ray: Vec3, radius: float) -> Iterator[Hit]:

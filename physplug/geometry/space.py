@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from physplug.geometry.mass_sums import MassSum
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.geometry import Geometry
 
@@ -92,6 +93,13 @@ class Space(ABC):
     @abstractmethod
     def mass(self, actor: ActorDef, shapes: Sequence[ShapeDef]) -> tuple[float, Any, Any]:
         """Mass, centre and inertia."""
+
+    @abstractmethod
+    def mass_sum(self, shape: ShapeDef) -> MassSum: ...
+
+    @abstractmethod
+    def summed_mass(self, actor: ActorDef, total: MassSum) -> tuple[float, Any, Any]:
+        """As `mass`, from the sum of the shapes."""
 
     @abstractmethod
     def surface(self, geometry: Geometry) -> Floats:

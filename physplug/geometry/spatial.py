@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from msgspec.structs import astuple, replace
 
 from physplug.geometry import solid_mass, solid_proximity
+from physplug.geometry.mass_sums import MassSum
 from physplug.geometry.polyhedra import Floats, Triangles
 from physplug.geometry.solids import ORIGIN, Solid, SpherePiece, Tensor, solids_of
 from physplug.geometry.space import Space
@@ -84,6 +86,13 @@ class SpatialSpace(Space):
             for piece in self.pieces(shape.geometry)
         ]
         return solid_mass.mass_of_solids(actor, parts)
+
+    def mass_sum(self, shape: ShapeDef) -> MassSum:
+        density = shape.material.density / self.units_per_meter**3
+        sums = (solid_mass.sum_of(piece, density) for piece in self.pieces(shape.geometry))
+        return reduce(MassSum.plus, sums)
+
+    summed_mass = staticmethod(solid_mass.mass_of_sum)
 
     def surface(self, geometry: Geometry) -> Floats:
         return np.concatenate([solid_mass.surface_of(piece) for piece in self.pieces(geometry)])

@@ -15,7 +15,15 @@ from physplug.driver.backend import (
     unsupported,
 )
 from physplug.driver.contract import AnyDriver, Driver, Driver3D, TouchTuple, Triple
-from physplug.driver.extensions import ExactSnapshots, ManySteps, PreContact, RayCasts, SpatialIndex
+from physplug.driver.extensions import (
+    CountedTime,
+    ExactSnapshots,
+    ManySteps,
+    PreContact,
+    RayCasts,
+    SpatialIndex,
+    WholeCalls,
+)
 from physplug.driver.groups import WorldGroup, WorldGroups
 from physplug.driver.specs import (
     GROUND,
@@ -64,6 +72,7 @@ __all__ = [
     "BoxPiece",
     "CapsulePiece",
     "Convex",
+    "CountedTime",
     "CylinderPiece",
     "Driver",
     "Driver3D",
@@ -99,6 +108,7 @@ __all__ = [
     "Triple",
     "Vec2",
     "Vec3",
+    "WholeCalls",
     "WorldGroup",
     "WorldGroups",
     "WorldSpec",

@@ -82,7 +82,7 @@ class Watch:
         for actor in dict.fromkeys(owners):
             if actor is not None and actor.alive:
                 yield from self._of_shapes(actor)
-        named = self._core.registry.named_materials
+        named = [each for same in self._core.registry.named_materials.values() for each in same]
         yield from self._of_list("materials", [_record(each).definition for each in named])
         if changed["zones"] or changed["affectors"]:
             yield from self._of_list("zones", list(self._zones()))

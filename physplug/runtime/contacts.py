@@ -14,11 +14,11 @@ from physplug.driver.contract import TouchTuple
 from physplug.driver.specs import Surface
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
-from physplug.runtime.events import SENSED, SOLID, Events, swap, words_of
+from physplug.runtime.events import SENSED, SOLID, Events, covers, swap, words_of
 from physplug.runtime.objects.actors import LiveActor, LiveDynamicActor
 from physplug.runtime.objects.shapes import LiveShape
-from physplug.runtime.state.registry import Table
 from physplug.runtime.state.simulation import Simulation
+from physplug.runtime.state.tables import Table
 
 # The two shapes, the lower serial or the sensor first, and whether one is a sensor.
 Pair = tuple[LiveShape, LiveShape, bool]
@@ -39,19 +39,27 @@ class Contacts:
         self.pairs: dict[Pair, Reading] = {}
         """Those that have had their begin and not their end."""
         self.hook_error: BaseException | None = None
+        self.last_poses: dict[LiveActor, tuple[Any, Any]] | None = None
+        """Where triggers destroyed actors, if a batch has asked for that."""
 
     # Which shapes the driver reports
 
     def refresh(self, subject: object) -> None:
-        """Tell the driver about the shapes whose listeners may have changed; a word means all."""
+        """Tell the driver about the shapes whose listeners may have changed; None means all."""
         if isinstance(subject, LiveShape):
             shapes: Iterable[LiveShape] = (subject,) if subject.alive else ()
         elif isinstance(subject, LiveActor):
             shapes = subject._shapes if subject.alive else ()
-        elif subject is None or isinstance(subject, str):
+        elif isinstance(subject, str):
+            shapes, actors = [], self._events.registry.actors
+            for field in ("name", "tag"):
+                shapes += self._shapes.having(field, subject)
+                shapes += [s for actor in actors.having(field, subject) for s in actor._shapes]
+        elif subject is None:
             shapes = self._shapes.values()
         else:
             return
+        self._sim.journal.touch()
         for shape in shapes:
             self.refresh_shape(shape)
 
@@ -60,10 +68,10 @@ class Contacts:
         watched = events.recording or bool(actor._record.definition.triggers)
         hooked = False
         if events.by_word or shape._handlers or actor._handlers:
-            for handler in events.anchored_to((shape, actor)):
-                senses = handler.anchor is not None or shape._record.spec.sensor
-                watched = watched or handler.wants(*(SOLID + SENSED if senses else SOLID))
-                hooked |= handler.kind is kinds.PreContact
+            for anchor, handlers in events.anchored_to((shape, actor)):
+                heard = SOLID + SENSED if anchor is not None or shape._record.spec.sensor else SOLID
+                watched = watched or any(covers(kind, heard) for kind in handlers.by_kind)
+                hooked |= kinds.PreContact in handlers.by_kind
         if watched != shape._watched:
             self._sim.driver.watch_shape(shape._id, watched)
             shape._watched = watched
@@ -151,14 +159,15 @@ class Contacts:
         touches = sim.driver.watched_touches() if self.watched else ()
         if not touches and not before:
             return
-        now = self.pairs = self._merged(touches)
-        if before.keys() == now.keys():
-            return
-        queue = self._events.queue
-        for pair in sorted(before.keys() - now.keys(), key=_serials):
-            queue.append(self._event(kinds.ContactEnd, kinds.SensorLeave, pair, before[pair]))
-        for pair in sorted(now.keys() - before.keys(), key=_serials):
-            queue.append(self._event(kinds.ContactBegin, kinds.SensorEnter, pair, now[pair]))
+        now, queue = self._merged(touches), self._events.queue
+        changes = []
+        if before.keys() != now.keys():
+            for pair in sorted(before.keys() - now.keys(), key=_serials):
+                changes.append(self._event(kinds.ContactEnd, kinds.SensorLeave, pair, before[pair]))
+            for pair in sorted(now.keys() - before.keys(), key=_serials):
+                changes.append(self._event(kinds.ContactBegin, kinds.SensorEnter, pair, now[pair]))
+        self.pairs = now
+        queue += changes
 
     def still_stands(self, event: Any) -> bool:
         """A begin whose shape an earlier handler destroyed is withdrawn, and gets no end."""
@@ -176,7 +185,7 @@ class Contacts:
             sim.refuse_inside_engine()
         if not self.watched:
             sim.requirements.feature("contact_events")
-        touches = sim.driver.touches(None if actor is None else actor._id)
+        touches = sim.ask(sim.driver.touches, None if actor is None else actor._id)
         if not touches:
             return []
         return sorted(self._merged(touches).items(), key=lambda item: _serials(item[0]))
@@ -196,8 +205,17 @@ class Contacts:
     # Triggers
 
     def pull_triggers(self, event: Any) -> None:
-        if not isinstance(event, SOLID + SENSED):
-            return
+        actors: Any = (event.first, event.second) if isinstance(event, SOLID + SENSED) else ()
+        if actors and (
+            actors[0]._record.definition.triggers or actors[1]._record.definition.triggers
+        ):
+            self._sim.journal.change(self._pull_triggers, event)
+
+    def _pull_triggers(self, event: Any) -> None:
+        journal = self._sim.journal
+        journal.keep(self._events, "current")
+        journal.keep_length(self._events.queue)
+        self._events.current = None
         when = "begin" if isinstance(event, kinds.ContactBegin | kinds.SensorEnter) else "end"
         sides: Any = ((event.first, event.second_shape), (event.second, event.first_shape))
         for actor, shape in sides:
@@ -209,6 +227,8 @@ class Contacts:
                 if trigger.action == "emit":
                     self._events.queue.append(kinds.Emitted(trigger.event, actor, other))
                 elif trigger.action == "destroy" and target.alive:
+                    if self.last_poses is not None:
+                        self.last_poses[target] = target._pose()
                     target.destroy()
                 elif target.alive and isinstance(target, LiveDynamicActor):
                     target.add_impulse(trigger.impulse)

@@ -1,6 +1,6 @@
 """Puts a world's parts together. Only what steps, saves or loads the whole world takes a Core."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from physplug.api.world import AnyWorld
@@ -10,10 +10,11 @@ from physplug.model.appearance import Image
 from physplug.model.scene import Scene
 from physplug.runtime.affectors.active import Affectors
 from physplug.runtime.contacts import Contacts
-from physplug.runtime.events import Events
+from physplug.runtime.events import Events, Hook
 from physplug.runtime.objects.actors import LiveActor
-from physplug.runtime.state.registry import Registry, Table
+from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.simulation import Simulation
+from physplug.runtime.state.tables import Table
 
 
 class Core:
@@ -28,5 +29,11 @@ class Core:
         self.fields = Affectors(sim, registry.affectors)
         self.images: Sequence[tuple[Image, int | None]] = ()
         self.stepping = False
+        self.moved = False
+        """Whether the step under way has been taken by the engine, and counted."""
+        self.collected = self.observed = True
+        """Whether its contact events have been queued, and whether all its events have."""
+        self.hooks_due: Iterator[Hook] | None = None
+        """Those after the step under way that have not been called yet."""
         self.framed = False
         """Whether the last `step` call was for a frame's elapsed time."""

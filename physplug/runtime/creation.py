@@ -16,6 +16,7 @@ from physplug.runtime.handles import known_options
 from physplug.runtime.materials import LiveMaterial, chosen_material
 from physplug.runtime.objects.actors import ACTOR_CLASSES, LiveActor
 from physplug.runtime.objects.shapes import add_shape
+from physplug.runtime.state.interrupts import REFUSALS, let_through
 from physplug.runtime.state.records import ActorRecord, AnyState, body_spec, shape_spec, start_state
 from physplug.runtime.state.registry import Registry
 
@@ -80,18 +81,21 @@ def blueprint_from_call(
 
 def build(registry: Registry, blueprint: Blueprint, state: AnyState | None = None) -> Any:
     id_ = registry.actors.next_id()
+    registry.sim.journal.touch()
     registry.sim.driver.add_body(id_, blueprint.spec, state or blueprint.state)
     record = ActorRecord(registry.next_serial(), id_, blueprint.definition, blueprint.spec)
     actor = ACTOR_CLASSES[blueprint.spec.kind](registry, record)
     actor.user_data = blueprint.user_data
+    actor._newborn()
     registry.actors.admit(actor)
+    registry.note_kind(actor)
     registry.actors_changed()
     try:
         for shape in blueprint.shapes:
             add_shape(actor, *shape)
         if blueprint.definition.avatar is not None:
             attach_avatar(actor)
-    except BaseException:
+    except REFUSALS:
         actor.destroy()
         raise
     return actor
@@ -101,8 +105,9 @@ def build_many(registry: Registry, blueprint: Blueprint, states: Sequence[AnySta
     actors: list[LiveActor] = []
     try:
         for state in states:
+            let_through()
             actors.append(build(registry, blueprint, state))
-    except BaseException:
+    except REFUSALS:
         for actor in actors:
             actor.destroy()
         raise

@@ -14,6 +14,8 @@ from physplug.api.events import Event, Selector
 from physplug.api.handle import Subscription
 from physplug.model.errors import InvalidValueError
 from physplug.runtime.handles import LiveNamed, own
+from physplug.runtime.state.handlers import Handlers
+from physplug.runtime.state.interrupts import REFUSALS, finished
 from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.requirements import Requirements
 
@@ -38,7 +40,7 @@ class Handler(Subscription):
     order: int
 
     def wants(self, *kinds_of_event: type[Event]) -> bool:
-        return _covers(self.kind, kinds_of_event)
+        return covers(self.kind, kinds_of_event)
 
     def require(self, requirements: Requirements) -> None:
         if self.kind is kinds.PreContact:
@@ -64,11 +66,13 @@ class Hook(Subscription):
     def __init__(self, call: Callable[[Any], object], hooks: list[Hook]) -> None:
         if not callable(call):
             raise InvalidValueError(f"A hook must be callable, not {call!r:.60}.")
-        self.call, self._hooks = call, hooks
-        hooks.append(self)
+        self.call: Callable[[Any], object] | None = call
+        self._hooks = hooks
+        hooks += (self,)
 
     def cancel(self) -> None:
         if self in self._hooks:
+            self.call = None
             self._hooks.remove(self)
 
 
@@ -77,10 +81,12 @@ class Events:
         self.registry = registry
         self.before: list[Hook] = []
         self.after: list[Hook] = []
-        self.by_word: dict[str | None, tuple[Handler, ...]] = {}
+        self.by_word: dict[str | None, Handlers] = {}
         """The handlers anchored to a tag or a name, or to anything."""
         self.subscribed = 0
         self.queue: deque[Event] = deque()
+        self.current: tuple[Event, Iterator[tuple[Handler, Event]]] | None = None
+        """The event that has left the queue, and the calls that are still due for it."""
         self.recording = False
         self.recorded: list[Event] = []
         self.zones_watched = False
@@ -109,31 +115,40 @@ class Events:
         handler.anchor, handler.other = (first, second)[:: 1 if handler.anchor_is_first else -1]
         handler.order = self.subscribed
         handler.require(registry.sim.requirements)
-        self.enter(handler)
+        registry.sim.journal.change(self.enter, handler)
         return handler
 
     def enter(self, handler: Handler) -> None:
         self.subscribed = max(self.subscribed, handler.order + 1)
         self.zones_watched = self.zones_watched or handler.wants(*_ZONE_EVENTS)
-        self._keep(handler.anchor, (*self._anchored(handler.anchor), handler))
-
-    def unsubscribe(self, handler: Handler) -> None:
-        handler.call = None
-        self._keep(handler.anchor, tuple(h for h in self._anchored(handler.anchor) if h.call))
-
-    def _anchored(self, anchor: Any) -> tuple[Handler, ...]:
-        return anchor._handlers if isinstance(anchor, LiveNamed) else self.by_word.get(anchor, ())
-
-    def _keep(self, anchor: Any, handlers: tuple[Handler, ...]) -> None:
+        anchor = handler.anchor
+        handlers = self._anchored(anchor) or Handlers()
+        new_kind = handler.kind not in handlers.by_kind
+        self.registry.sim.journal.entries.append((self._remove, handler))
         if isinstance(anchor, LiveNamed):
             anchor._handlers = handlers
-        elif handlers:
-            self.by_word[anchor] = handlers
         else:
-            self.by_word.pop(anchor, None)
-        # A handler may cancel itself while the engine runs. Its shapes are then heard a while more.
-        if not self.registry.sim.locked:
+            self.by_word[anchor] = handlers
+        handlers.add(handler)
+        if new_kind:
             self.registry.contacts.refresh(anchor)
+
+    def unsubscribe(self, handler: Handler) -> None:
+        finished(lambda: self._remove(handler))
+        sim, handlers = self.registry.sim, self._anchored(handler.anchor)
+        # A handler may cancel itself while the engine runs. Its shapes are then heard a while more.
+        if not sim.locked and not (handlers and handler.kind in handlers.by_kind):
+            sim.journal.change(self.registry.contacts.refresh, handler.anchor)
+
+    def _remove(self, handler: Handler) -> None:
+        handler.call = None
+        if handlers := self._anchored(handler.anchor):
+            handlers.remove(handler)
+            if not handlers.by_kind:
+                self.by_word.pop(handler.anchor, None)
+
+    def _anchored(self, anchor: Any) -> Handlers | None:
+        return anchor._handlers if isinstance(anchor, LiveNamed) else self.by_word.get(anchor)
 
     def all_handlers(self) -> Iterator[Handler]:
         registry = self.registry
@@ -142,18 +157,21 @@ class Events:
         tables: Iterable[Any] = (registry.actors, registry.shapes, registry.joints, registry.zones)
         for table in tables:
             for handle in table.values():
-                yield from handle._handlers
+                yield from handle._handlers or ()
 
-    def anchored_to(self, subjects: _Subjects) -> Iterator[Handler]:
-        """The handlers whose anchor is one of these handles or words, or anything."""
+    def anchored_to(self, subjects: _Subjects) -> Iterator[tuple[Any, Handlers]]:
+        """Each of these handles and their words, and None for anything, that has handlers."""
         by_word = self.by_word
         for subject in subjects:
-            yield from getattr(subject, "_handlers", ())
+            if handlers := getattr(subject, "_handlers", None):
+                yield subject, handlers
         if by_word:
-            yield from by_word.get(None, ())
+            if None in by_word:
+                yield None, by_word[None]
             if len(by_word) > (None in by_word):
                 for word in words_of(subjects):
-                    yield from by_word.get(word, ())
+                    if word in by_word:
+                        yield word, by_word[word]
 
     def listeners(self, event: Event) -> list[tuple[Handler, bool]]:
         """The handlers for an event in order, each with whether it wants the two swapped."""
@@ -161,37 +179,51 @@ class Events:
         hook = isinstance(event, kinds.PreContact)
         found: dict[Handler, bool] = {}
         for near, far, near_is_first in ((first, second, True), (second, first, False)):
-            for handler in self.anchored_to(near):
-                wanted = (
-                    handler.kind is kinds.PreContact if hook else isinstance(event, handler.kind)
-                )
-                if wanted and _selects(handler.other, far):
-                    swapped = handler.anchor_is_first != near_is_first
-                    found[handler] = swapped and found.get(handler, True)
+            for _, handlers in self.anchored_to(near):
+                for handler in _selecting(handlers, far):
+                    kind = handler.kind
+                    if kind is kinds.PreContact if hook else isinstance(event, kind):
+                        swapped = handler.anchor_is_first != near_is_first
+                        found[handler] = swapped and found.get(handler, True)
         return sorted(found.items(), key=lambda listener: listener[0].order)
 
     def deliver(self, stands: Callable[[Event], bool], then: Callable[[Event], None]) -> None:
-        """Empty the queue. The first error of a handler is raised once all have had their turn."""
+        """Empty the queue. The first error of a handler is raised once all have had their turn.
+
+        After an interrupt, the next call goes on where this one stopped.
+        """
         errors: list[Exception] = []
-        while self.queue:
-            event = self.queue.popleft()
-            if not stands(event):
+        while self.current or self.queue:
+            if self.current is None and not self._take_next(stands):
                 continue
-            if self.recording:
-                self.recorded.append(event)
-            for handler, swapped in self.listeners(event):
+            event, calls = self.current  # type: ignore[misc]
+            for handler, given in calls:
                 try:
                     if handler.call is not None:
-                        handler.call(swap(event) if swapped else event)
+                        handler.call(given)
                 except Exception as error:
                     errors.append(error)
-            then(event)
+            try:
+                then(event)
+            except REFUSALS as error:
+                errors.append(error)
+            self.current = None
         if errors:
             raise errors[0]
 
+    def _take_next(self, stands: Callable[[Event], bool]) -> bool:
+        event = self.queue[0]
+        if stands(event):
+            calls = [(h, swap(event) if swapped else event) for h, swapped in self.listeners(event)]
+            self.current = event, iter(calls)
+            if self.recording:
+                self.recorded += (event,)
+        del self.queue[0]
+        return self.current is not None
+
 
 @cache
-def _covers(kind: type[Event], others: tuple[type[Event], ...]) -> bool:
+def covers(kind: type[Event], others: tuple[type[Event], ...]) -> bool:
     return any(issubclass(other, kind) for other in others)
 
 
@@ -212,10 +244,13 @@ def words_of(subjects: _Subjects) -> set[str]:
     return words
 
 
-def _selects(selector: Selector, subjects: _Subjects) -> bool:
-    if isinstance(selector, str):
-        return selector in words_of(subjects)
-    return selector is None or selector in subjects
+def _selecting(handlers: Handlers, subjects: _Subjects) -> Iterable[Handler]:
+    """Those whose other selector takes one of these."""
+    by_other = handlers.by_other
+    if len(by_other) == 1 and None in by_other:
+        return by_other[None]
+    selectors = {None, *subjects, *words_of(subjects)}
+    return [handler for selector in selectors for handler in by_other.get(selector, ())]
 
 
 def _subjects(event: Any) -> tuple[_Subjects, _Subjects]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -13,9 +13,12 @@ from physplug.api.events import Selector
 from physplug.api.handle import Handle, NamedHandle, Subscription
 from physplug.model.description import PropertyValue
 from physplug.model.errors import DestroyedError, InvalidValueError, suggestion
+from physplug.runtime.state.handlers import Handlers
+from physplug.runtime.state.journal import whole
 from physplug.runtime.state.records import Record, label
 from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.simulation import Simulation
+from physplug.runtime.state.tables import Table
 
 ENDED = -1
 
@@ -42,6 +45,19 @@ class LiveHandle(Handle, Generic[_Record]):
     @property
     def alive(self) -> bool:
         return self._id != ENDED
+
+    @property
+    def _table(self) -> Table[Any]:
+        table: Table[Any] = getattr(self._registry, f"{self._NOUN}s")
+        return table
+
+    def _keys(self) -> Iterator[tuple[str, Hashable]]:
+        """What `Table.having` finds it by."""
+        return iter(())
+
+    def _newborn(self) -> None:
+        """It ends if the change that made it is undone."""
+        self._sim.journal.entries.append((setattr, self, "_id", ENDED))
 
     def _label(self) -> str:
         return f"an {self._NOUN}"
@@ -90,16 +106,26 @@ class LiveNamed(LiveHandle[_Record], NamedHandle):
     __slots__ = ("_handlers",)
 
     def __init__(self, registry: Registry, record: _Record) -> None:
-        self._handlers: tuple[Any, ...] = ()
+        self._handlers: Handlers | None = None
         super().__init__(registry, record)
 
     @property
     def _named(self) -> Any:
         return self._record.definition  # type: ignore[attr-defined]
 
+    def _keys(self) -> Iterator[tuple[str, Hashable]]:
+        named = self._named
+        if named.name is not None:
+            yield "name", named.name
+        for tag in named.tags:
+            yield "tag", tag
+
+    @whole
     def _rename(self, **changes: Any) -> None:
-        self._editing()
-        self._record = replace(self._record, definition=self._named.replace(**changes))
+        sim, definition = self._editing(), self._named.replace(**changes)
+        sim.journal.keep_handle(self)
+        self._record = replace(self._record, definition=definition)
+        self._table.refile(self)
         self._registry.contacts.refresh(self)
 
     @property

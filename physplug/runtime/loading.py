@@ -6,6 +6,7 @@ All that can fail is done first, on the side. Only then does the world change.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from physplug.driver.contract import AnyDriver
 from physplug.driver.extensions import ExactSnapshots
 from physplug.driver.scaled import ScaledDriver
 from physplug.geometry.space import Space
+from physplug.model.affectors import AffectorType
 from physplug.model.errors import FileError, InvalidValueError, warn
 from physplug.runtime import progress
 from physplug.runtime.affectors.active import LiveAffector
@@ -27,8 +29,9 @@ from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.objects.joints import LiveJoint
 from physplug.runtime.objects.shapes import LiveShape, shape_class
 from physplug.runtime.objects.zones import LiveZone, check_zone
-from physplug.runtime.snapshots import TABLES, WorldSnapshot, contents_now, engine_stamp
+from physplug.runtime.snapshots import TABLES, UNNAMED, WorldSnapshot, contents_now, engine_stamp
 from physplug.runtime.state import drivers
+from physplug.runtime.state.interrupts import finished
 from physplug.runtime.state.records import Contents, MaterialRecord
 from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.requirements import Requirements
@@ -92,8 +95,14 @@ def _is_loaded(registry: Registry, contents: Contents, handles: Handles) -> bool
     )
 
 
-def _link(registry: Registry, contents: Contents, handles: Handles, appliers: list[Any]) -> None:
-    materials = dict(registry.materials)
+def link(
+    registry: Registry,
+    contents: Contents,
+    handles: Handles,
+    appliers: list[Any],
+    materials: Mapping[int, LiveMaterial],
+) -> None:
+    """Make the tables anew. `materials` are those that were live before."""
     for table in TABLES:
         for handle in getattr(registry, table).values():
             handle._id = ENDED
@@ -106,7 +115,10 @@ def _link(registry: Registry, contents: Contents, handles: Handles, appliers: li
         registry.serials = max(registry.serials, records[-1].serial + 1 if records else 0)
     registry.materials.clear()
     registry.materials.update({m._record.serial: m for m in handles["materials"]})
-    registry.named_materials[:] = [m for m in handles["materials"] if m.name is not None]
+    registry.named_materials.clear()
+    for material in handles["materials"]:
+        if material.name is not None:
+            registry.named_materials.setdefault(material.name, []).append(material)
     shared = dict(registry.materials)
     for shape in handles["shapes"]:
         record = shape._record
@@ -121,9 +133,11 @@ def _link(registry: Registry, contents: Contents, handles: Handles, appliers: li
         shape._link(actor, shared.get(record.material))
     registry.avatars.clear()
     registry.breakable.clear()
+    registry.movers.clear()
     for joint in handles["joints"]:
         joint._link()
     for actor in handles["actors"]:
+        registry.note_kind(actor)
         if actor._record.definition.avatar is not None:
             attach_avatar(actor)
     for affector, apply in zip(handles["affectors"], appliers, strict=True):
@@ -131,9 +145,8 @@ def _link(registry: Registry, contents: Contents, handles: Handles, appliers: li
     registry.actors_changed()
 
 
-def _take_driver(core: Core, driver: AnyDriver, loaded: bool) -> None:
-    core.sim.driver = driver
-    core.sim.locked = core.sim.failed = False
+def take_driver(core: Core, driver: AnyDriver, loaded: bool) -> None:
+    core.sim.take(driver)
     if loaded and isinstance(driver, ScaledDriver):
         for id_, joint in core.registry.joints.items():
             driver.note_joint(id_, joint._record.spec)
@@ -146,8 +159,8 @@ def start(core: Core, contents: Contents) -> None:
     appliers = _appliers(core.sim.space, contents, handles)
     driver = drivers.filled_driver(core.sim.backend, contents, core.sim.space, core.sim.threads)
     core.images = contents.images
-    _link(core.registry, contents, handles, appliers)
-    _take_driver(core, driver, loaded=False)
+    link(core.registry, contents, handles, appliers, {})
+    take_driver(core, driver, loaded=False)
 
 
 def switch_backend(core: Core, backend: Backend) -> None:
@@ -155,8 +168,12 @@ def switch_backend(core: Core, backend: Backend) -> None:
     contents = contents_now(core)
     requirements = _required(core, backend, contents)
     driver = drivers.filled_driver(backend, contents, core.sim.space, core.sim.threads)
-    core.sim.backend, core.sim.requirements = backend, requirements
-    _take_driver(core, driver, loaded=False)
+
+    def change() -> None:
+        core.sim.backend, core.sim.requirements = backend, requirements
+        take_driver(core, driver, loaded=False)
+
+    finished(change)
 
 
 def restore(core: Core, snapshot: WorldSnapshot, awaiting_affectors: bool = False) -> None:
@@ -174,7 +191,7 @@ def restore(core: Core, snapshot: WorldSnapshot, awaiting_affectors: bool = Fals
         handles, resumed = snapshot.handles, snapshot.progress
     else:
         if not awaiting_affectors:
-            contents = _with_own_affectors(core.registry, contents)
+            contents = _with_own_affectors(core.registry, snapshot)
         handles = _matched(core.registry, contents)
         resumed = _revived(core, snapshot, contents, handles)
     requirements = core.sim.requirements
@@ -184,33 +201,50 @@ def restore(core: Core, snapshot: WorldSnapshot, awaiting_affectors: bool = Fals
     if not unchanged:
         # A revived handle brings its handlers, which may date from another backend.
         for handle in (*handles["actors"], *handles["shapes"]):
-            for handler in handle._handlers:
+            for handler in handle._handlers or ():
                 handler.require(requirements)
     appliers = [] if unchanged else _appliers(core.sim.space, contents, handles)
-    driver = _loaded_driver(core.sim, snapshot)
-    loaded = driver is not None
-    driver = driver or drivers.filled_driver(
-        core.sim.backend, contents, core.sim.space, core.sim.threads
-    )
+    sim, materials = core.sim, {} if unchanged else dict(core.registry.materials)
 
-    core.sim.settings, core.images, core.sim.requirements = settings, contents.images, requirements
-    core.sim.space.folder = settings.folder
-    if not unchanged:
-        _link(core.registry, contents, handles, appliers)
-    resumed.resume(core)
-    _take_driver(core, driver, loaded)
+    def filled() -> AnyDriver:
+        return drivers.filled_driver(sim.backend, contents, sim.space, sim.threads)
+
+    # An engine part may be loaded into the live driver, and then there is no way back.
+    ready = None if snapshot.engine else filled()
+
+    def change() -> None:
+        loaded = _loaded_driver(sim, snapshot)
+        driver = loaded or ready or filled()
+        sim.settings, core.images, sim.requirements = settings, contents.images, requirements
+        sim.space.folder = settings.folder
+        if not unchanged:
+            link(core.registry, contents, handles, appliers, materials)
+        resumed.resume(core)
+        take_driver(core, driver, loaded is not None)
+
+    finished(change)
 
 
-def _with_own_affectors(registry: Registry, contents: Contents) -> Contents:
+def _with_own_affectors(registry: Registry, snapshot: WorldSnapshot) -> Contents:
     """A stored snapshot has only the places of affectors that are code. The world may fill them."""
-    live = {each._record.serial: each._record.source for each in registry.affectors.values()}
+    live = {
+        each._record.serial: source
+        for each in registry.affectors.values()
+        if not isinstance(source := each._record.source, AffectorType)
+        and snapshot.missing.get(each._record.serial) in (UNNAMED, type(source).__name__)
+    }
+    if snapshot.missing.keys() - live.keys():
+        names = snapshot.missing_affectors
+        raise InvalidValueError(
+            f"The snapshot's world had affectors written in code, which a file cannot hold: "
+            f"{', '.join(names)}. Pass snapshot.with_affectors({', '.join('...' for _ in names)}), "
+            "with a new one for each, or None to go on without it."
+        )
     records = [
-        replace(record, source=live.get(record.serial)) if record.source is None else record
-        for record in contents.affectors
+        replace(record, source=live[record.serial]) if record.source is None else record
+        for record in snapshot.contents.affectors
     ]
-    if any(record.source is None for record in records):
-        warn("The snapshot's world had an affector that is code, and this one lacks it.")
-    return replace(contents, affectors=[record for record in records if record.source is not None])
+    return replace(snapshot.contents, affectors=records)
 
 
 def _revived(

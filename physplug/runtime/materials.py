@@ -10,6 +10,8 @@ from physplug.api.documentation import documented
 from physplug.api.shape import Material
 from physplug.model.materials import DEFAULT_MATERIAL, MaterialDef
 from physplug.runtime.handles import LiveHandle, definition_field, own
+from physplug.runtime.state.interrupts import REFUSALS
+from physplug.runtime.state.journal import whole
 from physplug.runtime.state.records import MaterialRecord, label
 from physplug.runtime.state.registry import Registry
 
@@ -34,16 +36,18 @@ class LiveMaterial(LiveHandle[MaterialRecord], Material):
     def name(self) -> str | None:
         return self._record.definition.name
 
+    @whole
     def _change(self, **changes: float) -> None:
-        self._editing()
+        sim = self._editing()
         old = self._record.definition
         new = old.replace(**changes)
+        sim.journal.keep_handle(self)
         changed = []
         try:
             for shape in self._shapes:
                 shape._change(material=new)
                 changed.append(shape)
-        except Exception:
+        except REFUSALS:
             for shape in changed:
                 shape._change(material=old)
             raise
@@ -71,17 +75,19 @@ def create_material(
     registry: Registry, definition: MaterialDef, serial: int | None = None
 ) -> LiveMaterial:
     serial = registry.next_serial() if serial is None else serial
-    material = registry.materials[serial] = LiveMaterial(
-        registry, MaterialRecord(serial, 0, definition)
-    )
+    material = LiveMaterial(registry, MaterialRecord(serial, 0, definition))
+    if registry.sim.journal.open:
+        material._newborn()
+    registry.materials[serial] = material
     if definition.name is not None:
-        registry.named_materials.append(material)
+        registry.named_materials.setdefault(definition.name, []).append(material)
     return material
 
 
 def named_material(registry: Registry, definition: MaterialDef) -> LiveMaterial:
     """The live material that all equal descriptions with a name share."""
-    same = (m for m in registry.named_materials if m._record.definition == definition)
+    namesakes = registry.named_materials.get(str(definition.name), ())
+    same = (m for m in namesakes if m._record.definition == definition)
     return next(same, None) or create_material(registry, definition)
 
 

@@ -43,7 +43,7 @@ def attach(core: Core, attached: dict[str, Any]) -> None:
         affector._apply = source.apply
     for handler, fields in attached["handlers"]:
         handler.__setstate__({"world": core.registry.world, **fields})
-        core.events.enter(handler)
+        core.sim.journal.change(core.events.enter, handler)
     core.events.before, core.events.after = attached["hooks"]
     core.events.recording = attached["record_events"]
-    core.contacts.refresh(None)
+    core.sim.journal.change(core.contacts.refresh, None)

@@ -100,6 +100,8 @@ class Progress(Struct):
         core.contacts.pairs = dict(self.pairs)
         core.fields.memory = self.field
         core.events.queue = deque(self.queue)
+        if not core.stepping:
+            core.events.current = None
         core.framed, core.registry.interpolation.rows = True, {}
         for id_, members in self.members.items():
             core.registry.zones[id_]._members = members

@@ -1,11 +1,15 @@
 """Rays and overlaps: the engine names candidates, and the model's geometry decides."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from physplug.api.results import RayHit
 from physplug.api.world import QueryOptions
 from physplug.driver.extensions import RayCasts, SpatialIndex
+from physplug.geometry.box_tree import BoxTree
+from physplug.geometry.pieces import Convex, Path
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import Box, Geometry
@@ -13,8 +17,30 @@ from physplug.model.materials import ALL_CATEGORIES
 from physplug.runtime.handles import known_options
 from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.objects.shapes import LiveShape
-from physplug.runtime.state.registry import Table
 from physplug.runtime.state.simulation import Simulation
+from physplug.runtime.state.tables import Table
+
+_LONG_CHAIN = 16
+
+
+class _Edges(NamedTuple):
+    path: Path
+    parts: list[Convex]
+    tree: BoxTree
+
+
+def _edges_of(shape: LiveShape) -> _Edges | None:
+    """None unless it is a chain so long that a search beats testing every edge."""
+    path, *others = shape._record.spec.pieces or (None,)
+    if others or not isinstance(path, Path) or len(path.vertices) <= _LONG_CHAIN:
+        return None
+    edges: _Edges | None = shape._edges
+    if edges is None or edges.path is not path:
+        parts = [Convex(edge, path.radius) for edge in path.edges()]
+        ends = np.array([part.vertices for part in parts])
+        tree = BoxTree(ends.min(axis=1) - path.radius, ends.max(axis=1) + path.radius)
+        edges = shape._edges = _Edges(path, parts, tree)
+    return edges
 
 
 class Query:
@@ -50,7 +76,9 @@ class Query:
         if index is None:
             return None
         axes = list(zip(*points, strict=True))
-        return index.shapes_near_box(tuple(map(min, axes)), tuple(map(max, axes)))
+        box = tuple(map(min, axes)), tuple(map(max, axes))
+        near: Iterable[int] = self._sim.ask(index.shapes_near_box, *box)
+        return near
 
     def rays(self, start: Any, end: Any, nearest: bool) -> list[RayHit[Any, Any, Any]]:
         space, driver = self._space, self._sim.driver
@@ -61,7 +89,7 @@ class Query:
         found: dict[LiveShape, tuple[float, Any]] = {}
         if exact is not None:
             only_first = nearest and not self._ignored
-            hits = exact.cast_ray(start, end, self._mask, self._sensors, only_first)
+            hits = self._sim.ask(exact.cast_ray, start, end, self._mask, self._sensors, only_first)
             for id_, fraction, normal in hits:
                 shape = self._shapes[id_]
                 if self._wanted(shape) and fraction < found.get(shape, (2.0,))[0]:
@@ -71,7 +99,7 @@ class Query:
                     )
         else:
             index = driver.extension(SpatialIndex)
-            ids = None if index is None else index.shapes_near_ray(start, end)
+            ids = None if index is None else self._sim.ask(index.shapes_near_ray, start, end)
             for shape in self._candidates(self._near((start, end)) if ids is None else ids):
                 if hit := self._ray_on(shape, start, end):
                     found[shape] = hit
@@ -87,6 +115,8 @@ class Query:
     def _ray_on(self, shape: LiveShape, start: Any, end: Any) -> tuple[float, Any] | None:
         space, pose, pieces = self._space, shape._actor._pose(), shape._record.spec.pieces
         start, end = space.to_local(pose, start), space.to_local(pose, end)
+        if edges := _edges_of(shape):
+            pieces = tuple(edges.parts[row] for row in edges.tree.along(start, end - start))
         hits = [hit for piece in pieces if (hit := space.ray_hit(piece, start, end))]
         if not hits or any(space.overlap(piece, space.point_piece(start)) for piece in pieces):
             return None
@@ -101,6 +131,12 @@ class Query:
             pose = shape._actor._pose()
             origin, turn = space.to_local(pose, space.zero), space.inverse(pose[1])
             local = [space.placed(probe, origin, turn) for probe in probes]
+            if edges := _edges_of(shape):
+                return any(
+                    space.overlap(edges.parts[row], probe)
+                    for probe in local
+                    for row in edges.tree.in_box(*space.bounds(probe))
+                )
             return any(space.overlap(a, b) for a in shape._record.spec.pieces for b in local)
 
         corners = [corner for probe in probes for corner in space.bounds(probe)]

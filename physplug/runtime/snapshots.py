@@ -7,11 +7,13 @@ starts with a checksum of the objects in `world.json`, as an engine must hold ex
 
 from __future__ import annotations
 
+import copy
 import io
 import os
 import weakref
 import zipfile
 import zlib
+from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -24,11 +26,12 @@ from physplug.api.results import Snapshot
 from physplug.driver.backend import Backend
 from physplug.driver.extensions import ExactSnapshots
 from physplug.model.affectors import AffectorType
-from physplug.model.errors import FileError, PhysplugError, file_error, warn
+from physplug.model.errors import FileError, InvalidValueError, PhysplugError, file_error, warn
 from physplug.model.file_names import Folders, anchored, with_files
 from physplug.model.limits import MAX_FILE_BYTES
 from physplug.model.scene import Scene
 from physplug.output.files import replacing
+from physplug.runtime.affectors.builtin import applier
 from physplug.runtime.core import Core
 from physplug.runtime.progress import SERIALS, Progress, StoredProgress, distinct
 from physplug.runtime.state import scenes
@@ -36,6 +39,8 @@ from physplug.runtime.state.records import Contents, StateRows
 
 _FORMAT = "physplug-snapshot"
 _VERSION = 2
+UNNAMED = "unnamed"
+"""Stands for the class of an affector in a snapshot of version 1."""
 
 TABLES = ("materials", "actors", "shapes", "joints", "zones", "affectors")
 
@@ -66,6 +71,8 @@ class _Portable(_Header, forbid_unknown_fields=True):
     """Whether `folder` counts from the snapshot's file, and not from the working directory."""
     withheld: list[str] = []
     """The images that were not admitted."""
+    affector_classes: dict[int, str] = {}
+    """Of the affectors that are code, by serial. Version 1 did not name them."""
 
 
 @cache
@@ -108,18 +115,26 @@ def contents_now(core: Core) -> Contents:
     )
 
 
-def warn_of_own_affectors(contents: Contents, holder: str) -> None:
-    for record in contents.affectors:
-        if record.source is not None and not isinstance(record.source, AffectorType):
-            warn(
-                f"{holder} cannot hold the affector {type(record.source).__name__}, which is code. "
-                "Register it with a plugin and add it as a PluginAffector."
-            )
+def classes_of(contents: Contents) -> dict[int, str]:
+    """The class name of each affector that is code, by serial."""
+    return {
+        record.serial: type(record.source).__name__
+        for record in contents.affectors
+        if record.source is not None and not isinstance(record.source, AffectorType)
+    }
+
+
+def warn_of_own_affectors(names: Iterable[str]) -> None:
+    for name in names:
+        warn(
+            f"A scene cannot hold the affector {name}, which is code. "
+            "Register it with a plugin and add it as a PluginAffector."
+        )
 
 
 @documented
 class WorldSnapshot(Snapshot):
-    __slots__ = ("_backend", "contents", "engine", "handles", "origin", "progress")
+    __slots__ = ("_backend", "contents", "engine", "handles", "missing", "origin", "progress")
 
     def __init__(
         self,
@@ -130,6 +145,8 @@ class WorldSnapshot(Snapshot):
     ) -> None:
         self._backend, self.contents = backend, contents
         self.progress, self.engine = progress, engine
+        self.missing: dict[int, str] = {}
+        """As `classes_of`, for the affectors that have no source."""
         self.origin: weakref.ref[Core] | None = None
         self.handles: dict[str, list[Any]] = {}
         """Those of the world it was taken from, record by record, so that they can be revived."""
@@ -161,8 +178,33 @@ class WorldSnapshot(Snapshot):
 
     @property
     def scene(self) -> Scene[Any]:
-        warn_of_own_affectors(self.contents, "A scene")
+        warn_of_own_affectors((self.missing | classes_of(self.contents)).values())
         return scenes.scene_of(self.contents, scenes.space_of(self.contents.settings), self.time)
+
+    @property
+    def missing_affectors(self) -> tuple[str, ...]:
+        return tuple(self.missing.values())
+
+    def with_affectors(self, *affectors: object) -> WorldSnapshot:
+        if len(affectors) != len(self.missing):
+            raise InvalidValueError(
+                f"with_affectors takes one affector or None for each that is missing "
+                f"({', '.join(self.missing.values()) or 'none is'}), and got {len(affectors)}."
+            )
+        if not affectors:
+            return self
+        space = scenes.space_of(self.contents.settings)
+        for affector in affectors:
+            if affector is not None:
+                applier(space, affector)
+        given = dict(zip(self.missing, affectors, strict=True))
+        contents = copy.copy(self.contents)
+        contents.affectors = [
+            msgspec.structs.replace(record, source=source)
+            for record in contents.affectors
+            if (source := given.get(record.serial, record.source)) is not None
+        ]
+        return WorldSnapshot(self._backend, contents, self.progress, self.engine)
 
     def stored_progress(self) -> StoredProgress:
         if isinstance(self.progress, StoredProgress):
@@ -201,6 +243,7 @@ class WorldSnapshot(Snapshot):
             self.stored_progress(),
             in_file,
             withheld_names(scene),
+            self.missing | classes_of(self.contents),
         )
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
@@ -212,11 +255,9 @@ class WorldSnapshot(Snapshot):
         return buffer.getvalue()
 
     def to_bytes(self) -> bytes:
-        warn_of_own_affectors(self.contents, "A stored snapshot")
         return self.packed(Path.cwd())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        warn_of_own_affectors(self.contents, "A stored snapshot")
         content = self.packed(Path(path).absolute().parent, in_file=True)
         with replacing(path) as stream:
             stream.write(content)
@@ -235,6 +276,8 @@ def _unpickled(packed: bytes, sources: list[Any]) -> WorldSnapshot:
     snapshot = unpacked(packed)
     pairs = zip(snapshot.contents.affectors, sources, strict=True)
     snapshot.contents.affectors = [msgspec.structs.replace(r, source=s) for r, s in pairs]
+    absent = {record.serial for record in snapshot.contents.affectors if record.source is None}
+    snapshot.missing = {s: name for s, name in snapshot.missing.items() if s in absent}
     return snapshot
 
 
@@ -307,4 +350,10 @@ def unpacked(content: bytes, place: Path | None = None) -> WorldSnapshot:
         if not (distinct(ids, range(table == "actors", 2**24)) and distinct(serials, SERIALS)):
             raise FileError(f"the ids of its {table} are damaged.")
     engine = _engine_part(portable.engine, sealed, text) if portable.engine else None
-    return WorldSnapshot(portable.backend, contents, portable.progress, engine)
+    snapshot = WorldSnapshot(portable.backend, contents, portable.progress, engine)
+    snapshot.missing = {
+        record.serial: portable.affector_classes.get(record.serial, UNNAMED)
+        for record in contents.affectors
+        if record.source is None
+    }
+    return snapshot

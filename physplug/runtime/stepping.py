@@ -1,8 +1,9 @@
 """The order of a step, and the three ways to ask for steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from operator import call
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
@@ -11,27 +12,69 @@ from physplug.api.results import StepReport
 from physplug.driver.extensions import ManySteps
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError, SimulationError, StateError
+from physplug.runtime import recovery
 from physplug.runtime.core import Core
 from physplug.runtime.events import Hook
 from physplug.runtime.objects import joints, zones
 from physplug.runtime.state.forces import Push
+from physplug.runtime.state.interrupts import REFUSALS, held, raise_dropped
 
 ONE_STEP = StepReport(1, 0.0)
 
 # Python hears of Ctrl-C between native calls, so one lasts about this many seconds.
 _NATIVE_CALL = 0.05
 
+_Do = Callable[..., object]
 
-def advance(core: Core, dt: float, framed: bool = False, do: Callable[..., object] = call) -> None:
+
+def advance(core: Core, dt: float, framed: bool = False, do: _Do = call) -> None:
     """The stages of a step in order, each behind its own test for work.
 
     Not a table of predicates, which would cost every step a call for each idle stage.
+    An interrupt undoes a step that has not reached the engine, and lets any other finish.
     """
-    events, contacts, registry = core.events, core.contacts, core.registry
+    events, sim, registry = core.events, core.sim, core.registry
     core.stepping = True
+    core.moved = core.collected = core.observed = False
+    core.hooks_due = None
     try:
         if events.before:
-            do(lambda core, _: _call(core.events.before, core.registry.world), core, dt)
+            do(lambda core, _: _call(iter(tuple(core.events.before)), core), core, dt)
+        added, whole = registry.forces.added, sim.whole
+        busy = framed or registry.avatars or registry.affectors or core.fields.memory
+        if whole and not (busy or added.batches or added.gone or core.contacts.hooked):
+            # The game loop's way, on which an interrupt can tear nothing and so need not be held.
+            try:
+                if added.singles:
+                    do(registry.forces.hand_over, sim.driver, whole)
+                do(_step_engine, core, dt)
+            except REFUSALS:
+                raise
+            except BaseException:
+                if not core.moved:
+                    registry.forces.hand_over(sim.driver, whole)
+                    _step_engine(core, dt)
+                raise
+        else:
+            sim.journal.change(_move, core, dt, framed, do)
+        _conclude(core, dt, do)
+    except Exception:
+        raise
+    except BaseException as interrupt:
+        try:
+            if core.moved and not sim.failed:
+                _conclude(core, dt, do)
+        except Exception as error:
+            raise interrupt from error
+        raise
+    finally:
+        core.stepping = False
+
+
+def _move(core: Core, dt: float, framed: bool, do: _Do) -> None:
+    registry, sim = core.registry, core.sim
+    sim.counter.advanced, sim.pushes = 0.0, []
+    try:
         if registry.avatars:
             do(_steer_avatars, core, dt)
         if registry.affectors or core.fields.memory:
@@ -39,22 +82,40 @@ def advance(core: Core, dt: float, framed: bool = False, do: Callable[..., objec
         if framed:
             do(_spend_frame_time, core, dt)
         if registry.forces.added.singles or registry.forces.added.batches:
-            do(lambda core, _: core.registry.forces.apply_added(core.sim.driver), core, dt)
+            do(registry.forces.apply_added, sim)
+        if not sim.whole:
+            sim.journal.touch()
         do(_step_engine, core, dt)
-        if contacts.watched or contacts.pairs:
-            do(lambda core, _: core.contacts.collect(), core, dt)
+    except REFUSALS:
+        raise
+    except BaseException:
+        if sim.counter.advanced and not core.moved:
+            sim.counter.rewind()
+        if sim.counter.advanced or core.moved:
+            sim.journal.forget()
+            if not core.moved:
+                _step_the_rest(core, dt)
+        raise
+
+
+def _conclude(core: Core, dt: float, do: _Do) -> None:
+    """The stages after the engine's. Run again, each goes on where it stopped."""
+    events, contacts, registry = core.events, core.contacts, core.registry
+    if not core.observed:
+        if (contacts.watched or contacts.pairs) and not core.collected:
+            do(core.sim.ask, contacts.collect)
+            core.collected = True
         if registry.breakable:
-            do(lambda core, _: joints.break_overloaded(core.registry), core, dt)
+            do(joints.break_overloaded, registry)
         if core.sim.settings.bounds:
             do(_freeze_strays, core, dt)
         if registry.zones and (events.zones_watched or events.recording):
-            do(lambda core, _: zones.report_crossings(core.registry), core, dt)
-        if events.queue or contacts.hooked or contacts.hook_error:
-            do(_deliver, core, dt)
-        if events.after:
-            do(lambda core, _: _call(core.events.after, core.registry.world), core, dt)
-    finally:
-        core.stepping = False
+            do(zones.report_crossings, registry)
+        core.observed = True
+    if events.queue or events.current or contacts.hooked or contacts.hook_error:
+        do(_deliver, core, dt)
+    if events.after:
+        do(_call_after_hooks, core, dt)
 
 
 def is_plain(core: Core) -> bool:
@@ -70,50 +131,89 @@ def _steer_avatars(core: Core, dt: float) -> None:
 
 
 def _spend_frame_time(core: Core, dt: float) -> None:
-    core.registry.forces.spend(core.sim.driver, dt)
+    core.registry.forces.spend(core.sim, dt)
+    core.sim.journal.keep(core.sim.clock, "owed")
     core.sim.clock.owed -= dt
 
 
-def _step_engine(core: Core, dt: float) -> None:
+def _step_engine(core: Core, dt: float, rest: float | None = None) -> None:
+    """Take a step, or only the `rest` of one, and count it at once."""
     sim = core.sim
     sim.locked = sim.in_engine = True
+    sim.counter.advanced, moved = 0.0, False
     try:
-        sim.driver.step(dt)
+        if rest != 0:
+            sim.driver.step(rest or dt)
+        if not sim.whole:
+            raise_dropped()
+        moved = True
     except SimulationError as error:
+        sim.counter.advanced = 0.0
         sim.fail(str(error))
     finally:
         sim.locked, sim.in_engine = sim.failed, False
-    clock = sim.clock
-    if dt == clock.time_step:
-        clock.fixed_steps += 1
+        if moved or (sim.whole and sim.counter.advanced):
+            core.moved, clock = True, sim.clock
+            if dt == clock.time_step:
+                clock.fixed_steps += 1
+            else:
+                clock.other_steps += 1
+                clock.other_time += dt
+
+
+def _step_the_rest(core: Core, dt: float) -> None:
+    """The driver was interrupted among its sub-steps, so a new one takes those that are left."""
+    sim = core.sim
+    rest = dt - sim.counter.advanced
+    recovery.undo(core)
+    if sim.failed:
+        return
+    if rest > 1e-6 * dt:
+        for apply in sim.pushes:
+            apply(sim.driver)
+        _step_engine(core, dt, rest)
     else:
-        clock.other_steps += 1
-        clock.other_time += dt
+        _step_engine(core, dt, 0.0)
+        core.collected = True  # the new driver knows of no contacts yet
 
 
 def _deliver(core: Core, dt: float) -> None:
     contacts = core.contacts
-    hook_error, contacts.hook_error = contacts.hook_error, None
-    core.events.deliver(contacts.still_stands, contacts.pull_triggers)
-    if hook_error is not None:
-        raise hook_error
+    try:
+        core.events.deliver(contacts.still_stands, contacts.pull_triggers)
+    except Exception:
+        if contacts.hook_error is None:
+            raise
+    error, contacts.hook_error = contacts.hook_error, None
+    if error is not None:
+        raise error
 
 
-def _call(hooks: list[Hook], world: object) -> None:
-    for hook in tuple(hooks):
-        if hook in hooks:
-            hook.call(world)
+def _call_after_hooks(core: Core, dt: float) -> None:
+    core.hooks_due = core.hooks_due or iter(tuple(core.events.after))
+    _call(core.hooks_due, core)
+
+
+def _call(hooks: Iterator[Hook], core: Core) -> None:
+    for hook in hooks:
+        if hook.call is not None:
+            hook.call(core.registry.world)
 
 
 def _freeze_strays(core: Core, dt: float) -> None:
     lower, upper = core.sim.settings.bounds or ((), ())
-    columns, space = core.registry.columns(), core.sim.space
+    columns = core.registry.columns()
     positions = core.sim.read(columns.ids).positions
     for row in np.flatnonzero(((positions < lower) | (positions > upper)).any(axis=1)).tolist():
-        actor = columns.actors[row]
-        core.sim.driver.set_velocity(actor._id, space.zero, space.still)
-        actor.enabled = False
-        core.events.queue.append(OutOfBounds(actor))
+        core.sim.journal.change(_freeze, core, columns.actors[row])
+
+
+def _freeze(core: Core, actor: Any) -> None:
+    sim = core.sim
+    sim.set_velocity(actor._id, sim.space.zero, sim.space.still)
+    actor.enabled = False
+    sim.journal.keep_length(core.events.queue)
+    core.events.queue.append(OutOfBounds(actor))
 
 
 def begin_call(core: Core, framed: bool = False) -> None:
@@ -143,19 +243,21 @@ def step_by(core: Core, dt: float) -> StepReport:
 def step_frame(core: Core, elapsed: float) -> StepReport:
     elapsed = checks.non_negative(elapsed, "elapsed")
     begin_call(core, framed=True)
-    duration, dropped = core.sim.clock.admit(elapsed)
-    core.registry.forces.bank(duration)
-    dt, steps = core.sim.clock.time_step, 0
-    # A handler may restore a snapshot, clock and all, which must not make the frame endless.
-    most = int(core.sim.clock.owed / dt) + 1
+    duration, dropped = core.sim.clock.share_out(elapsed)
+    dt, steps, nothing = core.sim.clock.time_step, 0, Push()
+    core.registry.forces.bank(core.sim.clock, duration)
     try:
+        # A handler may restore a snapshot, clock and all, which must not make the frame endless.
+        most = int(core.sim.clock.owed / dt) + 1
         while core.sim.clock.step_is_due and steps < most:
             if core.sim.clock.owed < 2 * dt:
-                core.registry.interpolation.remember(*core.registry.roster())
+                columns = core.registry.columns()
+                core.registry.interpolation.remember(columns.actors, columns.ids)
             advance(core, dt, framed=True)
             steps += 1
     finally:
-        core.registry.forces.carry()
+        forces = core.registry.forces
+        forces.added, forces.carried = nothing, forces.added
     return StepReport(steps, dropped)
 
 
@@ -169,13 +271,13 @@ def run(core: Core, seconds: float | None, steps: int | None) -> None:
     begin_call(core)
     count = 1
     while left:
-        native = core.sim.driver.extension(ManySteps) if left > 1 and is_plain(core) else None
-        if native is None:
+        native = core.sim.driver.extension(ManySteps) if left > 1 else None
+        if native is None or not is_plain(core):
             advance(core, dt)
             left -= 1
             continue
         count, started = min(count, left), perf_counter()
-        _step_natively(core, native, count)
+        held(_step_natively, core, native, count)
         left -= count
         count = max(
             1, min(4 * count, int(count * _NATIVE_CALL / (perf_counter() - started + 1e-9)))
@@ -184,12 +286,15 @@ def run(core: Core, seconds: float | None, steps: int | None) -> None:
 
 
 def _step_natively(core: Core, native: ManySteps, count: int) -> None:
-    core.sim.locked = core.sim.in_engine = core.stepping = True
+    sim, dt = core.sim, core.sim.clock.time_step
+    sim.locked = sim.in_engine = core.stepping = True
+    sim.counter.advanced, taken = 0.0, False
     try:
-        # Counted first: a pending Ctrl-C is raised as soon as the call returns.
-        core.sim.clock.fixed_steps += count
-        native.step_many(core.sim.clock.time_step, count)
+        native.step_many(dt, count)
+        taken = True
     except SimulationError as error:
-        core.sim.fail(str(error))
+        sim.fail(str(error))
     finally:
-        core.sim.locked, core.sim.in_engine, core.stepping = core.sim.failed, False, False
+        sim.locked, sim.in_engine, core.stepping = sim.failed, False, False
+        if taken or sim.counter.advanced:
+            sim.clock.fixed_steps += count

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from operator import attrgetter
 from types import MappingProxyType
 from typing import Any
@@ -32,6 +33,7 @@ from physplug.runtime import (
     loading,
     materials,
     pickling,
+    recovery,
     snapshots,
     stepping,
 )
@@ -42,6 +44,7 @@ from physplug.runtime.handles import setting
 from physplug.runtime.objects import joints, lookup, zones
 from physplug.runtime.queries import Query
 from physplug.runtime.state import drivers, scenes
+from physplug.runtime.state.journal import whole
 
 MAX_THREADS = 256
 
@@ -71,12 +74,19 @@ class LiveWorld(AnyWorld):
         threads = checks.integer(threads, "threads", 1, MAX_THREADS)
         core = self._core = Core(self, backend, settings, threads)
         self._sim, self._registry = core.sim, core.registry
+        core.sim.journal.undo = partial(recovery.undo, core)
 
+    @whole
     def _configure(self, threads: int | None = None, **changes: Any) -> None:
         sim = self._sim
         sim.require_unlocked()
         settings, threads = sim.settings.replace(**changes), threads or sim.threads
-        sim.driver.configure(drivers.world_spec(sim.backend, settings, threads))
+        spec = drivers.world_spec(sim.backend, settings, threads)
+        sim.journal.keep(sim, "settings")
+        sim.journal.keep(sim, "threads")
+        if changes.keys() != {"gravity"}:
+            recovery.keep_all(self._core)  # a driver may move everything to a new engine
+        sim.driver.configure(spec)
         sim.settings, sim.threads = settings, threads
 
     @property
@@ -84,13 +94,14 @@ class LiveWorld(AnyWorld):
         return self._sim.settings.gravity
 
     @gravity.setter
+    @whole
     def gravity(self, gravity: VectorLike) -> None:
         gravity = self._sim.space.vector(gravity, "gravity")
         if gravity != self.gravity:
             self._configure(gravity=gravity)
-            for actor in self.actors:
-                if actor.sleeping and actor.enabled:
-                    self._sim.driver.set_sleeping(actor._id, False)
+            for actor in self._registry.columns().actors:
+                if actor.sleeping:
+                    self._sim.write(self._sim.driver.set_sleeping, actor._id, False)
 
     @property
     def restitution_threshold(self) -> float:
@@ -113,11 +124,13 @@ class LiveWorld(AnyWorld):
         return self._core.events.recording
 
     @record_events.setter
+    @whole
     def record_events(self, record: bool) -> None:
         core = self._core
         core.sim.require_unlocked()
         if record:
             core.sim.requirements.feature("contact_events")
+        core.sim.journal.keep(core.events, "recording")
         core.events.recording = bool(record)
         core.contacts.refresh(None)
 
@@ -157,9 +170,11 @@ class LiveWorld(AnyWorld):
         checks.choice(feature, list(FEATURES), "feature")
         return self._sim.backend.supports(feature, self.dimensions)
 
+    @whole
     def create_material(self, **values: Any) -> Any:
         return materials.create_material(self._registry, MaterialDef().replace(**values))
 
+    @whole
     def _create(self, kind: Any, shapes: Any, options: dict[str, Any], **fixed: Any) -> Any:
         blueprint = creation.blueprint_from_call(self._registry, kind, shapes, options, **fixed)
         return creation.build(self._registry, blueprint)
@@ -173,6 +188,7 @@ class LiveWorld(AnyWorld):
     def create_dynamic_actor(self, *shapes: Any, **options: Any) -> Any:
         return self._create("dynamic", shapes, options)
 
+    @whole
     def create_dynamic_actors(
         self,
         *shapes: Any,
@@ -187,12 +203,15 @@ class LiveWorld(AnyWorld):
         states = arrays.start_states(self._sim.space, blueprint.state, columns)
         return creation.build_many(self._registry, blueprint, states)
 
+    @whole
     def create_actor(self, description: ActorDef) -> Any:
         return creation.build(self._registry, creation.blueprint_of(self._registry, description))
 
+    @whole
     def create_joint(self, joint: AnyJoint, first: Any, second: Any = None, **options: Any) -> Any:
         return joints.create_joint(self._registry, joint, first, second, options)
 
+    @whole
     def create_zone(
         self,
         *regions: Any,
@@ -205,6 +224,7 @@ class LiveWorld(AnyWorld):
             self._registry, regions, follow, options, position=position, velocity=velocity
         )
 
+    @whole
     def add_affector(self, affector: Any, *, zone: Any = None, mask: int = ALL_CATEGORIES) -> Any:
         return active.add_affector(self._registry, affector, zone, mask)
 
@@ -239,7 +259,7 @@ class LiveWorld(AnyWorld):
             raise InvalidValueError(
                 f"kind must be Actor, MovableActor or DynamicActor, not {kind!r}."
             )
-        actor = lookup.the_one(self.actors, name, "actor")
+        actor = lookup.only_one(self._registry.actors, name, "actor")
         if not isinstance(actor, kind):
             raise InvalidValueError(f"The actor {name!r} is {actor.kind}, so no {kind.__name__}.")
         return actor
@@ -248,28 +268,33 @@ class LiveWorld(AnyWorld):
         return self.find_actors(name=name)
 
     def shape(self, name: str) -> Any:
-        return lookup.the_one(self._registry.shapes.values(), name, "shape")
+        return lookup.only_one(self._registry.shapes, name, "shape")
 
     def joint(self, name: str) -> Any:
-        return lookup.the_one(self.joints, name, "joint")
+        return lookup.only_one(self._registry.joints, name, "joint")
 
     def material(self, name: str) -> Any:
-        return lookup.the_one(self._registry.named_materials, name, "material")
+        named = self._registry.named_materials
+        found = named.get(name, ()) if isinstance(name, str) else ()
+        return lookup.the_one(found, (each[0] for each in named.values()), name, "material")
 
     def zone(self, name: str) -> Any:
-        return lookup.the_one(self.zones, name, "zone")
+        return lookup.only_one(self._registry.zones, name, "zone")
 
     def avatar(self, name: str) -> Any:
-        return lookup.the_one((each._actor for each in self.avatars), name, "avatar")._avatar
+        avatars = self._registry.avatars
+        found = [each for each in lookup.named(self._registry.actors, name) if each._id in avatars]
+        actors = (each._actor for each in avatars.values())
+        return lookup.the_one(found, actors, name, "avatar")._avatar
 
     def find_actors(self, **wanted: Any) -> list[Any]:
-        return lookup.matching(self.actors, wanted)
+        return lookup.matching(self._registry.actors, wanted)
 
     def find_shapes(self, **wanted: Any) -> list[Any]:
-        return lookup.matching(self._registry.shapes.values(), wanted)
+        return lookup.matching(self._registry.shapes, wanted)
 
     def find_joints(self, **wanted: Any) -> list[Any]:
-        return lookup.matching(self.joints, wanted)
+        return lookup.matching(self._registry.joints, wanted)
 
     def step(self, dt: float | None = None, *, elapsed: float | None = None) -> StepReport:
         core = self._core
@@ -320,6 +345,7 @@ class LiveWorld(AnyWorld):
     def state(self, actors: Sequence[Any] | None = None, *, interpolated: bool = False) -> Any:
         return arrays.read_state(self._registry, actors, interpolated)
 
+    @whole
     def set_state(
         self,
         actors: Sequence[Any] | None = None,
@@ -366,7 +392,7 @@ class LiveWorld(AnyWorld):
 
     def to_scene(self) -> Scene[Any]:
         contents = snapshots.contents_now(self._core)
-        snapshots.warn_of_own_affectors(contents, "A scene")
+        snapshots.warn_of_own_affectors(snapshots.classes_of(contents).values())
         return scenes.scene_of(contents, self._sim.space, self.time)
 
     def snapshot(self) -> Snapshot:

@@ -129,3 +129,30 @@ def test_a_batch_runs_in_three_dimensions(backend3d):
     state = batch.state()
     assert state.rotations.shape == (2, 1, 4)
     assert state.velocities[:, 0] == pytest.approx(np.array([(0, -5, 1), (0, 0, 0)]), abs=1e-3)
+
+
+def test_actor_that_a_trigger_destroys_reads_as_at_rest_until_its_world_is_reset(backend):
+    ball = pp.ActorDef(name="ball", shapes=[pp.ShapeDef(pp.Circle(0.2))], position=(0, 2), mass=1)
+    pit = pp.ActorDef(
+        kind="static",
+        shapes=[pp.ShapeDef(pp.Box((2, 2)), sensor=True)],
+        triggers=[pp.Trigger(action="destroy", target="other")],
+    )
+    batch = Batch(pp.Scene(gravity=(0, -10), actors=[ball, pit]), 2, backend=backend)
+    batch.set_state(["ball"], positions=[[(0, 2)], [(5, 2)]])
+    batch.add_forces(forces=(0, -1))
+    batch.step(60)
+    assert batch.alive().tolist() == [[False, True], [True, True]]
+    state = batch.state(["ball"])
+    # It met the sensor at a height of 1.2, going 7 cm a step.
+    assert state.positions[0, 0] == pytest.approx((0, 1.2), abs=0.15)
+    assert state.velocities[:, 0, 1] == pytest.approx([0, -11], abs=1e-3)
+    assert not batch.touching().any()
+
+    batch.set_state(positions=(9, 9))
+    batch.add_forces(forces=(1, 0))
+    batch.step()
+    assert (batch.state(["ball"]).positions[0] == state.positions[0]).all()
+    batch.reset(np.array([True, False]))
+    assert batch.alive().all()
+    assert batch.state(["ball"]).positions[0, 0] == pytest.approx((0, 2))

@@ -242,15 +242,62 @@ def test_a_damaged_or_newer_snapshot_is_refused_with_its_name(tmp_path, change, 
         pp.load_snapshot(path)
 
 
-def test_a_stored_snapshot_says_that_it_cannot_hold_code():
-    world = pp.system().create_world()
+class Lift:
+    def apply(self, bodies):
+        bodies.add_acceleration((0, 10), steady=True)
+
+
+def stored_with_code():
+    world = pp.system().create_world(gravity=(0, -10))
+    for x in (0, 50):
+        world.create_dynamic_actor(pp.Circle(1), position=(x, 0))
     world.add_affector(Counter())
-    with pytest.warns(pp.PhysplugWarning, match="Counter"):
-        snapshot = pp.load_snapshot(world.snapshot().to_bytes())
+    world.add_affector(pp.Drag())
+    world.add_affector(Lift(), zone=world.create_zone(pp.Circle(9)))
+    return world, pp.load_snapshot(world.snapshot().to_bytes())
+
+
+def test_a_stored_snapshot_names_its_code_and_does_not_go_on_without_it():
+    _, snapshot = stored_with_code()
+    for each in (snapshot, pp.load_snapshot(snapshot.to_bytes()), copy.deepcopy(snapshot)):
+        assert each.missing_affectors == ("Counter", "Lift")
+        with pytest.raises(pp.InvalidValueError, match=r"Counter, Lift.*with_affectors"):
+            pp.system().create_world(each)
+    for wrong in ([Lift()], [None, "lift"]):
+        with pytest.raises(pp.InvalidValueError):
+            snapshot.with_affectors(*wrong)
+
+
+def test_supplied_affector_acts_in_its_old_zone_and_none_is_waived():
+    _, snapshot = stored_with_code()
+    world = pp.system().create_world(snapshot.with_affectors(None, Lift()))
+    assert [type(each.affector) for each in world.affectors] == [pp.Drag, Lift]
+    world.run(seconds=0.5)
+    assert [actor.velocity.y for actor in world.actors] == pytest.approx([0, -5], abs=1e-4)
+
+
+def test_world_lends_a_stored_snapshot_only_affectors_of_the_same_class():
+    world, snapshot = stored_with_code()
+    mine = [each.affector for each in world.affectors]
     world.restore(snapshot)
-    assert isinstance(world.affectors[0].affector, Counter)
-    with pytest.warns(pp.PhysplugWarning, match="lacks it"):
-        assert not pp.system().create_world(snapshot).affectors
+    assert [each.affector for each in world.affectors] == mine
+    world.affectors[0].affector = Lift()
+    world.step()
+    with pytest.raises(pp.InvalidValueError, match="Counter"):
+        world.restore(snapshot)
+    assert world.steps == 1
+
+
+def test_snapshot_of_the_first_version_asks_for_affectors_it_did_not_name():
+    def first_version(data):
+        del data["affector_classes"]
+        data["version"] = 1
+
+    world, snapshot = stored_with_code()
+    snapshot = pp.load_snapshot(rewritten(snapshot.to_bytes(), first_version))
+    assert snapshot.missing_affectors == ("unnamed", "unnamed")
+    world.restore(snapshot)
+    assert len(pp.system().create_world(snapshot.with_affectors(Counter(), Lift())).affectors) == 3
 
 
 def test_a_scene_from_a_live_world_keeps_whole_turns_and_moving_zones(system):

@@ -21,13 +21,15 @@ class CustomConstraint(pymunk.Constraint):
         origin = (0, 0)
         pivot = lib.cpPivotJointNew2(first.pointer, second.pointer, origin, origin)
         self._init(first.native, second.native, pivot)
-        self._methods = [
-            callbacks.wrap("void(void *, double)", method)
-            for method in (self._prepare, self._warm_start, self._solve)
-        ]
+        # pymunk has only two C functions of this signature, those of its springs. So one serves
+        # for both the warm start and the passes that follow it.
+        self._force_func = callbacks.wrap(self._begin)
+        self._torque_func = callbacks.wrap(self._go_on)
+        self._cold = True
+        begin, go_on = lib.ext_cpDampedSpringForceFunc, lib.ext_cpDampedRotarySpringTorqueFunc
         class_field = pointers_of(pivot) + ConstraintField.CLASS
         impulse_getter = pointers_of(class_field[0])[3]
-        self._class = ffi.new("void *[]", [*self._methods, impulse_getter])
+        self._class = ffi.new("void *[]", [begin, go_on, go_on, impulse_getter])
         class_field[0] = self._class
         self._second = second
         self.mean_impulse = 0j, 0.0
@@ -37,6 +39,14 @@ class CustomConstraint(pymunk.Constraint):
         """Take the last sub-step, counted from 1, into the mean."""
         (linear, angular), (mean, twist) = self.impulse_on(self._second), self.mean_impulse
         self.mean_impulse = mean + (linear - mean) / substep, twist + (angular - twist) / substep
+
+    def _begin(self, constraint: object, h: float) -> None:
+        self._cold = True
+        self._prepare(constraint, h)
+
+    def _go_on(self, constraint: object, number: float) -> None:
+        cold, self._cold = self._cold, False
+        (self._warm_start if cold else self._solve)(constraint, number)
 
     def _prepare(self, constraint: object, h: float) -> None:
         raise NotImplementedError

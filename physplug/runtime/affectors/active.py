@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterator
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +20,11 @@ from physplug.runtime.affectors.field import BodyRows, Field
 from physplug.runtime.handles import ENDED, LiveHandle, own
 from physplug.runtime.objects.zones import LiveZone
 from physplug.runtime.state.columns import Columns, squares
+from physplug.runtime.state.journal import whole
 from physplug.runtime.state.records import AffectorRecord
-from physplug.runtime.state.registry import Registry, Table
+from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.simulation import Simulation
+from physplug.runtime.state.tables import Table
 
 # In m/s²: the change of field that wakes a sleeper. One that has only just fallen asleep gets
 # more, since losing its last trace of velocity changes the drag on it.
@@ -43,16 +47,20 @@ class LiveAffector(LiveHandle[AffectorRecord], ActiveAffector[Any, Any, Any]):
 
     @affector.setter
     def affector(self, source: Any) -> None:
-        self._apply = applier(self._editing().space, source)
-        self._record = replace(self._record, source=source)
+        apply = applier(self._editing().space, source)
+        self._record, self._apply = replace(self._record, source=source), apply
+
+    def _keys(self) -> Iterator[tuple[str, Hashable]]:
+        yield "zone", self._record.zone
 
     @property
     def zone(self) -> LiveZone | None:
         zone = self._live().zone
         return None if zone is None else self._registry.zones[zone]
 
+    @whole
     def destroy(self) -> None:
-        self._editing()
+        self._editing().journal.keep_handle(self)
         self._registry.affectors.release(self._id)
         self._id = ENDED
 
@@ -84,6 +92,7 @@ def add_affector(registry: Registry, source: object, zone: object, mask: int) ->
     )
     affector = LiveAffector(registry, record)
     affector._apply = apply
+    affector._newborn()
     registry.affectors.admit(affector)
     return affector
 
@@ -140,6 +149,8 @@ class Affectors:
                 affector._act(field)
         finally:
             sim.locked = sim.failed
+        sim.journal.keep(self, "memory")
+        sim.journal.keep_bodies(columns.ids, field.states)
         n, d = columns.dynamic, sim.space.dimensions
         masses, ids = columns.masses[:n], columns.ids[:n]
         parts = [part for part in (field.held, field.kicks) if part is not None] or [
@@ -168,7 +179,7 @@ class Affectors:
             torques = (
                 columns.no_torques if field.torques is None else np.ascontiguousarray(field.torques)
             )
-            sim.driver.apply_forces(ids, forces, torques, False)
+            sim.push(methodcaller("apply_forces", ids, forces, torques, False))
 
     def _wake(self, field: Field, total: Floats, before: Memory) -> Memory:
         """Wake the sleepers whose field has changed, and return what to remember."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Sequence
+from operator import methodcaller
 from typing import Any, cast
 
 from physplug.api.avatar import Avatar
@@ -19,7 +21,9 @@ from physplug.runtime.avatars.walking import Gait, Motion, Walker
 from physplug.runtime.handles import own, setting
 from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.queries import Query
+from physplug.runtime.state.journal import whole
 from physplug.runtime.state.registry import Registry
+from physplug.runtime.state.simulation import Simulation
 
 # Per second: how fast it turns round, and how fast what it carries closes in on its hands.
 _TURNING, _FETCHING = 5.0, 15.0
@@ -36,6 +40,15 @@ class LiveAvatar(Avatar[Any, Any, Any]):
         self._actor = actor
         self._motion = Motion()
         self.user_data = None
+
+    @property
+    def _sim(self) -> Simulation:
+        return self._actor._sim
+
+    def _keep(self) -> None:
+        """Before its motion changes."""
+        self._sim.journal.keep(self, "_motion")
+        self._motion = copy.copy(self._motion)
 
     @property
     def alive(self) -> bool:
@@ -119,12 +132,12 @@ class LiveAvatar(Avatar[Any, Any, Any]):
 
     def move(self, velocity: VectorLike) -> None:
         walk = self._actor._editing().space.vector(velocity, "velocity")
-        self._motion.walk = walk
-        if any(heading := level(walk, self._up).normalized()):
-            self._motion.heading = heading
+        heading, motion = level(walk, self._up).normalized(), self._motion
+        motion.walk, motion.heading = walk, heading if any(heading) else motion.heading
 
+    @whole
     def jump(self, speed: float | None = None) -> bool:
-        actor, motion, up = self._actor, self._motion, self._up
+        actor, up = self._actor, self._up
         sim = actor._editing()
         speed = self._settings.jump_speed if speed is None else checks.non_negative(speed, "speed")
         if speed is None:
@@ -134,7 +147,9 @@ class LiveAvatar(Avatar[Any, Any, Any]):
             return False
         launch = up * (speed + ground.actor.velocity_at(ground.point).dot(up))
         velocity = level(actor.velocity, up) + launch
-        sim.driver.set_velocity(actor._id, velocity, sim.space.still)
+        self._keep()
+        sim.set_velocity(actor._id, velocity, sim.space.still)
+        motion = self._motion
         motion.expected, motion.destination = velocity, actor.position
         motion.standing, motion.rising = False, True
         return True
@@ -170,9 +185,10 @@ class LiveAvatar(Avatar[Any, Any, Any]):
             return actor if actor is not None and actor is self.carried else None
         load = min(able, key=lambda each: (each._center() - middle).length)
         side = level(load._center() - middle, self._up).normalized()
-        self._motion.carried, self._motion.facing = (load._record.serial, load._id), side
-        if not any(self._motion.walk):
-            self._motion.heading = side
+        motion = self._motion
+        heading = motion.heading if any(motion.walk) else side
+        motion.carried, motion.facing = (load._record.serial, load._id), side
+        motion.heading = heading
         return load
 
     def drop(self) -> Any:
@@ -180,8 +196,10 @@ class LiveAvatar(Avatar[Any, Any, Any]):
         load, self._motion.carried = self.carried, None
         return load
 
+    @whole
     def throw(self, velocity: VectorLike) -> Any:
         velocity = self._actor._editing().space.vector(velocity, "velocity")
+        self._keep()
         if (load := self.drop()) is not None:
             load.velocity = self._actor.velocity + velocity
         return load
@@ -189,11 +207,19 @@ class LiveAvatar(Avatar[Any, Any, Any]):
     def destroy(self) -> None:
         self._actor.destroy()
 
+    @whole
+    def _set_velocity(self, velocity: Any) -> None:
+        actor, sim = self._actor, self._sim
+        self._velocity_was_set()
+        sim.set_velocity(actor._id, velocity, actor.angular_velocity)
+
     def _velocity_was_set(self) -> None:
+        self._keep()
         self._motion.expected = ()
 
     def _steer(self, dt: float) -> None:
         if self._actor.enabled:
+            self._keep()
             velocity = self._walker().steer(dt)
             if (load := self.carried) is not None:
                 self._hold(load, velocity, dt)
@@ -216,9 +242,9 @@ class LiveAvatar(Avatar[Any, Any, Any]):
             motion.carried = None  # it is stuck behind something
             return
         fetch = (hands - it.middle) * min(_FETCHING, 1 / dt)
-        sim.driver.set_velocity(load._id, velocity + fetch, sim.space.still)
+        sim.set_velocity(load._id, velocity + fetch, sim.space.still)
         weight = self._actor.world.gravity * (load.mass * load._record.spec.gravity_scale)
-        sim.driver.apply_force(load._id, -weight, sim.space.still)
+        sim.push(methodcaller("apply_force", load._id, -weight, sim.space.still))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _of, (self._actor,)
@@ -234,9 +260,9 @@ def _of(actor: LiveActor) -> LiveAvatar:
 
 
 def note_set_velocities(registry: Registry, actors: Sequence[LiveActor] | None) -> None:
-    for avatar in registry.avatars.values():
-        if actors is None or avatar._actor in actors:
-            avatar._velocity_was_set()
+    ids = registry.avatars if actors is None else [actor._id for actor in actors]
+    for avatar in filter(None, map(registry.avatars.get, ids)):
+        avatar._velocity_was_set()
 
 
 def attach_avatar(actor: LiveActor) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -93,7 +94,8 @@ class Walker:
 
     def steer(self, dt: float) -> Any:
         """Give the actor its velocity, and return that."""
-        actor, motion, up, driver = self._actor, self._motion, self._up, self._sim.driver
+        actor, motion, up, sim = self._actor, self._motion, self._up, self._sim
+        sim.journal.keep_body(sim.driver, actor._id)
         if not motion.expected:
             self._start_over()
         ground, climbing = self.support()
@@ -118,11 +120,12 @@ class Walker:
             velocity = base + self._over(ground, wish, climbing, dt)
             # It has no friction, so this keeps it from sliding. Its weight still bears down.
             pressing = ground.normal * gravity.dot(ground.normal)
-            driver.apply_force(actor._id, (pressing - gravity) * actor.mass, self._sim.space.still)
+            force = (pressing - gravity) * actor.mass
+            sim.push(methodcaller("apply_force", actor._id, force, sim.space.still))
             gravity, motion.rising = pressing, False
         else:
             velocity = self._through_air(walls, level(base, up) + wish, climb + pushed.dot(up))
-        driver.set_velocity(actor._id, velocity, self._sim.space.still)
+        sim.driver.set_velocity(actor._id, velocity, sim.space.still)
         motion.standing, motion.expected = ground is not None, velocity + gravity * dt
         motion.destination = actor.position + velocity * dt
         on_edge = ground and (climbing or (motion.edge and ground.normal.dot(up) < 0.99))
@@ -241,7 +244,7 @@ class Walker:
             closing = wall.actor.velocity.dot(wall.normal) - max(own, 0.0)
             if closing > 0:
                 impulse = wall.normal * (-firmness * closing * wall.actor.mass)
-                driver.apply_impulse(wall.actor._id, impulse, still)
+                self._sim.apply_impulse(wall.actor._id, impulse, still)
         back = firmness * min(moved.dot(direction), most)
         if back > 1e-5 * self._height:
             driver.set_pose(actor._id, actor.position - direction * back, actor.rotation)

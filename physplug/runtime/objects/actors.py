@@ -14,19 +14,29 @@ from physplug.api.shape import ShapeOptions
 from physplug.api.types import RotationLike, VectorLike
 from physplug.api.world import AnyWorld
 from physplug.driver.specs import BodySpec, BodyState
+from physplug.geometry.mass_sums import MassSum
 from physplug.model.actors import ActorDef, ActorKind, ShapeDef
 from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import AnyGeometry
 from physplug.runtime.handles import ENDED, LiveNamed, definition_field, known_options
 from physplug.runtime.materials import chosen_material
 from physplug.runtime.objects.shapes import LiveShape, add_shape, shape_class
-from physplug.runtime.state.records import ActorRecord, body_spec, label, shape_spec
+from physplug.runtime.state.interrupts import REFUSALS
+from physplug.runtime.state.journal import whole
+from physplug.runtime.state.records import (
+    FEW_SHAPES,
+    ActorRecord,
+    body_spec,
+    label,
+    mass_sum,
+    shape_spec,
+)
 from physplug.runtime.state.scenes import actor_now
 
 
 @documented
 class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
-    __slots__ = ("_avatar", "_joints", "_shapes")
+    __slots__ = ("_avatar", "_joints", "_mass_sum", "_shapes")
 
     _NOUN = "actor"
     _avatar: Any
@@ -35,7 +45,8 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
 
     def _adopt(self, record: ActorRecord) -> None:
         super()._adopt(record)
-        self._shapes: list[LiveShape] = []
+        self._shapes: dict[LiveShape, None] = {}
+        self._mass_sum: MassSum | None = None
         self._joints: dict[Any, None] = {}
         self.__class__ = ACTOR_CLASSES[record.spec.kind]
 
@@ -130,6 +141,36 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
     def _shape_definitions(self) -> list[ShapeDef]:
         return [shape._record.definition for shape in self._shapes]
 
+    def _spec_with(
+        self, definition: ActorDef, gone: LiveShape | None = None, new: ShapeDef | None = None
+    ) -> BodySpec[Any, Any]:
+        """What it would be with this definition, and with a shape removed, added or replaced."""
+        space = self._sim.space
+        if definition.kind != "dynamic":
+            return body_spec(space, definition, ())
+        if len(self._shapes) - (gone is not None) + (new is not None) <= FEW_SHAPES:
+            shapes = [new if each is gone else each._record.definition for each in self._shapes]
+            shapes.append(new if gone is None else None)
+            return body_spec(space, definition, [each for each in shapes if each is not None])
+        total = self._mass_sum or mass_sum(space, self._shape_definitions())
+        if self.kind == "dynamic":
+            self._mass_sum = total
+        if gone is not None:
+            total = total.plus(space.mass_sum(gone._record.definition), -1)
+        if new is not None:
+            total = total.plus(space.mass_sum(new))
+        return body_spec(space, definition, total)
+
+    def _count_mass(self, shape: ShapeDef, sign: int) -> None:
+        if self._mass_sum is not None:
+            self._mass_sum = self._mass_sum.plus(self._sim.space.mass_sum(shape), sign)
+
+    def _keep(self) -> None:
+        """Before the driver changes its body or its shapes."""
+        self._sim.journal.keep_body(self._sim.driver, self._id)
+        self._sim.journal.keep_handle(self)
+
+    @whole
     def create_shape(self, geometry: AnyGeometry | ShapeDef, **options: Any) -> Any:
         sim = self._editing()
         definition = geometry if isinstance(geometry, ShapeDef) else ShapeDef(geometry)
@@ -142,15 +183,13 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
             definition = definition.replace(material=material, **options)
         spec = shape_spec(sim.space, definition)
         sim.requirements.actor(self._record.definition, [definition])
-        body = self._record.spec
-        if body.kind == "dynamic":
-            shapes = [*self._shape_definitions(), definition]
-            body = body_spec(sim.space, self._record.definition, shapes)
+        body = self._spec_with(self._record.definition, new=definition)
+        self._keep()
         shape = add_shape(self, definition, spec, shared)
         try:
             self._take_spec(body)
-        except Exception:
-            self._shapes.pop()._end()
+        except REFUSALS:
+            shape._end()
             raise
         shape.user_data = user_data
         return shape
@@ -168,6 +207,7 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         arm = space.vector(world_point, "world_point") - self._center()
         return self.velocity + space.spin(self.angular_velocity, arm)
 
+    @whole
     def change_kind(self, kind: ActorKind) -> Any:
         self._change(kind=kind)
         self.__class__ = ACTOR_CLASSES[kind]
@@ -175,11 +215,14 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
             shape.__class__ = shape_class(kind)
         return self
 
+    @whole
     def _change(self, **changes: Any) -> None:
         sim = self._editing()
         definition = self._record.definition.replace(**changes)
         sim.requirements.actor(definition, ())
-        self._take_spec(body_spec(sim.space, definition, self._shape_definitions()))
+        spec = self._spec_with(definition)
+        self._keep()
+        self._take_spec(spec)
         self._record = replace(self._record, definition=definition)
 
     def _take_spec(self, spec: BodySpec[Any, Any]) -> None:
@@ -189,23 +232,30 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         sim.driver.update_body(self._id, spec)
         self._record = replace(self._record, spec=spec)
         self._registry.actors_changed()
+        if spec.kind != old.kind:
+            self._mass_sum = None
+            self._registry.note_kind(self)
         if spec.kind != "dynamic" or not spec.enabled:
-            self._registry.forces.forget(self._id)
+            self._registry.forces.forget(self._id, sim.journal)
         if (spec.mass, spec.center, spec.inertia) != (old.mass, old.center, old.inertia):
             for joint in self._joints:
                 joint._masses_changed()
 
+    @whole
     def destroy(self) -> None:
         sim = self._editing()
-        for zone in self._registry.zones.values():
-            if zone._record.definition.follow == self._id:
+        self._keep()
+        if self._registry.zones:
+            for zone in self._registry.zones.having("follow", self._id):
                 zone.follow = None
-        while self._joints:
-            next(iter(self._joints)).destroy()
-        while self._shapes:
-            self._shapes.pop()._end()
+        for joint in list(self._joints):
+            if joint.alive:
+                joint.destroy()
+        for shape in list(reversed(self._shapes)):
+            shape._end()
         sim.driver.remove_body(self._id)
-        self._registry.forces.forget(self._id)
+        self._registry.forces.forget(self._id, sim.journal)
+        self._registry.movers.pop(self, None)
         self._registry.avatars.pop(self._id, None)
         self._registry.actors.release(self._id)
         self._registry.actors_changed()
@@ -227,8 +277,8 @@ class LiveMovableActor(LiveActor, MovableActor[Any, Any, Any]):
 
     def _teleport(self, position: Any, rotation: Any) -> None:
         sim = self._editing()
-        sim.driver.set_pose(self._id, position, rotation)
         self._registry.interpolation.rows.pop(self, None)
+        sim.write(sim.driver.set_pose, self._id, position, rotation)
 
     def _set_position(self, position: VectorLike) -> None:
         self._teleport(self._sim.space.vector(position, "position"), self.rotation)
@@ -240,14 +290,15 @@ class LiveMovableActor(LiveActor, MovableActor[Any, Any, Any]):
     def _set_velocity(self, velocity: VectorLike) -> None:
         sim = self._editing()
         velocity = sim.space.vector(velocity, "velocity")
-        sim.driver.set_velocity(self._id, velocity, self.angular_velocity)
         if self._id in self._registry.avatars:
-            self._avatar._velocity_was_set()
+            self._avatar._set_velocity(velocity)
+        else:
+            sim.set_velocity(self._id, velocity, self.angular_velocity)
 
     def _set_angular_velocity(self, angular_velocity: RotationLike) -> None:
         sim = self._editing()
         spin = sim.space.angular(angular_velocity, "angular_velocity")
-        sim.driver.set_velocity(self._id, self.velocity, spin)
+        sim.set_velocity(self._id, self.velocity, spin)
 
     # The getters are reused as they are, since a call through super() would slow every read.
     position: Any = vars(LiveActor)["position"].setter(_set_position)
@@ -267,6 +318,7 @@ class LiveDynamicActor(LiveMovableActor, DynamicActor[Any, Any, Any]):
     fixed_rotation = definition_field("fixed_rotation", "_fix_rotation")
     bullet = definition_field("bullet")
 
+    @whole
     def _fix_rotation(self, fixed_rotation: bool) -> None:
         self._change(fixed_rotation=fixed_rotation)
         if fixed_rotation:
@@ -285,11 +337,11 @@ class LiveDynamicActor(LiveMovableActor, DynamicActor[Any, Any, Any]):
     def _set_sleeping(self, sleeping: bool) -> None:
         sim = self._editing()
         if sleeping:
-            sim.requirements.feature("sleep", self._label())
+            sim.requirements.feature("sleep", label("actor", self.name))
             if not (sim.settings.sleep and self.can_sleep):
                 raise InvalidValueError(f"Sleep is turned off for {self._label()} or its world.")
         if self.enabled:
-            sim.driver.set_sleeping(self._id, bool(sleeping))
+            sim.write(sim.driver.set_sleeping, self._id, bool(sleeping))
 
     mass: Any = vars(LiveActor)["mass"].setter(_set_mass)
     sleeping: Any = vars(LiveActor)["sleeping"].setter(_set_sleeping)
@@ -334,13 +386,13 @@ class LiveDynamicActor(LiveMovableActor, DynamicActor[Any, Any, Any]):
         impulse = sim.space.vector(impulse, "impulse")
         angular = sim.space.still if point is None else self._moment(impulse, point)
         if self._record.spec.enabled:
-            sim.driver.apply_impulse(self._id, impulse, angular)
+            sim.apply_impulse(self._id, impulse, angular)
 
     def add_angular_impulse(self, impulse: RotationLike) -> None:
         sim = self._editing()
         impulse = sim.space.angular(impulse, "impulse")
         if self._record.spec.enabled:
-            sim.driver.apply_impulse(self._id, sim.space.zero, impulse)
+            sim.apply_impulse(self._id, sim.space.zero, impulse)
 
 
 ACTOR_CLASSES: dict[str, type[LiveActor]] = {

@@ -21,7 +21,9 @@ from physplug.runtime.handles import ENDED, LiveNamed, known_options, own
 from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.objects.joint_readings import Readings
 from physplug.runtime.state import joint_specs
+from physplug.runtime.state.interrupts import REFUSALS
 from physplug.runtime.state.joint_specs import End
+from physplug.runtime.state.journal import whole
 from physplug.runtime.state.records import JointRecord, label
 from physplug.runtime.state.registry import Registry
 
@@ -127,7 +129,8 @@ class LiveJoint(LiveNamed[JointRecord], Joint[Any, Any, Any]):
         sim, record = self._editing(), self._record
         motor = changes.get("motor")
         if len(changes) == 1 and type(motor) is Motor and motor.enabled and record.spec.motor:
-            self._drive(motor)
+            if motor != record.definition.joint.motor:  # type: ignore[union-attr]
+                self._drive(motor)
             return
         for name in changes.keys() & _FIXED:
             raise InvalidValueError(f"A joint's {name} cannot change; create a new joint.")
@@ -138,24 +141,37 @@ class LiveJoint(LiveNamed[JointRecord], Joint[Any, Any, Any]):
         mass = record.effective_mass
         if "spring" in changes:
             mass = joint_specs.effective_mass(sim.space, joint, *ends)
-        self._update(record.definition.replace(joint=joint), mass)
+        sim.journal.change(self._update, record.definition.replace(joint=joint), mass)
 
     def _drive(self, motor: Motor) -> None:
         """Controllers set motors at every step, so this skips the checks of all other fields."""
         record = self._record
-        if motor != record.definition.joint.motor:  # type: ignore[union-attr]
-            spec = replace(record.spec, motor=MotorSpec(motor.speed, motor.max_effort))
+        spec = replace(record.spec, motor=MotorSpec(motor.speed, motor.max_effort))
+        entry = record.definition._with("joint", record.definition.joint._with("motor", motor))
+        driven = JointRecord(record.serial, record.id, entry, spec, record.effective_mass)
+        try:
             self._sim.driver.update_joint(self._id, spec)
-            entry = record.definition._with("joint", record.definition.joint._with("motor", motor))
-            self._record = JointRecord(record.serial, record.id, entry, spec, record.effective_mass)
+        except REFUSALS:
+            raise
+        except BaseException:
+            self._sim.mend().update_joint(self._id, record.spec)
+            raise
+        self._record = driven
 
     def _update(self, entry: JointDef, mass: float) -> None:
         sim, old = self._sim, self._record.spec
         spec = joint_specs.joint_spec(sim.space, entry, (old.first, old.second), old.angle, mass)
+        self._keep()
         if spec != old:
             sim.driver.update_joint(self._id, spec)
         self._record = replace(self._record, definition=entry, spec=spec, effective_mass=mass)
         self._note_breakable()
+
+    def _keep(self) -> None:
+        sim = self._sim
+        sim.journal.keep_handle(self)
+        if sim.space.dimensions in self._record.definition.joint._traits.counted_in:
+            sim.journal.angles.setdefault(self._id, sim.driver.joint_angle(self._id))
 
     def _ends(self) -> tuple[End, End]:
         spec, actors = self._live().spec, self._registry.actors
@@ -220,10 +236,12 @@ class LiveJoint(LiveNamed[JointRecord], Joint[Any, Any, Any]):
     def native(self) -> Any:
         return self._sim.driver.native("joint", self._live().id)
 
+    @whole
     def destroy(self) -> None:
         sim = self._editing()
         while self._gears:
             self._gears[-1].destroy()
+        self._keep()
         sim.driver.remove_joint(self._id)
         for geared in self._record.spec.geared or ():
             self._registry.joints[geared]._gears.remove(self)
@@ -280,9 +298,11 @@ def create_joint(
     a, b = (GROUND if actor is None else actor._id for actor in actors)
     spec = joint_specs.joint_spec(space, entry, (a, b), angle, mass)
     id_ = registry.joints.next_id()
+    registry.sim.journal.touch()
     registry.sim.driver.add_joint(id_, spec)
     live = LiveJoint(registry, JointRecord(registry.next_serial(), id_, entry, spec, mass))
     live.user_data = user_data
+    live._newborn()
     registry.joints.admit(live)
     live._link()
     return live
@@ -296,8 +316,13 @@ def break_overloaded(registry: Registry) -> None:
                 limits.break_torque or inf
             ):
                 broken = JointBreak(joint, joint.first, joint.second, force, torque)
-                registry.events.queue.append(broken)
-                joint.destroy()
+                registry.sim.journal.change(_break, registry, broken)
+
+
+def _break(registry: Registry, event: Any) -> None:
+    registry.sim.journal.keep_length(registry.events.queue)
+    registry.events.queue.append(event)
+    event.joint.destroy()
 
 
 _Ends = tuple[list[int | None], list[LiveActor | None]]

@@ -1,16 +1,26 @@
 """Finding handles by name, tag and custom property."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from physplug.api.world import SearchOptions
 from physplug.model.errors import InvalidValueError, NotFoundError, suggestion
 from physplug.runtime.handles import known_options
+from physplug.runtime.state.tables import Table
 
 
-def the_one(handles: Iterable[Any], name: str, noun: str) -> Any:
-    handles = list(handles)
-    found = [handle for handle in handles if handle.name == name]
+def named(table: Table[Any], name: object) -> list[Any]:
+    if isinstance(name, str):
+        return table.having("name", name)
+    return [handle for handle in table.values() if handle.name == name]
+
+
+def only_one(table: Table[Any], name: str, noun: str) -> Any:
+    return the_one(named(table, name), table.values(), name, noun)
+
+
+def the_one(found: Sequence[Any], handles: Iterable[Any], name: str, noun: str) -> Any:
+    """`handles` are looked at only for a suggestion."""
     if len(found) == 1:
         return found[0]
     if found:
@@ -21,7 +31,7 @@ def the_one(handles: Iterable[Any], name: str, noun: str) -> Any:
     raise NotFoundError(f"No {noun} is named {name!r}.{suggestion(str(name), names)}")
 
 
-def matching(handles: Iterable[Any], wanted: Mapping[str, Any]) -> list[Any]:
+def matching(table: Table[Any], wanted: Mapping[str, Any]) -> list[Any]:
     known_options(wanted, SearchOptions.__optional_keys__, "A search")
     properties = wanted.get("properties", {})
     if not isinstance(properties, Mapping):
@@ -37,4 +47,6 @@ def matching(handles: Iterable[Any], wanted: Mapping[str, Any]) -> list[Any]:
             )
         )
 
+    field = next((each for each in ("name", "tag") if isinstance(wanted.get(each), str)), None)
+    handles = table.values() if field is None else table.having(field, wanted[field])
     return [handle for handle in handles if matches(handle._record.definition)]

@@ -12,12 +12,14 @@ from physplug.model.actors import ShapeDef
 from physplug.model.geometry import AnyGeometry
 from physplug.runtime.handles import ENDED, LiveNamed, definition_field, own
 from physplug.runtime.materials import LiveMaterial, create_material, named_material
-from physplug.runtime.state.records import ShapeRecord, body_spec, shape_spec
+from physplug.runtime.state.interrupts import REFUSALS
+from physplug.runtime.state.journal import whole
+from physplug.runtime.state.records import ShapeRecord, shape_spec
 
 
 @documented
 class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
-    __slots__ = ("_actor", "_hooked", "_material", "_watched")
+    __slots__ = ("_actor", "_edges", "_hooked", "_material", "_watched")
 
     _NOUN = "shape"
     _actor: Any
@@ -29,10 +31,13 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
         super()._adopt(record)
         self._material: LiveMaterial | None = None
         self._watched = self._hooked = False
+        self._edges: Any = None
+        """What queries keep of a long chain."""
 
     def _link(self, actor: Any, material: LiveMaterial | None) -> None:
         self._actor = actor
-        actor._shapes.append(self)
+        actor._shapes[self] = None
+        actor._count_mass(self._record.definition, 1)
         self._take(material)
 
     def _take(self, material: LiveMaterial | None) -> None:
@@ -74,12 +79,14 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
         return material
 
     @material.setter
+    @whole
     def material(self, material: Material) -> None:
         shared = own(self._registry, material, LiveMaterial, "material")
         self._change(material=shared._record.definition)
         self._record = replace(self._record, material=shared._record.serial)
         self._take(shared)
 
+    @whole
     def _change(self, **changes: Any) -> None:
         sim, actor, record = self._editing(), self._actor, self._record
         old = record.definition
@@ -88,30 +95,38 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
         sim.requirements.actor(actor._record.definition, [new])
         body = None
         if new.geometry is not old.geometry or new.material.density != old.material.density:
-            shapes = [new if s is self else s._record.definition for s in actor._shapes]
-            body = body_spec(sim.space, actor._record.definition, shapes)
+            body = actor._spec_with(actor._record.definition, self, new)
+        actor._keep()
+        sim.journal.keep_handle(self)
         if spec != record.spec:
             sim.driver.update_shape(self._id, spec)
         if body is not None:
             try:
                 actor._take_spec(body)
-            except Exception:
+            except REFUSALS:
                 sim.driver.update_shape(self._id, record.spec)
                 raise
         self._record = replace(record, definition=new, spec=spec)
+        actor._count_mass(old, -1)
+        actor._count_mass(new, 1)
         self._registry.actors_changed()
         self._registry.contacts.refresh(self)
 
+    @whole
     def destroy(self) -> None:
-        sim, actor = self._editing(), self._actor
-        rest = [shape._record.definition for shape in actor._shapes if shape is not self]
-        actor._take_spec(body_spec(sim.space, actor._record.definition, rest))
-        actor._shapes.remove(self)
+        self._editing()
+        actor = self._actor
+        spec = actor._spec_with(actor._record.definition, gone=self)
+        actor._keep()
+        actor._take_spec(spec)
         self._end()
 
     def _end(self) -> None:
         sim = self._sim
+        sim.journal.keep_handle(self)
         sim.driver.remove_shape(self._id)
+        del self._actor._shapes[self]
+        self._actor._count_mass(self._record.definition, -1)
         self._registry.contacts.forget(self)
         self._registry.shapes.release(self._id)
         self._registry.actors_changed()
@@ -152,6 +167,7 @@ def add_shape(
     of_material = serial if material is None else material._record.serial
     record = ShapeRecord(serial, id_, definition, spec, actor._id, of_material)
     shape = shape_class(actor._record.spec.kind)(actor._registry, record)
+    shape._newborn()
     actor._registry.shapes.admit(shape)
     shape._link(actor, material)
     actor._registry.actors_changed()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from physplug.model.geometry import Box
 from physplug.runtime.handles import ENDED, LiveNamed, known_options, own
 from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.state.columns import squares
+from physplug.runtime.state.journal import whole
 from physplug.runtime.state.records import ZoneRecord
 from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.scenes import zone_position
@@ -35,6 +36,10 @@ class LiveZone(LiveNamed[ZoneRecord], Zone[Any, Any, Any]):
         super()._adopt(record)
         self._members: frozenset[LiveActor] = frozenset()
         """Those that have had their enter and not their leave."""
+
+    def _keys(self) -> Iterator[tuple[str, Hashable]]:
+        yield from super()._keys()
+        yield "follow", self._record.definition.follow
 
     @property
     def regions(self) -> Sequence[Region]:
@@ -69,10 +74,13 @@ class LiveZone(LiveNamed[ZoneRecord], Zone[Any, Any, Any]):
             followed = own(self._registry, actor, LiveActor, "follow")
             self._change(follow=followed._id, position=self._sim.space.zero)
 
+    @whole
     def _change(self, **changes: Any) -> None:
         sim = self._editing()
         definition = self._record.definition.replace(**{"position": self.position, **changes})
+        sim.journal.keep_handle(self)
         self._record = replace(self._record, definition=definition, since=sim.clock.time)
+        self._table.refile(self)
 
     def _origin(self) -> Any:
         return self.position if self.follow is None else self.position + self.follow.position
@@ -110,16 +118,20 @@ class LiveZone(LiveNamed[ZoneRecord], Zone[Any, Any, Any]):
         return sorted((columns.actors[row] for row in np.flatnonzero(inside)), key=_serial)
 
     def _take_members(self, members: frozenset[LiveActor]) -> None:
-        before, self._members = self._members, members
-        queue = self._registry.events.queue
-        queue.extend(ZoneLeave(self, actor) for actor in sorted(before - members, key=_serial))
-        queue.extend(ZoneEnter(self, actor) for actor in sorted(members - before, key=_serial))
+        before, queue = self._members, self._registry.events.queue
+        left = [ZoneLeave(self, actor) for actor in sorted(before - members, key=_serial)]
+        entered = [ZoneEnter(self, actor) for actor in sorted(members - before, key=_serial)]
+        self._members = members
+        queue += (*left, *entered)
 
+    @whole
     def destroy(self) -> None:
-        self._editing()
-        for affector in list(self._registry.affectors.values()):
-            if affector._record.zone == self._id:
-                affector.destroy()
+        journal = self._editing().journal
+        journal.keep_handle(self)
+        journal.keep(self, "_members")
+        journal.keep_length(self._registry.events.queue)
+        for affector in self._registry.affectors.having("zone", self._id):
+            affector.destroy()
         self._take_members(frozenset())
         self._registry.zones.release(self._id)
         self._id = ENDED
@@ -157,6 +169,7 @@ def create_zone(
     )
     zone = LiveZone(registry, record)
     zone.user_data = user_data
+    zone._newborn()
     registry.zones.admit(zone)
     return zone
 

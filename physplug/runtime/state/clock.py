@@ -31,8 +31,7 @@ class Clock(Struct, forbid_unknown_fields=True):
     def step_is_due(self) -> bool:
         return self.owed >= self.time_step * (1 - _ROUNDING)
 
-    def admit(self, elapsed: float) -> tuple[float, float]:
-        """Of a frame's time: the simulated time that is now owed for it, and what is dropped."""
+    def share_out(self, elapsed: float) -> tuple[float, float]:
+        """Of a frame's time: the simulated time that is owed for it, and what is dropped."""
         kept = min(elapsed, max(self.max_elapsed, self.time_step))
-        self.owed += kept * self.time_scale
         return kept * self.time_scale, elapsed - kept

@@ -18,6 +18,7 @@ class Columns:
     def __init__(self, space: Space, actors: Iterable[Any]) -> None:
         self._space = space
         enabled = [actor for actor in actors if actor._record.spec.enabled]
+        enabled.sort(key=operator.attrgetter("_record.serial"))
         dynamic = [actor for actor in enabled if actor.kind == "dynamic"]
         self.dynamic = len(dynamic)
         self.actors = dynamic + [actor for actor in enabled if actor.kind == "movable"]

@@ -11,6 +11,7 @@ from physplug.driver.specs import GROUND, BodyState, WorldSpec
 from physplug.geometry.space import Space
 from physplug.model.errors import InvalidValueError, suggestion, warn
 from physplug.model.scene import Scene
+from physplug.runtime.state.interrupts import held, let_through
 from physplug.runtime.state.joint_specs import ground_end
 from physplug.runtime.state.records import Contents, label
 
@@ -53,6 +54,10 @@ def empty_driver(backend: Backend, settings: Scene[Any], space: Space, threads: 
 
 
 def filled_driver(backend: Backend, contents: Contents, space: Space, threads: int) -> AnyDriver:
+    return held(_filled, backend, contents, space, threads)
+
+
+def _filled(backend: Backend, contents: Contents, space: Space, threads: int) -> AnyDriver:
     driver = empty_driver(backend, contents.settings, space, threads)
     pose, ground = ground_end(space)
     driver.add_body(GROUND, ground, BodyState(*pose, space.zero, space.still))
@@ -61,10 +66,13 @@ def filled_driver(backend: Backend, contents: Contents, space: Space, threads: i
         for record, state in zip(contents.actors, contents.states, strict=True):
             if state.sleeping and not contents.settings.sleep:
                 state = state._replace(sleeping=False)
+            let_through()
             driver.add_body(record.id, record.spec, state)
         for record in contents.shapes:
+            let_through()
             driver.add_shape(record.id, record.actor, record.spec)
         for record in sorted(contents.joints, key=lambda joint: joint.spec.type == "gear"):
+            let_through()
             driver.add_joint(record.id, replace(record.spec, angle=contents.angles[record.id]))
     except InvalidValueError as error:
         what = type(record).__name__.removesuffix("Record").lower()

@@ -16,8 +16,8 @@ class Interpolation:
         """For each actor that has not been teleported since, its row in the earlier states."""
 
     def remember(self, actors: Sequence[Any], ids: Ids) -> None:
-        self._before = self._sim.read(ids)
-        self.rows = dict(zip(actors, range(len(actors)), strict=True))
+        before, rows = self._sim.read(ids), dict(zip(actors, range(len(actors)), strict=True))
+        self._before, self.rows = before, rows
 
     def _share(self) -> float:
         return min(max(self._sim.clock.owed / self._sim.clock.time_step, 0.0), 1.0)

@@ -5,11 +5,13 @@ A handle points at its record, and a change swaps the record. So a snapshot is t
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 from msgspec import Struct
 
 from physplug.driver.specs import BodySpec, BodyState, BodyStates, JointSpec, ShapeSpec
+from physplug.geometry.mass_sums import MassSum
 from physplug.geometry.space import Space
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.affectors import ZoneDef
@@ -20,6 +22,9 @@ from physplug.model.materials import MaterialDef
 from physplug.model.scene import Scene
 
 AnyState = BodyState[Any, Any, Any]
+
+FEW_SHAPES = 16
+"""The mass of an actor with more comes from a `MassSum`, which takes longer to start."""
 
 
 class Record(Struct, frozen=True, gc=False):
@@ -94,9 +99,20 @@ class StateRows:
         return map(BodyState._make, zip(*columns, strict=True))
 
 
-def body_spec(space: Space, actor: ActorDef, shapes: Sequence[ShapeDef]) -> BodySpec[Any, Any]:
+def mass_sum(space: Space, shapes: Iterable[ShapeDef]) -> MassSum:
+    return reduce(MassSum.plus, map(space.mass_sum, shapes), MassSum())
+
+
+def body_spec(
+    space: Space, actor: ActorDef, shapes: Sequence[ShapeDef] | MassSum
+) -> BodySpec[Any, Any]:
     if actor.kind == "dynamic":
-        mass, center, inertia = space.mass(actor, shapes)
+        if isinstance(shapes, MassSum):
+            mass, center, inertia = space.summed_mass(actor, shapes)
+        elif len(shapes) > FEW_SHAPES:
+            mass, center, inertia = space.summed_mass(actor, mass_sum(space, shapes))
+        else:
+            mass, center, inertia = space.mass(actor, shapes)
         if not 1e-30 < mass < 1e30:
             raise InvalidValueError(f"A mass of {mass:g} is beyond what engines can compute with.")
     else:

@@ -1,8 +1,7 @@
 """The live handles of a world by id, and all else that a handle may touch."""
 
-import heapq
-from collections.abc import Callable, Iterable
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Callable
+from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -14,33 +13,7 @@ from physplug.runtime.state.columns import Columns
 from physplug.runtime.state.forces import Forces
 from physplug.runtime.state.interpolation import Interpolation
 from physplug.runtime.state.simulation import Simulation
-
-_Handle = TypeVar("_Handle")
-
-
-class Table(dict[int, _Handle], Generic[_Handle]):
-    """In creation order. The next id is the lowest free one, so a restored world picks the same."""
-
-    def __init__(self, first_id: int = 0) -> None:
-        super().__init__()
-        self._first_id = first_id
-        self._free: list[int] = []
-
-    def next_id(self) -> int:
-        return self._free[0] if self._free else self._first_id + len(self)
-
-    def admit(self, handle: _Handle) -> None:
-        """Enter a handle under `next_id()`."""
-        self[heapq.heappop(self._free) if self._free else self._first_id + len(self)] = handle
-
-    def release(self, id_: int) -> None:
-        del self[id_]
-        heapq.heappush(self._free, id_)
-
-    def reset(self, handles: Iterable[tuple[int, _Handle]]) -> None:
-        self.clear()
-        self.update(handles)
-        self._free = [i for i in range(self._first_id, max(self, default=0)) if i not in self]
+from physplug.runtime.state.tables import Table
 
 
 class EventSink(Protocol):
@@ -80,7 +53,9 @@ class Registry:
         self.affectors: Table[Any] = Table()
         # A material without a name lasts as long as a shape or the program holds it.
         self.materials: WeakValueDictionary[int, Any] = WeakValueDictionary()
-        self.named_materials: list[Any] = []
+        self.named_materials: dict[str, list[Any]] = {}
+        self.movers: dict[Any, None] = {}
+        """The actors that are not static."""
         self.avatars: dict[int, Any] = {}
         self.breakable: dict[int, Any] = {}
         self.serials = 0
@@ -93,9 +68,15 @@ class Registry:
         self.serials += 1
         return self.serials - 1
 
+    def note_kind(self, actor: Any) -> None:
+        if actor._record.spec.kind == "static":
+            self.movers.pop(actor, None)
+        else:
+            self.movers[actor] = None
+
     def actors_changed(self) -> None:
         self._roster = self._columns = None
-        self.rows_by_kinds.clear()
+        self.rows_by_kinds = {}
 
     def roster(self) -> tuple[tuple[Any, ...], Ids]:
         """All actors, and their ids."""
@@ -105,5 +86,5 @@ class Registry:
 
     def columns(self) -> Columns:
         if self._columns is None:
-            self._columns = Columns(self.sim.space, self.actors.values())
+            self._columns = Columns(self.sim.space, self.movers)
         return self._columns

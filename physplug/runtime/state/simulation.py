@@ -1,17 +1,20 @@
 """A world's engine: its driver, settings and clock, and whether it may be changed now."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 import numpy as np
 
 from physplug.driver.backend import Backend
 from physplug.driver.contract import AnyDriver
+from physplug.driver.extensions import CountedTime, WholeCalls
 from physplug.driver.specs import BodyStates, Ids
 from physplug.model.checks import LARGEST
 from physplug.model.errors import SimulationError, StateError
 from physplug.model.scene import Scene
 from physplug.runtime.state.clock import Clock
+from physplug.runtime.state.interrupts import REFUSALS, held
+from physplug.runtime.state.journal import Journal
 from physplug.runtime.state.requirements import Requirements
 from physplug.runtime.state.scenes import space_of
 
@@ -28,7 +31,9 @@ class _FailedDriver:
 
 class Simulation:
     driver: AnyDriver
-    """Absent until something is loaded."""
+    """Absent until something is loaded, as are the next two."""
+    counter: CountedTime
+    whole: WholeCalls | None
 
     def __init__(
         self, backend: Backend, settings: Scene[Any], threads: int, actors: Mapping[int, Any]
@@ -41,6 +46,71 @@ class Simulation:
         self.in_engine = self.failed = False
         self.locked = False
         """While the engine or an affector is at work, or after a blow-up, nothing may change."""
+        self.journal = Journal()
+        self.pushes: list[Callable[[AnyDriver], object]] = []
+        """What put forces on the step under way, in case it must be finished on a new driver."""
+
+    def take(self, driver: AnyDriver) -> None:
+        counter, whole = driver.extension(CountedTime), driver.extension(WholeCalls)
+        # A wrapper that only passes calls on does not share the counters.
+        counter = counter if isinstance(counter, CountedTime) else CountedTime()
+        whole = whole if isinstance(whole, WholeCalls) else None
+        self.driver, self.counter, self.whole = driver, counter, whole
+        self.locked = self.failed = False
+
+    def set_velocity(self, body: int, velocity: Any, angular_velocity: Any) -> None:
+        """This and the next are as `write`, but pay for an interrupt only when one comes."""
+        if self.journal.open:
+            self.write(self.driver.set_velocity, body, velocity, angular_velocity)
+            return
+        try:
+            self.driver.set_velocity(body, velocity, angular_velocity)
+        except REFUSALS:
+            raise
+        except BaseException:
+            self.mend().set_velocity(body, velocity, angular_velocity)
+            raise
+
+    def apply_impulse(self, body: int, impulse: Any, angular_impulse: Any) -> None:
+        if self.journal.open:
+            self.write(self.driver.apply_impulse, body, impulse, angular_impulse)
+            return
+        before = None if self.whole else self.driver.velocity(body)
+        try:
+            self.driver.apply_impulse(body, impulse, angular_impulse)
+        except REFUSALS:
+            raise
+        except BaseException:
+            if before is not None:
+                self.mend().set_velocity(body, *before)
+            raise
+
+    def mend(self) -> AnyDriver:
+        """A driver in good order, after a call that it may not have finished."""
+        if not self.whole:
+            self.journal.undo()
+        return self.driver
+
+    def write(self, call: Callable[..., object], body: int, *values: Any) -> None:
+        """Make any call of the driver's that changes one body's state, wholly or not at all."""
+        if self.whole and not self.journal.open:
+            call(body, *values)
+        else:
+            self.journal.change(self._write, call, body, values)
+
+    def _write(self, call: Callable[..., object], body: int, values: tuple[Any, ...]) -> None:
+        self.journal.keep_body(self.driver, body)
+        call(body, *values)
+
+    def ask(self, question: Callable[..., Any], *arguments: Any) -> Any:
+        """For a driver's searches, whose callbacks would swallow an interrupt."""
+        return question(*arguments) if self.whole else held(question, *arguments)
+
+    def push(self, apply: Callable[[AnyDriver], object]) -> None:
+        """Put forces on the step under way."""
+        self.journal.touch()
+        self.pushes.append(apply)
+        apply(self.driver)
 
     def require_unlocked(self) -> None:
         if self.locked:

@@ -1,5 +1,7 @@
 import math
 import random
+import subprocess
+import sys
 
 import pytest
 from pytest import approx
@@ -143,3 +145,27 @@ def test_actor_driven_at_a_wall_in_every_step_stays_out_of_it(weightless, speed,
         runner.velocity = (2, -speed)
         weightless.step()
     assert runner.position == approx((3, size / 2), abs=0.01)
+
+
+def test_no_callback_needs_executable_memory():
+    """Hardened systems refuse what `ffi.callback` needs, as this program's stand-in does."""
+    program = """
+import physplug as pp
+from pymunk import _chipmunk_cffi as native
+
+class Hardened:
+    def __getattr__(self, name, real=native.ffi):
+        if name == "callback":
+            raise MemoryError("Cannot allocate write+execute memory")
+        return getattr(real, name)
+
+native.ffi = Hardened()
+world = pp.system("pymunk").create_world(gravity=(0, -10))
+ball = world.create_dynamic_actor(pp.Circle(0.5), restitution=0.5)
+world.create_static_actor(pp.Circle(1), sensor=True).on(pp.SensorEnter, lambda _: print("in"))
+world.create_joint(pp.Mouse(point=(0, 0)), ball).point = (3, 0)
+world.run(seconds=2)
+print(round(ball.position.x))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.split() == ["in", "3"], done.stderr

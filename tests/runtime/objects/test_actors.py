@@ -120,3 +120,32 @@ def test_an_unknown_option_suggests_the_near_one():
     with pytest.raises(pp.InvalidValueError, match="builtin has no option 'warp'"):
         pp.system("builtin").create_world(backend_options={"builtin": {"warp": 9}})
     assert not world.actors
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_mass_of_many_shapes_does_not_depend_on_how_they_came_and_went(dimensions):
+    world = pp.system("builtin").create_world(gravity=(0, -10, 0)[:dimensions])
+    cubes = [pp.Box((1, 1, 1)[:dimensions], offset=(i, 0, 0)[:dimensions]) for i in range(40)]
+    bar = world.create_dynamic_actor()
+    for cube in cubes:
+        bar.create_shape(cube, density=3)
+    bar.create_shape(cubes[0].replace(offset=(1e6, 0.1, 0)[:dimensions]), density=1e9).destroy()
+    bar.shapes[7].material.density = 0.1
+    bar.shapes[7].material.density = 3
+    about_z = bar.inertia if dimensions == 2 else bar.inertia[2][2]
+    assert (bar.mass, bar.center_of_mass.x) == pytest.approx((120, 19.5), rel=1e-14)
+    assert about_z == pytest.approx(120 * (40**2 + 1) / 12, rel=1e-14)
+    twin = world.create_dynamic_actor(*reversed(cubes), density=3)
+    assert (twin.center_of_mass, twin.inertia) == (bar.center_of_mass, bar.inertia)
+
+
+def test_force_on_a_destroyed_actor_does_not_pass_to_the_next_one(world):
+    kept, doomed = world.create_dynamic_actors(pp.Circle(1), positions=[(0, 0), (9, 0)], mass=1)
+    doomed.add_force((60, 0))
+    world.add_forces((60, 0))
+    doomed.destroy()
+    heir = world.create_dynamic_actor(pp.Circle(1), position=(9, 0), mass=1)
+    heir.add_force((-60, 0))
+    world.add_forces((-120, 0), actors=[heir])
+    world.step()
+    assert [kept.velocity.x, heir.velocity.x] == pytest.approx([1, -3], abs=1e-4)

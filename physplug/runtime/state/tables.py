@@ -1,0 +1,74 @@
+"""The live handles of one kind, by id and by what they are called."""
+
+import heapq
+from collections.abc import Hashable, Iterable
+from typing import Any, Generic, TypeVar
+
+_Handle = TypeVar("_Handle")
+
+
+class _Index:
+    """From each of the `_keys()` that a handle gives, such as its name, to the handles."""
+
+    def __init__(self, handles: Iterable[Any]) -> None:
+        self.handles: dict[Hashable, dict[Any, None]] = {}
+        self._keys: dict[Any, set[Hashable]] = {}
+        for handle in handles:
+            self.add(handle)
+
+    def add(self, handle: Any) -> None:
+        if keys := set(handle._keys()):
+            self._keys[handle] = keys
+            for key in keys:
+                self.handles.setdefault(key, {})[handle] = None
+
+    def remove(self, handle: Any) -> None:
+        for key in self._keys.pop(handle, ()):
+            del self.handles[key][handle]
+            if not self.handles[key]:
+                del self.handles[key]
+
+
+class Table(dict[int, _Handle], Generic[_Handle]):
+    """In creation order. The next id is the lowest free one, so a restored world picks the same."""
+
+    def __init__(self, first_id: int = 0) -> None:
+        super().__init__()
+        self._first_id = first_id
+        self._free: list[int] = []
+        self._index: _Index | None = None
+        """Made by the first search, and kept up from then on."""
+
+    def next_id(self) -> int:
+        return self._free[0] if self._free else self._first_id + len(self)
+
+    def admit(self, handle: _Handle) -> None:
+        """Enter a handle under `next_id()`."""
+        self[heapq.heappop(self._free) if self._free else self._first_id + len(self)] = handle
+        if self._index:
+            self._index.add(handle)
+
+    def release(self, id_: int) -> None:
+        handle = self.pop(id_)
+        heapq.heappush(self._free, id_)
+        if self._index:
+            self._index.remove(handle)
+
+    def reset(self, handles: Iterable[tuple[int, _Handle]]) -> None:
+        self._index = None
+        self.clear()
+        self.update(handles)
+        self._free = [i for i in range(self._first_id, max(self, default=0)) if i not in self]
+
+    def refile(self, handle: _Handle) -> None:
+        """Its keys may have changed."""
+        if self._index:
+            self._index.remove(handle)
+            self._index.add(handle)
+
+    def having(self, field: str, value: Hashable) -> list[_Handle]:
+        """In creation order."""
+        if self._index is None:
+            self._index = _Index(self.values())
+        found = self._index.handles.get((field, value), ())
+        return sorted(found, key=lambda handle: handle._record.serial)
