@@ -61,6 +61,7 @@ def command(
     from physplug.output.progress import progress_bar
     from physplug.sweep import sweep
     from physplug.sweep.grid import parsed_parameters
+    from physplug.sweep.journal import journal_of
 
     kind = f"sweep{output.suffix.lower()}" if output else None
     with (
@@ -76,7 +77,8 @@ def command(
             samples=samples,
             seed=seed,
             output=output,
-            overwrite=overwrite or force,
+            overwrite=overwrite
+            or (force and output is not None and not journal_of(output).exists()),
             retry=retry,
             workers=workers,
             scheduler=scheduler,

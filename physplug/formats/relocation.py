@@ -12,6 +12,7 @@ from physplug.model.file_names import (
     FileName,
     is_withheld,
     names_a_host,
+    names_files,
     path_of,
     relative_name,
     with_files,
@@ -39,10 +40,12 @@ def seen_from(folder: str | os.PathLike[str], home: str | None) -> Callable[[Any
     return renamed
 
 
-def stored_folder(home: str | None, folder: Path) -> tuple[str, Callable[[Any], str]]:
+def stored_folder(scene: Scene[Any], folder: Path) -> tuple[str, Callable[[Any], str]]:
     """For a snapshot or a recording in `folder`: its scene's folder, and the files from there."""
-    if home is None:
-        return "", seen_from(folder, None)
+    home = scene.folder
+    # The way to a folder elsewhere would only tell of its author's disk.
+    if home is None or not (names_files(scene) or Access(folder).admits(Path(home))):
+        return "", seen_from(folder, home)
     return relative_name(os.path.realpath(home), folder), seen_from(home, home)
 
 

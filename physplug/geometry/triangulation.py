@@ -93,11 +93,15 @@ class _Ring:
         return not any(self._is_in_the_way(other, corner) for other in self._order[slots].tolist())
 
     def _is_in_the_way(self, other: int, corner: list[tuple[float, float]]) -> bool:
-        """Where the outline touches itself, a corner's twin only counts if it runs the same way."""
+        """Where the outline touches itself, a corner's twin counts only by where its edges go."""
         before, point, after = self._corner(other)
-        if point != corner[1]:
-            return point not in corner
-        return _same_way(point, before, corner[2]) and _same_way(point, after, corner[0])
+        if point not in corner:
+            return True
+        at = corner.index(point)
+        onward, back = corner[at - 2], corner[at - 1]
+        if any(_side(point, onward, end) > 0 > _side(point, back, end) for end in (before, after)):
+            return True
+        return at == 1 and _same_way(point, before, onward) and _same_way(point, after, back)
 
     def remove(self, b: int) -> None:
         a, c = self.before.pop(b), self.after.pop(b)
@@ -107,6 +111,13 @@ class _Ring:
             self._blocks[self._slots[neighbour]] = not self._is_convex(neighbour)
 
 
-def _same_way(start: Sequence[float], one: Sequence[float], other: Sequence[float]) -> bool:
+def _side(start: Sequence[float], one: Sequence[float], other: Sequence[float]) -> int:
+    """1 if `other` is to the left of the line from `start` through `one`, and -1 to its right."""
     ux, uy, vx, vy = one[0] - start[0], one[1] - start[1], other[0] - start[0], other[1] - start[1]
-    return abs(ux * vy - uy * vx) < 1e-12 * (ux * vx + uy * vy)
+    cross, rounding = ux * vy - uy * vx, 1e-12 * abs(ux * vx + uy * vy)
+    return (cross > rounding) - (cross < -rounding)
+
+
+def _same_way(start: Sequence[float], one: Sequence[float], other: Sequence[float]) -> bool:
+    ahead = sum((one[i] - start[i]) * (other[i] - start[i]) for i in (0, 1)) > 0
+    return ahead and not _side(start, one, other)

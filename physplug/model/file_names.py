@@ -26,7 +26,7 @@ def file_name(value: Any, what: str) -> FileName:
         return value
     given = os.fspath(value) if isinstance(value, os.PathLike) else value
     name = FileName(checks.instance(given, str, what))
-    if not names_a_host(name) and os.path.isfile(path_of(name, None)):
+    if not (path := path_of(name, None)).anchor and os.path.isfile(path):
         name.start = os.getcwd()
     return name
 
@@ -73,6 +73,8 @@ def relative_name(path: str | os.PathLike[str], folder: str | os.PathLike[str]) 
 
 def with_files(scene: Any, renamed: Callable[[Any], str]) -> Any:
     """The scene with each mesh and image that names a file naming `renamed(it)`."""
+    if not names_files(scene):
+        return scene
     changes = {
         field: new
         for field in ("actors", "images")
@@ -81,15 +83,17 @@ def with_files(scene: Any, renamed: Callable[[Any], str]) -> Any:
     return scene.replace(**changes) if changes else scene
 
 
+def names_files(scene: Any) -> bool:
+    geometries = (shape.geometry for actor in scene.actors for shape in actor.shapes)
+    return bool(scene.images) or any(getattr(geometry, "file", None) for geometry in geometries)
+
+
 def with_file(thing: Any, renamed: Callable[[Any], str]) -> Any:
     """The same for one description. What does not change stays the same object."""
     if getattr(thing, "file", None):
         name = renamed(thing)
         return thing if name is thing.file else thing.replace(file=name)
-    for field, change in (
-        ("geometry", with_file),
-        ("shapes", _all_renamed),
-    ):
+    for field, change in (("geometry", with_file), ("shapes", _all_renamed)):
         if old := getattr(thing, field, None):
             new = change(old, renamed)
             return thing if new is old else thing.replace(**{field: new})

@@ -104,7 +104,7 @@ def dtype_of(array: str) -> str:
 
 
 def _write_npz(path: Path, run: Run) -> None:
-    folder, renamed = stored_folder(run.scene.folder, path.absolute().parent)
+    folder, renamed = stored_folder(run.scene, path.absolute().parent)
     scene = with_files(run.scene, renamed)
     sizes = np.array([(len(f.columns), len(f.joint_columns)) for f in run.frames()], "<i8")
     sparse = is_sparse(scene, len(sizes), int(sizes.sum()))

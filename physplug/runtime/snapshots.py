@@ -227,7 +227,7 @@ class WorldSnapshot(Snapshot):
         scene, ledger = scenes.stored_form(self.contents)
         folder = scene.folder
         if place is not None:
-            folder, renamed = stored_folder(folder, place)
+            folder, renamed = stored_folder(scene, place)
             scene = with_files(scene, renamed)
         elif folder is None:
             scene = with_files(scene, lambda holder: anchored(holder.file))

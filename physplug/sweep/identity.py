@@ -161,7 +161,8 @@ def _own_attributes(thing: object) -> list[object]:
         getattr(thing, "__dict__", None) if _is_users(type(thing)) or callable(thing) else None
     )
 
-    return [attributes] if attributes else []
+    own = {name: each for name, each in (attributes or {}).items() if name != "__wrapped__"}
+    return [own] if own else []
 
 
 def _is_plain(held: object) -> bool:

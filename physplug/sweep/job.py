@@ -71,13 +71,14 @@ def job_of(
 
     def carried(holder: Any) -> str:
         """Only what proves to be a mesh or a picture is sent, and only if it was admitted."""
-        path = path_of(holder.file, scene.folder)
-        if is_withheld(holder.file):
-            return str(holder.file)
-        if holder.file not in names and (content := _content(holder, path, scene.folder)):
-            names[holder.file] = f"{len(names)}{path.suffix}"
-            files[names[holder.file]] = content
-        return names.get(holder.file, str(holder.file))
+        name: str = holder.file
+        if is_withheld(name):
+            return name
+        path = path_of(name, scene.folder)
+        if name not in names and (content := _content(holder, path, scene.folder)):
+            names[name] = f"{len(names)}{path.suffix}"
+            files[names[name]] = content
+        return names.get(name, name)
 
     return Job(with_files(scene, carried).replace(folder=None), code, files, seconds, timeout)
 

@@ -18,11 +18,15 @@ _VERSION = 2
 _REMEDY = "Choose another file, or overwrite it (--overwrite)."
 
 
+def journal_of(table: Path) -> Path:
+    return table.with_name(f"{table.name}.journal")
+
+
 class Journal:
     """Opening it reads what is done already, and refuses what another sweep has left."""
 
     def __init__(self, table: Path, identity: Mapping[str, str], overwrite: bool) -> None:
-        self._table, self._path = table, table.with_name(f"{table.name}.journal")
+        self._table, self._path = table, journal_of(table)
         self.outcomes: dict[int, Outcome] = {}
         self._folder = Path(os.path.realpath(table.parent))
         self._inputs: dict[str, dict[str, Any]] = {field: {} for field in Inputs._fields}

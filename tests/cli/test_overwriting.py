@@ -69,6 +69,12 @@ def test_no_input_is_replaced():
         run("compare a.toml --html a.toml")
 
 
+def test_force_does_not_throw_a_sweeps_results_away():
+    run(line := COMMANDS["sweep.csv"].format("t.csv"))
+    with pytest.raises(pp.FileError, match="another sweep"):
+        run(f"{line} --vary gravity.y=1 --force")
+
+
 def test_save_keeps_a_scene_of_another_format():
     pp.save(scene := pp.load("a.toml"), "game.json", format="rube")
     with pytest.raises(pp.FileError, match=r"rube format.*force=True"):

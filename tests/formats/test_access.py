@@ -198,6 +198,12 @@ def test_a_mesh_that_is_added_during_a_recording_is_held_to_it_too():
     assert stands(load_recording("game/run.npz", allow="private").scene_at(1))
 
 
+def test_a_folder_that_no_file_needs_is_not_stored():
+    world_of(pp.Scene(folder="private")).snapshot().save("game/a.snapshot")
+    with zipfile.ZipFile("game/a.snapshot") as archive:
+        assert b"private" not in archive.read("world.json")
+
+
 def test_a_snapshot_of_version_1_has_its_authors_folder(home):
     world_of(pp.load(level("../../private/part.obj"), allow=home)).snapshot().save("new")
     with zipfile.ZipFile("new") as new, zipfile.ZipFile("game/old", "w") as old:

@@ -40,6 +40,19 @@ def test_an_outline_that_touches_itself_is_covered_once(angle):
             assert sum(holds(part, point) for part in parts) == 1
 
 
+@pytest.mark.parametrize(
+    "points",
+    [
+        [(2, 1), (3, 0), (1, 3), (1, 0), (2, 0), (1, 3)],
+        [(0, 0), (1, 0), (2, 2), (3, 3), (1, 3), (0, 2), (3, 3)],
+    ],
+    ids=["at a point", "along a line"],
+)
+def test_two_lobes_may_meet(points):
+    outline = corners_of([Vec2(*point) for point in points])
+    assert sum(map(signed_area, convex_parts(outline))) == signed_area(outline)
+
+
 def test_an_outline_that_crosses_at_a_vertex_is_refused(world):
     eight = [(0, 0), (2, 2), (3, 3), (3, 1), (2, 2), (0, 4)]
     with pytest.raises(pp.InvalidValueError, match="crosses itself"):
