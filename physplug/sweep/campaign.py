@@ -19,7 +19,7 @@ from physplug.model.scene import Scene
 from physplug.recording.measures import MeasuresLike, checked_measures
 from physplug.sweep import cluster, local
 from physplug.sweep.grid import Parameters, Point, points_of
-from physplug.sweep.identity import digest
+from physplug.sweep.identity import digest, named_files
 from physplug.sweep.job import Outcome, Run, job_of
 from physplug.sweep.journal import Journal
 from physplug.sweep.settings import Settings
@@ -92,7 +92,9 @@ def sweep(
             }
             writer_for(output)
 
-            journal = stack.enter_context(closing(Journal(Path(output), identity, overwrite)))
+            named = named_files(named_measures if job.scene else (subject, named_measures, points))
+            journal = Journal(Path(output), identity, overwrite, named)
+            stack.enter_context(closing(journal))
             done.update(journal.outcomes)
             keeper = _Keeper(journal, output, lambda: _table(runs, done, named_measures))
             keep = keeper.keep

@@ -115,8 +115,7 @@ def parsed_parameters(texts: Iterable[str]) -> dict[str, Uniform | list[Any]]:
     """From `NAME=1,2,3`, `NAME=FIRST:LAST:COUNT`, `NAME=uniform(A,B)` or `NAME=log(A,B)`."""
     parameters: dict[str, Uniform | list[Any]] = {}
     texts = list(texts)
-    counts = (re.search(r":\s*(\d{1,18})\s*$", text) for text in texts)
-    _refuse_runs(math.prod(int(count[1]) for count in counts if count))
+    _refuse_runs(math.prod(map(_least_count, texts)))
     for text in texts:
         name, _, values = (part.strip() for part in text.rpartition("="))
         if name in parameters:
@@ -133,6 +132,13 @@ def parsed_parameters(texts: Iterable[str]) -> dict[str, Uniform | list[Any]]:
                 "or NAME=log(LOW,HIGH)."
             ) from None
     return parameters
+
+
+def _least_count(text: str) -> int:
+    values = text.rpartition("=")[2]
+    if spaced := re.search(r":\s*(\d{1,18})\s*$", values):
+        return int(spaced[1])
+    return 1 if "(" in values else values.count("]") or values.count(",") + 1
 
 
 def _parsed(text: str) -> Uniform | list[Any]:

@@ -6,6 +6,7 @@ import copyreg
 import functools
 import hashlib
 import itertools
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
@@ -27,6 +28,15 @@ def digest(thing: object) -> str:
     return _hashed(itertools.chain(walk.parts(thing), walk.parts_of_modules()))
 
 
+def named_files(thing: object) -> list[str]:
+    """The files that any text or path within a function's reach leads to."""
+    walk = _Walk()
+    _hashed(itertools.chain(walk.parts(thing), walk.parts_of_modules()))
+    # A bare word is more likely a name in the code than that of a file.
+    paths = (word for word in walk.words if "." in word or os.sep in word)
+    return sorted(os.path.abspath(path) for path in paths if os.path.isfile(path))
+
+
 def _hashed(parts: Iterable[bytes]) -> str:
     total = hashlib.sha256()
     for part in parts:
@@ -38,14 +48,14 @@ class _Walk:
     def __init__(self) -> None:
         self._seen: dict[int, object] = {}
         self._modules: dict[str, ModuleType] = {}
-        self._words: set[str] = set()
+        self.words: set[str] = set()
         """All that the code so far may ask a module for."""
         self._once = False
 
     def parts(self, thing: Any) -> Iterator[bytes]:
         if thing is None or isinstance(thing, int | float | complex | str | range | PurePath):
-            if isinstance(thing, str):
-                self._words.add(thing)
+            if isinstance(thing, str | PurePath):
+                self.words.add(str(thing))
             yield repr(thing).encode()
         elif isinstance(thing, bytes):
             yield thing
@@ -80,10 +90,10 @@ class _Walk:
                 yield from self.parts((name, vars(self._modules[module])[name]))
 
     def _attributes(self) -> Iterator[tuple[str, str]]:
-        any_name = not self._words.isdisjoint(("getattr", "vars", "__dict__"))
+        any_name = not self.words.isdisjoint(("getattr", "vars", "__dict__"))
         for home, module in self._modules.items():
             for name in vars(module):
-                if not name.startswith("__") and (any_name or name in self._words):
+                if not name.startswith("__") and (any_name or name in self.words):
                     yield home, name
 
 
@@ -157,11 +167,11 @@ def _state(thing: object) -> object:
 
 
 def _own_attributes(thing: object) -> list[object]:
-    attributes = (
-        getattr(thing, "__dict__", None) if _is_users(type(thing)) or callable(thing) else None
-    )
+    if not getattr(thing, "__dict__", None):
+        return []
+    attributes = vars(thing) if _is_users(type(thing)) or callable(thing) else {}
 
-    own = {name: each for name, each in (attributes or {}).items() if name != "__wrapped__"}
+    own = {name: each for name, each in attributes.items() if name != "__wrapped__"}
     return [own] if own else []
 
 

@@ -1,4 +1,4 @@
-"""What a sweep's function reads as it runs: files, and variables of the environment."""
+"""What a sweep's function reads as it runs: files, folders, and variables of the environment."""
 
 from __future__ import annotations
 
@@ -16,9 +16,14 @@ from typing import Any, NamedTuple
 
 from physplug.execution.pickling import is_users
 
+_EVENTS = frozenset(("open", "sqlite3.connect", "os.listdir", "os.scandir"))
+_GO_BETWEENS = ("os", "collections", "pathlib", "glob")
+
 
 class Inputs(NamedTuple):
     files: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    """Those that it lists."""
     variables: tuple[str, ...] = ()
     written: tuple[str, ...] = ()
     """Files that it writes, such as a log or a cache, which so are none of its inputs."""
@@ -32,6 +37,16 @@ def file_digest(path: str | os.PathLike[str]) -> str | None:
             return hashlib.file_digest(stream, "sha256").hexdigest()
     except OSError:
         return None
+
+
+def folder_digest(path: Path, table: Path) -> str | None:
+    """Of the names in it, but for hidden ones and those that the sweep and Python put there."""
+    try:
+        names = sorted(os.listdir(path))
+    except OSError:
+        return None
+    kept = [name for name in names if not name.startswith((".", "__pycache__", table.name))]
+    return hashlib.sha256(os.fsencode("/".join(kept))).hexdigest()
 
 
 def variable_digest(name: str) -> str | None:
@@ -76,14 +91,18 @@ class Watcher:
             self._new[field].append(name)
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
-        if event not in ("open", "sqlite3.connect") or self._ignored is None:
+        if event not in _EVENTS or self._ignored is None:
             return
-        if not isinstance(details[0], str | bytes | os.PathLike):
+        given = "." if details[0] is None else details[0]
+        if not isinstance(given, str | bytes | os.PathLike):
             return
-        path = os.path.abspath(os.fsdecode(details[0]))
+        path = os.path.abspath(os.fsdecode(given))
         if path.startswith(self._ignored) or "-packages" + os.sep in path:
             return
-        if "__pycache__" in path:
+        if event.startswith("os."):
+            if _is_users_call(sys._getframe(1)):
+                self._note("folders", path)
+        elif "__pycache__" in path:
             with suppress(ValueError):
                 self._note("files", importlib.util.source_from_cache(path))
         elif event == "open" and details[2] & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND):
@@ -92,16 +111,20 @@ class Watcher:
             self._note("files", path)
 
     def _note_variable(self, name: str, frame: FrameType | None) -> None:
-        """Libraries read many, such as PATH, that differ from one shell to the next."""
-        while frame and frame.f_globals.get("__name__") in ("os", "collections.abc"):
-            frame = frame.f_back
-        if frame and self._ignored is not None and isinstance(name, str):
-            home = frame.f_globals.get("__name__", "")
+        if self._ignored is not None and isinstance(name, str) and _is_users_call(frame):
+            self._note("variables", name)
+
+
+def _is_users_call(frame: FrameType | None) -> bool:
+    """Libraries look at much, such as PATH, that differs from one shell to the next."""
+    while frame:
+        home = frame.f_globals.get("__name__", "")
+        if home.partition(".")[0] not in _GO_BETWEENS:
             module = sys.modules.get(home)
-            if not home.startswith("physplug") and (
-                module is None or home == "__main__" or is_users(module)
-            ):
-                self._note("variables", name)
+            ours = home.startswith(("physplug", "importlib", "_frozen"))
+            return not ours and (module is None or home == "__main__" or is_users(module))
+        frame = frame.f_back
+    return False
 
 
 def _is_ours(file: str) -> bool:

@@ -26,11 +26,13 @@ from physplug.model.errors import (
 from physplug.model.file_names import is_withheld, path_of, with_files
 from physplug.model.scene import Scene
 from physplug.recording.measures import Gauges, Measure
+from physplug.runtime.system import system
 from physplug.sweep.grid import Point
 from physplug.sweep.inputs import Inputs, watcher
 from physplug.sweep.settings import Settings
 
 _JOB = "job.pickle"
+_SECONDS_TO_LOAD = 600.0
 
 
 class Job(NamedTuple):
@@ -99,6 +101,7 @@ class Runner:
 
     def __init__(self, job: Job) -> None:
         self._job, self._worker = job, Worker()
+        self._loaded: set[str] = set()
         self._folder = Path(tempfile.mkdtemp(prefix="physplug-sweep-"))
         for name, content in {**job.files, _JOB: pickle.dumps(job._replace(files={}))}.items():
             (self._folder / name).write_bytes(content)
@@ -107,8 +110,12 @@ class Runner:
         version = ""
         try:
             version = self._worker.version(run.backend)
+            if run.backend not in self._loaded:
+                self._worker.call(_SECONDS_TO_LOAD, _load, run.backend)
+                self._loaded.add(run.backend)
             measures, warned, inputs = self._worker.call(self._job.timeout, _run, self._folder, run)
         except RunFailed as failure:
+            self._loaded.clear()
             # The process may have been ended from outside, or harmed by an earlier run.
             if failure.kind == "crashed" and not again:
                 return self.run(run, again=True)
@@ -126,6 +133,11 @@ class Runner:
     def close(self) -> None:
         self._worker.close()
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _load(backend: str) -> None:
+    """Importing this module and the engine into a new process is not charged to a run."""
+    system(backend)
 
 
 @lru_cache(maxsize=1)

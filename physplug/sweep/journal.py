@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from physplug.model.errors import FileError, file_error
 from physplug.model.file_names import relative_name
-from physplug.sweep.inputs import Inputs, file_digest, variable_digest
+from physplug.sweep.inputs import Inputs, file_digest, folder_digest, variable_digest
 from physplug.sweep.job import Outcome
 
 _VERSION = 2
@@ -25,9 +25,14 @@ def journal_of(table: Path) -> Path:
 class Journal:
     """Opening it reads what is done already, and refuses what another sweep has left."""
 
-    def __init__(self, table: Path, identity: Mapping[str, str], overwrite: bool) -> None:
+    def __init__(
+        self, table: Path, identity: Mapping[str, str], overwrite: bool, named: Iterable[str] = ()
+    ) -> None:
+        """`named` are files that count as read, as a C library may open them unseen."""
         self._table, self._path = table, journal_of(table)
         self.outcomes: dict[int, Outcome] = {}
+        own = {os.path.realpath(path) for path in (table, self._path)}
+        self._named = [file for file in named if os.path.realpath(file) not in own]
         self._folder = Path(os.path.realpath(table.parent))
         self._inputs: dict[str, dict[str, Any]] = {field: {} for field in Inputs._fields}
         if table.is_dir():
@@ -55,10 +60,16 @@ class Journal:
     def add(self, outcome: Outcome) -> None:
         record = outcome._asdict()
         inputs = record.pop("inputs")
+        if outcome.status == "ok":
+            inputs, self._named = inputs._replace(files=(*self._named, *inputs.files)), []
 
         digests = {
             "files": {
                 relative_name(file, self._folder): file_digest(file) for file in inputs.files
+            },
+            "folders": {
+                relative_name(each, self._folder): folder_digest(Path(each), self._table)
+                for each in inputs.folders
             },
             "variables": {name: variable_digest(name) for name in inputs.variables},
             "written": dict.fromkeys(relative_name(file, self._folder) for file in inputs.written),
@@ -123,6 +134,11 @@ class Journal:
         for name, digest in self._inputs["files"].items():
             if name not in self._inputs["written"] and file_digest(self._folder / name) != digest:
                 yield f"the file {name}"
+        written_in = {(self._folder / name).parent.resolve() for name in self._inputs["written"]}
+        for name, digest in self._inputs["folders"].items():
+            folder = (self._folder / name).resolve()
+            if folder not in written_in and folder_digest(folder, self._table) != digest:
+                yield f"the folder {name}"
         for name, digest in self._inputs["variables"].items():
             if variable_digest(name) != digest:
                 yield f"the environment variable {name}"

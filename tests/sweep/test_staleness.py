@@ -104,3 +104,24 @@ def test_a_function_is_known_by_what_it_reads_as_it_runs(tmp_path, monkeypatch):
     monkeypatch.setenv("LIFT", "20")
     with pytest.raises(pp.FileError, match="variable LIFT changed"):
         total()
+
+
+def test_a_function_is_known_by_the_folders_it_lists_and_the_files_it_names(tmp_path):
+    levels, weights = tmp_path / "levels", tmp_path / "weights.bin"
+
+    def build(system):
+        system.create_world().step()
+        return {"sum": len(list(levels.glob("*"))) + weights.stat().st_size}
+
+    def total(**options):
+        return sweep(build, {}, output=tmp_path / "t.csv", workers=1, **options)["sum"]
+
+    levels.mkdir()
+    weights.write_bytes(b"12")
+    assert total() == total() == [2]
+    (levels / "new.toml").touch()
+    with pytest.raises(pp.FileError, match="folder levels changed"):
+        total()
+    weights.write_bytes(b"123")
+    with pytest.raises(pp.FileError, match=r"file weights\.bin changed"):
+        total()
