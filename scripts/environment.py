@@ -1,6 +1,7 @@
 """The checkout's own virtual environment, `.venv`. It needs only the standard library."""
 
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -12,6 +13,8 @@ FOLDER = ROOT / ".venv"
 PROGRAMS = FOLDER / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+EXTRAS = PROJECT["project"]["optional-dependencies"]
+ENGINE_PACKAGES = {"pymunk": "pymunk", "box2d": "Box2D", "box2d3": "pyb2d3", "physx": "sapien"}
 
 _PINS = ROOT / "requirements-dev.txt"
 _BUILT = FOLDER / "physplug-built"
@@ -21,11 +24,14 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def _variables() -> dict[str, str]:
+    return {**os.environ, "PATH": f"{PROGRAMS}{os.pathsep}{os.environ.get('PATH', '')}"}
+
+
 def run(*command: str | Path, folder: Path | None = ROOT) -> int:
     """Run a program with the environment active, and return its exit status."""
-    path = f"{PROGRAMS}{os.pathsep}{os.environ.get('PATH', '')}"
     try:
-        return subprocess.call(command, cwd=folder, env={**os.environ, "PATH": path})
+        return subprocess.call(command, cwd=folder, env=_variables())
     except KeyboardInterrupt:
         sys.exit(130)
 
@@ -34,6 +40,44 @@ def pip_install(*arguments: str | Path) -> None:
     options = ("--quiet", "--disable-pip-version-check", "--constraint", _PINS)
     if status := run(PYTHON, "-m", "pip", "install", *options, *arguments):
         sys.exit(status)
+
+
+def installs_from_wheel(backend: str) -> bool:
+    requirements = [requirement.partition(";")[0] for requirement in EXTRAS[backend]]
+    options = ("--only-binary", ENGINE_PACKAGES[backend], "--constraint", "requirements-dev.txt")
+    command = (str(PYTHON), "-m", "pip", "install", "--quiet", *options, *requirements)
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    no_wheel = f"no matching distribution found for {ENGINE_PACKAGES[backend]}".lower()
+    if done.returncode and no_wheel not in done.stderr.lower():
+        sys.exit(done.stderr)
+    return done.returncode == 0
+
+
+def _build(*arguments: str | Path) -> None:
+    """As `pip_install`, but with a line for each tenth that is compiled."""
+    options = ("--verbose", "--disable-pip-version-check", "--constraint", _PINS)
+    command = (PYTHON, "-m", "pip", "install", *options, *arguments)
+    lines, shown = [], -1
+    with subprocess.Popen(
+        command,
+        cwd=ROOT,
+        env=_variables(),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ) as pip:
+        for line in pip.stdout or ():
+            lines.append(line)
+            if step := re.match(r"\s*\[(\d+)/(\d+)\]", line):
+                if (tenths := 10 * int(step[1]) // int(step[2])) > shown:
+                    shown = tenths
+                    say(f"  compiled {step[1]} of {step[2]} files")
+            elif line.startswith("Installing collected packages"):
+                say(f"  {line.strip()}")
+    if pip.returncode:
+        say("".join(lines))
+        sys.exit(pip.returncode)
 
 
 def prepare(warnings_are_errors: bool = False) -> None:
@@ -52,5 +96,8 @@ def prepare(warnings_are_errors: bool = False) -> None:
     pip_install(*PROJECT["build-system"]["requires"], "cmake", "ninja")
     settings = (f"cmake.define.PHYSPLUG_WERROR={strict}", "build-dir=build/{wheel_tag}")
     options = [f"--config-settings={setting}" for setting in settings]
-    pip_install("--no-build-isolation", *options, "--editable", ROOT)
+    try:
+        _build("--no-build-isolation", *options, "--editable", ROOT)
+    except KeyboardInterrupt:
+        sys.exit(130)
     _BUILT.write_text(strict)

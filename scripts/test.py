@@ -5,21 +5,17 @@ import shutil
 import subprocess
 import sys
 
-from environment import FOLDER, PROJECT, PYTHON, ROOT, pip_install, prepare, run, say
-
-_EXTRAS = PROJECT["project"]["optional-dependencies"]
-_ENGINE_PACKAGES = {"pymunk": "pymunk", "box2d": "Box2D", "box2d3": "pyb2d3", "physx": "sapien"}
-
-
-def _installs_from_wheel(backend: str) -> bool:
-    requirements = [requirement.partition(";")[0] for requirement in _EXTRAS[backend]]
-    options = ("--only-binary", _ENGINE_PACKAGES[backend], "--constraint", "requirements-dev.txt")
-    command = (str(PYTHON), "-m", "pip", "install", "--quiet", *options, *requirements)
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    no_wheel = f"no matching distribution found for {_ENGINE_PACKAGES[backend]}".lower()
-    if done.returncode and no_wheel not in done.stderr.lower():
-        sys.exit(done.stderr)
-    return done.returncode == 0
+from environment import (
+    ENGINE_PACKAGES,
+    EXTRAS,
+    FOLDER,
+    PYTHON,
+    installs_from_wheel,
+    pip_install,
+    prepare,
+    run,
+    say,
+)
 
 
 def _has_ode() -> bool:
@@ -50,11 +46,11 @@ def _install_ode() -> None:
 def main() -> int:
     prepare(warnings_are_errors=os.environ.get("CI") == "true")
     say("Installing the test tools and the other engines")
-    others = (name for name in _EXTRAS if name not in (*_ENGINE_PACKAGES, "all"))
-    pip_install("--requirement", "requirements-dev.txt", *(r for n in others for r in _EXTRAS[n]))
+    others = (name for name in EXTRAS if name not in (*ENGINE_PACKAGES, "all"))
+    pip_install("--requirement", "requirements-dev.txt", *(r for n in others for r in EXTRAS[n]))
     required = ["builtin", "ode"]
-    for backend, package in _ENGINE_PACKAGES.items():
-        if _installs_from_wheel(backend):
+    for backend, package in ENGINE_PACKAGES.items():
+        if installs_from_wheel(backend):
             required.append(backend)
         else:
             say(f"{package} has no wheel for this Python here, so the tests skip {backend}.")
@@ -62,7 +58,8 @@ def main() -> int:
         _install_ode()
     # The tests start hundreds of processes, which may be told not to keep what they compile.
     run(PYTHON, "-m", "compileall", "-q", "physplug", "backends", "builtin_engine")
-    options = ("--numprocesses=auto", "--dist=worksteal", f"--require-backend={','.join(required)}")
+    setting = f"physplug_required_backends={' '.join(required)}"
+    options = ("--numprocesses=auto", "--dist=worksteal", "--override-ini", setting)
     return run(PYTHON, "-m", "pytest", *options, *sys.argv[1:])
 
 

@@ -11,7 +11,17 @@ from physplug.discovery import registry
 @pytest.fixture
 def planted(tmp_path, monkeypatch):
     """Installs the backends of planted_faults.py, here and in the processes started from here."""
-    record = tmp_path / "plugins" / "planted-1.dist-info"
+    yield from _plant(tmp_path, monkeypatch)
+
+
+@pytest.fixture(scope="module")
+def planted_for_module(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        yield from _plant(tmp_path_factory.mktemp("planted"), monkeypatch)
+
+
+def _plant(folder, monkeypatch):
+    record = folder / "plugins" / "planted-1.dist-info"
     record.mkdir(parents=True)
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: planted\nVersion: 1\n")
     (record / "entry_points.txt").write_text("[physplug]\nplanted = planted_faults\n")
@@ -72,6 +82,17 @@ class Stage:
         bob = self.world.create_dynamic_actor(pp.Circle(radius=0.1), position=position, name=name)
         self.world.create_joint(pp.Revolute(anchor=pivot), holder, bob)
         return bob
+
+    def heap(self):
+        dice = random.Random(2)
+        for index in range(24):
+            row, column = divmod(index, 3)
+            self.world.create_dynamic_actor(
+                pp.Box(size=(0.4, 0.3)),
+                position=(-60 + 0.6 * column + dice.uniform(-0.08, 0.08), 0.6 + 0.7 * row),
+                rotation=dice.uniform(0, 3),
+                name="brick",
+            )
 
     def pile(self):
         dice = random.Random(1)

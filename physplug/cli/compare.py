@@ -1,6 +1,8 @@
 """`physplug compare`."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +10,8 @@ import typer
 
 from physplug.cli.files import Allow, Force, guarding
 from physplug.model.errors import FileError
+
+_STATUSES = {"disagree": 1, "inconclusive": 4}
 
 
 def command(
@@ -18,13 +22,22 @@ def command(
         ),
     ],
     backends: Annotated[
-        str | None, typer.Option(metavar="A,B,...", help="The backends to run. By default, all.")
+        str | None,
+        typer.Option(
+            metavar="A,B,...",
+            help="The backends to run, each with any settings, as in box2d:substeps=8. "
+            "By default, all.",
+        ),
     ] = None,
     seconds: Annotated[
         float | None, typer.Option(help="How long to simulate. By default, 5.")
     ] = None,
     tolerance: Annotated[
-        float | None, typer.Option(help="The distance that does not matter. By default, 5 cm.")
+        float | None,
+        typer.Option(
+            help="The distance that does not matter. "
+            "By default it follows each actor's size and travel."
+        ),
     ] = None,
     measure: Annotated[
         list[str] | None,
@@ -41,16 +54,38 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Write a report that plays the runs.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    budget: Annotated[
+        float | None,
+        typer.Option(help="The processor seconds that each engine may spend on further runs."),
+    ] = None,
+    reference: Annotated[
+        bool, typer.Option("--reference", help="Seek the reference even if the engines agree.")
+    ] = False,
+    shrink: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT", help="Write the smallest scene that still disagrees."),
+    ] = None,
     allow: Allow = None,
     force: Force = False,
 ) -> None:
-    """Run a scene on several engines, and tell real differences from chaos."""
+    """Run a scene on several engines, tell real differences from chaos, and say who is right."""
     from physplug.compare import compare
+    from physplug.compare import shrink as shrunk
+    from physplug.formats import save
+    from physplug.formats.saving import format_for
     from physplug.output.progress import progress_bar
 
-    if html is not None and not html.parent.is_dir():
-        raise FileError(f"{html}: there is no folder {html.parent} to write it in.")
-    with guarding(allow, html, force, ".html"), progress_bar("comparing") as progress:
+    for path in (html, shrink):
+        if path is not None and not path.parent.is_dir():
+            raise FileError(f"{path}: there is no folder {path.parent} to write it in.")
+
+    @contextmanager
+    def guarded() -> Iterator[None]:
+        kind = None if shrink is None else format_for(str(shrink), None)
+        with guarding(allow, html, force, ".html"), guarding(None, shrink, force, kind):
+            yield
+
+    with guarded(), progress_bar("comparing") as progress:
         comparison = compare(
             scene,
             backends,
@@ -60,11 +95,19 @@ def command(
             against=against,
             timeout=timeout,
             progress=progress,
+            budget=budget,
+            reference=reference,
         )
     typer.echo(json.dumps(comparison.to_data(), indent=2) if as_json else str(comparison))
     if html is not None:
         from physplug.render import write_report
 
         write_report(comparison, html)
-    if comparison.verdict == "disagree":
-        raise typer.Exit(1)
+    if shrink is not None and comparison.verdict != "disagree":
+        typer.echo(f"{shrink} was not written, as there is no disagreement to shrink.", err=True)
+    elif shrink is not None:
+        with guarded(), progress_bar("shrinking") as progress:
+            small = shrunk(scene, comparison, measures=measure, timeout=timeout, progress=progress)
+        save(small.scene, shrink, force=force)
+        typer.echo(small.account(shrink), err=True)
+    raise typer.Exit(_STATUSES.get(comparison.verdict, 0))

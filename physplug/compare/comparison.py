@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from physplug.compare.findings import Findings
-from physplug.compare.summary import as_data, headline, summary
+from physplug.compare.summary import as_data, summary
+from physplug.compare.wording import headline
 from physplug.discovery.renderer import renderer
 
 

@@ -11,9 +11,10 @@ from physplug.execution.worker import FailureKind
 from physplug.model.errors import NotFoundError, suggestion
 from physplug.recording.recording import Recording
 
-Verdict: TypeAlias = Literal["agree", "chaotic", "disagree"]
-"""`chaotic` is a difference that a nudge or a finer step also makes on a single engine."""
-SEVERITY: Mapping[Verdict, int] = {"agree": 0, "chaotic": 1, "disagree": 2}
+Verdict: TypeAlias = Literal["agree", "chaotic", "disagree", "inconclusive"]
+"""`chaotic` is a difference that a nudge also makes on a single engine. Only a whole comparison is
+`inconclusive`."""
+SEVERITY: Mapping[Verdict, int] = {"agree": 0, "chaotic": 1, "inconclusive": 2, "disagree": 3}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +31,14 @@ class Divergence:
     """The contact or joint at work just before, such as `contact with floor`."""
     real: bool
     """Whether the difference went on to exceed the engines' own noise."""
+    distance: float = 0.0
+    """The furthest apart that the two had it. Of a real one, before chaos could explain that."""
+    tolerance: float = 0.0
+    """The actor's tolerance at that moment."""
+    noise: float = 0.0
+    """The two engines' noise at that moment."""
+    peak_time: float = 0.0
+    """That moment, in simulated seconds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,11 +52,22 @@ class ActorVerdict:
     difference: float
     """The furthest apart that two engines had it."""
     noise: float
-    """The furthest apart that reruns on one engine had it, or an actor that it touched."""
+    """The furthest apart that nudged runs on one engine had it, or an actor that it touched."""
+    tolerance: float = 0.0
+    """The distance that does not matter: at the peak of its divergence, or else at the end."""
+    backends: tuple[str, str] | None = None
+    """The two engines of `difference`."""
     odd_backend: str | None = None
     """The engine that differs while the others agree."""
     divergence: Divergence | None = None
     """When its paths parted, if they did."""
+
+    @property
+    def figures(self) -> tuple[tuple[str, str] | None, float, float]:
+        """The two engines, the distance and the noise on which the verdict rests."""
+        if self.divergence and self.divergence.real:
+            return self.divergence.backends, self.divergence.distance, self.divergence.noise
+        return self.backends, self.difference, self.noise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,11 +83,109 @@ class Reading:
     time: float
     """When it was read."""
     noise: float
-    """How far reruns on one engine moved it."""
+    """How far nudges moved it on one engine."""
     tolerance: float
     """The difference within which engines agree."""
     odd_backend: str | None = None
     """The engine that differs while the others agree."""
+    backends: tuple[str, str] | None = None
+    """The two engines that are furthest apart. If it disagrees, of those that really differ."""
+    difference: float = 0.0
+    """How far apart those two are."""
+    reference: float | None = None
+    """The value on which the engines' ladders meet, if they were climbed and do."""
+    uncertainty: float | None = None
+    """How far `reference` may be from the true value."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distribution:
+    """A figure of a chaotic pile, or a measure, over an ensemble of nudged runs on each engine."""
+
+    name: str
+    """What was measured, and of which actors."""
+    verdict: Verdict
+    """`disagree` if two means differ by more than the tolerance, and not by chance."""
+    unit: str
+    """`length` for the world's units, `rad`, `J`, `s`, or empty for a measure's own."""
+    means: Mapping[str, float]
+    """By backend."""
+    deviations: Mapping[str, float]
+    """The standard deviation from run to run, by backend."""
+    runs: Mapping[str, int]
+    """The size of each backend's ensemble."""
+    tolerance: float
+    """The difference of means that does not matter."""
+    p_value: float
+    """The chance of such a difference between like engines, in any of the tests that were made."""
+    backends: tuple[str, str]
+    """The two engines that differ most clearly."""
+    odd_backend: str | None = None
+    """The engine that differs while the others agree."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Reference:
+    """The result on which the engines meet as their steps shrink."""
+
+    backends: Sequence[str]
+    """Those whose ladders meet on `quantity`."""
+    own_limit: bool
+    """Whether only one engine took part, so that a fault of its model would not show."""
+    uncertainty: float
+    """How far it may be from the true result, where that is largest."""
+    quantity: str
+    """The actor or reading of `uncertainty`."""
+    until: float
+    """The last simulated time that it decides."""
+    covered: Sequence[str]
+    """The actors and readings in question that it decides."""
+    uncovered: Sequence[str]
+    """Those on which the ladders do not meet."""
+    setting: str
+    """The column that gives it for `quantity`."""
+    recording: Recording = field(repr=False)
+    """That column's run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    """One run of an engine, held against the reference."""
+
+    setting: str
+    """As in a column, such as `substeps=16`. It is empty for the engine as it was asked for."""
+    error: float
+    """The furthest that `quantity` is from the reference."""
+    quantity: str
+    """The actor that is furthest out for its tolerance, or if no actor is out, such a reading."""
+    excess: float
+    """The largest error of all, as a multiple of its tolerance."""
+    within: bool
+    """Whether all that the reference covers is within tolerance."""
+    seconds: float
+    """The processor time of its steps, for as long as the reference runs."""
+    cost: float
+    """That time, over the time of the engine as it was asked for."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accuracy:
+    """How right an engine is, and what it takes to be right."""
+
+    error: float
+    """The furthest that `quantity` is from the reference."""
+    quantity: str
+    """The actor that is furthest out for its tolerance, or if no actor is out, such a reading."""
+    tolerance: float
+    """That of `quantity`, at that moment."""
+    within: bool
+    """Whether all that the reference covers is within tolerance."""
+    cause: Literal["numerical", "model"] | None
+    """Whether a finer setting removes the error or it remains at the limit, if that was found."""
+    remedy: Attempt | None
+    """The cheapest of `attempts` that brings it within tolerance."""
+    attempts: Sequence[Attempt]
+    """The run as it was asked for, and then each setting that was tried."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -90,6 +208,10 @@ class EngineReport:
     """What physplug warned of during the run."""
     approximated: Sequence[str] = ()
     """The features that the scene uses and this backend only approximates."""
+    accuracy: Accuracy | None = None
+    """Its error against the reference, if there is one."""
+    runs: int = 1
+    """How many runs it made, with the nudged and the refined ones."""
     recording: Recording = field(repr=False)
     """The run itself."""
     energy: Floats = field(repr=False)
@@ -97,7 +219,7 @@ class EngineReport:
     divergence: Floats = field(repr=False)
     """How far its worst actor is from where the other engines, at the median, have it."""
     noise: Floats = field(repr=False)
-    """How far its worst actor has been from itself in the reruns."""
+    """How far its worst actor has been from itself in the nudged runs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +241,17 @@ class Findings:
     verdict: Verdict
     """Whether the engines agree on it."""
     tolerance: float
-    """The distance within which engines agree, in the world's units."""
+    """The distance that was given, or else the tolerance of the worst actor."""
+    tolerance_given: bool = False
+    """Whether one tolerance holds for all actors."""
+    inconclusive: str | None = None
+    """Why the comparison is incomplete, if it is. Unless the rest disagree, that is its verdict."""
+    reference: Reference | None = None
+    """The result on which the engines meet as their steps shrink."""
+    no_reference: str | None = None
+    """Why there is none, if one was sought."""
+    distributions: Sequence[Distribution] = ()
+    """The ensembles, if the scene is chaotic and nothing else decided the verdict."""
     odd_backend: str | None
     """The engine that differs while the others agree."""
     first_divergence: Divergence | None
@@ -145,6 +277,13 @@ class Findings:
     def recordings(self) -> dict[str, Recording]:
         """Each backend's run, by its name."""
         return {name: engine.recording for name, engine in self.engines.items()}
+
+    @property
+    def right(self) -> list[str]:
+        """The engines that are within tolerance of the reference, the nearest first."""
+        found = {name: e.accuracy for name, e in self.engines.items() if e.accuracy}
+        within = [name for name, accuracy in found.items() if accuracy.within]
+        return sorted(within, key=lambda name: found[name].attempts[0].excess)
 
     @property
     def seconds(self) -> float:

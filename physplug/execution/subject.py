@@ -20,6 +20,8 @@ from physplug.model.scene import Scene
 
 Builder: TypeAlias = Callable[..., object]
 Subject: TypeAlias = Scene[Any] | Builder
+Adjustment: TypeAlias = Callable[[Any, dict[str, Any]], dict[str, Any]]
+"""From the scene and options that `create_world` is given, the options that it uses."""
 SubjectLike: TypeAlias = Subject | str | os.PathLike[str]
 
 DEFAULT_SECONDS = 5.0
@@ -71,8 +73,10 @@ def backend_names(names: str | Iterable[str]) -> list[str]:
 class _WatchedSystem(PhysicsSystem, Generic[_Watcher]):
     """A system whose every world gets a watcher before anything else can touch it."""
 
-    def __init__(self, backend: str, watch: Callable[[AnyWorld], _Watcher]) -> None:
-        self._system, self._watch = physplug.system(backend), watch
+    def __init__(
+        self, backend: str, watch: Callable[[AnyWorld], _Watcher], adjust: Adjustment | None
+    ) -> None:
+        self._system, self._watch, self._adjust = physplug.system(backend), watch, adjust
         self.worlds: list[tuple[AnyWorld, _Watcher, int, float]] = []
 
     @property
@@ -87,6 +91,7 @@ class _WatchedSystem(PhysicsSystem, Generic[_Watcher]):
         return self._system.supports(feature, dimensions)
 
     def create_world(self, scene: Any = None, **options: Any) -> AnyWorld:
+        options = self._adjust(scene, options) if self._adjust else options
         world: AnyWorld = self._system.create_world(scene, **options)
         self.worlds.append((world, self._watch(world), world.steps, world.time))
         return world
@@ -100,12 +105,15 @@ def play(
     *,
     parameters: Mapping[str, object] | None = None,
     seed: int = 0,
+    adjust: Adjustment | None = None,
+    built: Callable[[_Watcher], object] | None = None,
 ) -> tuple[_Watcher, Mapping[str, object]]:
     """Build and run a world. Returns its watcher, and the measures that a function returned.
 
-    A world that the function has stepped is run on only if `seconds` asks for more.
+    A world that the function has stepped is run on only if `seconds` asks for more. Before that,
+    `built` is called with its watcher.
     """
-    system = _WatchedSystem(backend, watch)
+    system = _WatchedSystem(backend, watch, adjust)
     if isinstance(subject, Scene):
         result: object = system.create_world(subject)
     else:
@@ -124,6 +132,8 @@ def play(
             "system.create_world(...)."
         )
     world, watcher, first_step, start = own[-1]
+    if built:
+        built(watcher)
     if seconds is None and world.steps == first_step:
         seconds = DEFAULT_SECONDS
     if seconds is not None and start + seconds > world.time:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -76,7 +77,8 @@ def films_of(
             raise InvalidValueError(
                 f"This was recorded on {', '.join(recordings)}, so it cannot show {absent[0]}."
             )
-        return [Film.of_recording(recordings[name]).cut(seconds) for name in backends or recordings]
+        films = {name: Film.of_recording(recordings[name]) for name in backends or recordings}
+        return [replace(film, label=name).cut(seconds) for name, film in films.items()]
     if not seconds and not backends:
         if isinstance(subject, Scene):
             return [Film.of_scene(subject)]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from physplug.testing import selection
+from physplug.testing.attendance import Attendance
 
 if TYPE_CHECKING:
     from physplug.api.system import PhysicsSystem
@@ -26,7 +27,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "require-backend": {
         "action": "append",
         "metavar": "NAME",
-        "help": "fail, rather than skip, if this physplug backend is missing ('all' for each)",
+        "help": "fail if this physplug backend is missing or runs no test ('all' for each)",
     },
     "update-golden": {"action": "store_true", "help": "write physplug's golden recordings anew"},
 }
@@ -70,7 +71,9 @@ def pytest_load_initial_conftests(
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", "requires(*features): skip the physplug backends that lack one of these"
+        "markers",
+        "requires(*features, approximate=False): skip the physplug backends that lack one of "
+        "these, or only approximate it",
     )
     chosen = selection.split_names(config.getoption("physplug_backend") or ())
     required = config.getoption("physplug_require_backend") or []
@@ -79,6 +82,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.add_cleanup(selection.running.pop)  # type: ignore[arg-type]
     if chosen:
         _refuse_unknown(chosen)
+    if required:
+        config.pluginmanager.register(Attendance(selection.running[-1]))
 
 
 def _refuse_unknown(names: tuple[str, ...]) -> None:
@@ -106,7 +111,11 @@ def _usable(request: pytest.FixtureRequest, name: str, dimensions: int) -> str:
     from physplug.driver.backend import FEATURES
     from physplug.model.errors import BackendUnavailableError, InvalidValueError, suggestion
 
-    features = [each for mark in request.node.iter_markers("requires") for each in mark.args]
+    marks = list(request.node.iter_markers("requires"))
+    features = [each for mark in marks for each in mark.args]
+    exact = [each for mark in marks if not mark.kwargs.get("approximate") for each in mark.args]
+    for keyword in {keyword for mark in marks for keyword in mark.kwargs} - {"approximate"}:
+        pytest.fail(f"requires: it takes approximate, and not {keyword!r}.", pytrace=False)
     for feature in features:
         if feature not in FEATURES:
             near = suggestion(str(feature), FEATURES)
@@ -120,6 +129,9 @@ def _usable(request: pytest.FixtureRequest, name: str, dimensions: int) -> str:
     else:
         if lacking := [each for each in features if not declared.supports(each, dimensions)]:
             pytest.skip(f"{name} lacks {', '.join(lacking)}")
+        if rough := [f for f in exact if declared.support(f, dimensions).level == "approximate"]:
+            pytest.skip(f"{name} only approximates {', '.join(rough)}")
+        selection.running[-1].used.add((name, dimensions))
         return name
     pytest.fail(problem, pytrace=False)
 
@@ -156,6 +168,14 @@ def system(request: pytest.FixtureRequest, backend: str) -> PhysicsSystem:
 
 
 @pytest.fixture
+def system3d(request: pytest.FixtureRequest, backend3d: str) -> PhysicsSystem:
+    """The physics system of each backend that runs 3D worlds."""
+    import physplug
+
+    return physplug.system(_usable(request, backend3d, 3))
+
+
+@pytest.fixture
 def world(system: PhysicsSystem) -> World:
     """An empty 2D world with gravity (0, -9.81), on each backend."""
     return system.create_world(gravity=(0, -9.81))
@@ -166,6 +186,7 @@ def world3d(request: pytest.FixtureRequest, backend3d: str) -> World3D:
     """An empty 3D world with gravity (0, -9.81, 0), on each backend."""
     import physplug
 
+    # Not through `system3d`, which a project may have defined for itself.
     return physplug.system(_usable(request, backend3d, 3)).create_world(gravity=(0, -9.81, 0))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,8 @@ class Selection:
     chosen: tuple[str, ...] = ()
     """Those named with `--backend`. None named means all."""
     required: tuple[str, ...] = ()
+    used: set[tuple[str, int]] = field(default_factory=set)
+    """The backends that the present test has used, and in how many dimensions."""
 
     def names(self, dimensions: int | None = None) -> list[str]:
         """The backends to run on. It imports no engine."""

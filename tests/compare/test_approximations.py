@@ -1,12 +1,12 @@
 import warnings
 
 import physplug as pp
-from physplug.compare.trial import PLAIN, run_trial
+from physplug.compare.runs.trial import Run, run_trial
 from physplug.execution.pickling import packed
 
 
 def trial_of(build, backend):
-    return run_trial(packed((build, {}), [build]), backend, PLAIN, 0.1, None)
+    return run_trial(packed((build, {}), [build]), backend, Run(seconds=0.1))
 
 
 def test_a_run_lists_the_features_that_its_backend_approximates(backend):

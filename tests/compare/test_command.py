@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 
@@ -11,16 +12,32 @@ def physplug(*arguments):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def test_agreement_exits_with_0_and_writes_the_report(planted, stage, tmp_path):
+def test_a_crash_exits_with_4_and_writes_the_report(planted, stage, tmp_path):
     pp.save(stage.scene("slider"), tmp_path / "slide.json")
     done = physplug(
         *(tmp_path / "slide.json", "--backends", "builtin,faithful,crashing", "--seconds", 1),
         *("--html", tmp_path / "report.html"),
     )
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.startswith("agree: slide.json over 1 s")
+    assert done.returncode == 4, done.stderr
+    assert done.stdout.startswith("inconclusive: slide.json over 1 s")
     assert "crashing did not run (crashed)" in done.stdout
     assert "slider" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_agreement_exits_with_0_and_has_nothing_to_shrink(planted, stage, tmp_path):
+    pp.save(stage.scene("slider"), tmp_path / "slide.json")
+    out = tmp_path / "small.toml"
+    done = physplug(tmp_path / "slide.json", "--backends", "builtin,faithful", "--shrink", out)
+    assert (done.returncode, out.exists()) == (0, False)
+    assert "no disagreement to shrink" in done.stderr
+
+
+def test_a_shrunk_scene_comes_with_the_command_that_shows_it(planted, stage, tmp_path):
+    pp.save(stage.scene("slider", "pendulum"), tmp_path / "slide.json")
+    out = tmp_path / "small one.toml"
+    done = physplug(tmp_path / "slide.json", "--backends", "builtin,sticky", "--shrink", out)
+    assert (done.returncode, len(pp.load(out).actors)) == (1, 2)
+    assert physplug(*shlex.split(done.stderr.splitlines()[-1])[2:]).returncode == 1
 
 
 def test_disagreement_exits_with_1(planted, stage, tmp_path):

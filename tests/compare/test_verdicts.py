@@ -25,14 +25,10 @@ def test_calm_motion_agrees_on_all_backends(stage):
     assert result.seconds == pytest.approx(5)
 
 
-@pytest.mark.parametrize(
-    "backends", ["builtin,box2d,pymunk", pytest.param(None, marks=pytest.mark.slow, id="all")]
-)
-def test_chaos_is_not_disagreement(stage, backends):
-    result = compare(stage.scene("pile", "double_pendulum", "slider"), backends, seconds=3)
-    assert ran_everywhere(result), result
-    if len(result.engines) == 1:
-        pytest.skip("it takes two engines to part")
+def test_chaos_is_not_disagreement(planted, stage):
+    result = compare(
+        stage.scene("heap", "double_pendulum", "slider"), "builtin,restless", seconds=5
+    )
     assert result.verdict == "chaotic", result
     assert result.actor("lower").verdict == "chaotic"
     assert result.actor("slider").verdict == "agree"
@@ -41,7 +37,7 @@ def test_chaos_is_not_disagreement(stage, backends):
 
 def test_planted_faults_show_through_a_pile(planted, stage):
     scene = stage.scene("slider", "bouncer", "arm", "pile")
-    result = compare(scene, ["builtin", "faithful", *FAULTS], seconds=1.5)
+    result = compare(scene, ["builtin", "faithful", *FAULTS], seconds=1.5, budget=0)
     found = {
         actor.odd_backend: (actor.name, actor.divergence.cause)
         for actor in result.actors
@@ -87,7 +83,7 @@ def test_a_planted_fault_is_pinned_on_its_engine_and_actor(planted, stage, fault
 
 
 def test_the_first_divergence_is_when_the_closed_form_passes_the_tolerance(planted, stage):
-    result = compare(stage.scene("slider"), "builtin,sticky", seconds=2)
+    result = compare(stage.scene("slider"), "builtin,sticky", seconds=2, tolerance=0.05)
     extra_braking = 0.2 * 0.5 * 9.81
     assert result.first_divergence.time == pytest.approx(
         (2 * 0.05 / extra_braking) ** 0.5, abs=0.03
@@ -98,18 +94,31 @@ def test_the_first_divergence_is_when_the_closed_form_passes_the_tolerance(plant
     assert compare(stage.scene(), "builtin,sticky", seconds=2, tolerance=0.5).verdict == "agree"
 
 
-def test_a_crash_a_hang_and_a_lack_each_cost_one_column(planted, stage):
-    backends = ["crashing", "hanging", "builtin", "jointless", "absent", "faithful"]
-    result = compare(stage.scene("pendulum"), backends, seconds=0.2, timeout=2)
-    assert (result.verdict, list(result.engines)) == ("agree", ["builtin", "faithful"])
+def test_a_crash_and_a_lack_each_cost_one_column(planted, stage):
+    backends = ["crashing", "builtin", "jointless", "absent", "faithful"]
+    result = compare(stage.scene("pendulum"), backends, seconds=0.2)
+    assert (result.verdict, list(result.engines)) == ("inconclusive", ["builtin", "faithful"])
     assert {name: failure.kind for name, failure in result.failures.items()} == {
         "crashing": "crashed",
-        "hanging": "timed out",
         "jointless": "unsupported",
         "absent": "missing",
     }
     for words in ("SIGABRT", "island is empty", "revolute", "pip install absent"):
         assert words in str(result)
+
+
+def test_a_hang_is_ended(planted, stage):
+    with pytest.raises(pp.SimulationError, match="hanging: It took more than the timeout"):
+        compare(stage.scene("pendulum"), "hanging", seconds=0.2, timeout=0.5)
+
+
+def test_the_verdict_is_inconclusive_only_for_what_should_have_run(planted, stage):
+    scene = stage.scene("slider", "pendulum")
+    for backends, reason in (("absent", "absent is not installed"), ("jointless", "cannot run")):
+        result = compare(scene, ["builtin", backends], seconds=0.1)
+        assert (result.verdict, reason in result.headline) == ("inconclusive", True)
+    found = compare(scene, "builtin,sticky,crashing", seconds=1, budget=0)
+    assert (found.verdict, found.inconclusive) == ("disagree", "crashing crashed")
 
 
 def test_an_engine_that_hides_in_its_own_noise_is_warned_of(planted, stage):
@@ -126,7 +135,7 @@ def test_engine_figures_match_closed_forms(stage):
     assert 0 < engine.worst_joint_error < 0.005
     assert engine.step_seconds > 0
     assert len(engine.energy) == len(engine.noise) == len(engine.recording) == len(result.times)
-    assert "nothing to compare" in result.headline
+    assert "its own limit" in result.headline
     assert "slider" in result._repr_html_()
 
 
@@ -169,7 +178,9 @@ def test_pixels_are_judged_as_metres_are(planted):
         return world
 
     result = compare(slide, "builtin,sticky,faithful", seconds=2)
-    assert (result.tolerance, result.odd_backend) == (5, "sticky")
+    assert result.odd_backend == "sticky"
+    travel, step = 500**2 / (1.2 * 981), 500 / 60
+    assert result.tolerance == pytest.approx(0.02 * 75 + 0.01 * travel + step, abs=0.5)
     assert result.engines["builtin"].energy_drift == pytest.approx(-0.5 * 0.5 * 5**2, rel=0.01)
 
 

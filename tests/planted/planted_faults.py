@@ -11,8 +11,8 @@ from physplug.plugin import approximate, hookimpl
 
 
 class Faithful:
-    def __init__(self, driver):
-        self.driver = driver
+    def __init__(self, driver, world):
+        self.driver, self.world = driver, world
 
     def __getattr__(self, name):
         return getattr(self.driver, name)
@@ -54,6 +54,46 @@ class Jumpy(Faithful):
         self.driver.step(dt)
 
 
+class Lagging(Faithful):
+    """Has a numerical error: gravity is short by as many percent as a step has milliseconds."""
+
+    def add_body(self, body, spec, state):
+        world = self.world
+        share = 1 - 10 * world.time_step / (world.substeps or 1)
+        self.driver.add_body(body, changed(spec, gravity_scale=share * spec.gravity_scale), state)
+
+
+class Grippy(Faithful):
+    def add_shape(self, shape, body, spec):
+        self.driver.add_shape(shape, body, changed(spec, friction=1.05 * spec.friction))
+
+
+class Slick(Faithful):
+    """Loses 30% of its friction after 0.8 s, when a falling heap is already chaotic."""
+
+    time, shapes = 0.0, ()
+
+    def add_shape(self, shape, body, spec):
+        self.shapes += ((shape, spec),)
+        self.driver.add_shape(shape, body, spec)
+
+    def step(self, dt):
+        self.time += dt
+        if self.time > 0.8:
+            for shape, spec in self.shapes:
+                self.driver.update_shape(shape, changed(spec, friction=0.7 * spec.friction))
+            self.shapes = ()
+        self.driver.step(dt)
+
+
+class Restless(Faithful):
+    """Has no fault, but starts each actor a hair faster."""
+
+    def add_body(self, body, spec, state):
+        push = [1e-4 * (spec.kind == "dynamic")] + [0] * (len(state.velocity) - 1)
+        self.driver.add_body(body, spec, state._replace(velocity=state.velocity + push))
+
+
 class Crashing(Faithful):
     def step(self, dt):
         os.write(2, b"assertion failed: island is empty\n")
@@ -80,7 +120,7 @@ def physplug_backends():
 
     def backend(name, wrapper, **changes):
         def create_driver(spec):
-            return wrapper(builtin.create_driver(spec))
+            return wrapper(builtin.create_driver(spec), spec)
 
         changes = {"features": features, **changes}
         return replace(builtin, name=name, create_driver=create_driver, **changes)

@@ -22,7 +22,7 @@ def test_fall(world):
 EXTRA_BACKENDS = """
 from dataclasses import replace
 import physplug_builtin
-from physplug.plugin import hookimpl
+from physplug.plugin import approximate, hookimpl
 
 def no_engine():
     raise ImportError("No module named 'absent'")
@@ -34,6 +34,7 @@ def physplug_backends():
     return [
         replace(builtin, name="absent", engine_version=no_engine, install="pip install absent"),
         replace(builtin, name="gearless", features={2: gearless}),
+        replace(builtin, name="rough", features={2: {**gearless, "gear_joint": approximate("so")}}),
     ]
 """
 
@@ -62,7 +63,7 @@ class Project:
             capture_output=True,
             text=True,
         )
-        self.output = done.stdout + done.stderr
+        self.output, self.status = done.stdout + done.stderr, done.returncode
         return dict(re.findall(r"::(\S+) (PASSED|FAILED|SKIPPED|ERROR)", self.output))
 
 
@@ -135,6 +136,45 @@ def test_typo(world):
     assert "Did you mean 'builtin'" in project.output
 
 
+def test_a_required_backend_must_run_something(project):
+    project.add_backends()
+    project.write(
+        "test_solid.py", "def test_it(system3d):\n    assert system3d.supports('hulls', 3)"
+    )
+    both = ("--backend=builtin,gearless", "--require-backend=builtin,gearless")
+    for more in ((), ("-n1",)):
+        project.run(*both, *more)
+        assert "1 passed" in project.output
+        assert (project.status, project.output.count("ran nothing")) == (1, 1)
+        assert "'gearless' ran nothing" in project.output
+    project.write("pytest.ini", "[pytest]\nphysplug_required_backends = gearless\n")
+    project.run("--backend=builtin,gearless")
+    assert project.status == 1
+    project.run("--backend=builtin,gearless", "test_solid.py")
+    assert project.status == 0
+
+
+def test_requires_passes_over_an_approximation_unless_told(project):
+    project.add_backends()
+    project.write(
+        "test_gears.py",
+        """
+import pytest
+
+@pytest.mark.requires("gear_joint")
+def test_exact(system):
+    pass
+
+@pytest.mark.requires("gear_joint", approximate=True)
+def test_any(system):
+    pass
+""",
+    )
+    outcomes = {"test_exact[rough]": "SKIPPED", "test_any[rough]": "PASSED"}
+    assert project.run("--backend=rough", "-rs") == outcomes
+    assert "rough only approximates gear_joint" in project.output
+
+
 def test_golden_recordings_are_written_on_request_and_then_held_to(project):
     test = """
 import physplug as pp
@@ -182,6 +222,15 @@ def test_different():
 def test_crash():
     assert_backends_agree(lambda system: throw(system) if system.name == "builtin" else os._exit(7))
 
+def test_left_alone():
+    def gears(system):
+        world = throw(system)
+        wheels = [world.create_dynamic_actor(pp.Circle(0.1), position=(x, 9)) for x in (0, 1)]
+        world.create_joint(pp.Gear(), *(world.create_joint(pp.Revolute(), w) for w in wheels))
+        return world
+
+    assert_backends_agree(gears, seconds=0.1)
+
 def test_named_but_missing():
     assert_backends_agree(throw, ["builtin", "absent"], seconds=1)
 """,
@@ -190,6 +239,7 @@ def test_named_but_missing():
         "test_same": "PASSED",
         "test_different": "FAILED",
         "test_crash": "FAILED",
+        "test_left_alone": "FAILED",
         "test_named_but_missing": "FAILED",
     }, project.output
     for words in ("disagree: ", "First divergence: ball at", "status 7", "absent did not run"):

@@ -53,6 +53,7 @@ function logAxis(lists, tolerance) {
 }
 
 // A series has a `name`, a `color` and `values`, and may be the `band` or the `main` one.
+// Without `valueText` there is no legend. It returns a function that removes the chart.
 function chart(figure, player, { title, times, axis, series, tickText, valueText, limit }) {
   const plot = figure.appendChild(shape("svg", { role: "img", "aria-label": title }));
   const readouts = series.map(() => element("b"));
@@ -62,7 +63,7 @@ function chart(figure, player, { title, times, axis, series, tickText, valueText
     entry.append(readouts[i]);
     return entry;
   });
-  figure.append(element("figcaption", {}, ...legend));
+  if (valueText) figure.append(element("figcaption", {}, ...legend));
   const [start, span] = [times[0], times.at(-1) - times[0] || 1];
   const labels = axis.ticks.map(tickText);
   const [left, top, bottom] = [12 + 7.2 * Math.max(...labels.map((label) => label.length)), 8, 216];
@@ -84,7 +85,7 @@ function chart(figure, player, { title, times, axis, series, tickText, valueText
   function follow() {
     const frame = frameAt(times, player.time);
     cursor.replaceWith((cursor = upright("cursor", player.time)));
-    series.forEach(({ values, notes }, i) => {
+    (valueText ? series : []).forEach(({ values, notes }, i) => {
       const note = notes?.[frame] && values[frame] ? `, ${notes[frame]}` : "";
       readouts[i].textContent = values[frame] === null ? "–" : valueText(values[frame]) + note;
     });
@@ -110,38 +111,48 @@ function chart(figure, player, { title, times, axis, series, tickText, valueText
   }
 
   function scrub(event) {
-    if (!event.buttons) return;
     player.play(false);
     player.seek(start + (span * (event.clientX - plot.getBoundingClientRect().left - left)) / (right() - left));
   }
 
-  plot.addEventListener("pointerdown", scrub);
-  plot.addEventListener("pointermove", scrub);
+  // A finger may be about to scroll the page, so only its tap counts.
+  for (const type of ["pointerdown", "pointermove"]) {
+    plot.addEventListener(type, (event) => event.buttons && event.pointerType !== "touch" && scrub(event));
+  }
+  plot.addEventListener("click", scrub);
   player.listeners.push(follow);
-  new ResizeObserver(draw).observe(figure);
+  const observer = new ResizeObserver(draw);
+  observer.observe(figure);
+  return () => {
+    observer.disconnect();
+    player.listeners.splice(player.listeners.indexOf(follow), 1);
+    figure.replaceChildren();
+  };
 }
 
-function addCharts(player, { times, unit, tolerance, divergence, noise, actors, energy }) {
-  const byEngine = (lists) =>
-    lists.map((values, i) => ({ name: player.data.runs[i].label, color: engineColor(i), values }));
-  const asLength = (length) => lengthText(length, unit);
+const byEngine = (player, lists) =>
+  lists.map((values, i) => ({ name: player.data.runs[i].label, color: engineColor(i), values }));
+
+function addCharts(player, { times, tolerance, given, divergence, noise, actors, energy, costs }) {
+  const asLength = (length) => lengthText(length, player.data.unit);
+  if (costs.length) addCostChart(byId("cost-chart"), costs);
   chart(byId("divergence-chart"), player, {
-    title: "Divergence over time, against the noise band",
+    title: "The widest gap between engines over time, and the gap that would not count",
     times,
     axis: logAxis([divergence, noise], tolerance),
     series: [
-      { name: "divergence", color: "var(--ink)", values: divergence, notes: actors, main: true },
-      { name: "noise band", color: "var(--rule)", values: noise, band: true },
+      { name: "gap", color: "var(--ink)", values: divergence, notes: actors, main: true },
+      { name: "would not count", color: "var(--rule)", values: noise, band: true },
     ],
     tickText: asLength,
     valueText: asLength,
-    limit: tolerance,
+    limit: given && tolerance,
   });
   chart(byId("energy-chart"), player, {
     title: "Each engine's energy over time",
     times,
     axis: linearAxis(energy),
-    series: byEngine(energy),
+    series: byEngine(player, energy),
     tickText: (joules) => `${figures(joules, 6)} J`,
     valueText: (joules) => `${figures(joules, 4)} J`,
   });

@@ -106,7 +106,7 @@ function paintImage(pen, { image, square, tint }, [[x, y], right, up]) {
   pen.restore();
 }
 
-// Gives each image figure its tinted picture. A damaged file is left out.
+// Gives each image figure its tinted picture. It returns how many files are damaged.
 async function loadImages(sketches, files) {
   const decoded = await Promise.all(
     files.map((src) => {
@@ -118,6 +118,7 @@ async function loadImages(sketches, files) {
     const image = decoded[figure.file];
     if (image) figure.image = Math.min(...figure.tint.slice(0, 3)) < 1 ? tinted(image, figure.tint) : image;
   }
+  return decoded.filter((image) => !image).length;
 }
 
 function tinted(image, tint) {

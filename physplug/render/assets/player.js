@@ -34,6 +34,7 @@ class Player {
       return { index, label, canvas, figure, track: tracks[index], sketch: data.sketches[run.sketch], shown: true };
     });
     Object.assign(this, { time: this.times[0], speed: 1, playing: false, overlaid: false, marked: null, density: 1 });
+    this.shot = data.shot;
     this.listeners = [];
     this.fit();
     this.restyle();
@@ -64,31 +65,49 @@ class Player {
 
   play(playing) {
     if (playing && this.time >= this.times.at(-1)) this.time = this.times[0];
+    // A close look at one moment would soon lose the scene.
+    if (playing && this.view.before) this.view = this.view.before;
     Object.assign(this, { playing, clock: null });
     this.changed();
   }
 
-  // Stop at a moment, with a ring around one actor: its row in each run.
-  show(time, rows) {
-    this.marked = rows;
+  // An actor's row in each run, or -1.
+  rowsOf(name) {
+    return this.runs.map(({ sketch }) => sketch.names.indexOf(name));
+  }
+
+  // Stop at a moment. If the marked actor is small or out of sight, go to it until play goes on.
+  show(time) {
     this.play(false);
     this.seek(time);
+    this.view = this.view.before ?? this.view;
     const [run] = this.panels[0];
     const camera = this.camera(run);
-    const place = run.track.position(rows[run.index], this.frame);
-    if (place.every(Number.isFinite)) {
+    if (run.track.position(this.marked[run.index], this.frame).every(Number.isFinite)) {
       const [left, top, right, bottom] = this.outline(run, framesOf(run.track.posesAt(time), run.track.width), camera);
       const closer = clamp(MARKED_PIXELS / Math.max(right - left, bottom - top) || 1, 1, 20);
       if (closer > 1.5 || !(left > 0 && top > 0 && right < camera.width && bottom < camera.height)) {
-        this.view.offset = plus(this.view.offset, plus(place, camera.target, -1));
-        this.view.zoom *= closer;
+        const offset = this.view.offset.map(() => 0);
+        this.view = { ...this.view, before: this.view, rows: this.marked, offset, zoom: this.view.zoom * closer };
       }
     }
     byId("player").scrollIntoView({ block: "nearest" });
   }
 
+  // Whether a finger on the stage moves the view. Until it is zoomed by hand, it scrolls the page.
+  get held() {
+    return (this.view.before ?? this.view).zoom !== 1;
+  }
+
+  toggleFollowing() {
+    const { shot } = this.data;
+    this.shot = this.shot === shot ? { ...shot, ...shot.whole, follow: null } : shot;
+    this.fit();
+    this.arrange();
+  }
+
   fit() {
-    const { up, angles } = this.data.shot;
+    const { up, angles } = this.shot;
     this.view = { offset: up.map(() => 0), zoom: 1, azimuth: angles[0], elevation: angles[1] };
     this.changed();
   }
@@ -123,7 +142,7 @@ class Player {
   // Picks the grid that shows the scene largest while the whole player stays on the screen.
   arrange() {
     const { panels, stage } = this;
-    const { aspect } = this.data.shot;
+    const { aspect } = this.shot;
     const room = Math.max(innerHeight * (stage.clientWidth < 600 ? 0.72 : 0.6), 220);
     let best = { size: -1 };
     for (let columns = 1; columns <= panels.length; columns++) {
@@ -161,18 +180,19 @@ class Player {
   }
 
   camera(run, poses = run.track.posesAt(this.time)) {
-    const { shot } = this.data;
-    let target = plus(plus(this.view.offset, shot.box[0], 0.5), shot.box[1], 0.5);
-    if (shot.follow !== null) {
-      let place = shot.start.map((_, part) => poses[shot.follow * run.track.width + part]);
+    const { shot, view } = this;
+    let middle = plus(plus(view.offset, shot.box[0], 0.5), shot.box[1], 0.5);
+    const row = view.rows?.[run.index] ?? shot.follow;
+    if (row !== null) {
+      let place = shot.up.map((_, part) => poses[row * run.track.width + part]);
       for (let frame = this.frame; frame >= 0 && !Number.isFinite(place[0]); frame--) {
-        place = run.track.position(shot.follow, frame);
+        place = run.track.position(row, frame);
       }
-      if (Number.isFinite(place[0])) target = plus(target, plus(place, shot.start, -1));
+      if (Number.isFinite(place[0])) middle = view.rows ? plus(place, view.offset) : plus(middle, plus(place, shot.start, -1));
     }
     const azimuth = this.view.azimuth + shot.orbit * (this.time - this.times[0]);
     const Camera = this.solid ? OrbitCamera : FlatCamera;
-    return new Camera(shot, { ...this.view, target, azimuth }, run.canvas.clientWidth || 1, run.canvas.clientHeight || 1);
+    return new Camera(shot, { ...view, target: middle, azimuth }, run.canvas.clientWidth || 1, run.canvas.clientHeight || 1);
   }
 
   // The `density` of pixels in 3D is what the machine keeps up with, and finer once all is still.

@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from physplug.recording.frames import distinct_names
 from physplug.render.film import Film, Shot
+from physplug.render.html.following import followed
 from physplug.render.painters.svg import data_address, escaped
 from physplug.render.projection import camera, shading
 from physplug.render.projection.compose import TRAIL_SECONDS
@@ -19,7 +21,17 @@ from physplug.render.sketch.parts import ALWAYS, Array, Figure, Sketch
 
 ENGINE_COLORS = 8
 """How many the style sheet has."""
-_SCRIPTS = ("tracks.js", "flat.js", "shaded.js", "player.js", "charts.js", "main.js")
+_SCRIPTS = (
+    "tracks.js",
+    "flat.js",
+    "shaded.js",
+    "player.js",
+    "picking.js",
+    "charts.js",
+    "costs.js",
+    "inspector.js",
+    "main.js",
+)
 _MOST_NUMBERS = 4_000_000
 _MOST_FRAMES = 7200
 _ABSENT = -(2**31)
@@ -41,6 +53,7 @@ def page(title: str, above: str, below: str, data: Mapping[str, Any], *, dark: b
         style=colors.asset("page.css"),
         above=above,
         below=below,
+        undrawn=escaped(data["undrawn"]),
         # No "<" at all, so that no name can close the element or open a comment.
         data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
         script="\n".join(map(colors.asset, _SCRIPTS)),
@@ -48,6 +61,7 @@ def page(title: str, above: str, below: str, data: Mapping[str, Any], *, dark: b
 
 
 def player_data(films: Sequence[Film], shot: Shot) -> dict[str, Any]:
+    whole, shot = shot, followed(films, shot)
     moving = [_moving_rows(film.poses) for film in films]
     times = films[0].times
     numbers = len(times) * films[0].poses.shape[2] * sum(map(len, moving))
@@ -59,6 +73,7 @@ def player_data(films: Sequence[Film], shot: Shot) -> dict[str, Any]:
     runs = []
     for film, rows in zip(films, moving, strict=True):
         sketch = _sketch_data(film.sketch, files)
+        sketch["names"] = distinct_names(film.scene.actors, "actor")
         if sketch not in sketches:
             sketches.append(sketch)
         poses = film.poses[np.minimum(frames, len(film.poses) - 1)]
@@ -79,6 +94,8 @@ def player_data(films: Sequence[Film], shot: Shot) -> dict[str, Any]:
         "runs": runs,
         "sketches": sketches,
         "files": list(files),
+        "undrawn": " ".join(f"Not drawn: {problem}" for problem in films[0].sketch.undrawn),
+        "unit": "m" if films[0].scene.units_per_meter == 1 else "units",
         "themes": {"light": colors.LIGHT.roles, "dark": colors.DARK.roles},
         "trailSeconds": TRAIL_SECONDS,
         "light": [shading.AMBIENT, shading.SKY, shading.DIRECT],
@@ -91,6 +108,7 @@ def player_data(films: Sequence[Film], shot: Shot) -> dict[str, Any]:
             "start": None if shot.start is None else shot.start.tolist(),
             "angles": list(shot.angles),
             "orbit": shot.orbit,
+            "whole": None if shot is whole else {"box": whole.box.tolist(), "aspect": whole.aspect},
             "fieldOfView": camera.FIELD_OF_VIEW,
         },
     }

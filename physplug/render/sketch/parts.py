@@ -84,6 +84,8 @@ class Sketch:
     solids: list[Solid] = field(default_factory=list)
     trails: list[tuple[int, Paint]] = field(default_factory=list)
     """The rows whose path is drawn."""
+    undrawn: list[str] = field(default_factory=list)
+    """Why it lacks some of the scene's images."""
 
     @property
     def world_row(self) -> int:

@@ -150,7 +150,8 @@ def _label(label: Label, row: int, sketch: Sketch) -> Figure:
 def _images(scene: Scene[Any], sketch: Sketch) -> list[Figure]:
     read = functools.cache(lambda name: read_image(name, scene.folder))
 
-    for problem in problems_with_images(scene):
+    sketch.undrawn = list(problems_with_images(scene))
+    for problem in sketch.undrawn:
         warn(f"Not drawn: {problem}")
     figures = []
     for image in sorted(scene.images, key=lambda image: image.render_order):

@@ -1,4 +1,4 @@
-"""An engine's own noise: how far an actor's path moves for changes that should not matter.
+"""An engine's own noise: how far an actor's path moves when it is nudged.
 
 A few reruns understate chaos in three ways, and `unpredictability` makes up for each. Paths that
 have parted may cross again by chance, so noise never shrinks. Chaos reaches an actor a little
@@ -13,10 +13,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from physplug.api.types import Floats
-from physplug.compare.trial import Touch
+from physplug.compare.runs.trial import Touch
 from physplug.recording.frames import Indices
-
-_SECONDS_AHEAD = 0.5
 
 
 def frames_in(seconds: float, times: Floats) -> int:
@@ -45,12 +43,12 @@ def islands(links: Iterable[Touch], times: Floats, count: int) -> list[Indices]:
     for since, now in zip([times[0], *times[:-1]], times, strict=True):
         active = (table[:, 2] <= now) & (table[:, 3] >= since)
         same = previous is not None and np.array_equal(active, previous)
-        labels.append(labels[-1] if same else _components(ends[active], count))
+        labels.append(labels[-1] if same else components(ends[active], count))
         previous = active
     return labels
 
 
-def _components(edges: Indices, count: int) -> Indices:
+def components(edges: Indices, count: int) -> Indices:
     roots = np.arange(count)
     while len(edges := edges[roots[edges[:, 0]] != roots[edges[:, 1]]]):
         pairs = roots[edges]
@@ -60,13 +58,12 @@ def _components(edges: Indices, count: int) -> Indices:
     return roots
 
 
-def unpredictability(spread: Floats, linked: Sequence[Indices], times: Floats) -> Floats:
+def unpredictability(spread: Floats, linked: Sequence[Indices] | None, ahead: int) -> Floats:
     """From how far the reruns are off in each frame, how far other reruns might well be."""
-    result = np.empty_like(spread)
+    result = np.maximum.accumulate(spread, axis=0)
     carried = np.zeros(spread.shape[1])
-    for frame, labels in enumerate(linked):
+    for frame, labels in enumerate(linked or ()):
         worst = np.zeros_like(carried)
         np.maximum.at(worst, labels, np.maximum(carried, spread[frame]))
         result[frame] = carried = worst[labels]
-    ahead = np.arange(len(times)) + frames_in(_SECONDS_AHEAD, times)
-    return result[np.minimum(ahead, len(times) - 1)]
+    return result[np.minimum(np.arange(len(spread)) + ahead, len(spread) - 1)]

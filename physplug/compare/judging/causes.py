@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from physplug.compare.trial import Trial
+from physplug.compare.runs.trial import Trial
 from physplug.model.joints import Gear, Prismatic
 from physplug.recording.frames import distinct_names
 from physplug.recording.tracks import Roster

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from physplug.compare.trial import Trial
+from physplug.compare.runs.trial import Trial
 from physplug.execution.subject import SubjectLike
 from physplug.model.errors import InvalidValueError
 from physplug.recording.energy import recorded_energy
@@ -44,12 +44,15 @@ def trial_of(recording: Recording, live: Trial) -> Trial:
             f"The recording's frames do not fall on this run's steps of {step:g} s."
         )
     known = dict(zip(identities(live.recording.scene.actors), live.bodies, strict=True))
+    sizes = dict(zip(identities(live.recording.scene.actors), live.sizes, strict=True))
     stranger = Body.without_mass(recording.dimensions)
     bodies = [known.get(key, stranger) for key in identities(recording.scene.actors)]
     return Trial(
         recording=recording,
         ticks=steps.round().astype(np.intp),
         bodies=bodies,
+        sizes=[sizes.get(key, 0.0) for key in identities(recording.scene.actors)],
+        spent=np.zeros(len(recording)),
         joint_positions=np.empty((len(recording), 0)),
         motor_impulses=np.empty((len(recording), 0)),
         energy=recorded_energy(recording, bodies),

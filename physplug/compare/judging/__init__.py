@@ -1,0 +1,1 @@
+"""From runs to verdicts. Nothing here starts a run."""
