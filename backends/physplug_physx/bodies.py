@@ -11,7 +11,17 @@ from typing import Any
 import numpy as np
 
 from physplug.plugin import BodySpec, BodyState, InvalidValueError, Quaternion, Tensor, Vec3
-from physplug_physx.engine import IDENTITY, LARGEST, ZERO, check, from_pose, physx, sapien, to_pose
+from physplug_physx.engine import (
+    IDENTITY,
+    LARGEST,
+    ZERO,
+    check,
+    from_pose,
+    physx,
+    sapien,
+    singles,
+    to_pose,
+)
 from physplug_physx.pace import Pace
 from physplug_physx.shapes import MARGIN, Collider, Shape
 
@@ -140,7 +150,7 @@ class Body:
             return
         actor, spec = self.actor, self.spec
         moments, axes = _principal(spec.inertia)
-        actor.mass, actor.inertia = spec.mass, moments
+        actor.mass, actor.inertia = spec.mass, singles(moments)
         actor.cmass_local_pose = to_pose(spec.center, axes)
         actor.solver_position_iterations, actor.solver_velocity_iterations = pace.iterations, 1
         actor.disable_gravity = spec.gravity_scale == 0
@@ -185,7 +195,8 @@ class Body:
 
     def set_velocity(self, velocity: Vec3, spin: Vec3) -> None:
         if self.live:
-            self.actor.linear_velocity, self.actor.angular_velocity = velocity, spin
+            self.actor.linear_velocity = singles(velocity)
+            self.actor.angular_velocity = singles(spin)
         else:
             self.state = self.state._replace(velocity=velocity, angular_velocity=spin)
 

@@ -29,7 +29,7 @@ from physplug.plugin import (
 from physplug_physx import bodies, engine, joints, shapes
 from physplug_physx.bodies import Body
 from physplug_physx.contacts import Contacts, Pair, touches_of
-from physplug_physx.engine import LARGEST, STRONGEST, ZERO, check
+from physplug_physx.engine import LARGEST, STRONGEST, ZERO, check, singles
 from physplug_physx.filters import NOTHING, Filters
 from physplug_physx.joints import Joint
 from physplug_physx.motion import POSITION, ROTATION, SPIN, VELOCITY, Rows, table_of
@@ -147,7 +147,7 @@ class PhysxDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
     def _run_substep(self, plan: Plan, pushes: list[tuple[Body, Vec3, Vec3]]) -> None:
         for body, force, torque in pushes:
             if body.live and not body.actor.is_sleeping:
-                body.actor.add_force_torque(force, torque)
+                body.actor.add_force_torque(singles(force), singles(torque))
         for joint in plan.aimed:
             if not joint.at_rest:
                 joint.aim()

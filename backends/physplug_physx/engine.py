@@ -9,6 +9,8 @@ import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from physplug.plugin import InvalidValueError, Quaternion, Vec3, WorldSpec
 
 with warnings.catch_warnings():
@@ -46,9 +48,14 @@ def check(what: str, values: Iterable[float], largest: float = LARGEST) -> None:
             raise InvalidValueError(f"physx cannot take {what} beyond {largest:g}: {value:g}.")
 
 
+def singles(values: Sequence[float]) -> Any:
+    """SAPIEN takes a tuple too, but reports an interrupt while it converts one as a `TypeError`."""
+    return np.array(values, np.float32)
+
+
 def to_pose(position: Sequence[float] = ZERO, rotation: Sequence[float] = IDENTITY) -> Any:
     x, y, z, w = rotation
-    return sapien.Pose(tuple(position), (w, x, y, z))
+    return sapien.Pose(singles(position), singles((w, x, y, z)))
 
 
 def from_pose(pose: Any) -> tuple[Vec3, Quaternion]:
@@ -62,7 +69,7 @@ def create_scene(world: WorldSpec[Any]) -> Any:
         theirs = physx.get_scene_config()
         try:
             physx.set_scene_config(
-                gravity=tuple(world.gravity),
+                gravity=singles(world.gravity),
                 bounce_threshold=min(max(world.restitution_threshold, 1e-6), LARGEST),
                 cpu_workers=world.threads if world.threads > 1 else 0,
             )

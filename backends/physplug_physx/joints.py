@@ -24,6 +24,7 @@ from physplug_physx.engine import (
     check,
     from_pose,
     physx,
+    singles,
     to_pose,
 )
 from physplug_physx.pace import Pace
@@ -223,10 +224,10 @@ class Joint:
         drive = self._velocity_drive(effort) if effort else (0.0, 0.0)
         if spec.type == "prismatic":
             getattr(core, f"set_drive_property_{along}")(*drive)
-            core.set_drive_velocity_target(self._travel * speed, ZERO)
+            _aim_drive(core, self._travel * speed, ZERO)
         else:
             core.set_drive_property_twist(*drive)
-            core.set_drive_velocity_target(ZERO, X * -speed)
+            _aim_drive(core, ZERO, X * -speed)
 
     def _gains(self, spring: SpringSpec) -> tuple[float, float]:
         damping = min(spring.damping, STRONGEST) * self._pace.damping_share
@@ -284,7 +285,7 @@ class Joint:
             *axis, w = self._relative()[1]
             turned = wrap_angle(2 * math.atan2(math.hypot(*axis), w))
             part.set_drive_property_slerp(0.0, damping)
-            part.set_drive_velocity_target(ZERO, Vec3(*axis).normalized() * (turned * rate))
+            _aim_drive(part, ZERO, Vec3(*axis).normalized() * (turned * rate))
             return
         self.count_turns()
         errors = {"spring": self.angle - spec.target}
@@ -296,7 +297,7 @@ class Joint:
             self.parts["second spring"].pose_in_parent = self._frames[0] * turn
         for name, error in errors.items():
             self.parts[name].set_drive_property_twist(0.0, damping)
-            self.parts[name].set_drive_velocity_target(ZERO, X * -_clamp(error * rate, LARGEST))
+            _aim_drive(self.parts[name], ZERO, X * -_clamp(error * rate, LARGEST))
 
     def _aim_pull(self) -> None:
         """PhysX limits each axis alone, so x is turned to where the force is needed."""
@@ -316,9 +317,13 @@ class Joint:
         pull.pose_in_parent = to_pose(spec.first_anchor, self.first.pose()[1].inverse() * aim)
         for axis in "xy" if self._planar else "xyz":
             getattr(pull, f"set_drive_property_{axis}")(*drive)
-        pull.set_drive_velocity_target(wanted.rotated(aim.inverse()), ZERO)
+        _aim_drive(pull, wanted.rotated(aim.inverse()), ZERO)
         if turn := self.parts.get("turn"):
             self.count_turns()
             turn.set_drive_property_twist(*self._velocity_drive(spec.max_torque))
             spin = _clamp((self.angle - spec.target) * rate, LARGEST)
-            turn.set_drive_velocity_target(ZERO, X * -spin)
+            _aim_drive(turn, ZERO, X * -spin)
+
+
+def _aim_drive(part: Any, velocity: Vec3, spin: Vec3) -> None:
+    part.set_drive_velocity_target(singles(velocity), singles(spin))

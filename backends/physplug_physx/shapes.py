@@ -24,7 +24,7 @@ from physplug.plugin import (
     SpherePiece,
     Vec2,
 )
-from physplug_physx.engine import IDENTITY, X_TO_Y, ZERO, Z, check, physx, to_pose
+from physplug_physx.engine import IDENTITY, X_TO_Y, ZERO, Z, check, physx, singles, to_pose
 from physplug_physx.filters import Sort
 
 MARGIN = 0.01
@@ -170,12 +170,12 @@ class _Maker(NamedTuple):
         return self._placed(native, at, turn, half)
 
     def _box(self, at: Sequence[float], turn: Any, half: Sequence[float]) -> Collider:
-        native = physx.PhysxCollisionShapeBox(_sizes(*half), self.material)
+        native = physx.PhysxCollisionShapeBox(singles(_sizes(*half)), self.material)
         return self._placed(native, at, turn, math.hypot(*half))
 
     def _hull(self, at: Sequence[float], turn: Any, unit: Floats, scale: Any) -> Collider:
         """PhysX finds a hull with fixed tolerances, so it gets one of unit size, to stretch."""
-        native = physx.PhysxCollisionShapeConvexMesh(unit, _sizes(*scale), self.material)
+        native = physx.PhysxCollisionShapeConvexMesh(unit, singles(_sizes(*scale)), self.material)
         return self._placed(native, at, turn, math.hypot(*scale))
 
     def _fitted_hull(self, at: Any, turn: Quaternion, vertices: Floats) -> Collider:
@@ -188,7 +188,10 @@ class _Maker(NamedTuple):
         """Solid from one side."""
         (size,) = _sizes(float(np.abs(vertices).max()))
         native = physx.PhysxCollisionShapeTriangleMesh(
-            vertices.astype(np.float32), triangles.astype(np.uint32), (1, 1, 1), self.material
+            vertices.astype(np.float32),
+            triangles.astype(np.uint32),
+            singles((1, 1, 1)),
+            self.material,
         )
         return self._placed(native, at, turn, size)
 

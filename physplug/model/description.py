@@ -94,8 +94,8 @@ class Named(Description, frozen=True, kw_only=True):
 def collector_paused() -> Iterator[None]:
     """Loading makes millions of descriptions and no garbage, so collecting only costs time."""
     enabled = gc.isenabled()
-    gc.disable()
     try:
+        gc.disable()
         yield
     finally:
         if enabled:

@@ -347,6 +347,10 @@ class Player:
         )
         return lambda: setattr(self.world, name, value), lambda model: None
 
+    def retune(self):
+        motor = pp.Motor(30, self.dice.uniform(1e3, 2e3))
+        return lambda: setattr(self.axle, "motor", motor), lambda model: None
+
     def listen(self):
         if len(self.subscriptions) > 2:
             return self.subscriptions.pop(0).cancel, lambda model: None
@@ -389,7 +393,7 @@ class Player:
     RULES = (
         *(create, create, destroy, add_shape, remove_shape, set_density, change_kind, retag),
         *(move, set_state, kick, tie, untie, add_zone, remove_zone, toggle_wind, set_gravity),
-        *(configure, listen, look, restore, push, push, step, step),
+        *(configure, retune, listen, look, restore, push, push, step, step),
     )
 
     def play(self, way, calls):

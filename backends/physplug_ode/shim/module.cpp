@@ -122,10 +122,7 @@ void bind_bodies(nb::class_<World>& world) {
         .def("apply_impulse", [](World& w, int id, Vec3 impulse, Vec3 angular,
                                  bool wake) { w.apply_impulse(w.bodies[id], impulse, angular, wake); })
         .def("read_bodies", &read_bodies)
-        .def("body_address", [](World& w, int id) {
-            w.bodies[id].exposed = true;
-            return address_of(w.bodies[id].handle);
-        });
+        .def("body_address", [](World& w, int id) { return address_of(w.expose(w.bodies[id])); });
 }
 
 void bind_shapes(nb::class_<World>& world) {

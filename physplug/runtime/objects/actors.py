@@ -248,7 +248,8 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         if self._registry.zones:
             for zone in self._registry.zones.having("follow", self._id):
                 zone.follow = None
-        for joint in list(self._joints):
+        # Newest first, which is at the head of most engines' lists.
+        for joint in list(reversed(self._joints)):
             if joint.alive:
                 joint.destroy()
         for shape in list(reversed(self._shapes)):

@@ -21,7 +21,6 @@ from physplug.runtime.handles import ENDED, LiveNamed, known_options, own
 from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.objects.joint_readings import Readings
 from physplug.runtime.state import joint_specs
-from physplug.runtime.state.interrupts import REFUSALS
 from physplug.runtime.state.joint_specs import End
 from physplug.runtime.state.journal import whole
 from physplug.runtime.state.records import JointRecord, label
@@ -149,14 +148,11 @@ class LiveJoint(LiveNamed[JointRecord], Joint[Any, Any, Any]):
         spec = replace(record.spec, motor=MotorSpec(motor.speed, motor.max_effort))
         entry = record.definition._with("joint", record.definition.joint._with("motor", motor))
         driven = JointRecord(record.serial, record.id, entry, spec, record.effective_mass)
-        try:
-            self._sim.driver.update_joint(self._id, spec)
-        except REFUSALS:
-            raise
-        except BaseException:
-            self._sim.mend().update_joint(self._id, record.spec)
-            raise
-        self._record = driven
+        self._sim.attempt(self._take_motor, (driven,), "update_joint", (self._id, record.spec))
+
+    def _take_motor(self, record: JointRecord) -> None:
+        self._sim.driver.update_joint(self._id, record.spec)
+        self._record = record
 
     def _update(self, entry: JointDef, mass: float) -> None:
         sim, old = self._sim, self._record.spec

@@ -59,37 +59,41 @@ class Simulation:
         self.locked = self.failed = False
 
     def set_velocity(self, body: int, velocity: Any, angular_velocity: Any) -> None:
-        """This and the next are as `write`, but pay for an interrupt only when one comes."""
+        """This and the next are as `write`, without the journal, as games call them so often."""
         if self.journal.open:
             self.write(self.driver.set_velocity, body, velocity, angular_velocity)
-            return
-        try:
+        elif self.whole:
             self.driver.set_velocity(body, velocity, angular_velocity)
-        except REFUSALS:
-            raise
-        except BaseException:
-            self.mend().set_velocity(body, velocity, angular_velocity)
-            raise
+        else:
+            values = body, velocity, angular_velocity
+            self.attempt(self.driver.set_velocity, values, "set_velocity", values)
 
     def apply_impulse(self, body: int, impulse: Any, angular_impulse: Any) -> None:
         if self.journal.open:
             self.write(self.driver.apply_impulse, body, impulse, angular_impulse)
-            return
-        before = None if self.whole else self.driver.velocity(body)
-        try:
+        elif self.whole:
             self.driver.apply_impulse(body, impulse, angular_impulse)
+        else:
+            values, before = (body, impulse, angular_impulse), (body, *self.driver.velocity(body))
+            self.attempt(self.driver.apply_impulse, values, "set_velocity", before)
+
+    def attempt(self, call: Callable[..., object], values: Any, remedy: str, given: Any) -> None:
+        """If `call` is cut short, a driver in good order gets its method `remedy` called."""
+        if self.whole:
+            self._attempt(call, values, remedy, given)
+        else:
+            held(self._attempt, call, values, remedy, given)
+
+    def _attempt(self, call: Callable[..., object], values: Any, remedy: str, given: Any) -> None:
+        try:
+            call(*values)
         except REFUSALS:
             raise
         except BaseException:
-            if before is not None:
-                self.mend().set_velocity(body, *before)
+            if not self.whole:
+                self.journal.undo()
+            getattr(self.driver, remedy)(*given)
             raise
-
-    def mend(self) -> AnyDriver:
-        """A driver in good order, after a call that it may not have finished."""
-        if not self.whole:
-            self.journal.undo()
-        return self.driver
 
     def write(self, call: Callable[..., object], body: int, *values: Any) -> None:
         """Make any call of the driver's that changes one body's state, wholly or not at all."""

@@ -116,3 +116,15 @@ def test_the_version_is_that_of_the_file_that_was_loaded(tmp_path):
     code = "from physplug_ode import library; print(library.version())"
     version = subprocess.check_output([sys.executable, "-c", code], env=variables, text=True)
     assert version.startswith("0.16.99, ")
+
+
+def test_static_actor_gets_a_lasting_ode_body_when_it_is_asked_for():
+    world = pp.system("ode").create_world(gravity=(0, -10))
+    asked, unasked = (world.create_static_actor(pp.Circle(1), position=(x, 0)) for x in (0, 9))
+    address = asked.native.value
+    assert address
+    for actor in (asked, unasked):
+        actor.change_kind("dynamic")
+    world.run(seconds=1)
+    assert asked.native.value == address
+    assert [asked.velocity.y, unasked.velocity.y] == pytest.approx([-10, -10])

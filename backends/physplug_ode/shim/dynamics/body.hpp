@@ -47,12 +47,14 @@ inline void write(ode::Handle body, const Motion& motion) {
 
 // An ODE body, with a copy of its state from which a sub-step can be solved again.
 struct Body : BodySettings {
+    // ODE's step looks at each of its bodies, so a static one has none until that is asked for.
     ode::Handle handle = nullptr;
     Motion now;
     Vec3 force, torque;
     Vec3 gyroscopic_torque;
     Matrix inverse_inertia{};
     std::vector<Piece*> pieces;
+    bool unmeasured = false;  // Its pieces' reaches date from another centre of mass.
     std::vector<Joint*> joints;
     std::vector<Pair*> pairs;
 
@@ -90,7 +92,9 @@ struct Body : BodySettings {
         return q * (inverse_inertia * (inverse(q) * angular_impulse));
     }
 
-    void write(const Motion& motion) const { shim::write(handle, motion); }
+    void write(const Motion& motion) const {
+        if (handle) shim::write(handle, motion);
+    }
     Motion read() const {
         const void* q = ode::dBodyGetQuaternion(handle);
         return {{ode::vector_at(ode::dBodyGetPosition(handle)), {ode::vector_at(q, 1), ode::real_at(q, 0)}},

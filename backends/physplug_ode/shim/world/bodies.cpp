@@ -9,8 +9,26 @@ constexpr int max_settling_substeps = 32;
 
 }  // namespace
 
+void World::create_handle(Body& body) {
+    body.handle = ode::dBodyCreate(handle);
+    ode::dBodyDisable(body.handle);
+    ode::dBodySetFiniteRotationMode(body.handle, 1);
+    ode::dBodySetGyroscopicMode(body.handle, 0);
+}
+
+ode::Handle World::expose(Body& body) {
+    body.exposed = true;
+    if (!body.handle) {
+        create_handle(body);
+        set_mass(body);
+        if (in_range(body.now)) body.write(body.now);
+    }
+    return body.handle;
+}
+
 void World::set_mass(Body& body) {
     body.inverse_inertia = body.turns() ? inverse(body.inertia) : Matrix{};
+    if (!body.handle) return;
     if (!body.is_dynamic()) return ode::dBodySetKinematic(body.handle);
     // ODE has no infinite inertia.
     constexpr double huge = 1e20;
@@ -26,22 +44,36 @@ void World::disturb(Body& body) {
     body.next = body.now;
     if (!in_range(body.now)) return;
     body.write(body.now);
+    if (!body.unmeasured) measure_pieces(body);
+}
+
+void World::measure_pieces(Body& body) {
+    body.unmeasured = false;
     for (Piece* piece : body.pieces) {
         measure(*piece);
         cover(*piece);
     }
 }
 
+// All that a step must look at, by id. A level's static bodies are not among them.
+const std::vector<Body*>& World::restless_bodies() {
+    if (!restless_) {
+        restless_.emplace();
+        bodies.each([&](Body& body) {
+            if (body.kind != Kind::fixed || !in_range(body.now)) restless_->push_back(&body);
+        });
+    }
+    return *restless_;
+}
+
 void World::add_body(int id, const BodySettings& settings, const Motion& at_origin, bool asleep) {
+    restless_.reset();
     Body& body = bodies.add(id);
     static_cast<BodySettings&>(body) = settings;
     body.now = at_origin;
     body.now.pose.position = at_origin.pose * settings.center;
     if (body.kind == Kind::fixed) body.now.velocity = body.now.spin = {};
-    body.handle = ode::dBodyCreate(handle);
-    ode::dBodyDisable(body.handle);
-    ode::dBodySetFiniteRotationMode(body.handle, 1);
-    ode::dBodySetGyroscopicMode(body.handle, 0);
+    if (body.kind != Kind::fixed) create_handle(body);
     set_mass(body);
     disturb(body);
     if (asleep && body.can_sleep && settings_.sleep) put_to_sleep(body);
@@ -54,9 +86,13 @@ void World::update_body(Body& body, const BodySettings& settings) {
     bool moves_joints = settings.kind != body.kind || settings.center != body.center;
     bool returns = settings.enabled && !body.enabled;
     pairs_stale_ |= settings.kind != body.kind || settings.enabled != body.enabled;
+    // Each new shape brings a new mass, which moves no piece, so they are measured once, at the step.
+    body.unmeasured = settings.kind == body.kind && body.is_dynamic();
+    if (settings.kind != body.kind) restless_.reset();
     if (settings.center != body.center) body.now.pose.position = body.origin() * settings.center;
     static_cast<BodySettings&>(body) = settings;
-    if (body.kind == Kind::fixed) body.now.velocity = body.now.spin = {};
+    if (body.kind == Kind::fixed) body.now.velocity = body.now.spin = body.force = body.torque = {};
+    if (body.kind != Kind::fixed && !body.handle) create_handle(body);
     set_mass(body);
     disturb(body);
     for (Joint* joint : body.joints) {
@@ -69,7 +105,8 @@ void World::update_body(Body& body, const BodySettings& settings) {
 }
 
 void World::remove_body(int id) {
-    ode::dBodyDestroy(bodies[id].handle);
+    restless_.reset();
+    if (bodies[id].handle) ode::dBodyDestroy(bodies[id].handle);
     bodies.remove(id);
 }
 
@@ -77,6 +114,7 @@ void World::set_pose(Body& body, const Pose& origin) {
     wake(body);
     wake_neighbours(body);
     body.now.pose = {origin * body.center, origin.rotation};
+    body.unmeasured = false;
     disturb(body);
     for (Pair* pair : body.pairs) pair->was_solved = false;
     for (Joint* joint : body.joints) {

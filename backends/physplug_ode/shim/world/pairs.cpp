@@ -52,6 +52,7 @@ void World::add_pieces(Shape& shape, Pieces pieces) {
         piece.proxy = ode::dCreateBox(space_, 1, 1, 1);
         piece.room = {{infinity, 0, 0}, {}};
         ode::dGeomSetData(piece.proxy, &piece);
+        piece.slot = piece.body->pieces.size();
         piece.body->pieces.push_back(&piece);
         if (!piece.body->asleep) piece.body->moved_at = ++clock_;
         measure(piece);
@@ -70,8 +71,12 @@ void World::replace_pieces(Shape& shape, Pieces pieces) {
         }
         pair->first = pair->second = nullptr;
     }
-    std::erase_if(body.pieces, [&](const Piece* piece) { return piece->shape == &shape; });
-    for (const auto& piece : shape.pieces) ode::dGeomDestroy(piece->proxy);
+    for (const auto& piece : shape.pieces) {
+        body.pieces[piece->slot] = body.pieces.back();
+        body.pieces[piece->slot]->slot = piece->slot;
+        body.pieces.pop_back();
+        ode::dGeomDestroy(piece->proxy);
+    }
     pairs_stale_ = true;
     add_pieces(shape, std::move(pieces));
 }

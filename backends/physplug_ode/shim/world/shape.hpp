@@ -27,6 +27,7 @@ struct Piece {
 
     Shape* shape = nullptr;
     Body* body = nullptr;
+    size_t slot = 0;  // In its body's `pieces`.
     uint64_t serial = 0;
     double reach = 0;             // From the centre of mass to the farthest point that turning can matter to.
     Box path;                     // Around where it goes in this sub-step.

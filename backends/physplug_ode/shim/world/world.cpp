@@ -155,13 +155,15 @@ void World::step(double dt, const PreContact& pre_contact) {
         active_.clear();
     };
     try {
-        bodies.each([&](Body& body) {
-            if (body.exposed && body.kind != Kind::fixed && in_range(body.now)) adopt_changes(body);
-        });
-        bodies.each([&](Body& body) {
-            if (body.enabled) check(body.now, body);
-            if (body.is_active()) active_.push_back(&body);
-        });
+        for (Body* body : restless_bodies()) {
+            if (!in_range(body->now)) continue;
+            if (body->unmeasured) measure_pieces(*body);
+            if (body->exposed) adopt_changes(*body);
+        }
+        for (Body* body : restless_bodies()) {
+            if (body->enabled) check(body->now, *body);
+            if (body->is_active()) active_.push_back(body);
+        }
         pre_contact_ = &pre_contact;
         for (int i = 1; i <= count; ++i) substep(i == count);
     } catch (const BlowUp&) {
@@ -175,10 +177,10 @@ void World::step(double dt, const PreContact& pre_contact) {
     let_islands_sleep(dt);
     for (Body* body : active_) body->write(body->now);
     finish();
-    bodies.each([](Body& body) {
-        body.force = body.torque = {};
-        body.stepped = true;
-    });
+    for (Body* body : restless_bodies()) {
+        body->force = body->torque = {};
+        body->stepped = true;
+    }
 }
 
 }  // namespace shim

@@ -71,6 +71,7 @@ public:
     void add_body(int id, const BodySettings& settings, const Motion& at_origin, bool asleep);
     void update_body(Body& body, const BodySettings& settings);
     void remove_body(int id);
+    ode::Handle expose(Body& body);
     void set_pose(Body& body, const Pose& origin);
     void set_velocity(Body& body, Vec3 velocity, Vec3 spin);
     void apply_force(Body& body, Vec3 force, Vec3 torque, bool waking);
@@ -98,8 +99,11 @@ public:
 
 private:
     // bodies.cpp
+    void create_handle(Body& body);
     void set_mass(Body& body);
     void disturb(Body& body);
+    void measure_pieces(Body& body);
+    const std::vector<Body*>& restless_bodies();
     void adopt_changes(Body& body);
     void assign_velocity(Body& body, Vec3 velocity, Vec3 spin);
     void unsettle(Joint& joint);
@@ -151,6 +155,7 @@ private:
 
     uint64_t clock_ = 0, step_start_ = 0, substep_start_ = 0;
     bool pairs_stale_ = false;
+    std::optional<std::vector<Body*>> restless_;
     bool lost_ = false;  // A number ran out of range, or ODE failed.
     bool stepper_failed_ = false;
 
