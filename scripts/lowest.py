@@ -17,15 +17,8 @@ from environment import PROJECT, PYTHON, ROOT, say
 
 _FOLDER = ROOT / "build" / "lowest"
 _PYTHON = _FOLDER / PYTHON.relative_to(PYTHON.parents[1])
-_PINNED_TOOLS = (
-    "gymnasium",
-    "hypothesis",
-    "jsonschema",
-    "mkdocs",
-    "playwright",
-    "psutil",
-    "trimesh",
-)
+# pip picks the pytest that goes with the lowest pluggy, and the rest of these are not for tests.
+_LEFT_OUT = ("pytest", "nanobind", "scikit-build-core", "clang-format", "ruff", "import-linter")
 
 
 def lowest(requirement: str) -> str:
@@ -51,13 +44,13 @@ def main() -> None:
     groups = [PROJECT["build-system"]["requires"], project["dependencies"], *extras]
     pins = [lowest(requirement) for group in groups for requirement in group]
     lines = (ROOT / "requirements-dev.txt").read_text(encoding="utf-8").splitlines()
-    tools = [line for line in lines if line.partition("==")[0] in _PINNED_TOOLS]
+    tools = [line for line in lines if "==" in line and not line.startswith(_LEFT_OUT)]
 
     if not _PYTHON.exists():
         venv.create(_FOLDER, with_pip=True)
     say(f"Installing {', '.join(pin.partition(';')[0] for pin in pins)}")
     install = ("pip", "install", "--quiet", "--disable-pip-version-check")
-    # pip picks the pytest that goes with the lowest pluggy.
+
     _run(*install, *pins, *tools, "pytest", "pytest-xdist", "cmake", "ninja")
     say("Building physplug")
     settings = [f"build-dir={_FOLDER / 'cmake'}"]

@@ -1,6 +1,8 @@
 """The JSON Schema of our format, made from the model. Run this module to write it anew."""
 
+import inspect
 import json
+
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -54,9 +56,18 @@ def _picked(definition: Schema, keys: Collection[str]) -> Schema:
     return {key: value for key, value in definition["properties"].items() if key in keys}
 
 
+def _settled(part: Schema) -> Schema:
+    """Versions of msgspec differ in where they put null, and in how they indent a docstring."""
+    if "anyOf" in part:
+        part["anyOf"].sort(key=lambda choice: choice == {"type": "null"})
+    if isinstance(part.get("description"), str):
+        part["description"] = inspect.cleandoc(part["description"])
+    return part
+
+
 def schema() -> Schema:
     _, found = msgspec.json.schema_components([Scene, GroupFrame, Repetition])
-    parts: Schema = json.loads(msgspec.json.encode(found))
+    parts: Schema = json.loads(msgspec.json.encode(found), object_hook=_settled)
     for definition in parts.values():
         _allow_degrees(definition["properties"])
     for name, keys in _REFERENCES.items():

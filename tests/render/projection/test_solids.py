@@ -45,7 +45,7 @@ def scattered():
     boxes += [((0.2, 1.5, 9), (0, 0, 0), Rotation.identity(), "blue")]
     for position in [(x, y, z) for x in (-1.2, 1.2) for y in (-1.7, 0.3) for z in (-3, -1, 1, 3)]:
         fill = ("red", "lime", "blue")[len(boxes) % 3]
-        boxes.append((random.uniform(0.7, 1.1, 3), position, Rotation.random(rng=random), fill))
+        boxes.append((random.uniform(0.7, 1.1, 3), position, Rotation.random(None, random), fill))
     return boxes
 
 
