@@ -17,7 +17,7 @@ ODD_VALUES = [
 def mutated(source: str, rng: Random) -> str:
     """The text with a value or two replaced, and now and then a few characters cut out."""
     for _ in range(rng.randint(1, 2)):
-        start = rng.randrange(len(source))
+        start = rng.randrange(len(source) or 1)
         if value := VALUE.search(source, start):
             other = rng.choice(rng.choice([ODD_VALUES, VALUE.findall(source)]))
             if source.startswith("<"):

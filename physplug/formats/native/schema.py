@@ -2,7 +2,6 @@
 
 import inspect
 import json
-
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TypeAlias
