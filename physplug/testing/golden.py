@@ -46,7 +46,7 @@ class Golden:
                 run.save(path)
         elif not path.exists():
             raise AssertionError(f"There is no golden recording {path}. --update-golden makes it.")
-        elif difference := first_difference(load_recording(path), run, tolerance=tolerance):
+        elif difference := first_difference(_stored(path), run, tolerance=tolerance):
             raise AssertionError(
                 f"The run on {run.backend} differs from {path}: {difference}\n"
                 "If the change is intended, run pytest with --update-golden."
@@ -68,6 +68,11 @@ def _is_stored(run: Recording, path: Path) -> bool:
     from physplug.model.errors import FileError
 
     try:
-        return first_difference(load_recording(path), run, tolerance=0) is None
+        return first_difference(_stored(path), run, tolerance=0) is None
     except FileError:
         return False
+
+
+def _stored(path: Path) -> Recording:
+    # Only its poses are compared, so the files that it names are never read, wherever they are.
+    return load_recording(path, allow=path.absolute().anchor)

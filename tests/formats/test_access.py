@@ -15,6 +15,7 @@ from physplug import render
 from physplug.checking import check
 from physplug.compare import load_recording, record
 from physplug.sweep.job import job_of
+from physplug.testing.golden import Golden
 
 MESH = "v -9 0 -9\nv 9 0 -9\nv 0 0 9\nf 1 2 3\n"
 PICTURE = b"GIF89a private"
@@ -196,6 +197,13 @@ def test_a_mesh_that_is_added_during_a_recording_is_held_to_it_too():
     with pytest.raises(pp.FileError, match="--allow"):
         load_recording("game/run.npz")
     assert stands(load_recording("game/run.npz", allow="private").scene_at(1))
+
+
+def test_a_golden_run_may_use_a_mesh_from_anywhere():
+    for update in (True, False):
+        world = world_of(pp.Scene(gravity=(0, -9, 0)))
+        world.create_static_actor(pp.Mesh("private/part.obj"))
+        assert len(Golden(Path("game"), "test", update=update)(world, steps=1)) == 2
 
 
 def test_a_folder_that_no_file_needs_is_not_stored():
