@@ -11,7 +11,7 @@ from physplug.testing import conformance
 from physplug.testing.conformance.rig import Rig
 
 BUDGET = 0.5
-"""Seconds for each engine and case, which is less than the default."""
+"""Seconds for each engine at a first try, to save time. A withheld case then gets the default."""
 
 
 def numbers(system, case):
@@ -28,8 +28,8 @@ def errors(system, case):
     return {f"{index}: {each.what}": each.measured - each.expected for index, each in readings}
 
 
-def outcome(runner, case, backends, shares):
-    readings = numbers(pp.system(backends[0]), case)
+def outcome(runner, case, backends, shares, budget):
+    readings = numbers(pp.system(backends[0]), case) if backends else []
     if not readings:
         return None, []
     # The default for a measure, had it not been shifted to 0.
@@ -38,7 +38,7 @@ def outcome(runner, case, backends, shares):
         for index, each in enumerate(readings)
     }
     contest = Contest.of(
-        lambda system: errors(system, case), backends, tolerances=tolerances, budget=BUDGET
+        lambda system: errors(system, case), backends, tolerances=tolerances, budget=budget
     )
     result = contest.hold(runner, reference=True)
     found = [result.reading(name) for name in tolerances]
@@ -66,7 +66,9 @@ def main():
                     pp.system(name).supports(f, case.dimensions) for f in ("polygons", *case.needs)
                 )
             ]
-            status, notes = outcome(runner, case, able, shares)
+            status, notes = outcome(runner, case, able, shares, BUDGET)
+            if status == "withheld":
+                status, notes = outcome(runner, case, able, shares, None)
             counts[status] += 1
             for note in notes:
                 print(f"{case.name}: {status}: {note}", flush=True)

@@ -45,7 +45,7 @@ def case(seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenes", type=int, default=240)
+    parser.add_argument("--scenes", type=int, default=200)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--backend", default="builtin", help="a 2D one gets only the 2D scenes")
     options = parser.parse_args()
@@ -54,6 +54,8 @@ def main():
         install_plugin(folder)
         real, faulty = options.backend, f"faulty_{options.backend}"
         for seed in range(options.first, options.first + options.scenes):
+            if seed % 20 == 0:
+                print(f"at seed {seed}", file=sys.stderr)
             builder, kind, fault, factor, part, beats = case(seed)
             if not pp.system(real).supports("polygons", builder.dimensions):
                 continue

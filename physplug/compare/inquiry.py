@@ -26,6 +26,8 @@ RECORDED, REFINED = "recorded", "refined"
 
 _FEW_RUNS = 4
 """On each engine, to tell a difference from noise."""
+_WIDER_NUDGE = 4.0
+"""A large ensemble would tell apart even two starts that are a nudge apart, so it spreads wider."""
 _SHARED_BUDGET = 8.0
 _RUNS_OF_BUDGET = 7.0
 """By default an engine gets its share of the first, in seconds, or the time of this many runs."""
@@ -200,7 +202,8 @@ class Inquiry:
     ) -> None:
         for index in range(len(trials), runs):
             # Each column has dice of its own, as the tests take the samples to be independent.
-            nudge = self._yardstick.nudge(dice * STAGES[-1] + index)
+            strength = 1.0 if index < ENSEMBLE else _WIDER_NUDGE
+            nudge = self._yardstick.nudge(dice * STAGES[-1] + index, strength)
             trial = self._rerun(entry, self._run._replace(settings=settings, nudge=nudge), 4)
             if trial is None:
                 return
@@ -273,18 +276,22 @@ class Inquiry:
     def _compare_ensembles(self) -> None:
         suspects = list(self.live.values())
         finer: list[Trial] = []
-        for runs in STAGES:
-            first = runs == ENSEMBLE
-            costs = {e: (runs - len(e.trials)) * e.trials[-1].cost for e in suspects}
-            able = [e for e in suspects if first or costs[e] * (1 + 2 * self.alone) <= e.allowance]
+        for entry in suspects if len(suspects) == 2 and self._question.budget is None else ():
+            entry.allowance *= 2
+        for stage in STAGES:
+            sizes = dict.fromkeys(suspects, stage)
+            if stage > ENSEMBLE:
+                sizes = {entry: min(stage, self._affordable(entry)) for entry in suspects}
+            able = [e for e in suspects if stage == ENSEMBLE or sizes[e] >= 1.25 * len(e.trials)]
             if not able:
                 for entry in suspects:
                     entry.warnings.append(
-                        f"The budget ended at {len(entry.trials)} nudged runs. "
+                        f"The budget ended at {len(entry.trials)} runs. "
                         "More might show a difference within the chaos."
                     )
                 return
-            self._nudge(able, runs, within_budget=not first)
+            runs = min(sizes[entry] for entry in able)
+            self._nudge(able, runs, within_budget=stage > ENSEMBLE)
             trials = {label: entry.trials for label, entry in self.live.items()}
             if self.alone:
                 settings = refined(able[0].trials[0], 2) or {}
@@ -297,3 +304,8 @@ class Inquiry:
             suspects = [self.live[label] for label in self.live if label in ensemble.suspects]
             if self.verdict == "disagree" or not suspects:
                 return
+
+    def _affordable(self, entry: Entry) -> int:
+        """The size that its ensemble can grow to. A lone engine's runs each have a finer twin."""
+        cost = entry.trials[-1].cost * (3 if self.alone else 1)
+        return len(entry.trials) + int(entry.allowance / max(cost, 1e-4))

@@ -31,6 +31,7 @@ _MOST_PILES = 3
 _SUSPICIOUS = 1.5
 """A p-value under this, over the number of runs, is worth the next stage."""
 _SHARE = 0.02
+_EARTH = 9.81
 _AT_REST = 0.95
 """The share of its whole travel that a pile has behind it."""
 
@@ -43,8 +44,6 @@ class _Statistic(NamedTuple):
 
 
 class Ensemble:
-    """`suspects` are the columns that more runs might yet tell from another."""
-
     def __init__(
         self,
         yardstick: Yardstick,
@@ -54,7 +53,7 @@ class Ensemble:
     ) -> None:
         self._yardstick = yardstick
         self._trials = {name: its for name, its in trials.items() if len(its) >= ENSEMBLE}
-        self.suspects: set[str] = set()
+        self._doubts: dict[Pair, float] = {}
         self.distributions: list[Distribution] = []
         if len(self._trials) < 2:
             return
@@ -68,6 +67,12 @@ class Ensemble:
             key=lambda each: (each.verdict != "disagree", each.p_value),
         )
 
+    @property
+    def suspects(self) -> set[str]:
+        """The columns that more runs are likeliest to tell apart. Two pairs can name an odd one."""
+        pairs = sorted(self._doubts, key=self._doubts.__getitem__)[:2]
+        return {name for pair in pairs for name in pair}
+
     def _piles(self, chaotic: Flags) -> Iterator[tuple[str, Indices]]:
         """Chaotic actors that ever touch are one pile. The smaller piles count as one."""
         names = self._yardstick.roster.names
@@ -78,7 +83,7 @@ class Ensemble:
         if len(piles) > _MOST_PILES:
             piles[_MOST_PILES - 1 :] = [np.concatenate(piles[_MOST_PILES - 1 :])]
         for pile in piles:
-            yield names[pile[0]] + f" and {len(pile) - 1} more" * (len(pile) > 1), pile
+            yield names[pile[0]] + "'s pile" * (len(pile) > 1), pile
 
     def _of_pile(self, name: str, pile: Indices) -> Iterator[_Statistic]:
         yardstick = self._yardstick
@@ -99,7 +104,8 @@ class Ensemble:
                 ("travel", "length", max(end, TRAVEL_SHARE * usual[3])),
                 ("turning", "rad", max(_SHARE * usual[4], 0.05)),
                 ("energy of motion", "J", 2 * _SHARE * usual[5]),
-                ("time to rest", "s", max(_SHARE * usual[6], 2 * step)),
+                ("rolling share", "", max(_SHARE * usual[6] / 2, 0.002)),
+                ("time to rest", "s", max(_SHARE * usual[7], 2 * step)),
             ]
         ):
             samples = {column: its[:, index] for column, its in values.items()}
@@ -113,19 +119,35 @@ class Ensemble:
         first, last = track.points[0, pile, :-1], track.points[-1, pile, :-1]
         level, moved = (each - np.outer(each @ up, up) for each in (last, last - first))
         travel = travelled(track)[:, pile].mean(axis=1)
-        turns = track.orientations[:, pile]
+        turns = chord(track.orientations[1:, pile], track.orientations[:-1, pile])
         places = yardstick.roster.places_of(trial.recording)
         masses = np.zeros(len(yardstick.roster.names))
         masses[places[places >= 0]] = np.array([body.mass for body in trial.bodies])[places >= 0]
         return [
             (last @ up).mean(),
-            math.sqrt(level.var(axis=0).sum()),
+            # The median, as a few that roll far away would drown the rest.
+            float(np.median(np.linalg.norm(level - np.median(level, axis=0), axis=1))),
             float(np.linalg.norm(moved.mean(axis=0))),
             travel[-1],
-            chord(turns[1:], turns[:-1]).sum(axis=0).mean(),
+            turns.sum(axis=0).mean(),
             (track.speeds[:, pile] ** 2 @ masses[pile]).mean() / 2 / yardstick.meter**2,
+            self._rolling(track.points[:, pile, :-1], turns, pile, gravity),
             np.interp(_AT_REST * travel[-1], travel, times - times[0]),
         ]
+
+    def _rolling(self, points: Floats, turns: Floats, pile: Indices, gravity: Floats) -> float:
+        """The share of sideways motion that comes with turning, which is what friction decides."""
+        yardstick, sizes = self._yardstick, self._yardstick.sizes[pile]
+        moves, pull = np.diff(points, axis=0), float(np.linalg.norm(gravity))
+        sideways = np.linalg.norm(
+            moves - (moves @ gravity)[..., None] * gravity / (pull**2 or 1), axis=2
+        )
+        # What is faster than a short fall is flying or rolling free, and counts no more for that.
+        speeds = np.sqrt((pull or _EARTH * yardstick.meter) * sizes) / 2
+        brisk = np.outer(np.abs(np.diff(yardstick.times)), speeds)
+        shares = turns * sizes / (turns * sizes + sideways + brisk / 10)
+        weights = np.minimum(sideways, brisk)
+        return float((shares * weights).sum() / (weights.sum() or 1))
 
     def _of_measures(self, readings: Readings) -> Iterator[_Statistic]:
         for probe, reading in zip(readings.probes, readings.verdicts, strict=True):
@@ -151,7 +173,7 @@ class Ensemble:
         real = [pair for pair in large if chances[pair] * tests < FALSE_ALARMS]
         for pair in large:
             if chances[pair] * min(len(samples[name]) for name in pair) < _SUSPICIOUS:
-                self.suspects.update(pair)
+                self._doubts[pair] = min(chances[pair], self._doubts.get(pair, 1.0))
         odd = odd_one_out(real, [name for name, its in self._trials.items() if its[0].approximated])
         pair = min(large or chances, key=chances.__getitem__)
         return Distribution(

@@ -44,7 +44,7 @@ class Yardstick:
         self.meter = runs[0].recording.scene.units_per_meter
         self._tracks: dict[Trial, Track] = {}
         tracks = [self.track(run) for run in runs]
-        sizes = self._sizes()
+        sizes = self.sizes = self._sizes()
 
         # Small things happen sooner, by the root of their size.
         pace = min(np.sqrt(np.median(sizes) / self.meter), 1.0) if len(sizes) else 1.0
@@ -81,8 +81,8 @@ class Yardstick:
         result[: len(result) - held] = inside[held + 1 :] == inside[: -held - 1]
         return result
 
-    def nudge(self, seed: int) -> Nudge:
-        drift = _NUDGE_DRIFT * np.minimum(self._natural[-1], self.base[-1])
+    def nudge(self, seed: int, strength: float) -> Nudge:
+        drift = strength * _NUDGE_DRIFT * np.minimum(self._natural[-1], self.base[-1])
         speeds = (drift / (self.seconds or 1.0)).tolist()
         return Nudge(seed, dict(zip(self.roster.places, speeds, strict=True)), self.seconds)
 

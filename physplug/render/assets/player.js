@@ -66,9 +66,20 @@ class Player {
   play(playing) {
     if (playing && this.time >= this.times.at(-1)) this.time = this.times[0];
     // A close look at one moment would soon lose the scene.
-    if (playing && this.view.before) this.view = this.view.before;
+    if (playing && this.view.before) {
+      const { before, rows } = this.view;
+      this.view = before;
+      if (!this.sees(rows)) this.view = { ...before, before, rows, offset: before.offset.map(() => 0) };
+    }
     Object.assign(this, { playing, clock: null });
     this.changed();
+  }
+
+  sees(rows) {
+    const [run] = this.panels[0];
+    const camera = this.camera(run);
+    const [x, y] = camera.project(run.track.position(rows[run.index], this.frame));
+    return x > 0 && y > 0 && x < camera.width && y < camera.height;
   }
 
   // An actor's row in each run, or -1.

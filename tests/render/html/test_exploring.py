@@ -163,6 +163,8 @@ def test_a_vehicle_on_a_long_track_is_followed(tab, tmp_path):
     assert tab.open(tmp_path / "a.html").ask(share) > 0.1
     tab.ask("player.seek(6)")
     assert pixel_of(tab, "body")[2]
+    tab.ask("[player.marked = [1], player.show(3), player.play(true)].length")
+    assert pixel_of(tab, "actor[1]")[2], "what was jumped to stays in view, far from the vehicle"
     tab.click(*tab.middle("#follow"))
     assert tab.ask(share) < 0.01
 
