@@ -1,6 +1,6 @@
 """What ten times the work costs, job by job, on every backend.
 
-    python benchmarks/growth.py [--backends builtin,ode] [--size 400] [job ...]
+    python benchmarks/growth.py [--backends builtin,ode] [--size 300] [--pile 800] [job ...]
 
 A job builds a world of size `n`, and returns the work to be timed: `n` like calls, or a few calls
 whose cost should not depend on `n`. Times are of the process's CPU.
@@ -242,16 +242,32 @@ def seconds(backend, build, n):
     return taken
 
 
+def pile(backend, n):
+    """The first step finds all the pairs, and the second only solves them."""
+    world = pp.system(backend).create_world()
+    world.create_dynamic_actors(pp.Circle(0.1), positions=[(0, 0)] * n)
+    times = [time.process_time()]
+    for _ in range(2):
+        world.step()
+        times.append(time.process_time())
+    print(f"{backend}: {times[1] - times[0]:.2f} s, then {times[2] - times[1]:.2f} s", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=list(JOBS))
     parser.add_argument(
         "--backends", default=",".join(b.name for b in pp.backends() if b.available)
     )
-    parser.add_argument("--size", type=int, default=400)
+    parser.add_argument("--size", type=int, default=300)
+    parser.add_argument("--pile", type=int, help="time only this many circles made at one point")
     options = parser.parse_args()
     warnings.simplefilter("ignore", pp.PhysplugWarning)
     backends, n = options.backends.split(","), options.size
+    if options.pile:
+        for backend in backends:
+            pile(backend, options.pile)
+        return
     print("| job | should be |", " | ".join(backends), "|")
     print("|---" * (2 + len(backends)) + "|")
     for name in options.jobs:
