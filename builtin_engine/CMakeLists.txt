@@ -37,7 +37,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT CMAKE_OSX_ARCHITE
   target_compile_definitions(engine_options INTERFACE PHYSPLUG_HAS_AVX)
 endif()
 
-set(kernel_sources src/planar/solver/kernels.cpp src/spatial/solver/kernels.cpp)
+set(kernel_sources src/planar/soft/kernels.cpp src/spatial/soft/kernels.cpp)
 foreach(isa IN LISTS instruction_sets)
   add_library(kernels_${isa} OBJECT ${kernel_sources})
   target_link_libraries(kernels_${isa} PRIVATE engine_options)
@@ -46,15 +46,19 @@ foreach(isa IN LISTS instruction_sets)
   list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${isa}>)
 endforeach()
 
-# A folder is one translation unit: it builds faster, and small functions inline across its files.
+# A group of folders is one translation unit: it builds faster, and small functions inline across its files.
 add_library(engine STATIC ${kernel_objects})
 set_target_properties(engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(engine PUBLIC engine_options Threads::Threads)
-foreach(folder core planar spatial)
-  file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+function(add_unit name)
+  list(TRANSFORM ARGN REPLACE ".+" "src/\\0/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
   target_sources(engine PRIVATE ${sources})
-endforeach()
+endfunction()
+add_unit(core core broad_phase graph soft)
+add_unit(planar planar planar/collision)
+add_unit(spatial spatial spatial/collision)
 
 # Snapshots are raw records, so one is refused unless the very same sources wrote it.
 file(GLOB_RECURSE stamped CONFIGURE_DEPENDS src/*.h src/*.cpp)

@@ -19,7 +19,7 @@ _Verdict: TypeAlias = tuple[bool, float | None, float | None, float]
 _Body: TypeAlias = tuple[int, float, _Vec, _Angular, float, float, float, bool, bool, bool]
 # vertices, radius, is a path, is closed
 _Outline: TypeAlias = tuple[Sequence[_Vec], float, bool, bool]
-# form, position, rotation, radius, half length, and a hull's or a mesh's geometry
+# type, position, rotation, radius, half length, and a hull's or a mesh's geometry
 _Solid: TypeAlias = tuple[int, _Vec, _Vec, float, float, Hull | None, Mesh | None]
 # friction, restitution, category, mask, group, sensor
 _Surface: TypeAlias = tuple[float, float, int, int, int, bool]

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from physplug_builtin._engine import _Solid
 
 
-class _Form(IntEnum):
-    """The engine's Form."""
+class _ShapeType(IntEnum):
+    """The engine's ShapeType."""
 
     MESH = 0
     PLANE = 1
@@ -55,20 +55,20 @@ def solid_fields(piece: Solid) -> _Solid:
     placed = piece.position, piece.rotation
     match piece:
         case BoxPiece():
-            return _Form.HULL, *placed, 0.0, 0.0, _box(piece.half_size), None
+            return _ShapeType.HULL, *placed, 0.0, 0.0, _box(piece.half_size), None
         case SpherePiece():
-            return _Form.SPHERE, *placed, piece.radius, 0.0, None, None
+            return _ShapeType.SPHERE, *placed, piece.radius, 0.0, None, None
         case CapsulePiece():
-            return _Form.CAPSULE, *placed, piece.radius, piece.half_length, None, None
+            return _ShapeType.CAPSULE, *placed, piece.radius, piece.half_length, None, None
         case CylinderPiece():
-            return _Form.CYLINDER, *placed, piece.radius, piece.half_length, None, None
+            return _ShapeType.CYLINDER, *placed, piece.radius, piece.half_length, None, None
         case PlanePiece():
-            return _Form.PLANE, *placed, 0.0, 0.0, None, None
+            return _ShapeType.PLANE, *placed, 0.0, 0.0, None, None
         case HullPiece(form=hull):
             if hull not in _hulls:
                 _hulls[hull] = Hull(hull.vertices, hull.faces, hull.normals)
-            return _Form.HULL, *placed, 0.0, 0.0, _hulls[hull], None
+            return _ShapeType.HULL, *placed, 0.0, 0.0, _hulls[hull], None
         case MeshPiece(form=mesh):
             if mesh not in _meshes:
                 _meshes[mesh] = Mesh(mesh.vertices, mesh.triangles)
-            return _Form.MESH, *placed, 0.0, 0.0, None, _meshes[mesh]
+            return _ShapeType.MESH, *placed, 0.0, 0.0, None, _meshes[mesh]

@@ -90,7 +90,8 @@ PHYSPLUG_INLINE void scatter(const Quad& quad, Record* records, const Indices& a
 template <class Record>
 PHYSPLUG_INLINE void scatter(const Quad& first, const Quad& second, Record* records, const Indices& at,
                              std::size_t offset = 0) {
-    scatter(first, records, at, offset), scatter(second, records, at, offset + 4 * sizeof(float));
+    scatter(first, records, at, offset);
+    scatter(second, records, at, offset + 4 * sizeof(float));
 }
 
 // `gather` and `scatter` for consecutive records.

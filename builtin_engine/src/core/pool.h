@@ -25,7 +25,10 @@ public:
     }
 
     void remove(int id) { free_.push_back(id); }
-    void clear() { records_.clear(), free_.clear(); }
+    void clear() {
+        records_.clear();
+        free_.clear();
+    }
     Record& operator[](int id) { return records_[id]; }
     const Record& operator[](int id) const { return records_[id]; }
     Record* data() { return records_.data(); }

@@ -14,7 +14,8 @@ void carry_forces(Contact& contact, const Contact::Point (&points)[2], int count
                   to_second = points[1].on_a - contact.points[i].on_a;
         forces[count == 2 && dot(to_second, to_second) < dot(to_first, to_first)] += contact.normal_force[i];
     }
-    contact.normal_force[0] = forces[0], contact.normal_force[1] = forces[1];
+    contact.normal_force[0] = forces[0];
+    contact.normal_force[1] = forces[1];
     if (!same_way) contact.friction_force = 0;
 }
 
@@ -45,8 +46,11 @@ bool World::comes_first(const Piece& a, const Piece& b) {
 
 void World::fetch(const Contact& contact, const Piece& a, const Piece& b) {
     prefetch(&contact.normal);
-    for (const Convex* convex : {&a.convex, &b.convex})
-        prefetch(convex), prefetch(convex->y), prefetch(convex->normal_y);
+    for (const Convex* convex : {&a.convex, &b.convex}) {
+        prefetch(convex);
+        prefetch(convex->y);
+        prefetch(convex->normal_y);
+    }
 }
 
 Gap World::gap_between(const Convex& own, const Pose& own_pose, const Convex& other, const Pose& other_pose,
@@ -83,7 +87,8 @@ bool World::recollide(int id, float dt) {
     }
 
     const Vec old_normal = contact.normal_on_b > 0 ? contact.turn(contact.normal) : contact.normal;
-    contact.offset = a.rotation.undo(b.centre - a.centre), contact.turn = a.rotation.undo(b.rotation);
+    contact.offset = a.rotation.undo(b.centre - a.centre);
+    contact.turn = a.rotation.undo(b.rotation);
     contact.reach = b.kind == BodyKind::fixed ? convex_b.farthest_from(b.local_centre) : b.reach;
     const float thickness = std::max(convex_a.inner_radius, convex_b.inner_radius);
     if (std::exchange(contact.is_new, false))
@@ -102,9 +107,11 @@ bool World::recollide(int id, float dt) {
                          contact.turn.undo(p.on_b - a.local_centre - contact.offset)};
         }
         carry_forces(contact, points, m.count, dot(old_normal, m.normal) > 0.7f);
-        contact.points[0] = points[0], contact.points[1] = points[1];
+        contact.points[0] = points[0];
+        contact.points[1] = points[1];
         contact.normal = m.normal_on_b ? contact.turn.undo(m.normal) : m.normal;
-        contact.normal_on_b = m.normal_on_b, contact.second_point = m.count == 2;
+        contact.normal_on_b = m.normal_on_b;
+        contact.second_point = m.count == 2;
     } else {
         clear_forces(contact);
         contact.tolerated_overlap = 0;

@@ -30,7 +30,7 @@ struct alignas(64) Body {
     int first_shape = -1;
     BodyKind kind = BodyKind::fixed;
     bool exists = false, enabled = false, bullet = false, can_sleep = false;
-    bool dozing = false;  // it was made asleep, and has not been through a step
+    bool created_asleep = false;  // it was made asleep, and has not been through a step
 };
 
 // Where two pieces are near each other. The points are kept in the bodies' frames, relative to their

@@ -12,7 +12,8 @@ Touch World::describe(const Contact& contact) const {
     for (int i = 0; i < 2; ++i) {
         const Vec on_a = a.rotation(contact.points[i].on_a);
         const Vec across = (b.centre - a.centre) + (b.rotation(contact.points[i].on_b) - on_a);
-        points[i] = a.centre + (on_a + 0.5f * across), gaps[i] = dot(across, normal);
+        points[i] = a.centre + (on_a + 0.5f * across);
+        gaps[i] = dot(across, normal);
     }
     // Faces that lie flat on each other touch in the middle; otherwise the deeper point does.
     const bool flush = std::abs(gaps[0] - gaps[1]) < 5 * touching_gap;
@@ -32,7 +33,8 @@ std::optional<Touch> World::touch_within(const Contact& contact, float margin) c
     if (m.count == 0) return {};
     const Body &a = bodies_[now.body_a], &b = bodies_[now.body_b];
     const Pose b_in_a = relative_pose(a, b);
-    now.normal = m.normal, now.normal_on_b = 0;
+    now.normal = m.normal;
+    now.normal_on_b = 0;
     for (int i = 0; i < 2; ++i) {
         const Manifold::Point& p = m.points[std::min(i, m.count - 1)];
         now.points[i] = {p.on_a - a.local_centre, b_in_a.undo(p.on_b) - b.local_centre};

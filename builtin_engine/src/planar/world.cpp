@@ -2,7 +2,7 @@
 
 #include "world/definitions.h"
 
-// The copies of solver/kernels.cpp.
+// The copies of soft/kernels.cpp.
 // clang-format off
 namespace physplug::scalar { extern const KernelSet planar_kernels; }
 namespace physplug::baseline { extern const KernelSet planar_kernels; }

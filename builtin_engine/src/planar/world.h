@@ -1,7 +1,7 @@
 // A 2D world: the geometry that BasicWorld leaves open.
 #pragma once
 
-#include "planar/manifold.h"
+#include "planar/collision/manifold.h"
 #include "planar/records.h"
 #include "world/basic_world.h"
 
@@ -19,7 +19,7 @@ struct Piece {
     Neighbours neighbours;
     Convex convex;
 
-    bool has_form_of(const Piece& other) const {
+    bool has_geometry_of(const Piece& other) const {
         return convex == other.convex && neighbours == other.neighbours;
     }
 };
@@ -70,7 +70,7 @@ private:
     static void place(Body& body, Vec position, double angle);
     static void set_inertia(Body& body, float inertia) { body.inverse_inertia = reciprocal(inertia); }
     static float spin_from(const Body& body, float impulse) { return body.inverse_inertia * impulse; }
-    static Vec whirl(float spin, Vec arm) { return spin * left_of(arm); }
+    static Vec cross_spin(float spin, Vec arm) { return spin * left_of(arm); }
     static float& turned(const Step& step, int slot) { return step.velocities[slot].turned; }
     static float swing(const Convex& convex, const Body& body, float turn) {
         return std::abs(turn) * convex.farthest_from(body.local_centre);

@@ -19,7 +19,8 @@ Vec vector_at(const Vectors& array, std::size_t cell) {
     return {float(array.data()[2 * cell]), float(array.data()[2 * cell + 1])};
 }
 void put(const VectorsOut& array, std::size_t cell, Vec v) {
-    array.data()[2 * cell] = v.x, array.data()[2 * cell + 1] = v.y;
+    array.data()[2 * cell] = v.x;
+    array.data()[2 * cell + 1] = v.y;
 }
 
 void fetch_body(const World& world, int id) { world.fetch_body(id); }
@@ -51,7 +52,10 @@ public:
     void reset(const Marks& worlds) {
         require_rows(members_.size(), worlds);
         in_parallel([&](Member& member, std::size_t row) {
-            if (worlds.data()[row]) member.world = start_, member.pushes.clear();
+            if (worlds.data()[row]) {
+                member.world = start_;
+                member.pushes.clear();
+            }
         });
     }
 
@@ -60,8 +64,10 @@ public:
         require_cells(bodies.size(), positions, angles, velocities, spins, sleeping);
         for_each_cell<fetch_body>(bodies, [&](World& world, int id, std::size_t cell) {
             const Body& body = world.body(id);
-            put(positions, cell, world.position(id)), put(velocities, cell, body.velocity);
-            angles.data()[cell] = body.angle, spins.data()[cell] = body.spin,
+            put(positions, cell, world.position(id));
+            put(velocities, cell, body.velocity);
+            angles.data()[cell] = body.angle;
+            spins.data()[cell] = body.spin;
             sleeping.data()[cell] = world.is_sleeping(id);
         });
     }
@@ -108,7 +114,8 @@ public:
         for_each_cell<fetch_joint>(joints, [&](World& world, int id, std::size_t cell) {
             const JointReading reading =
                 turning.data()[cell % joints.size()] ? world.joint_turning(id) : world.joint_travel(id);
-            positions.data()[cell] = reading.position, speeds.data()[cell] = reading.speed;
+            positions.data()[cell] = reading.position;
+            speeds.data()[cell] = reading.speed;
             efforts.data()[cell] = world.joint(id).load.motor_effort + 0.0f;
         });
     }
@@ -173,7 +180,10 @@ private:
         std::size_t cell = 0;
         for (std::size_t row = 0; row < members_.size(); ++row) {
             const World& coming = members_[std::min(row + ahead, members_.size() - 1)].world;
-            for (int id : columns) fetch(coming, id), visit(members_[row].world, id, cell++);
+            for (int id : columns) {
+                fetch(coming, id);
+                visit(members_[row].world, id, cell++);
+            }
         }
     }
 

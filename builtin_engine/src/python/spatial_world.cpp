@@ -37,12 +37,12 @@ std::vector<Vec> vectors_from(const In<Vec>& array) {
 }
 
 Convex solid_from(SolidFields& fields) {
-    const auto& [form, position, rotation, radius, half_length, hull, mesh] = fields;
-    if (form < 0 || form > int(Form::sphere)) throw std::invalid_argument("unknown form of solid");
-    Convex convex{{.form = Form(form), .half_length = float(half_length), .local = {position, rotation}},
+    const auto& [type, position, rotation, radius, half_length, hull, mesh] = fields;
+    if (type < 0 || type > int(ShapeType::sphere)) throw std::invalid_argument("unknown type of solid");
+    Convex convex{{.type = ShapeType(type), .half_length = float(half_length), .local = {position, rotation}},
                   hull ? hull->hull : nullptr,
                   mesh ? mesh->mesh : nullptr};
-    (convex.form == Form::cylinder ? convex.rim : convex.radius) = float(radius);
+    (convex.type == ShapeType::cylinder ? convex.rim : convex.radius) = float(radius);
     return convex;
 }
 

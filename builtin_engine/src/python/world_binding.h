@@ -82,8 +82,11 @@ class WorldBinding {
 public:
     // The two functions read the tuples that differ by dimension.
     static void bind(Class& c, auto outline_from, auto joint_from) {
-        bind_world(c), bind_bodies(c), bind_bulk_calls(c), bind_shapes(c, outline_from),
-            bind_joints(c, joint_from);
+        bind_world(c);
+        bind_bodies(c);
+        bind_bulk_calls(c);
+        bind_shapes(c, outline_from);
+        bind_joints(c, joint_from);
     }
 
 private:
@@ -109,7 +112,7 @@ private:
         std::exception_ptr failure;
         Hook hook;
         if (!callback.is_none()) {
-            hook = [&](int a, int b, Vec point, Vec normal, Verdict& verdict) {
+            hook = [&](int a, int b, Vec point, Vec normal, ContactSettings& surface) {
                 if (failure) return;
                 const nb::gil_scoped_acquire gil;
                 const PhaseScope scope(self.phase, Phase::in_hook);
@@ -119,8 +122,8 @@ private:
                     const auto [enabled, friction, restitution, speed] =
                         nb::cast<std::tuple<bool, std::optional<double>, std::optional<double>, double>>(
                             answer);
-                    verdict = {enabled, float(friction.value_or(verdict.friction)),
-                               float(restitution.value_or(verdict.restitution)), float(speed)};
+                    surface = {enabled, float(friction.value_or(surface.friction)),
+                               float(restitution.value_or(surface.restitution)), float(speed)};
                 } catch (...) {
                     failure = std::current_exception();
                 }
@@ -202,9 +205,10 @@ private:
                 require_rows(rows.size(), positions, rotations, velocities, spins, sleeping);
                 for (std::size_t i = 0; i < rows.size(); ++i) {
                     const auto& body = world.body(rows[i]);
-                    put_row(positions.data(), i, world.position(rows[i])),
-                        put_row(rotations.data(), i, world.attitude(rows[i]));
-                    put_row(velocities.data(), i, body.velocity), put_row(spins.data(), i, body.spin);
+                    put_row(positions.data(), i, world.position(rows[i]));
+                    put_row(rotations.data(), i, world.attitude(rows[i]));
+                    put_row(velocities.data(), i, body.velocity);
+                    put_row(spins.data(), i, body.spin);
                     sleeping.data()[i] = world.is_sleeping(rows[i]);
                 }
             },
@@ -277,8 +281,11 @@ private:
             Joint joint = uncoupled(fields);
             if (coupling) {
                 const auto& [ratio, total, ground_a, ground_b, first, second] = *coupling;
-                joint.ratio = float(ratio), joint.total = float(total);
-                joint.ground_a = ground_a, joint.ground_b = ground_b, joint.geared[0] = first,
+                joint.ratio = float(ratio);
+                joint.total = float(total);
+                joint.ground_a = ground_a;
+                joint.ground_b = ground_b;
+                joint.geared[0] = first;
                 joint.geared[1] = second;
             }
             return joint;

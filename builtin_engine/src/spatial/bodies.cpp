@@ -8,7 +8,8 @@ void set_rotation(Body& body, Quat rotation) {
     const float norm = rotation.norm();
     body.rotation = std::abs(norm - 1) < 1e-6f ? rotation : rotation.scaled(1 / std::sqrt(norm));
     const auto inertia = Symmetric<float>::along(body.rotation * body.principal_axes, body.inverse_moments);
-    body.inertia_diagonal = inertia.diagonal, body.inertia_off = inertia.off;
+    body.inertia_diagonal = inertia.diagonal;
+    body.inertia_off = inertia.off;
 }
 
 // Jacobi's method: turns about each axis in turn, by the angle that clears the product of the other two.
@@ -20,8 +21,11 @@ Quaternion<double> diagonalise(Inertia& m) {
         const double cot = (m[i][i] - m[j][j]) / (2 * m[i][j]);
         const double tan = std::copysign(1.0, cot) / (std::abs(cot) + std::sqrt(cot * cot + 1));
         const double cos = 1 / std::sqrt(tan * tan + 1), sin = tan * cos, ik = m[i][k], jk = m[j][k];
-        m[i][i] += tan * m[i][j], m[j][j] -= tan * m[i][j], m[i][j] = m[j][i] = 0;
-        m[i][k] = m[k][i] = cos * ik + sin * jk, m[j][k] = m[k][j] = cos * jk - sin * ik;
+        m[i][i] += tan * m[i][j];
+        m[j][j] -= tan * m[i][j];
+        m[i][j] = m[j][i] = 0;
+        m[i][k] = m[k][i] = cos * ik + sin * jk;
+        m[j][k] = m[k][j] = cos * jk - sin * ik;
         const double half_cos = std::sqrt((1 + cos) / 2), half_sin = sin / (2 * half_cos);
         axes =
             axes * Quaternion<double>{
@@ -51,7 +55,7 @@ void World::set_inertia(Body& body, const Inertia& inertia) {
 
 // The longest way that a turn takes a point of a piece's core. A rod that spins about its length has little.
 float World::swing(const Convex& convex, const Body& body, Vec turn) {
-    if (convex.form < Form::hull) return length(turn) * convex.farthest_from(body.local_centre);
+    if (convex.type < ShapeType::hull) return length(turn) * convex.farthest_from(body.local_centre);
     const Vec centre = convex.local.undo(body.local_centre),
               about = convex.local.rotation.undo(body.rotation.undo(turn));
     const Vec ends[] = {{0, convex.half_length, 0}, {0, -convex.half_length, 0}};

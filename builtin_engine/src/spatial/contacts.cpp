@@ -18,11 +18,15 @@ void carry_forces(const Contact& old, Contact& contact) {
         float least = infinity;
         for (int j = 0; j < contact.count; ++j) {
             const Vec between = contact.points[j].on_a - old.points[i].on_a;
-            if (dot(between, between) < least) least = dot(between, between), nearest = j;
+            if (dot(between, between) < least) {
+                least = dot(between, between);
+                nearest = j;
+            }
         }
         contact.normal_force[nearest] += old.normal_force[i];
     }
-    contact.friction_force += old.friction_force, contact.twist_force += old.twist_force;
+    contact.friction_force += old.friction_force;
+    contact.twist_force += old.twist_force;
 }
 
 }  // namespace
@@ -36,40 +40,47 @@ float World::drift(const Contact& contact, const Body& a, const Body& b) {
 
 void World::clear_forces(Contact& contact) {
     for (float& force : contact.normal_force) force = 0;
-    contact.friction_force = {}, contact.twist_force = contact.impulse = 0;
+    contact.friction_force = {};
+    contact.twist_force = contact.impulse = 0;
 }
 
 bool World::can_touch(const Piece& a, const Piece& b) {
-    return std::max(a.convex.form, b.convex.form) >= Form::hull;
+    return std::max(a.convex.type, b.convex.type) >= ShapeType::hull;
 }
 
 // Of two alike the larger comes first, as its turning then moves the other less than the other's would it.
 bool World::comes_first(const Piece& a, const Piece& b) {
-    return a.convex.form != b.convex.form ? a.convex.form < b.convex.form
+    return a.convex.type != b.convex.type ? a.convex.type < b.convex.type
                                           : a.convex.inner_radius > 1.5f * b.convex.inner_radius;
 }
 
 void World::fetch(const Contact& contact, const Piece& a, const Piece& b) {
-    prefetch(&contact.friction), prefetch(contact.points), prefetch(contact.points + 2);
-    for (const Convex* convex : {&a.convex, &b.convex}) prefetch(convex), prefetch(&convex->hull);
+    prefetch(&contact.friction);
+    prefetch(contact.points);
+    prefetch(contact.points + 2);
+    for (const Convex* convex : {&a.convex, &b.convex}) {
+        prefetch(convex);
+        prefetch(&convex->hull);
+    }
 }
 
 Gap World::gap_between(const Convex& own, const Pose& own_pose, const Convex& other, const Pose& other_pose,
                        int part) {
-    if (own.form < Form::hull) return {infinity, {}, {}};
-    const bool flip = other.form < own.form;
+    if (own.type < ShapeType::hull) return {infinity, {}, {}};
+    const bool flip = other.type < own.type;
     const Pose &at_a = flip ? other_pose : own_pose, &at_b = flip ? own_pose : other_pose;
     const Manifold m = nearest_approach(flip ? other : own, part, flip ? own : other, at_a.undo(at_b));
     const Vec normal = at_a.rotation(m.normal);
     return {m.separation, at_a(m.points[0].on_b), flip ? -normal : normal};
 }
 
-void World::find_patches(const Contact& contact, Margins margins, Vec lead, Patches& patches) const {
+void World::find_patches(const Contact& contact, Margins margins, Vec speculative_offset,
+                         Patches& patches) const {
     Pose pose = relative_pose(bodies_[contact.body_a], bodies_[contact.body_b]);
-    pose.origin += lead;
+    pose.origin += speculative_offset;
     collide(pieces_[contact.piece_a].convex, pieces_[contact.piece_b].convex, pose, margins, patches);
     if (contact.sensor) patches.count = 1;
-    for (Manifold& m : std::span(patches.patch, patches.count)) m.lead = lead;
+    for (Manifold& m : std::span(patches.patch, patches.count)) m.speculative_offset = speculative_offset;
 }
 
 // Moves B along its way through the step, and takes the points where the pieces meet, if they do. The
@@ -77,7 +88,7 @@ void World::find_patches(const Contact& contact, Margins margins, Vec lead, Patc
 void World::look_ahead(const Contact& contact, Margins margins, Vec travel, Patches& patches) const {
     Manifold& m = patches.patch[0];
     float t = 0;
-    if (pieces_[contact.piece_a].convex.form == Form::mesh) {
+    if (pieces_[contact.piece_a].convex.type == ShapeType::mesh) {
         // A mesh tells no distance, so it is tried at intervals that B cannot sink far in.
         const float stride =
             (margins.pieces + 0.5f * pieces_[contact.piece_b].convex.inner_radius) / length(travel);
@@ -85,7 +96,7 @@ void World::look_ahead(const Contact& contact, Margins margins, Vec travel, Patc
             find_patches(contact, margins, (t = std::min(t + stride, 1.0f)) * travel, patches);
         for (Manifold& patch : std::span(patches.patch, t > 0 ? patches.count : 0)) {
             const Vec out = std::max(-patch.separation, 0.0f) * patch.normal;
-            patch.lead += out;
+            patch.speculative_offset += out;
             for (PointPair& point : std::span(patch.points, patch.count)) point.on_b += out;
         }
         return;
@@ -124,16 +135,21 @@ bool World::recollide(int id, float dt) {
         return m.count > 0 && m.curved && only_grazes(m, convex_a.rounding() + convex_b.rounding(), travel);
     };
     patches.count = int(std::remove_if(patches.patch, patches.patch + patches.count, grazes) - patches.patch);
-    if (patches.count == 0) patches.count = 1, patches.patch[0].count = 0;
+    if (patches.count == 0) {
+        patches.count = 1;
+        patches.patch[0].count = 0;
+    }
     const Manifold& deepest = patches.patch[0];
 
-    contact.offset = a.rotation.undo(b.centre - a.centre), contact.turn = a.rotation.undo(b.rotation);
+    contact.offset = a.rotation.undo(b.centre - a.centre);
+    contact.turn = a.rotation.undo(b.rotation);
     const float thickness = convex_b.inner_radius;
     if (std::exchange(contact.is_new, false))
         contact.tolerated_overlap = overlap_to_tolerate(deepest, a, b, thickness);
     contact.tolerated_overlap =
         deepest.count > 0 ? std::max(contact.tolerated_overlap - easing_speed * dt, 0.0f) : 0;
-    const bool flat = convex_b.form == Form::hull || (convex_b.form == Form::cylinder && deepest.count > 2);
+    const bool flat =
+        convex_b.type == ShapeType::hull || (convex_b.type == ShapeType::cylinder && deepest.count > 2);
     const float reuse =
         flat ? std::min(reuse_distance, reuse_per_thickness * thickness) : reuse_per_radius * thickness;
     const bool changes_each_step = deepest.count > 0 && (contact.hooked || contact.tolerated_overlap > 0);
@@ -155,8 +171,12 @@ bool World::share_patches(int id, const Patches& patches) {
                    touches = count < patches.count && patches.patch[count].count > 0;
         if (touched) new (old + old_count++) Contact(contact);
         clear_forces(contact);
-        contact.count = 0, contact.tolerated_overlap = first.tolerated_overlap;
-        if (touches) store_points(patches.patch[count], a, b, contact), chain[count++] = &contact;
+        contact.count = 0;
+        contact.tolerated_overlap = first.tolerated_overlap;
+        if (touches) {
+            store_points(patches.patch[count], a, b, contact);
+            chain[count++] = &contact;
+        }
         changed |= touched != touches || (touches && (contact.hooked || !graph_.contacts[link].binds));
     }
     for (const Contact& from : std::span(old, count > 0 ? old_count : 0)) {

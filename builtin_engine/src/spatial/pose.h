@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "core/bounds.h"
+#include "broad_phase/bounds.h"
 #include "spatial/algebra.h"
 
 namespace physplug::spatial {

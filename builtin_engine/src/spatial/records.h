@@ -45,7 +45,7 @@ struct alignas(64) Body {
 
     BodyKind kind = BodyKind::fixed;
     bool exists = false, enabled = false, bullet = false, can_sleep = false;
-    bool dozing = false;  // it was made asleep, and has not been through a step
+    bool created_asleep = false;  // it was made asleep, and has not been through a step
 };
 
 // Where two pieces are near each other, along one normal. The points are kept in the bodies' frames,
@@ -84,7 +84,7 @@ struct alignas(64) Contact {
         Vec on_a;
         float exists;  // 0 or 1
         Vec on_b;
-        float lead;  // the first three are a vector: see Manifold
+        float speculative_offset;  // the first three are a vector: see Manifold
     } points[max_points]{};
 };
 

@@ -5,10 +5,10 @@ namespace physplug::spatial {
 std::vector<Piece> World::cut_into_pieces(const std::vector<Convex>& outlines) const {
     std::vector<Piece> pieces;
     for (Convex convex : outlines) {
-        if ((convex.form == Form::hull) != bool(convex.hull) ||
-            (convex.form == Form::mesh) != bool(convex.mesh))
+        if ((convex.type == ShapeType::hull) != bool(convex.hull) ||
+            (convex.type == ShapeType::mesh) != bool(convex.mesh))
             throw std::invalid_argument("a hull or a mesh needs its geometry, and nothing else takes any");
-        convex.skin = convex.form == Form::sphere ? 0 : settings_.skin;
+        convex.skin = convex.type == ShapeType::sphere ? 0 : settings_.skin;
         convex.inner_radius = convex.hull ? convex.hull->inner_radius
                                           : convex.radius + std::min(convex.rim, convex.half_length);
         pieces.push_back({none, none, none, std::move(convex)});

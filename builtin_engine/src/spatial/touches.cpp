@@ -21,7 +21,10 @@ Touch World::describe(const Contact& contact) const {
     Vec sum{};
     float count = 0;
     for (int i = 0; i < contact.count; ++i) {
-        if (!(gaps[i] - least >= 5 * touching_gap)) sum += points[i], ++count;
+        if (!(gaps[i] - least >= 5 * touching_gap)) {
+            sum += points[i];
+            ++count;
+        }
     }
     const Vec point = a.centre + (1 / count) * sum;
     return {pieces_[contact.piece_a].shape,
@@ -48,14 +51,19 @@ std::optional<Touch> World::touch_within(const Contact& contact, float margin) c
 }
 
 void World::store_points(const Manifold& m, const Body& a, const Body& b, Contact& contact) {
-    const Pose b_in_a{a.local_centre + a.rotation.undo(b.centre - a.centre) + m.lead,
+    const Pose b_in_a{a.local_centre + a.rotation.undo(b.centre - a.centre) + m.speculative_offset,
                       a.rotation.undo(b.rotation)};
     for (int i = 0; i < m.count; ++i)
         contact.points[i] = {m.points[i].on_a - a.local_centre, 1, b_in_a.undo(m.points[i].on_b), 0};
-    for (int i = m.count; i < max_points; ++i)
-        contact.points[i] = contact.points[0], contact.points[i].exists = 0;
-    contact.points[0].lead = m.lead.x, contact.points[1].lead = m.lead.y, contact.points[2].lead = m.lead.z;
-    contact.normal = m.normal, contact.count = std::int16_t(m.count);
+    for (int i = m.count; i < max_points; ++i) {
+        contact.points[i] = contact.points[0];
+        contact.points[i].exists = 0;
+    }
+    contact.points[0].speculative_offset = m.speculative_offset.x;
+    contact.points[1].speculative_offset = m.speculative_offset.y;
+    contact.points[2].speculative_offset = m.speculative_offset.z;
+    contact.normal = m.normal;
+    contact.count = std::int16_t(m.count);
 }
 
 }  // namespace physplug::spatial

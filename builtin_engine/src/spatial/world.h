@@ -1,7 +1,7 @@
 // A 3D world: the geometry that BasicWorld leaves open.
 #pragma once
 
-#include "spatial/manifold.h"
+#include "spatial/collision/manifold.h"
 #include "spatial/records.h"
 #include "world/basic_world.h"
 
@@ -11,7 +11,7 @@ struct Piece {
     int body, shape, next;
     Convex convex;
 
-    bool has_form_of(const Piece& other) const { return convex == other.convex; }
+    bool has_geometry_of(const Piece& other) const { return convex == other.convex; }
     void transfer(Archive& archive) { archive(body, shape, next, convex); }
 };
 
@@ -61,7 +61,7 @@ private:
     static Vec spin_from(const Body& body, Vec impulse) {
         return Symmetric<float>{body.inertia_diagonal, body.inertia_off}(impulse);
     }
-    static Vec whirl(Vec spin, Vec arm) { return cross(spin, arm); }
+    static Vec cross_spin(Vec spin, Vec arm) { return cross(spin, arm); }
     static Vec& turned(const Step& step, int slot) { return step.shifts[slot].turned; }
     static float swing(const Convex& convex, const Body& body, Vec turn);
     static Quat rotation_before(const Body& body, Vec turn);
@@ -71,7 +71,7 @@ private:
     std::vector<Piece> cut_into_pieces(const std::vector<Convex>& outlines) const;
     template <class Visit>
     static void for_each_part(const Convex& convex, const Body& body, const Box& near, Visit visit) {
-        if (convex.form != Form::mesh) return visit(none);
+        if (convex.type != ShapeType::mesh) return visit(none);
         convex.mesh->tree.query(pose_of(body)(convex.local).undo(Pose{})(near).grown(convex.skin), visit);
     }
 
@@ -90,7 +90,8 @@ private:
     static void fetch(const Contact& contact, const Piece& a, const Piece& b);
     static Gap gap_between(const Convex& own, const Pose& own_pose, const Convex& other,
                            const Pose& other_pose, int part);
-    void find_patches(const Contact& contact, Margins margins, Vec lead, Patches& patches) const;
+    void find_patches(const Contact& contact, Margins margins, Vec speculative_offset,
+                      Patches& patches) const;
     void look_ahead(const Contact& contact, Margins margins, Vec travel, Patches& patches) const;
     bool recollide(int id, float dt);
     bool share_patches(int id, const Patches& patches);

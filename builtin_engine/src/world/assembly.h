@@ -32,7 +32,10 @@ void BasicWorld<Space>::assemble(const std::vector<int>& misfits) {
     const auto reach = [&](int body) {
         if (graph_.is_awake(body) && seen.insert(body).second) bodies.push_back(body);
     };
-    for (int id : misfits) reach(joints_[id].body_a), reach(joints_[id].body_b);
+    for (int id : misfits) {
+        reach(joints_[id].body_a);
+        reach(joints_[id].body_b);
+    }
     std::vector<ConstraintSet::Group> groups;
     for (int kind = 0; kind < Space::joint_kind_count; ++kind)
         groups.push_back({ConstraintSet::overflow, kind, {}});
@@ -48,7 +51,9 @@ void BasicWorld<Space>::assemble(const std::vector<int>& misfits) {
     }
 
     Step step = prepare_step(1, 1);
-    step.joint = {1, 1}, step.max_joint_push_speed = max_move_per_round, step.warmth = 0,
+    step.joint = {1, 1};
+    step.max_joint_push_speed = max_move_per_round;
+    step.warm_start_scale = 0;
     step.assembling = true;
     solver_.plan(bodies, groups, {}, World::kernel_sets(), resources.instruction_set);
     Team alone(1);
@@ -60,7 +65,10 @@ void BasicWorld<Space>::assemble(const std::vector<int>& misfits) {
     }
 
     // What the solver stored as forces were moves.
-    for (auto& [id, joint] : before) joint.angle = joints_[id].angle, joints_[id] = joint;
+    for (auto& [id, joint] : before) {
+        joint.angle = joints_[id].angle;
+        joints_[id] = joint;
+    }
     refits_.reset(alone);
     for (int id : bodies) find_refits(bodies_[id], 0);
     apply_refits();

@@ -10,10 +10,10 @@
 #include <span>
 #include <string>
 
-#include "core/broad_phase.h"
-#include "core/constraint_graph.h"
+#include "broad_phase/broad_phase.h"
 #include "core/ids.h"
-#include "core/solver.h"
+#include "graph/constraint_graph.h"
+#include "soft/solver.h"
 #include "world/specs.h"
 
 namespace physplug {
@@ -80,12 +80,16 @@ public:
     }
     void set_sleeping(int id, bool sleeping);
     void apply_force(int id, Vec force, Spin torque, bool wake) {
-        if (Body* body = pushable(id, wake)) body->force += force, body->torque += torque;
+        if (Body* body = pushable(id, wake)) {
+            body->force += force;
+            body->torque += torque;
+        }
     }
     void apply_impulse(int id, Vec impulse, Spin angular_impulse, bool wake) {
-        if (Body* body = pushable(id, wake))
-            body->velocity += body->inverse_mass * impulse,
-                body->spin += World::spin_from(*body, angular_impulse);
+        if (Body* body = pushable(id, wake)) {
+            body->velocity += body->inverse_mass * impulse;
+            body->spin += World::spin_from(*body, angular_impulse);
+        }
     }
     // Sends for records that a bulk call will come to. The ids may be wrong.
     void fetch_body(int id) const {
@@ -145,9 +149,13 @@ protected:
         void provide(Step& step, std::size_t count) {
             // Slot -1 needs room, blocks start on cache lines, and the last block may run over.
             constexpr std::size_t before = 4, after = 16;
-            if (const std::size_t size = before + count + after; velocities.size() < size)
-                velocities.resize(size), arrivals.resize(size), shifts.resize(size);
-            step.velocities = velocities.data() + before, step.arrivals = arrivals.data() + before;
+            if (const std::size_t size = before + count + after; velocities.size() < size) {
+                velocities.resize(size);
+                arrivals.resize(size);
+                shifts.resize(size);
+            }
+            step.velocities = velocities.data() + before;
+            step.arrivals = arrivals.data() + before;
             step.shifts = shifts.data() + before;
         }
     };
@@ -159,7 +167,7 @@ protected:
         return {body.centre - body.rotation(body.local_centre), body.rotation};
     }
     static Vec velocity_at(const Body& body, Vec point) {
-        return body.velocity + World::whirl(body.spin, point - body.centre);
+        return body.velocity + World::cross_spin(body.spin, point - body.centre);
     }
     // From the centres, which stays precise far from the world's origin.
     static Pose relative_pose(const Body& a, const Body& b) {
@@ -196,7 +204,7 @@ protected:
     void detach_pieces(int shape);
     template <class Visit>
     void for_each_contact_of_shape(int shape, Visit visit);
-    Box roomy_box(int body, const Box& tight) const;
+    Box fat_box(int body, const Box& tight) const;
     void insert_piece(int id);
     void find_refits(Body& body, int member);
     void apply_refits();
@@ -240,7 +248,7 @@ protected:
     void run_solver(Team& team);
     void end_step(float dt, const Hook& hook, Team& team);
     Step prepare_step(float dt, int substeps);
-    void wake_dozers();
+    void wake_created_asleep();
     void follow_bodies(float dt, const Hook& hook, Team& team);
     void transfer(Archive& archive);
 
@@ -253,7 +261,7 @@ protected:
     Pool<Contact> contacts_;
     BroadPhase<dimensions> broad_phase_;
     ConstraintGraph graph_{Space::pulley};
-    std::vector<int> dozers_, new_joints_;
+    std::vector<int> created_asleep_, new_joints_;
     std::vector<int> watch_counts_;  // by body
     float last_dt_ = 0, last_h_ = 0, since_sleep_check_ = 0;
     std::vector<Touch> watched_touches_;

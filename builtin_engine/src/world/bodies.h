@@ -21,11 +21,12 @@ void BasicWorld<Space>::add_body(int id, const BodySpec& spec, Vec position, Att
     body.exists = true;
     set_properties(id, spec);
     World::place(body, position, attitude);
-    body.dozing = asleep && settings_.sleep && spec.can_sleep && spec.kind == BodyKind::dynamic;
-    if (body.dozing) {
-        dozers_.push_back(id);
+    body.created_asleep = asleep && settings_.sleep && spec.can_sleep && spec.kind == BodyKind::dynamic;
+    if (body.created_asleep) {
+        created_asleep_.push_back(id);
     } else if (body.kind != BodyKind::fixed) {
-        body.velocity = velocity, body.spin = spin;
+        body.velocity = velocity;
+        body.spin = spin;
     }
     enter(id);
 }
@@ -41,9 +42,15 @@ void BasicWorld<Space>::update_body(int id, const BodySpec& spec) {
     if (shift != Vec{}) {
         graph_.contacts.for_each_on(id, [&](int contact, int) { contacts_[contact].tolerance = -1; });
     }
-    if (body.kind == BodyKind::fixed) body.velocity = {}, body.spin = {};
-    if (body.kind != BodyKind::dynamic) body.force = {}, body.torque = {};
-    body.dozing &= body.kind == BodyKind::dynamic && body.can_sleep;
+    if (body.kind == BodyKind::fixed) {
+        body.velocity = {};
+        body.spin = {};
+    }
+    if (body.kind != BodyKind::dynamic) {
+        body.force = {};
+        body.torque = {};
+    }
+    body.created_asleep &= body.kind == BodyKind::dynamic && body.can_sleep;
     measure(body);
     if (changes_role) enter(id);
     disturb(id);
@@ -62,7 +69,9 @@ template <class Space>
 void BasicWorld<Space>::set_properties(int id, const BodySpec& spec) {
     Body& body = bodies_[id];
     const bool dynamic = spec.kind == BodyKind::dynamic;
-    body.kind = spec.kind, body.enabled = spec.enabled, body.bullet = spec.bullet,
+    body.kind = spec.kind;
+    body.enabled = spec.enabled;
+    body.bullet = spec.bullet;
     body.can_sleep = spec.can_sleep;
     body.local_centre = spec.centre;
     body.inverse_mass = dynamic ? reciprocal(spec.mass) : 0;
@@ -75,7 +84,9 @@ void BasicWorld<Space>::set_properties(int id, const BodySpec& spec) {
 template <class Space>
 void BasicWorld<Space>::measure(Body& body) const {
     if (body.kind == BodyKind::fixed) return;
-    body.reach = 0, body.thickness = infinity, body.slack = 0;
+    body.reach = 0;
+    body.thickness = infinity;
+    body.slack = 0;
     for_each_piece(body, [&](int, const Piece& piece) {
         body.reach = std::max(body.reach, piece.convex.farthest_from(body.local_centre));
         body.thickness = std::min(body.thickness, piece.convex.inner_radius);
@@ -90,7 +101,10 @@ void BasicWorld<Space>::enter(int id) {
     disturb(id);
     if (!body.enabled) return;
     for_each_piece(body, [&](int piece, const Piece&) { insert_piece(piece); });
-    graph_.joints.for_each_on(id, [&](int joint, int other) { bind_joint(joint), disturb(other); });
+    graph_.joints.for_each_on(id, [&](int joint, int other) {
+        bind_joint(joint);
+        disturb(other);
+    });
 }
 
 // Takes a body out of the simulation, waking what it held.
@@ -111,7 +125,7 @@ void BasicWorld<Space>::withdraw(int id) {
 // Wakes a body because it was changed, unless it is still being put together.
 template <class Space>
 void BasicWorld<Space>::disturb(int id) {
-    if (!bodies_[id].dozing) graph_.wake(id);
+    if (!bodies_[id].created_asleep) graph_.wake(id);
 }
 
 template <class Space>
@@ -141,7 +155,8 @@ template <class Space>
 void BasicWorld<Space>::set_velocity(int id, Vec velocity, Spin spin) {
     Body& body = checked_body(id);
     if (body.kind == BodyKind::fixed) return;
-    body.velocity = velocity, body.spin = spin;
+    body.velocity = velocity;
+    body.spin = spin;
     graph_.wake(id);
 }
 
@@ -152,15 +167,17 @@ std::pair<float, float> BasicWorld<Space>::top_speeds() const {
         top = value == value ? std::max(top, value) : infinity;
     };
     float speed = 0, spin = 0;
-    for (int id : graph_.awake_bodies())
-        raise(speed, length(bodies_[id].velocity)), raise(spin, length(bodies_[id].spin));
+    for (int id : graph_.awake_bodies()) {
+        raise(speed, length(bodies_[id].velocity));
+        raise(spin, length(bodies_[id].spin));
+    }
     return {speed, spin};
 }
 
 template <class Space>
 void BasicWorld<Space>::set_sleeping(int id, bool sleeping) {
     Body& body = checked_body(id);
-    body.dozing = false;
+    body.created_asleep = false;
     if (!sleeping) return graph_.wake(id);
     if (body.kind != BodyKind::dynamic || !graph_.is_awake(id)) return;
     // The whole island sleeps, unless a part of it cannot.

@@ -64,7 +64,10 @@ void BasicWorld<Space>::add_contacts(Team& team) {
 
 template <class Space>
 void BasicWorld<Space>::remove_contact(int id) {
-    if (graph_.contacts[id].binds) graph_.wake(contacts_[id].body_a), graph_.wake(contacts_[id].body_b);
+    if (graph_.contacts[id].binds) {
+        graph_.wake(contacts_[id].body_a);
+        graph_.wake(contacts_[id].body_b);
+    }
     graph_.contacts.remove(id);
     contacts_.remove(id);
 }
@@ -121,11 +124,13 @@ void BasicWorld<Space>::settle_contact(int id, const Hook& hook) {
     Contact& contact = contacts_[id];
     if (contact.count > 0 && contact.hooked && hook) {
         mix_surfaces(contact);
-        Verdict verdict{true, contact.friction, contact.restitution, 0};
+        ContactSettings surface{true, contact.friction, contact.restitution, 0};
         const Touch touch = self().describe(contact);
-        hook(touch.shape_a, touch.shape_b, touch.point, touch.normal, verdict);
-        contact.friction = verdict.friction, contact.restitution = verdict.restitution;
-        contact.surface_speed = verdict.surface_speed, contact.vetoed = !verdict.enabled;
+        hook(touch.shape_a, touch.shape_b, touch.point, touch.normal, surface);
+        contact.friction = surface.friction;
+        contact.restitution = surface.restitution;
+        contact.surface_speed = surface.surface_speed;
+        contact.vetoed = !surface.enabled;
         if (contact.vetoed) World::clear_forces(contact);
     }
     const bool binds = contact.count > 0 && !contact.vetoed && !contact.sensor;

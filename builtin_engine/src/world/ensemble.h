@@ -15,7 +15,11 @@ public:
     void step(std::span<World* const> worlds, float dt) {
         if (!(dt > 0)) return;
         dt = std::max(dt, shortest_step);
-        members_.clear(), awake_.clear(), body_count_ = 0, contacts_.clear(), joints_.clear();
+        members_.clear();
+        awake_.clear();
+        body_count_ = 0;
+        contacts_.clear();
+        joints_.clear();
         Team alone(1);
         for (std::size_t i = 0; i < worlds.size(); ++i) {
             // Between its steps, the rest of a batch pushes a world out of the cache. This stays inline:
@@ -31,13 +35,17 @@ public:
             if (can_join(*world)) {
                 join(*world);
             } else {
-                world->run_solver(alone), world->end_step(dt, {}, alone);
+                world->run_solver(alone);
+                world->end_step(dt, {}, alone);
             }
         }
         if (members_.empty()) return;
         run_solver(*members_[0], alone);
         Place place;
-        for (World* world : members_) leave(*world, place), world->end_step(dt, {}, alone);
+        for (World* world : members_) {
+            leave(*world, place);
+            world->end_step(dt, {}, alone);
+        }
     }
 
 private:
@@ -70,7 +78,8 @@ private:
                 for (int id : group.ids) {
                     groups[group.colour * kinds + group.kind].ids.push_back(count);
                     Record& record = copy(originals[id], grown_to(records, count++));
-                    record.body_a += first_body, record.body_b += first_body;
+                    record.body_a += first_body;
+                    record.body_b += first_body;
                 }
             }
         }
@@ -79,7 +88,8 @@ private:
             for (const Group& group : set.groups()) {
                 for (int id : group.ids) {
                     Record& record = copy(records[next++], originals[id]);
-                    record.body_a -= first_body, record.body_b -= first_body;
+                    record.body_a -= first_body;
+                    record.body_b -= first_body;
                 }
             }
         }
@@ -96,7 +106,7 @@ private:
 
     static bool can_join(const World& world) {
         return !world.graph_.awake_bodies().empty() && world.bodies_.size() <= most_bodies &&
-               world.step_.warmth == world.step_.h && !world.graph_.may_hold_gears();
+               world.step_.warm_start_scale == world.step_.h && !world.graph_.may_hold_gears();
     }
 
     void join(World& world) {
@@ -110,7 +120,8 @@ private:
 
     void run_solver(const World& model, Team& team) {
         step_ = model.step_;
-        step_.bodies = bodies_.data(), step_.contacts = contacts_.records.data(),
+        step_.bodies = bodies_.data();
+        step_.contacts = contacts_.records.data();
         step_.joints = joints_.records.data();
         slots_.provide(step_, awake_.size());
         solver_.plan(awake_, joints_.groups, contacts_.groups, World::kernel_sets(),
@@ -127,7 +138,8 @@ private:
         }
         std::copy_n(step_.velocities + place.slot, slot, world.step_.velocities);
         std::copy_n(step_.shifts + place.slot, slot, world.step_.shifts);
-        place.body += int(world.bodies_.size()), place.slot += slot;
+        place.body += int(world.bodies_.size());
+        place.slot += slot;
     }
 
     std::vector<World*> members_;

@@ -29,7 +29,8 @@ void BasicWorld<Space>::remove_joint(int id) {
         require_id(joints_[other].geared[0] != id && joints_[other].geared[1] != id,
                    "a gear is still on joint", id);
     });
-    disturb(removed.body_a), disturb(removed.body_b);
+    disturb(removed.body_a);
+    disturb(removed.body_b);
     graph_.joints.remove(id);
     joints_[id] = {};
     if (removed.collide) return;
@@ -68,7 +69,8 @@ template <class Space>
 void BasicWorld<Space>::add_joint(int id, const Joint& given) {
     Joint added = given;
     const int a = added.body_a, b = added.body_b;
-    body(a), body(b);
+    body(a);
+    body(b);
     require_id(is_usable_id(id) && a != b && !(holds(joints_, id) && joints_[id].exists), "cannot add joint",
                id);
     self().take_reference(added);
@@ -85,7 +87,8 @@ void BasicWorld<Space>::add_joint(int id, const Joint& given) {
             if (other == (from_a ? b : a)) remove_contact(contact);
         });
     }
-    disturb(a), disturb(b);
+    disturb(a);
+    disturb(b);
 }
 
 template <class Space>
@@ -104,13 +107,19 @@ void BasicWorld<Space>::update_joint(int id, const Joint& changed) {
         for (float& force : tuned.lock_force) force = 0;
         graph_.set_binding(graph_.joints, id, binds);
     }
-    if (differs) disturb(tuned.body_a), disturb(tuned.body_b);
+    if (differs) {
+        disturb(tuned.body_a);
+        disturb(tuned.body_b);
+    }
 }
 
 template <class Space>
 void BasicWorld<Space>::drive_joint(int id, const Drive& changed) {
     const Joint& j = joint(id);
-    if (retune(const_cast<Drive&>(j.driven()), changed)) disturb(j.body_a), disturb(j.body_b);
+    if (retune(const_cast<Drive&>(j.driven()), changed)) {
+        disturb(j.body_a);
+        disturb(j.body_b);
+    }
 }
 
 template <class Space>

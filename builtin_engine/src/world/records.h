@@ -35,7 +35,7 @@ struct BasicStep {
 
     Vec gravity;
     float inverse_dt, h, inverse_h;  // h is the sub-step
-    float warmth;                    // turns a stored force into the impulse that starts a step
+    float warm_start_scale;          // turns a stored force into the impulse that starts a step
     float restitution_threshold;
     Softness contact, joint;
     float max_push_speed, max_joint_push_speed;

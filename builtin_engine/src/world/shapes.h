@@ -6,13 +6,14 @@
 
 namespace physplug {
 
-// How much larger than its piece a box is made. Room saves moving the box, but costs contacts in a crowd.
-struct Room {
+// How much larger than its piece a box is made. A fat box saves moving the box, but costs contacts in a
+// crowd.
+struct Fattening {
     float share_of_size, steps_ahead, most_ahead;
 };
-inline constexpr Room room_alone{0.15f, 4, 1}, room_in_crowd{0.06f, 3, 0.25f};
+inline constexpr Fattening fattening_alone{0.15f, 4, 1}, fattening_in_crowd{0.06f, 3, 0.25f};
 inline constexpr int crowd = 3;
-inline constexpr float max_room = 0.2f;
+inline constexpr float max_fat_margin = 0.2f;
 
 template <class Space>
 auto BasicWorld<Space>::checked_shape(int id) -> Shape& {
@@ -50,14 +51,16 @@ void BasicWorld<Space>::update_shape(int id, const std::vector<Outline>& outline
                 old.sensor == surface.sensor;
     int next = shape.first_piece;
     for (const Piece& piece : pieces) {
-        same = same && next != none && pieces_[next].has_form_of(piece);
+        same = same && next != none && pieces_[next].has_geometry_of(piece);
         if (same) next = pieces_[next].next;
     }
     if (same && next == none) {  // only the material changed, so the contacts can stay
         for_each_contact_of_shape(id, [&](int contact) {
             mix_surfaces(contacts_[contact]);
-            if (graph_.contacts[contact].binds)
-                disturb(contacts_[contact].body_a), disturb(contacts_[contact].body_b);
+            if (graph_.contacts[contact].binds) {
+                disturb(contacts_[contact].body_a);
+                disturb(contacts_[contact].body_b);
+            }
         });
         return;
     }
@@ -101,7 +104,9 @@ void BasicWorld<Space>::attach_pieces(int shape_id, const std::vector<Piece>& pi
     Body& body = bodies_[shape.body];
     for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) {
         Piece added = *piece;
-        added.body = shape.body, added.shape = shape_id, added.next = shape.first_piece;
+        added.body = shape.body;
+        added.shape = shape_id;
+        added.next = shape.first_piece;
         shape.first_piece = pieces_.add(added);
         if (body.enabled) insert_piece(shape.first_piece);
     }
@@ -121,18 +126,19 @@ void BasicWorld<Space>::detach_pieces(int shape_id) {
 }
 
 template <class Space>
-auto BasicWorld<Space>::roomy_box(int body_id, const Box& tight) const -> Box {
+auto BasicWorld<Space>::fat_box(int body_id, const Box& tight) const -> Box {
     const Body& body = bodies_[body_id];
     if (body.kind == BodyKind::fixed) return tight;
-    const Room& room = graph_.contacts.degree(body_id) < crowd ? room_alone : room_in_crowd;
+    const Fattening& fattening =
+        graph_.contacts.degree(body_id) < crowd ? fattening_alone : fattening_in_crowd;
     const float size = tight.mean_side();
-    Box box = tight.grown(std::min(room.share_of_size * size, max_room));
+    Box box = tight.grown(std::min(fattening.share_of_size * size, max_fat_margin));
     const auto travel = coordinates(last_dt_ * body.velocity);
     float distance = 0;
     for (float part : travel) distance += std::abs(part);
-    const float most = room.most_ahead * size;
+    const float most = fattening.most_ahead * size;
     if (!(distance > 0 && distance < most)) return box;  // the next step would outrun it anyway
-    const float steps = std::min(room.steps_ahead, most / distance);
+    const float steps = std::min(fattening.steps_ahead, most / distance);
     for (int i = 0; i < dimensions; ++i) (travel[i] < 0 ? box.low : box.high)[i] += steps * travel[i];
     return box;
 }
@@ -143,7 +149,7 @@ void BasicWorld<Space>::insert_piece(int id) {
     const Body& body = bodies_[piece.body];
     const Box tight = piece.convex.bounds(pose_of(body)).grown(contact_margin / 2);
     const bool is_static = body.kind == BodyKind::fixed;
-    broad_phase_.insert(id, roomy_box(piece.body, tight), is_static);
+    broad_phase_.insert(id, fat_box(piece.body, tight), is_static);
     if (is_static && last_dt_ > 0 && !shapes_[piece.shape].surface.sensor) wake_near(tight);
 }
 
@@ -165,9 +171,9 @@ void BasicWorld<Space>::find_refits(Body& body, int member) {
         const Box tight = piece.convex.bounds(pose).grown(contact_margin / 2);
         float clearance = broad_phase_.box_of(id).clearance(tight);
         if (!(clearance >= 0) || !std::isfinite(dot(pose.origin, pose.origin))) {
-            const Box roomy = roomy_box(piece.body, tight);
-            clearance = roomy.clearance(tight);
-            refits_.add(member, {id, roomy});
+            const Box fat = fat_box(piece.body, tight);
+            clearance = fat.clearance(tight);
+            refits_.add(member, {id, fat});
         }
         slack = std::min(slack, clearance);
     });

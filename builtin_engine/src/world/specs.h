@@ -74,11 +74,11 @@ struct BasicShapeHit {
 };
 
 // A pre-contact hook gets the pair's own values, and may change them.
-struct Verdict {
+struct ContactSettings {
     bool enabled;
     float friction, restitution, surface_speed;
 };
 template <class Vec>
-using BasicHook = std::function<void(int shape_a, int shape_b, Vec point, Vec normal, Verdict&)>;
+using BasicHook = std::function<void(int shape_a, int shape_b, Vec point, Vec normal, ContactSettings&)>;
 
 }  // namespace physplug

@@ -7,7 +7,7 @@ namespace physplug {
 
 inline constexpr float resting_speed = 0.02f, resting_spin = 0.035f;
 inline constexpr float time_to_sleep = 0.45f, sleep_check_interval = 0.09f;
-inline constexpr float dozer_alertness = 0.2f;
+inline constexpr float waking_distance = 0.2f;
 
 // A spring of `cycles` oscillations a sub-step (Catto, "Soft constraints", 2011).
 inline Softness spring_of(float cycles, float damping_ratio, float h) {
@@ -39,7 +39,7 @@ void BasicWorld<Space>::step(float dt, const Hook& hook) {
 template <class Space>
 void BasicWorld<Space>::begin_step(float dt, const Hook& hook, Team& team) {
     last_dt_ = dt;
-    if (!dozers_.empty()) wake_dozers();
+    if (!created_asleep_.empty()) wake_created_asleep();
     if (!new_joints_.empty()) admit_new_joints();
     add_contacts(team);
     update_contacts(dt, hook, team);
@@ -70,24 +70,25 @@ void BasicWorld<Space>::end_step(float dt, const Hook& hook, Team& team) {
 
 // A body made asleep wakes if anything that it could collide with is near.
 template <class Space>
-void BasicWorld<Space>::wake_dozers() {
+void BasicWorld<Space>::wake_created_asleep() {
     broad_phase_.refresh();
-    for (int id : dozers_) {
+    for (int id : created_asleep_) {
         Body& body = bodies_[id];
-        if (!std::exchange(body.dozing, false) || !body.enabled) continue;
+        if (!std::exchange(body.created_asleep, false) || !body.enabled) continue;
         bool near = false;
         for_each_piece(body, [&](int, const Piece& piece) {
-            const Box around = piece.convex.bounds(pose_of(body)).grown(dozer_alertness);
+            const Box around = piece.convex.bounds(pose_of(body)).grown(waking_distance);
             const auto test = [&](int other) {
                 const Piece& o = pieces_[other];
                 near = near ||
                        (may_collide(piece, o) && around.overlaps(o.convex.bounds(pose_of(bodies_[o.body]))));
             };
-            broad_phase_.static_tree().query(around, test), broad_phase_.moving_tree().query(around, test);
+            broad_phase_.static_tree().query(around, test);
+            broad_phase_.moving_tree().query(around, test);
         });
         if (near) graph_.wake(id);
     }
-    dozers_.clear();
+    created_asleep_.clear();
 }
 
 template <class Space>
@@ -102,7 +103,7 @@ auto BasicWorld<Space>::prepare_step(float dt, int substeps) -> Step {
         .h = h,
         .inverse_h = 1 / h,
         // What stopped a body in a very short step is no guide to the force in a longer one.
-        .warmth = std::min(h, 2 * last_h_),
+        .warm_start_scale = std::min(h, 2 * last_h_),
         .restitution_threshold = settings_.restitution_threshold,
         // A quarter cycle is as stiff as one iteration a sub-step keeps stable under heavy loads.
         .contact = spring_of(0.25f, 10, h),
@@ -120,12 +121,14 @@ template <class Space>
 void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
     const std::vector<int>& awake = graph_.awake_bodies();
     const bool sweeps_static = settings_.continuous && broad_phase_.static_tree().root() != none;
-    findings_.reset(team), refits_.reset(team);
+    findings_.reset(team);
+    refits_.reset(team);
     team.share(int(awake.size()), 128, [&](int first, int end, int member) {
         for (int slot = first; slot < end; ++slot) {
             const int id = awake[slot];
             Body& body = bodies_[id];
-            body.force = {}, body.torque = {};
+            body.force = {};
+            body.torque = {};
             const bool dynamic = body.kind == BodyKind::dynamic;
             const float travel =
                 length(step_.shifts[slot].moved) + length(World::turned(step_, slot)) * body.reach;
@@ -150,7 +153,8 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
         if (bodies_[id].bullet) {
             fast_bullets_.push_back(id);
         } else {
-            stop_at_first_impact(id, dt, hook), find_refits(bodies_[id], 0);
+            stop_at_first_impact(id, dt, hook);
+            find_refits(bodies_[id], 0);
         }
     }
     apply_refits();
@@ -160,7 +164,8 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
 template <class Space>
 void BasicWorld<Space>::transfer(Archive& archive) {
     archive(settings_, bodies_, shapes_, joints_, pieces_, contacts_, broad_phase_, graph_);
-    archive(dozers_, new_joints_, watch_counts_, last_dt_, last_h_, since_sleep_check_, watched_touches_);
+    archive(created_asleep_, new_joints_, watch_counts_, last_dt_, last_h_, since_sleep_check_,
+            watched_touches_);
 }
 
 template <class Space>

@@ -121,20 +121,24 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
             float t = 1;
             World::for_each_part(other.convex, other_body, path, [&, trial = other_sweep](int part) mutable {
                 trial.part = part;
-                if (const float time = sweep.time_of_impact(trial); time < t)
-                    t = time, other_sweep.part = part;
+                if (const float time = sweep.time_of_impact(trial); time < t) {
+                    t = time;
+                    other_sweep.part = part;
+                }
             });
             if (!(t < first || (t == first && other_id < met))) return;
             if (hook && (shape.hooked || other_shape.hooked)) {
                 const Gap gap = sweep.gap_to(other_sweep, t);
-                Verdict verdict{true, 0, 0, 0};
+                ContactSettings surface{true, 0, 0, 0};
                 const Body after = body;
                 sweep.move_to(t, body);  // the hook may judge by where the body is
-                hook(piece.shape, other.shape, gap.point, gap.normal, verdict);
+                hook(piece.shape, other.shape, gap.point, gap.normal, surface);
                 body = after;
-                if (!verdict.enabled) return;
+                if (!surface.enabled) return;
             }
-            first = t, met = other_id, retreat = sweep.retreat(other_sweep, t);
+            first = t;
+            met = other_id;
+            retreat = sweep.retreat(other_sweep, t);
         };
         broad_phase_.static_tree().query(path, test);
         if (body.bullet) broad_phase_.moving_tree().query(path, test);
@@ -147,7 +151,9 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
     Spin& turned = World::turned(step_, body.slot);
     const Vec back = lost * (shift.moved - step_.shifts[bodies_[pieces_[met].body].slot].moved) + retreat;
     World::turn_back(body, lost * turned);
-    body.centre -= back, shift.moved -= back, turned = first * turned;
+    body.centre -= back;
+    shift.moved -= back;
+    turned = first * turned;
     // Falling for longer than it moved would make it bounce higher than it should.
     if (!graph_.contacts.constrains(id) && !graph_.joints.constrains(id))
         body.velocity -= (lost * dt * body.gravity_scale) * settings_.gravity;
@@ -168,8 +174,8 @@ void BasicWorld<Space>::stop_bullets(std::span<const int> bullets, float dt, con
         Body& body = bodies_[bullet];
         body.slack = 0;
         for_each_piece(body, [&](int id, const Piece& piece) {
-            broad_phase_.move(
-                id, roomy_box(bullet, piece.convex.bounds(pose_of(body)).grown(contact_margin / 2)));
+            broad_phase_.move(id,
+                              fat_box(bullet, piece.convex.bounds(pose_of(body)).grown(contact_margin / 2)));
         });
     }
 }

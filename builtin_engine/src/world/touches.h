@@ -14,7 +14,8 @@ void BasicWorld<Space>::begin_watching() {
             if (watch_counts_[body] > 0) watched_bodies_.push_back(body);
         }
     }
-    watched_touches_.clear(), watched_contacts_.clear();
+    watched_touches_.clear();
+    watched_contacts_.clear();
     for (int body : watched_bodies_) {
         graph_.contacts.for_each_on(body, [&](int id, int) {
             const Contact& contact = contacts_[id];
@@ -22,7 +23,10 @@ void BasicWorld<Space>::begin_watching() {
             const bool from_a = shapes_[pieces_[contact.piece_a].shape].watched;
             const bool ours =
                 body == contact.body_a ? from_a : !from_a && shapes_[pieces_[contact.piece_b].shape].watched;
-            if (ours) watched_touches_.push_back(self().describe(contact)), watched_contacts_.push_back(id);
+            if (ours) {
+                watched_touches_.push_back(self().describe(contact));
+                watched_contacts_.push_back(id);
+            }
         });
     }
 }

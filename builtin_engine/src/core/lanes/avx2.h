@@ -57,7 +57,10 @@ PHYSPLUG_INLINE void store_quads(const Quad& quad, Visit visit) {
         visit(i + 4, [&](float* to) { _mm_storeu_ps(to, _mm256_extractf128_ps(r.v, 1)); });
     };
     const Quad rows = transposed(quad);
-    row(0, rows.x), row(1, rows.y), row(2, rows.z), row(3, rows.w);
+    row(0, rows.x);
+    row(1, rows.y);
+    row(2, rows.z);
+    row(3, rows.w);
 }
 
 }  // namespace physplug::avx2

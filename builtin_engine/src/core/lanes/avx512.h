@@ -64,7 +64,10 @@ PHYSPLUG_INLINE void store_quads(const Quad& quad, Visit visit) {
         visit(i + 12, [&](float* to) { _mm_storeu_ps(to, _mm512_extractf32x4_ps(r.v, 3)); });
     };
     const Quad rows = transposed(quad);
-    row(0, rows.x), row(1, rows.y), row(2, rows.z), row(3, rows.w);
+    row(0, rows.x);
+    row(1, rows.y);
+    row(2, rows.z);
+    row(3, rows.w);
 }
 
 }  // namespace physplug::avx512

@@ -56,7 +56,10 @@ template <class Visit>
 PHYSPLUG_INLINE void store_quads(const Quad& quad, Visit visit) {
     const auto row = [&](int i, Real r) { visit(i, [&](float* to) { vst1q_f32(to, r.v); }); };
     const Quad rows = transposed(quad);
-    row(0, rows.x), row(1, rows.y), row(2, rows.z), row(3, rows.w);
+    row(0, rows.x);
+    row(1, rows.y);
+    row(2, rows.z);
+    row(3, rows.w);
 }
 
 }  // namespace physplug::baseline

@@ -1,0 +1,133 @@
+#include "graph/constraint_graph.h"
+
+namespace physplug {
+
+void ConstraintGraph::add_body(int body) {
+    grown_to(nodes_, body) = {};
+    contacts.add_body(body);
+    joints.add_body(body);
+}
+
+void ConstraintGraph::set_static(int body, bool is_static) {
+    if (is_awake(body)) set_awake(body, false);
+    nodes_[body].is_static = is_static;
+    update_constraints_on(body);
+}
+
+void ConstraintGraph::connect(ConstraintSet& set, int id, int body_a, int body_b, int kind) {
+    set.add(id, body_a, body_b, kind);
+    update(set, id);
+}
+
+void ConstraintGraph::set_binding(ConstraintSet& set, int id, bool binds) {
+    set[id].binds = binds;
+    const auto [a, b] = set[id].body;
+    if (binds && is_awake(a) != is_awake(b)) wake(is_awake(a) ? b : a);
+    update(set, id);
+}
+
+// A constraint is awake if either body is, and coloured if it also binds.
+void ConstraintGraph::update(ConstraintSet& set, int id) {
+    const auto [a, b] = set[id].body;
+    const bool awake = is_awake(a) || is_awake(b);
+    set.set_awake(id, awake);
+    if (awake && set[id].binds) {
+        set.colour(id, nodes_[a].is_static, nodes_[b].is_static);
+    } else {
+        set.uncolour(id);
+    }
+}
+
+void ConstraintGraph::update_constraints_on(int body) {
+    for (ConstraintSet* set : {&contacts, &joints})
+        set->for_each_on(body, [&](int id, int) { update(*set, id); });
+}
+
+void ConstraintGraph::set_awake(int body, bool awake) {
+    ++revision_;
+    int& index = nodes_[body].awake_index;
+    if (awake) {
+        index = int(awake_.size());
+        awake_.push_back(body);
+        nodes_[body].rest_time = 0;
+    } else {
+        nodes_[awake_[index] = awake_.back()].awake_index = index;
+        awake_.pop_back();
+        index = none;
+    }
+}
+
+void ConstraintGraph::wake_island(int seed) {
+    std::size_t next = awake_.size();
+    set_awake(seed, true);
+    for (; next < awake_.size(); ++next) {
+        for (ConstraintSet* set : {&contacts, &joints}) {
+            set->for_each_on(awake_[next], [&](int id, int other) {
+                if ((*set)[id].binds && !is_awake(other) && !nodes_[other].is_static) set_awake(other, true);
+                update(*set, id);
+            });
+        }
+    }
+}
+
+// Appends the island of `seed` to `traced_`, unless it meets something that has not rested for
+// `rest_time`.
+bool ConstraintGraph::trace_island(int seed, float rest_time, const JointTest& is_busy) {
+    const std::size_t first = traced_.size();
+    bool rested = true;
+    const auto reach = [&](int body) {
+        Node& node = nodes_[body];
+        if (node.is_static || node.mark == Mark::traced) return;
+        if (node.mark == Mark::restless || node.rest_time < rest_time) {
+            rested = false;
+        } else {
+            node.mark = Mark::traced;
+            traced_.push_back(body);
+        }
+    };
+    reach(seed);
+    for (std::size_t next = first; rested && next < traced_.size(); ++next) {
+        for (const ConstraintSet* set : {&contacts, &joints}) {
+            set->for_each_on(traced_[next], [&](int id, int other) {
+                if (!(*set)[id].binds) return;
+                if (set == &joints && is_busy(id)) rested = false;
+                reach(other);
+            });
+        }
+    }
+    if (!rested) {
+        for (std::size_t i = first; i < traced_.size(); ++i) nodes_[traced_[i]].mark = Mark::restless;
+        traced_.resize(first);
+    }
+    return rested;
+}
+
+const std::vector<int>& ConstraintGraph::sleep_island(int body) {
+    traced_.clear();
+    if (is_awake(body)) trace_island(body, 0, [](int) { return false; });
+    return sleep_traced();
+}
+
+const std::vector<int>& ConstraintGraph::sleep_rested_islands(float rest_time, const JointTest& is_busy) {
+    traced_.clear();
+    bool marked = false;
+    for (int body : awake_) {
+        if (nodes_[body].rest_time >= rest_time && nodes_[body].mark == Mark::unseen)
+            marked |= !trace_island(body, rest_time, is_busy);
+    }
+    if (marked) {
+        for (int body : awake_) nodes_[body].mark = Mark::unseen;
+    }
+    return sleep_traced();
+}
+
+const std::vector<int>& ConstraintGraph::sleep_traced() {
+    for (int body : traced_) {
+        set_awake(body, false);
+        nodes_[body].mark = Mark::unseen;
+    }
+    for (int body : traced_) update_constraints_on(body);
+    return traced_;
+}
+
+}  // namespace physplug

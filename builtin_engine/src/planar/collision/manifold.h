@@ -1,0 +1,39 @@
+// Where two convex pieces meet. Everything is in the frame of the first, A.
+#pragma once
+
+#include "planar/collision/convex.h"
+
+namespace physplug::planar {
+
+struct Manifold {
+    struct Point {
+        Vec on_a, on_b;
+    };
+
+    Vec normal;        // from A to B
+    float separation;  // along the normal: never more than the distance, even where there are no points
+    int count = 0;
+    bool normal_on_b = false;  // it belongs to a face of B
+    bool curved = false;       // it belongs to no face, and swings as the pieces pass each other
+    Point points[2];           // in order along the tangent
+
+    float gap(int i) const { return dot(points[i].on_b - points[i].on_a, normal); }
+    float least_gap() const { return count == 2 ? std::min(gap(0), gap(1)) : gap(0); }
+};
+
+// The ways that a chain goes on from the ends of one of its edges: unit vectors, or zero at a free end.
+struct Neighbours {
+    Vec beyond[2]{};
+
+    bool operator==(const Neighbours&) const = default;
+    bool any() const { return dot(beyond[0], beyond[0]) + dot(beyond[1], beyond[1]) > 0; }
+};
+
+// Gives points only if the pieces are within `margin`. If one is a circle, B is.
+Manifold collide(const Convex& a, const Convex& b, const Pose& b_in_a, float margin);
+
+// The same for an edge of a chain, leaving out what would snag B on an inner vertex.
+Manifold collide(const Convex& edge, const Neighbours& neighbours, const Convex& b, const Pose& b_in_a,
+                 float margin);
+
+}  // namespace physplug::planar
