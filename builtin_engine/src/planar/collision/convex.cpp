@@ -5,7 +5,8 @@
 namespace physplug::planar {
 namespace {
 
-bool coincide(Vec a, Vec b) { return dot(a - b, a - b) < 1e-16f; }
+// An edge as short as its ends' rounding would have any normal at all.
+bool coincide(Vec a, Vec b) { return dot(a - b, a - b) <= 2e-14f * dot(a, a) + 1e-30f; }
 
 std::optional<RayHit> cast_on_circle(Vec centre, float radius, Vec start, Vec delta) {
     // From the nearest point of the line, which is more precise than the quadratic for a long ray.

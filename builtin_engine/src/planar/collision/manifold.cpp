@@ -4,12 +4,24 @@
 namespace physplug::planar {
 namespace {
 
+constexpr float same_normal = 0.99999f;  // a cosine
+
 // A must lose by this much for B's face to be the reference, so that resting faces do not swap roles.
-constexpr float face_preference = 2e-4f;
+float face_preference(const Convex& a, const Convex& b) {
+    const auto [less, more] = std::minmax(a.inner_radius, b.inner_radius);
+    const float size = less > 0 ? less : more;  // a line has none
+    return std::clamp(2e-4f, 2e-5f * size, 0.002f * size);
+}
+
 // Corners that overlap by less slide past each other, as a box must over the seams of a tiled floor.
-constexpr float corner_slip = 0.005f;
+// Bodies sink no deeper for being large, so it does not grow beyond this.
+constexpr float corner_slip = 0.005f, slip_per_length = 0.02f;
+
 // How much deeper than its nearest way out a body may be pressed into a chain and still ride on it.
-constexpr float chain_sink = 0.02f;
+float chain_sink(const Convex& b) {
+    const float reach = b.farthest_from(b.middle()) + b.rounding();
+    return std::clamp(0.02f, 0.01f * reach, 0.2f * reach);
+}
 
 // A Convex in another frame, with N >= count entries.
 template <int N>
@@ -84,8 +96,8 @@ Manifold apart(Vec normal, float separation) {
 
 Manifold between_points(Vec a, float radius_a, Vec b, float radius_b, Vec fallback_normal, float margin) {
     const float distance = length(b - a);
-    Manifold m =
-        apart(distance > 1e-9f ? (1 / distance) * (b - a) : fallback_normal, distance - radius_a - radius_b);
+    Manifold m = apart(distance > 1e-8f * (radius_a + radius_b) ? (1 / distance) * (b - a) : fallback_normal,
+                       distance - radius_a - radius_b);
     m.curved = true;
     m.count = m.separation < margin;
     m.points[0] = {a + radius_a * m.normal, b - radius_b * m.normal};
@@ -121,9 +133,10 @@ Manifold clip(const Edge& face, float face_radius, const Edge& incident, float i
     const float width = dot(face.to - face.from, tangent);
     // The two edges run opposite ways.
     const float low = dot(incident.to - face.from, tangent), high = dot(incident.from - face.from, tangent);
-    slip = std::min(slip, 0.1f * width);
+    const Vec span = incident.from - incident.to;
+    slip = std::min({slip, slip_per_length * width, slip_per_length * length(span)});
     if (!(high >= slip && low <= width - slip)) return m;
-    const Vec slope = high - low > 1e-9f ? (1 / (high - low)) * (incident.from - incident.to) : Vec{0, 0};
+    const Vec slope = high - low > 1e-9f * width ? (1 / (high - low)) * span : Vec{0, 0};
     const Vec ends[2] = {incident.to + std::max(-low, 0.0f) * slope,
                          incident.from - std::max(high - width, 0.0f) * slope};
     float least = INFINITY;
@@ -139,12 +152,13 @@ Manifold clip(const Edge& face, float face_radius, const Edge& incident, float i
 // If a vertex of each edge is the nearest point to the other, stores the two.
 bool meet_at_vertices(const Edge& p, const Edge& q, Vec& on_p, Vec& on_q) {
     const Vec p_ends[] = {p.from, p.to}, q_ends[] = {q.from, q.to};
+    const float rounding = 1e-7f * dot(q.to - q.from, q.to - q.from);
     for (int i = 0; i < 2; ++i) {
         for (int j = 0; j < 2; ++j) {
             on_p = p_ends[i];
             on_q = q_ends[j];
             const Vec across = on_q - on_p;
-            if (dot(across, p_ends[1 - i] - on_p) < 0 && dot(across, q_ends[1 - j] - on_q) > -1e-7f)
+            if (dot(across, p_ends[1 - i] - on_p) < 0 && dot(across, q_ends[1 - j] - on_q) > -rounding)
                 return true;
         }
     }
@@ -163,7 +177,7 @@ template <int N>
 Manifold collide_polygons(const Convex& a, const Convex& b, const Pose& b_in_a, float margin) {
     const Placed<N> placed(b, b_in_a);
     const Face face_a = most_separating<N>(a, placed), face_b = most_separating<N>(placed, a);
-    const bool flip = face_b.separation > face_a.separation + face_preference;
+    const bool flip = face_b.separation > face_a.separation + face_preference(a, b);
     const Edge face = flip ? edge_of(placed, face_b.index) : edge_of(a, face_a.index);
     const float core_separation = flip ? face_b.separation : face_a.separation;
     const float separation = core_separation - a.rounding() - b.rounding();
@@ -174,10 +188,14 @@ Manifold collide_polygons(const Convex& a, const Convex& b, const Pose& b_in_a, 
     // A skin alone leaves corners sharp. Two segments in line have no separating face, yet may be apart.
     const bool round = a.radius + b.radius > 0, apart_or_thin = core_separation > 0 || a.count + b.count == 4;
     Vec on_face, on_incident;
-    const Manifold m =
-        round && apart_or_thin && meet_at_vertices(face, incident, on_face, on_incident)
-            ? between_points(on_face, face_radius, on_incident, incident_radius, face.normal, margin)
-            : clip(face, face_radius, incident, incident_radius, separation, round ? 0 : corner_slip, margin);
+    Manifold m =
+        clip(face, face_radius, incident, incident_radius, separation, round ? 0 : corner_slip, margin);
+    if (round && apart_or_thin && meet_at_vertices(face, incident, on_face, on_incident)) {
+        const Manifold tip =
+            between_points(on_face, face_radius, on_incident, incident_radius, face.normal, margin);
+        // A capsule that lies on a face must keep both its ends as one passes the corner.
+        if (m.count == 0 || dot(tip.normal, face.normal) < same_normal) m = tip;
+    }
     return flip ? flipped(m) : m;
 }
 
@@ -201,7 +219,7 @@ Manifold collide(const Convex& edge, const Neighbours& neighbours, const Convex&
     const Edge face = edge_of(edge, dot(edge.normal(0), b_in_a(b.middle()) - edge.vertex(0)) < 0);
     const Edge incident = facing<Convex::max_vertices>(Placed<Convex::max_vertices>(b, b_in_a), face.normal);
     const Manifold flat = clip(face, edge.rounding(), incident, b.rounding(), m.separation, 0, margin);
-    const bool plausible = flat.count > 0 && flat.least_gap() > std::min(m.separation, 0.0f) - chain_sink;
+    const bool plausible = flat.count > 0 && flat.least_gap() > std::min(m.separation, 0.0f) - chain_sink(b);
     return plausible ? flat : apart(m.normal, m.separation);
 }
 

@@ -10,7 +10,10 @@ namespace physplug::spatial {
 namespace {
 
 // An axis must beat the one before by this much, so that rounding cannot make a resting pair switch.
-float preference(const Core& b) { return std::min(5e-4f, 0.002f * b.convex.inner_radius); }
+float preference(const Core& b) {
+    const float size = b.convex.inner_radius;
+    return std::clamp(5e-4f, 5e-5f * size, 0.002f * size);
+}
 
 // The axis on an edge's arc of normals that is at right angles to another edge, given the heights of the
 // arc's two ends along that one. Unlike the edges' cross product, it always points outward.
@@ -275,6 +278,18 @@ void refine(const Core& a, const Core& b, Axis& axis) {
     }
 }
 
+// From a triangle's corners and edges to a cylinder's wall. Without these, one that only grazes a triangle
+// that is edge-on to it would seem to be deep behind its face.
+void try_wall_on_triangle(const Core& a, const Core& b, Axis& axis) {
+    const Vec along = b.pose.rotation.y;
+    for (int i = 0; i < 3; ++i) {
+        const Vec to_middle = b.pose.origin - a.corners[i];
+        const Vec square_on = cross(a.edge(i).delta, along);
+        offer(a, b, to_middle - dot(to_middle, along) * along, axis);
+        offer(a, b, dot(square_on, to_middle) < 0 ? -square_on : square_on, axis);
+    }
+}
+
 Axis from_triangle(const Core& a, const Core& b, float limit) {
     const Vec up = dot(b.middle() - a.corners[0], a.normal) < 0 ? -a.normal : a.normal,
               lowest = b.support(-up);
@@ -284,7 +299,7 @@ Axis from_triangle(const Core& a, const Core& b, float limit) {
               .points = {lowest - height * up, lowest}};
     if (!(axis.separation <= limit)) return axis;
     // Far below the plane, the lowest point may as well be reaching around the triangle.
-    axis.has_points = height > (b.is_round() ? -1e-9f : -0.25f * b.convex.inner_radius) && a.spans(lowest);
+    axis.has_points = height > (b.is_round() ? -1e-8f : -0.25f) * b.convex.inner_radius && a.spans(lowest);
     if (axis.has_points) return axis;
     if (b.is(ShapeType::hull)) {
         try_hull_on_triangle(a, b, limit, axis);
@@ -293,6 +308,7 @@ Axis from_triangle(const Core& a, const Core& b, float limit) {
     } else {
         for (int i = 0; i < 3; ++i) offer(a, b, cross(a.edge(i).delta, a.normal), axis);
         try_likely_axes(a, b, axis);
+        if (axis.separation < -0.01f * b.convex.inner_radius) try_wall_on_triangle(a, b, axis);
         if (axis.separation <= limit) refine(a, b, axis);
     }
     return axis;

@@ -53,9 +53,12 @@ void Core::find_side(Vec direction, int face, Side& side) const {
     if (is(ShapeType::hull)) {
         const Hull::Face& found =
             hull().faces[face != none ? face : hull().face_towards(pose.rotation.undo(direction))];
-        side.count = found.count;
-        side.normal = pose.rotation(found.normal);
-        for (int i = 0; i < found.count; ++i) side.points[i] = pose(hull().loops[found.first + i]);
+        const Hull::Facet flat = found.facet < 0 ? Hull::Facet{found.normal, 0, found.first, found.count}
+                                                 : hull().facets[found.facet];
+        side.count = flat.count;
+        side.normal = pose.rotation(flat.normal);
+        side.roughness = flat.roughness;
+        for (int i = 0; i < flat.count; ++i) side.points[i] = pose(hull().loops[flat.first + i]);
     } else if (is(ShapeType::mesh)) {
         const bool front = dot(direction, normal) > 0;
         side.count = 3;

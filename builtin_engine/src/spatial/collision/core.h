@@ -11,6 +11,7 @@ struct Side {
 
     int count = 0;
     Vec normal{};
+    float roughness = 0;  // how far the true surface is from it
     Vec points[capacity];
 };
 

@@ -28,12 +28,20 @@ struct Hull {
         Vec normal;
         float offset;
         int first, count;  // in `loops`
+        int facet = -1;    // if it is part of one
     };
     struct Edge {
         Segment segment;  // it runs along left x right
         Vec left, right;  // the normals of its two faces
     };
-    // The same, a register's width to a block. Spare lanes repeat the last.
+    // A flat polygon that stands for faces which are nearly in one plane. A hull that rested on such slivers
+    // one at a time would rock from each to the next, and walk.
+    struct Facet {
+        Vec normal;
+        float roughness;   // how far the faces are from its plane
+        int first, count;  // in `loops`
+    };
+    // The same as faces and edges, a register's width to a block. Spare lanes repeat the last.
     struct WideFace {
         WideVec normal;
         Wide offset;
@@ -45,6 +53,7 @@ struct Hull {
 
     std::vector<Vec> vertices, loops;
     std::vector<Face> faces;
+    std::vector<Facet> facets;
     std::vector<Edge> edges;
     std::vector<WideVec> wide_vertices;
     std::vector<WideFace> wide_faces;
@@ -59,7 +68,8 @@ struct Hull {
 
     bool operator==(const Hull& other) const { return loops == other.loops; }
     void transfer(Archive& archive) {
-        archive(vertices, loops, faces, edges, wide_vertices, wide_faces, wide_edges, centre, inner_radius);
+        archive(vertices, loops, faces, facets, edges, wide_vertices, wide_faces, wide_edges, centre,
+                inner_radius);
     }
 
     // How far it reaches in a direction, and the vertex that does.

@@ -10,6 +10,9 @@ namespace {
 // Cosines. Normals nearer than the first are the same, and those nearer than the second share a patch.
 constexpr float same_normal = 0.9999f, same_patch = 0.999f;
 
+// A depth that is slight for a piece of this inner radius: 2 cm, for those from 10 cm to a metre.
+float slight_depth(float size) { return std::min(0.2f * size, 0.02f * std::max(size, 1.0f)); }
+
 struct Candidates {
     int count = 0;
     PointPair points[Side::capacity + 1];
@@ -58,14 +61,16 @@ void clip_to_segment(const Side& base, Side& side, Visit visit) {
     for (Vec point : std::span(side.points, side.count)) visit(line.nearest(point), point);
 }
 
-// Finds the pairs of points on two cores whose gaps along the axis are from `least` to `most`.
-void find_points(const Core& a, const Core& b, const Axis& axis, float least, float most, Candidates& found) {
-    const Vec n = axis.normal;
+// Finds the pairs of points on two cores whose gaps along the axis are from `least` to `most`. An axis that
+// comes from the slivers of a rough side is levelled.
+void find_points(const Core& a, const Core& b, Axis& axis, float least, float most, Candidates& found) {
+    Vec n = axis.normal;
     float deepest = INFINITY;
+    float roughness = 0;
     found.count = 0;
     const auto add = [&](Vec on_a, Vec on_b) {
         const float gap = dot(on_b - on_a, n);
-        if (gap >= least && gap <= most) {
+        if (gap >= least && gap <= most + roughness) {
             found.points[found.count++] = {on_a, on_b};
             deepest = std::min(deepest, gap);
         }
@@ -75,9 +80,13 @@ void find_points(const Core& a, const Core& b, const Axis& axis, float least, fl
         b.find_side(-n, axis.face_b, of_b);
         if (!a.is(ShapeType::plane)) a.find_side(n, axis.face_a, of_a);
         const float facing_a = dot(of_a.normal, n), facing_b = -dot(of_b.normal, n);
+        const bool prefers_a = facing_a + 1e-4f >= facing_b;
+        roughness = of_a.roughness + of_b.roughness;
+        if (roughness > 0 && !a.is(ShapeType::plane) && std::max(facing_a, facing_b) > same_patch)
+            axis.normal = n = prefers_a ? of_a.normal : -of_b.normal;
         if (a.is(ShapeType::plane)) {
             for (Vec p : std::span(of_b.points, of_b.count)) add({p.x, 0, p.z}, p);
-        } else if (facing_a > 0.2f && facing_a + 1e-4f >= facing_b) {
+        } else if (facing_a > 0.2f && prefers_a) {
             // A capsule that lies along an edge must not lose its ends to rounding.
             clip_to_polygon(of_a, n, a.is(ShapeType::mesh) ? 0 : 0.01f * b.convex.radius, of_b, add);
         } else if (facing_b > 0.2f) {
@@ -87,7 +96,7 @@ void find_points(const Core& a, const Core& b, const Axis& axis, float least, fl
         }
     }
     const Vec on_b = axis.points.on_b;
-    if (axis.has_points && deepest > axis.separation + 0.002f * b.convex.inner_radius)
+    if (axis.has_points && deepest > axis.separation + roughness + 0.002f * b.convex.inner_radius)
         found.points[found.count++] = {on_b - axis.separation * n, on_b};
 }
 
@@ -101,7 +110,7 @@ void keep_widest(std::span<const PointPair> points, float size, Manifold& m) {
     const Vec tilt = 0.001f * across(m.normal) + 0.0003f * cross(m.normal, across(m.normal));
     m.points[m.count++] = *std::ranges::min_element(
         points, {}, [&](const PointPair& p) { return gap(p) + dot(tilt, p.on_b - points[0].on_b); });
-    const float floor = m.gap(0), distinct = 0.01f * size, clear = std::min(0.2f * size, contact_margin);
+    const float floor = m.gap(0), distinct = 0.01f * size, clear = slight_depth(size);
     const auto add_best = [&](float least, auto square_reach) {
         const PointPair* best = nullptr;
         float highest = 0;
@@ -143,7 +152,7 @@ void finish(const Core& a, const Core& b, const Axis& axis, Candidates& found, M
 
 void collide_cores(const Core& a, const Core& b, Margins margins, Manifold& m) {
     const float radii = a.convex.rounding() + b.convex.rounding(), limit = margins.pieces + radii;
-    const Axis axis = best_axis(a, b, limit);
+    Axis axis = best_axis(a, b, limit);
     Candidates found;
     if (axis.separation <= limit && axis.separation > -INFINITY) {
         find_points(a, b, axis, -INFINITY, margins.points + radii, found);
@@ -170,7 +179,8 @@ void collide_triangle(const Convex& mesh, int triangle, const Core& b, Margins m
     float least = -INFINITY;
     if (!is_face && !mesh.mesh->is_exposed(triangle, axis.normal)) {
         // What lies much deeper than the overlap has reached around the triangle, not through it.
-        least = std::min(axis.separation, 3 * axis.separation) - contact_margin;
+        least = std::min(axis.separation, 3 * axis.separation) -
+                slight_depth(b.convex.inner_radius + mesh.skin + b.convex.skin);
         axis.has_points = false;
     }
     if (is_face || least > -INFINITY) {
