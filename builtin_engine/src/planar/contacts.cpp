@@ -80,6 +80,7 @@ bool World::recollide(int id, float dt) {
     const Convex &convex_a = pieces_[contact.piece_a].convex, &convex_b = pieces_[contact.piece_b].convex;
     const float margin = contact.sensor ? 0 : contact_margin;
     Manifold m = manifold_of(contact, margin);
+    if (a.kind != b.kind) smooth_seams(contact, a, b, m);
     if (m.count > 0 && m.curved &&
         only_grazes(m, convex_a.rounding() + convex_b.rounding(),
                     dt * a.rotation.undo(b.velocity - a.velocity))) {

@@ -102,6 +102,9 @@ private:
     Manifold manifold_of(const Contact& contact, float margin) const;
     bool recollide(int id, float dt);
 
+    // seams.cpp
+    void smooth_seams(const Contact& contact, const Body& a, const Body& b, Manifold& m) const;
+
     // touches.cpp
     Touch describe(const Contact& contact) const;
     std::optional<Touch> touch_within(const Contact& contact, float margin) const;

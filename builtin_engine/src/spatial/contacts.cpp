@@ -131,6 +131,7 @@ bool World::recollide(int id, float dt) {
     find_patches(contact, margins, {}, patches);
     const float clearance = patches.patch[0].separation - margin - 1.5f * pace;
     if (pace > contact_margin) look_ahead(contact, margins, travel, patches);
+    if (a.kind != b.kind) smooth_seams(contact, a, b, patches);
     const auto grazes = [&](const Manifold& m) {
         return m.count > 0 && m.curved && only_grazes(m, convex_a.rounding() + convex_b.rounding(), travel);
     };

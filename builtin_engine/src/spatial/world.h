@@ -97,6 +97,9 @@ private:
     bool share_patches(int id, const Patches& patches);
     void settle_contact(int id, const Hook& hook);
 
+    // seams.cpp
+    void smooth_seams(const Contact& contact, const Body& a, const Body& b, Patches& patches) const;
+
     // touches.cpp
     Touch describe(const Contact& contact) const;
     std::optional<Touch> touch_within(const Contact& contact, float margin) const;

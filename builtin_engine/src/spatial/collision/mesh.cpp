@@ -44,6 +44,7 @@ Mesh::Mesh(std::vector<Vec> points, std::vector<Corners> corners)
         if (i > 0 && links[i - 1].from == link.from && links[i - 1].to == link.to) {
             take_beyond(link.side, links[i - 1].side);
             take_beyond(links[i - 1].side, link.side);
+            has_creases |= std::abs(dot(normals[link.side / 3], normals[links[i - 1].side / 3])) < 0.7f;
         } else {
             neighbours_.push_back(link.to);
             ++first_neighbour_[link.from + 1];

@@ -13,6 +13,7 @@ struct Mesh {
     std::vector<Corners> triangles;
     std::vector<Vec> normals;
     Tree<3> tree;
+    bool has_creases = false;  // some neighbours meet at more than 45 degrees
 
     Mesh() = default;
     // Triangles are neighbours where they name the same vertices.
@@ -22,7 +23,7 @@ struct Mesh {
         return vertices == other.vertices && triangles == other.triangles;
     }
     void transfer(Archive& archive) {
-        archive(vertices, triangles, normals, tree, beyond_, first_neighbour_, neighbours_);
+        archive(vertices, triangles, normals, tree, has_creases, beyond_, first_neighbour_, neighbours_);
     }
 
     const Box& bounds() const { return tree[tree.root()].box; }

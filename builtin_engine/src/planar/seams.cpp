@@ -1,0 +1,78 @@
+// The geometry that a Seam asks about.
+#include "planar/seam.h"
+#include "planar/world.h"
+
+namespace physplug::planar {
+namespace {
+
+// Whether a piece's core holds a point and, unless `up` is zero, rises from it that way.
+bool core_covers(const Convex& convex, Vec point, Vec up, float tolerance) {
+    bool rises = up == Vec{};
+    for (int i = 0; i < convex.count; ++i) rises |= Seam<Vec>::rises(convex.vertex(i) - point, up, tolerance);
+    Convex core = convex;
+    core.radius = tolerance;
+    return rises && core.contains(point, 0);
+}
+
+float lowest_along(Vec up, const Convex& convex, const Pose& pose) {
+    float lowest = infinity;
+    for (int i = 0; i < convex.count; ++i) lowest = std::min(lowest, dot(up, pose(convex.vertex(i))));
+    return lowest - convex.radius;
+}
+
+}  // namespace
+
+void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, Manifold& m) const {
+    const bool on_a = a.kind != BodyKind::dynamic;
+    if (m.count == 0 || contact.sensor || (on_a == (b.kind != BodyKind::dynamic))) return;
+    const Piece& ground = pieces_[on_a ? contact.piece_a : contact.piece_b];
+    const Piece& rider = pieces_[on_a ? contact.piece_b : contact.piece_a];
+    if (ground.convex.count == 1) return;
+    const Pose rider_pose = on_a ? relative_pose(a, b) : relative_pose(b, a);
+    const Vec middle = rider.convex.middle();
+    const float thickness = rider.convex.inner_radius;
+    const Vec normal = on_a ? m.normal : -rider_pose.rotation(m.normal);
+    const Manifold::Point& deepest = m.points[m.count == 2 && m.gap(1) < m.gap(0)];
+    Seam<Vec> seam{
+        .normal = normal,
+        .point = (on_a ? deepest.on_a : rider_pose(deepest.on_b)) - ground.convex.rounding() * normal,
+        .rider = rider_pose(middle),
+        .size = thickness > 0 ? thickness : 0.1f * rider.convex.farthest_from(middle),
+        .curved = m.curved};
+
+    const auto covers = [&](Vec point, Vec up) {
+        const Body& body = bodies_[ground.body];
+        const float tolerance = seam.tolerance();
+        bool covered = false;
+        const auto test = [&](int id) {
+            const Piece& other = pieces_[id];
+            if (covered || &other == &ground || bodies_[other.body].kind == BodyKind::dynamic) return;
+            // A hook may let the rider through.
+            const Shape& shape = shapes_[other.shape];
+            if (shape.surface.sensor || (shape.hooked && !shapes_[ground.shape].hooked)) return;
+            // Cores are compared, so one that is less rounded stands lower than it seems.
+            if (other.convex.radius + tolerance < ground.convex.radius) return;
+            const Pose pose = relative_pose(body, bodies_[other.body]);
+            covered = core_covers(other.convex, pose.undo(point), pose.rotation.undo(up), tolerance) &&
+                      may_collide(other, rider);
+        };
+        const Box::Point place = coordinates(pose_of(body)(point));
+        const Box near = Box{place, place}.grown(tolerance);
+        broad_phase_.static_tree().query(near, test);
+        if (!covered) broad_phase_.moving_tree().query(near, test);
+        return covered;
+    };
+    const auto is_solid = [&](Vec point) { return covers(point, {}); };
+    for (int i = 0; i < ground.convex.count; ++i) {
+        const Vec up = ground.convex.normal(i);
+        const float offset = dot(up, ground.convex.vertex(i));
+        if (seam.borders(up, offset))
+            seam.judge(up, offset, offset - lowest_along(up, rider.convex, rider_pose), false, covers,
+                       is_solid);
+    }
+    seam.apply(m, on_a ? seam.face_normal : -rider_pose.rotation.undo(seam.face_normal),
+               pieces_[contact.piece_a].convex.rounding(), pieces_[contact.piece_b].convex.rounding());
+    if (seam.levelled) m.normal_on_b = !on_a;
+}
+
+}  // namespace physplug::planar
