@@ -79,3 +79,10 @@ nanobind_add_module(_engine NOMINSIZE ${keep_symbols} NB_SUPPRESS_WARNINGS NB_DO
 target_link_libraries(_engine PRIVATE engine)
 target_compile_definitions(_engine PRIVATE PHYSPLUG_VERSION="${version}")
 install(TARGETS _engine LIBRARY DESTINATION physplug_builtin)
+
+option(PHYSPLUG_CHECKS "Build the engine's native tests" OFF)
+if(PHYSPLUG_CHECKS)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
+  add_executable(engine_tests ${test_sources})
+  target_link_libraries(engine_tests PRIVATE engine)
+endif()
