@@ -41,7 +41,10 @@ public:
         if (has_moves()) forget_moves(root_);
     }
 
-    bool has_moves() const { return root_ != none && nodes_[root_].moved; }
+    // Checks the links, and the boxes and heights of all that is not awaiting `refresh`.
+void validate() const;
+
+bool has_moves() const { return root_ != none && nodes_[root_].moved; }
     int root() const { return root_; }
     const Node& operator[](int node) const { return nodes_[node]; }
     const Box& box_of(int item) const { return nodes_[leaves_[item].node].box; }
@@ -114,6 +117,7 @@ private:
     void rebuild();
     int build(Seed* first, Seed* end, int depth);
     void forget_moves(int node);
+int count_leaves_checked(int node) const;
 
     Pool<Node> nodes_;
     std::vector<Leaf> leaves_;   // by item

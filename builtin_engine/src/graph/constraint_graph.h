@@ -19,6 +19,8 @@ public:
     using JointTest = std::function<bool(int joint)>;
 
     ConstraintSet contacts, joints;
+// The contacts that have become both awake and binding, until the world clears this. Some may be gone again.
+std::vector<int> activated_contacts;
 
     // A body starts static, and is made so again before its id is reused.
     void add_body(int body);
@@ -28,6 +30,8 @@ public:
     void connect(ConstraintSet& set, int id, int body_a, int body_b, int kind);
     // A constraint that begins to bind an awake body wakes the other.
     void set_binding(ConstraintSet& set, int id, bool binds);
+void set_direct(ConstraintSet& set, int id, bool is_direct);
+void remove_joint(int id);
 
     void wake(int body) {
         nodes_[body].rest_time = 0;
@@ -53,10 +57,14 @@ public:
     }
     // Grows whenever the awake bodies or the groups of constraints change.
     std::uint64_t revision() const { return revision_ + contacts.revision() + joints.revision(); }
-    void transfer(Archive& archive) {
-        archive(contacts, joints, nodes_, awake_);
-        ++revision_;
-    }
+    // Grows whenever the joints that are both awake and binding change.
+std::uint64_t joint_revision() const { return joint_revision_; }
+void validate() const;
+void transfer(Archive& archive) {
+archive(contacts, joints, activated_contacts, nodes_, awake_);
+++revision_;
+++joint_revision_;
+}
 
 private:
     enum class Mark : std::int16_t { unseen, traced, restless };
@@ -67,7 +75,7 @@ private:
         Mark mark = Mark::unseen;
     };
 
-    void update(ConstraintSet& set, int id);
+    void update(ConstraintSet& set, int id, bool binds);
     void update_constraints_on(int body);
     void set_awake(int body, bool awake);
     void wake_island(int body);
@@ -77,7 +85,7 @@ private:
     std::vector<Node> nodes_;
     std::vector<int> awake_;
     std::vector<int> traced_;
-    std::uint64_t revision_ = 0;
+    std::uint64_t revision_ = 0, joint_revision_ = 0;
 };
 
 }  // namespace physplug

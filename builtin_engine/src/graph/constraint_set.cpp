@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "core/checks.h"
+
 namespace physplug {
 
 void ConstraintSet::add(int id, int body_a, int body_b, int kind) {
@@ -70,6 +72,32 @@ void ConstraintSet::uncolour(int id) {
     edges_[ids[edge.group_index] = ids.back()].group_index = edge.group_index;
     ids.pop_back();
     edge.group_index = none;
+}
+
+void ConstraintSet::validate(const std::function<bool(int body)>& moves) const {
+    for (int i = 0; i < int(awake_.size()); ++i) PHYSPLUG_ASSERT(edges_[awake_[i]].awake_index == i);
+    std::vector<std::uint32_t> colours(nodes_.size());
+    for (const Group& group : groups_) {
+        for (int i = 0; i < int(group.ids.size()); ++i) {
+            const Edge& edge = edges_[group.ids[i]];
+            PHYSPLUG_ASSERT(edge.group_index == i && edge.colour == group.colour && edge.kind == group.kind);
+            for (int body : edge.body) {
+                if (group.colour == overflow || !moves(body)) continue;
+                PHYSPLUG_ASSERT((colours[body] >> group.colour & 1) == 0);
+                colours[body] |= 1u << group.colour;
+            }
+        }
+    }
+    for (int body = 0; body < int(nodes_.size()); ++body) {
+        int degree = 0;
+        for_each_on(body, [&](int id, int) {
+            const Edge& edge = edges_[id];
+            PHYSPLUG_ASSERT(edge.body[0] == body || edge.body[1] == body);
+            PHYSPLUG_ASSERT((edge.group_index != none) == (is_active(id) && !edge.is_direct));
+            ++degree;
+        });
+        PHYSPLUG_ASSERT(degree == nodes_[body].degree && colours[body] == nodes_[body].colours);
+    }
 }
 
 std::vector<int>& ConstraintSet::group_to_change(const Edge& edge) {

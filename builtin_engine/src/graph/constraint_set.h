@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "core/pool.h"
@@ -26,7 +27,7 @@ public:
         std::uint8_t colour = 0;
         std::uint8_t kind = 0;    // which kernels solve it
         bool binds = false;       // it can push, so it is solved while awake and joins its bodies' islands
-        std::uint8_t unused = 0;  // padding would put stray bytes in snapshots
+        bool is_direct = false;  // the direct solver has it, so it takes no colour
     };
 
     // The awake, binding constraints of one colour and kind.
@@ -46,11 +47,14 @@ public:
     void set_awake(int id, bool awake);
     void colour(int id, bool a_is_static, bool b_is_static);
     void uncolour(int id);
+// Checks the lists, and that no two constraints of a colour share a body that `moves`.
+void validate(const std::function<bool(int body)>& moves) const;
 
     Edge& operator[](int id) { return edges_[id]; }
     const Edge& operator[](int id) const { return edges_[id]; }
     int degree(int body) const { return nodes_[body].degree; }
-    bool constrains(int body) const { return nodes_[body].colours != 0; }
+    bool is_active(int id) const { return edges_[id].awake_index != none && edges_[id].binds; }
+bool constrains(int body) const { return nodes_[body].colours != 0; }
     const std::vector<int>& awake() const { return awake_; }
     // In the order of solving.
     const std::vector<Group>& groups() const { return groups_; }

@@ -20,6 +20,9 @@ struct Vector {
     friend T cross(Vector a, Vector b) { return a.x * b.y - a.y * b.x; }
     friend Vector left_of(Vector a) { return {-a.y, a.x}; }
     friend Vector right_of(Vector a) { return {a.y, -a.x}; }
+    friend Vector cross(T spin, Vector arm) { return spin * left_of(arm); }
+    template <class Other>
+    Vector<Other> as() const { return {Other(x), Other(y)}; }
 };
 
 template <class T>
@@ -39,6 +42,7 @@ Rotation<T> rotation_by(T angle) {
 }
 
 using Vec = Vector<float>;
+using Point = Vector<double>;
 using Rot = Rotation<float>;
 
 }  // namespace physplug::planar

@@ -23,7 +23,7 @@ void carry_forces(Contact& contact, const Contact::Point (&points)[2], int count
 
 // A bound on how far the pieces have moved against each other since the contact's points were found.
 float World::drift(const Contact& contact, const Body& a, const Body& b) {
-    const Vec slid = a.rotation.undo(b.centre - a.centre) - contact.offset;
+    const Vec slid = a.rotation.undo(between_centres(a, b)) - contact.offset;
     const Rot turn = a.rotation.undo(b.rotation);
     const float turned = std::abs(turn.cos - contact.turn.cos) + std::abs(turn.sin - contact.turn.sin);
     return std::abs(slid.x) + std::abs(slid.y) + turned * contact.reach;
@@ -88,7 +88,7 @@ bool World::recollide(int id, float dt) {
     }
 
     const Vec old_normal = contact.normal_on_b > 0 ? contact.turn(contact.normal) : contact.normal;
-    contact.offset = a.rotation.undo(b.centre - a.centre);
+    contact.offset = a.rotation.undo(between_centres(a, b));
     contact.turn = a.rotation.undo(b.rotation);
     contact.reach = b.kind == BodyKind::fixed ? convex_b.farthest_from(b.local_centre) : b.reach;
     const float thickness = std::max(convex_a.inner_radius, convex_b.inner_radius);

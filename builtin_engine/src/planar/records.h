@@ -18,6 +18,10 @@ struct alignas(64) Body {
     Vec velocity{};
     float spin = 0, gravity_scale = 0;
 
+    Vec centre_low{};     // see double_float.h
+    float reach = 0;      // from the centre to the farthest vertex
+    float thickness = 0;  // the least inner radius of its pieces
+
     Vec force{};
     float torque = 0;
     float slack = 0;  // how far any point may move before a piece can leave its broad-phase box
@@ -25,13 +29,17 @@ struct alignas(64) Body {
     Vec local_centre{};
     float linear_damping = 0, angular_damping = 0;
 
-    float reach = 0;      // from the centre to the farthest vertex
-    float thickness = 0;  // the least inner radius of its pieces
     int first_shape = -1;
     BodyKind kind = BodyKind::fixed;
-    bool exists = false, enabled = false, bullet = false, can_sleep = false;
-    bool created_asleep = false;  // it was made asleep, and has not been through a step
+    BodyFlags flags;
 };
+static_assert(sizeof(Body) == 128);
+PHYSPLUG_ROW(Body, centre, rotation);
+PHYSPLUG_ROW(Body, inverse_mass, slot);
+PHYSPLUG_ROW(Body, velocity, gravity_scale);
+PHYSPLUG_ROW(Body, centre_low, thickness);
+PHYSPLUG_ROW(Body, force, slack);
+PHYSPLUG_ROW(Body, local_centre, angular_damping);
 
 // Where two pieces are near each other. The points are kept in the bodies' frames, relative to their
 // centres, so they stay good while the bodies barely move against each other.
@@ -61,6 +69,11 @@ struct alignas(64) Contact {
     float normal_force[2]{}, friction_force = 0;
     float impulse = 0;  // along the normal, over the last step
 };
+static_assert(sizeof(Contact) == 128 && sizeof(Contact::Point) == 16 && offsetof(Contact, points) % 16 == 0);
+PHYSPLUG_ROW(Contact, body_a, reach);
+PHYSPLUG_ROW(Contact, friction, second_point);
+PHYSPLUG_ROW(Contact, normal, tolerated_overlap);
+PHYSPLUG_ROW(Contact, normal_force, impulse);
 
 // Joints are grouped by what they lock. Their drives make the rest of the difference.
 enum JointKind : int {
@@ -90,19 +103,29 @@ struct alignas(64) Joint {
     float lock_force[2]{};
 
     JointLoad load;  // on B, averaged over the last step
+    
+    // An anchor on body 0 may be too far out for a float. Its bulk is here, as it adds to the gap.
+    Vec gap_offset{};
+    JointKind kind = pin;
+    bool exists = false, collide = false;
+    std::int16_t unused = 0;
+
     Drive angular, linear;
 
-    Vec ground_a{}, ground_b{};  // of a pulley
+    Vec ground[2]{}, ground_low[2]{};  // of a pulley
 
     int geared[2]{-1, -1};
     float ratio = 1, total = 0;  // first + ratio * second = total
 
-    JointKind kind = pin;
-    bool exists = false, collide = false;
-
     // The drive that has the motor.
     const Drive& driven() const { return kind == slider ? linear : angular; }
 };
+PHYSPLUG_ROW(Joint, body_a, angle);
+PHYSPLUG_ROW(Joint, anchor_a, anchor_b);
+PHYSPLUG_ROW(Joint, axis, lock_force);
+PHYSPLUG_ROW(Joint, load, load);
+PHYSPLUG_ROW(Joint, gap_offset, unused);
+static_assert(offsetof(Joint, angular) % 16 == 0 && offsetof(Joint, linear) % 16 == 0);
 
 // An awake body within a step. Positions count from the step's start, which keeps them precise.
 struct alignas(16) Velocity {
@@ -113,6 +136,9 @@ struct alignas(16) Shift {
     Vec moved{};
     Rot turned{1, 0};
 };
+
+PHYSPLUG_ROW(Velocity, linear, turned);
+PHYSPLUG_ROW(Shift, moved, turned);
 
 using Step = BasicStep<Vec, Body, Contact, Joint, Velocity, Shift>;
 

@@ -11,7 +11,7 @@ Touch World::describe(const Contact& contact) const {
     float gaps[2];
     for (int i = 0; i < 2; ++i) {
         const Vec on_a = a.rotation(contact.points[i].on_a);
-        const Vec across = (b.centre - a.centre) + (b.rotation(contact.points[i].on_b) - on_a);
+        const Vec across = between_centres(a, b) + (b.rotation(contact.points[i].on_b) - on_a);
         points[i] = a.centre + (on_a + 0.5f * across);
         gaps[i] = dot(across, normal);
     }

@@ -27,8 +27,8 @@ struct CouplingBlock {
             first.prepare_geared(step, joint.geared[0]);
             second.prepare_geared(step, joint.geared[1]);
         } else {
-            first.prepare_rope(step, joint.body_a, joint.anchor_a, joint.ground_a);
-            second.prepare_rope(step, joint.body_b, joint.anchor_b, joint.ground_b);
+            first.prepare_rope(step, joint.body_a, joint.anchor_a, joint.ground[0], joint.ground_low[0]);
+            second.prepare_rope(step, joint.body_b, joint.anchor_b, joint.ground[1], joint.ground_low[1]);
         }
         ratio = joint.ratio;
         total = joint.total;

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <span>
 #include <tuple>
@@ -26,7 +27,9 @@ using KernelSets = std::array<KernelSet, instruction_set_count>;
 
 class Solver {
 public:
-    using Groups = std::vector<ConstraintSet::Group>;
+    // Called in each sub-step, once the forces and the last impulses have been applied.
+using Partner = std::function<void()>;
+using Groups = std::vector<ConstraintSet::Group>;
 
     // A plan points into its own world, so a copy starts without one.
     Solver() = default;
@@ -34,13 +37,13 @@ public:
     Solver& operator=(const Solver&) { return planned_for_.reset(), *this; }
 
     // Lays out all that is awake in batches, using instruction sets up to `widest`. The plan is kept
-    // until the graph changes.
-    void plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest);
+    // until the graph changes. A partner needs the whole world to be at one sub-step at a time.
+void plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest, bool has_partner);
     // The same for some bodies and the constraints among them.
     void plan(const std::vector<int>& bodies, const Groups& joints, const Groups& contacts,
               const KernelSets& sets, InstructionSet widest);
     // `step` is passed on to the kernels.
-    void run(const void* step, int substeps, int iterations, Team& team);
+    void run(const void* step, int substeps, int iterations, Team& team, const Partner& partner = {});
 
 private:
     enum class Schedule { whole, batches, wavefront };
@@ -111,7 +114,7 @@ private:
     void plan_strips(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest);
     bool plan_batches(const KernelSets& sets, InstructionSet widest);
     static void place_blocks(std::span<Task> tasks, Table<CacheLine>* own_memory);
-    static void run_whole(std::span<Task> tasks, const void* step, int substeps, int iterations, Team& team);
+    static void run_whole(std::span<Task> tasks, const void* step, int substeps, int iterations, Team& team, const Partner& partner = {});
 
     // wavefront.cpp
     void run_wavefront(const void* step, int substeps, int iterations, Team& team);
@@ -119,7 +122,7 @@ private:
     void deal(const Move& move, Reach slots, int tracks);
     void make(const Move& move, const void* step) const;
 
-    std::optional<std::tuple<std::uint64_t, InstructionSet>> planned_for_;
+    std::optional<std::tuple<std::uint64_t, InstructionSet, bool>> planned_for_;
     Schedule schedule_ = Schedule::whole;
     std::vector<Task> tasks_;  // the bodies, then the constraints in order
     Table<CacheLine> memory_;

@@ -44,6 +44,8 @@ struct Quaternion {
     PHYSPLUG_INLINE Quaternion undo(Quaternion q) const { return inverse() * q; }
     Quaternion scaled(T s) const { return {s * v, s * w}; }
     T norm() const { return dot(v, v) + w * w; }
+    template <class Other>
+    Quaternion<Other> as() const { return {v.template as<Other>(), Other(w)}; }
 };
 
 // A rotation as the three axes that it leads to, for turning many vectors.
@@ -97,6 +99,7 @@ struct Symmetric {
 };
 
 using Vec = Vector<float>;
+using Point = Vector<double>;
 using Quat = Quaternion<float>;
 
 }  // namespace physplug::spatial

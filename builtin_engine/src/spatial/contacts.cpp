@@ -33,7 +33,7 @@ void carry_forces(const Contact& old, Contact& contact) {
 
 // A bound on how far the pieces have moved against each other since the contact's points were found.
 float World::drift(const Contact& contact, const Body& a, const Body& b) {
-    const Vec slid = a.rotation.undo(b.centre - a.centre) - contact.offset;
+    const Vec slid = a.rotation.undo(between_centres(a, b)) - contact.offset;
     const Quat turn = a.rotation.undo(b.rotation), turned{turn.v - contact.turn.v, turn.w - contact.turn.w};
     return length(slid) + 2 * std::sqrt(turned.norm()) * contact.reach;
 }
@@ -142,7 +142,7 @@ bool World::recollide(int id, float dt) {
     }
     const Manifold& deepest = patches.patch[0];
 
-    contact.offset = a.rotation.undo(b.centre - a.centre);
+    contact.offset = a.rotation.undo(between_centres(a, b));
     contact.turn = a.rotation.undo(b.rotation);
     const float thickness = convex_b.inner_radius;
     if (std::exchange(contact.is_new, false))

@@ -43,10 +43,24 @@ struct alignas(64) Body {
     Vec local_centre{};
     int first_shape = -1;
 
+    Vec centre_low{};  // see double_float.h
     BodyKind kind = BodyKind::fixed;
-    bool exists = false, enabled = false, bullet = false, can_sleep = false;
-    bool created_asleep = false;  // it was made asleep, and has not been through a step
+    BodyFlags flags;
+    std::int16_t unused = 0;
 };
+static_assert(sizeof(Body) == 192);
+PHYSPLUG_ROW(Body, centre, inverse_mass);
+PHYSPLUG_ROW(Body, rotation, rotation);
+PHYSPLUG_ROW(Body, inertia_diagonal, slot);
+PHYSPLUG_ROW(Body, inertia_off, reach);
+PHYSPLUG_ROW(Body, velocity, gravity_scale);
+PHYSPLUG_ROW(Body, spin, linear_damping);
+PHYSPLUG_ROW(Body, force, slack);
+PHYSPLUG_ROW(Body, torque, angular_damping);
+PHYSPLUG_ROW(Body, principal_axes, principal_axes);
+PHYSPLUG_ROW(Body, inverse_moments, thickness);
+PHYSPLUG_ROW(Body, local_centre, first_shape);
+PHYSPLUG_ROW(Body, centre_low, unused);
 
 // Where two pieces are near each other, along one normal. The points are kept in the bodies' frames,
 // relative to their centres, so they stay good while the bodies barely move against each other.
@@ -87,6 +101,15 @@ struct alignas(64) Contact {
         float speculative_offset;  // the first three are a vector: see Manifold
     } points[max_points]{};
 };
+static_assert(sizeof(Contact) == 256 && offsetof(Contact, points) % 16 == 0);
+static_assert(offsetof(Contact, friction_force) == offsetof(Contact, normal_force) + 16);
+PHYSPLUG_ROW(Contact, body_a, reach);
+PHYSPLUG_ROW(Contact, friction, impulse);
+PHYSPLUG_ROW(Contact, normal, tolerated_overlap);
+PHYSPLUG_ROW(Contact, normal_force, normal_force);
+PHYSPLUG_ROW(Contact, friction_force, twist_force);
+PHYSPLUG_ROW(Contact::Point, on_a, exists);
+PHYSPLUG_ROW(Contact::Point, on_b, speculative_offset);
 
 // Joints are grouped by what they lock. Their drives make the rest of the difference.
 enum JointKind : int {
@@ -125,7 +148,8 @@ struct alignas(64) Joint {
     JointLoad load;   // on B, averaged over the last step
     float angle = 0;  // after the last step; it tells the whole turns
 
-    Vec axis{};  // the x of `frame_a`
+    // An anchor on body 0 may be too far out for a float. Its bulk is here, as it adds to the gap.
+    Vec gap_offset{};
     bool exists = false, collide = false;
     std::int16_t unused = 0;
 
@@ -135,12 +159,20 @@ struct alignas(64) Joint {
     Drive second;  // a universal joint's second angle, or a socket's swing
     Drive rest;    // a socket's spring
 
-    Vec ground_a{}, ground_b{};  // of a pulley
+    Vec axis{};  // the x of `frame_a`
+    Vec ground[2]{}, ground_low[2]{};  // of a pulley
     int geared[2]{-1, -1};
 
     // The drive that has the motor.
     const Drive& driven() const { return kind == slider ? linear : angular; }
 };
+PHYSPLUG_ROW(Joint, body_a, kind);
+PHYSPLUG_ROW(Joint, anchor_a, ratio);
+PHYSPLUG_ROW(Joint, anchor_b, total);
+PHYSPLUG_ROW(Joint, gap_offset, unused);
+PHYSPLUG_ROW(Joint, frame_a, frame_a);
+static_assert(offsetof(Joint, lock_force) % 16 == 0 && offsetof(Joint, angular) % 16 == 0);
+static_assert(offsetof(Joint, load) % 16 == 0 && offsetof(JointLoad, torque) == 16 && offsetof(Joint, angle) == offsetof(Joint, load) + 28);
 
 // An awake body within a step. Positions count from the step's start, which keeps them precise.
 struct alignas(32) Velocity {
@@ -152,6 +184,8 @@ struct Shift {
     alignas(16) Vec turned{};  // the spin's integral; after the step, `turn` as a vector
     alignas(16) Quat turn = no_turn;
 };
+
+static_assert(sizeof(Velocity) == 32 && offsetof(Velocity, spin) == 16 && sizeof(Shift) == 48);
 
 using Step = BasicStep<Vec, Body, Contact, Joint, Velocity, Shift>;
 

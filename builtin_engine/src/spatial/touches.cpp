@@ -11,7 +11,7 @@ Touch World::describe(const Contact& contact) const {
     float gaps[max_points], least = infinity;
     for (int i = 0; i < contact.count; ++i) {
         const Vec on_a = a.rotation(contact.points[i].on_a);
-        const Vec between = (b.centre - a.centre) + (b.rotation(contact.points[i].on_b) - on_a);
+        const Vec between = between_centres(a, b) + (b.rotation(contact.points[i].on_b) - on_a);
         least = std::min(least, gaps[i] = dot(between, normal));
         // Pieces that are still well apart will meet about where the slower is.
         const bool b_is_slower = dot(b.velocity, b.velocity) < dot(a.velocity, a.velocity);
@@ -51,7 +51,7 @@ std::optional<Touch> World::touch_within(const Contact& contact, float margin) c
 }
 
 void World::store_points(const Manifold& m, const Body& a, const Body& b, Contact& contact) {
-    const Pose b_in_a{a.local_centre + a.rotation.undo(b.centre - a.centre) + m.speculative_offset,
+    const Pose b_in_a{a.local_centre + a.rotation.undo(between_centres(a, b)) + m.speculative_offset,
                       a.rotation.undo(b.rotation)};
     for (int i = 0; i < m.count; ++i)
         contact.points[i] = {m.points[i].on_a - a.local_centre, 1, b_in_a.undo(m.points[i].on_b), 0};

@@ -68,7 +68,7 @@ public:
     void update_body(int id, const BodySpec& spec);
     void remove_body(int id);
     const Body& body(int id) const {
-        require_id(holds(bodies_, id) && bodies_[id].exists, "there is no body", id);
+        require_id(holds(bodies_, id) && bodies_[id].flags.exists, "there is no body", id);
         return bodies_[id];
     }
     Vec position(int id) const { return pose_of(body(id)).origin; }
@@ -76,7 +76,7 @@ public:
     void set_velocity(int id, Vec velocity, Spin spin);
     std::pair<float, float> top_speeds() const;
     bool is_sleeping(int id) const {
-        return body(id).kind == BodyKind::dynamic && bodies_[id].enabled && !graph_.is_awake(id);
+        return body(id).kind == BodyKind::dynamic && bodies_[id].flags.enabled && !graph_.is_awake(id);
     }
     void set_sleeping(int id, bool sleeping);
     void apply_force(int id, Vec force, Spin torque, bool wake) {
@@ -167,12 +167,12 @@ protected:
         return {body.centre - body.rotation(body.local_centre), body.rotation};
     }
     static Vec velocity_at(const Body& body, Vec point) {
-        return body.velocity + World::cross_spin(body.spin, point - body.centre);
+        return body.velocity + cross(body.spin, point - body.centre);
     }
     // From the centres, which stays precise far from the world's origin.
     static Pose relative_pose(const Body& a, const Body& b) {
         const auto turn = a.rotation.undo(b.rotation);
-        return {a.rotation.undo(b.centre - a.centre) + (a.local_centre - turn(b.local_centre)), turn};
+        return {a.rotation.undo(between_centres(a, b)) + (a.local_centre - turn(b.local_centre)), turn};
     }
 
     template <class Visit>

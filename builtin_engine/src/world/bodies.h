@@ -8,21 +8,21 @@ namespace physplug {
 
 template <class Body>
 bool moves(const Body& body) {
-    return body.enabled && body.kind != BodyKind::fixed;
+    return body.flags.enabled && body.kind != BodyKind::fixed;
 }
 
 template <class Space>
 void BasicWorld<Space>::add_body(int id, const BodySpec& spec, Vec position, Attitude attitude, Vec velocity,
                                  Spin spin, bool asleep) {
-    require_id(is_usable_id(id) && !(holds(bodies_, id) && bodies_[id].exists), "cannot add body", id);
+    require_id(is_usable_id(id) && !(holds(bodies_, id) && bodies_[id].flags.exists), "cannot add body", id);
     Body& body = grown_to(bodies_, id) = {};
     grown_to(watch_counts_, id) = 0;
     graph_.add_body(id);
-    body.exists = true;
+    body.flags.exists = true;
     set_properties(id, spec);
     World::place(body, position, attitude);
-    body.created_asleep = asleep && settings_.sleep && spec.can_sleep && spec.kind == BodyKind::dynamic;
-    if (body.created_asleep) {
+    body.flags.created_asleep = asleep && settings_.sleep && spec.can_sleep && spec.kind == BodyKind::dynamic;
+    if (body.flags.created_asleep) {
         created_asleep_.push_back(id);
     } else if (body.kind != BodyKind::fixed) {
         body.velocity = velocity;
@@ -34,7 +34,7 @@ void BasicWorld<Space>::add_body(int id, const BodySpec& spec, Vec position, Att
 template <class Space>
 void BasicWorld<Space>::update_body(int id, const BodySpec& spec) {
     Body& body = checked_body(id);
-    const bool changes_role = spec.kind != body.kind || spec.enabled != body.enabled;
+    const bool changes_role = spec.kind != body.kind || spec.enabled != body.flags.enabled;
     if (changes_role) withdraw(id);
     const Vec shift = spec.centre - body.local_centre;
     body.centre += body.rotation(shift);
@@ -50,7 +50,7 @@ void BasicWorld<Space>::update_body(int id, const BodySpec& spec) {
         body.force = {};
         body.torque = {};
     }
-    body.created_asleep &= body.kind == BodyKind::dynamic && body.can_sleep;
+    body.flags.created_asleep &= body.kind == BodyKind::dynamic && body.flags.can_sleep;
     measure(body);
     if (changes_role) enter(id);
     disturb(id);
@@ -70,9 +70,9 @@ void BasicWorld<Space>::set_properties(int id, const BodySpec& spec) {
     Body& body = bodies_[id];
     const bool dynamic = spec.kind == BodyKind::dynamic;
     body.kind = spec.kind;
-    body.enabled = spec.enabled;
-    body.bullet = spec.bullet;
-    body.can_sleep = spec.can_sleep;
+    body.flags.enabled = spec.enabled;
+    body.flags.bullet = spec.bullet;
+    body.flags.can_sleep = spec.can_sleep;
     body.local_centre = spec.centre;
     body.inverse_mass = dynamic ? reciprocal(spec.mass) : 0;
     World::set_inertia(body, dynamic ? spec.inertia : Inertia{});
@@ -99,7 +99,7 @@ void BasicWorld<Space>::enter(int id) {
     const Body& body = bodies_[id];
     graph_.set_static(id, !moves(body));
     disturb(id);
-    if (!body.enabled) return;
+    if (!body.flags.enabled) return;
     for_each_piece(body, [&](int piece, const Piece&) { insert_piece(piece); });
     graph_.joints.for_each_on(id, [&](int joint, int other) {
         bind_joint(joint);
@@ -117,7 +117,7 @@ void BasicWorld<Space>::withdraw(int id) {
         joints_[joint].load = {};
         disturb(other);
     });
-    if (body.enabled) for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.remove(piece); });
+    if (body.flags.enabled) for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.remove(piece); });
     graph_.set_static(id, true);
     body.slot = none;
 }
@@ -125,7 +125,7 @@ void BasicWorld<Space>::withdraw(int id) {
 // Wakes a body because it was changed, unless it is still being put together.
 template <class Space>
 void BasicWorld<Space>::disturb(int id) {
-    if (!bodies_[id].created_asleep) graph_.wake(id);
+    if (!bodies_[id].flags.created_asleep) graph_.wake(id);
 }
 
 template <class Space>
@@ -144,7 +144,7 @@ void BasicWorld<Space>::set_pose(int id, Vec position, Attitude attitude) {
     World::place(body, position, attitude);
     graph_.joints.for_each_on(
         id, [&](int joint, int) { joints_[joint].angle = float(self().joint_angle(joint)); });
-    if (!body.enabled) return;
+    if (!body.flags.enabled) return;
     graph_.wake(id);
     refits_.reset(Team(1));
     find_refits(body, 0);
@@ -177,7 +177,7 @@ std::pair<float, float> BasicWorld<Space>::top_speeds() const {
 template <class Space>
 void BasicWorld<Space>::set_sleeping(int id, bool sleeping) {
     Body& body = checked_body(id);
-    body.created_asleep = false;
+    body.flags.created_asleep = false;
     if (!sleeping) return graph_.wake(id);
     if (body.kind != BodyKind::dynamic || !graph_.is_awake(id)) return;
     // The whole island sleeps, unless a part of it cannot.
@@ -185,7 +185,7 @@ void BasicWorld<Space>::set_sleeping(int id, bool sleeping) {
     const bool refused = std::any_of(island.begin(), island.end(), [&](int member) {
         const Body& b = bodies_[member];
         const bool driven = b.kind == BodyKind::movable && (b.velocity != Vec{} || b.spin != Spin{});
-        return driven || !b.can_sleep;
+        return driven || !b.flags.can_sleep;
     });
     if (refused) {
         graph_.wake(id);

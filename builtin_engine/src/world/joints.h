@@ -37,14 +37,14 @@ void BasicWorld<Space>::remove_joint(int id) {
     // The two may now collide. Searching around either finds their pairs, so spare the static one.
     const Body& body =
         bodies_[bodies_[removed.body_b].kind == BodyKind::fixed ? removed.body_a : removed.body_b];
-    if (body.enabled) for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.revisit(piece); });
+    if (body.flags.enabled) for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.revisit(piece); });
 }
 
 // From anchor A to anchor B.
 template <class Space>
 auto BasicWorld<Space>::joint_gap(const Joint& j) const -> Vec {
     const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
-    return (b.centre - a.centre) +
+    return between_centres(a, b) +
            (b.rotation(j.anchor_b - b.local_centre) - a.rotation(j.anchor_a - a.local_centre));
 }
 
@@ -53,7 +53,7 @@ void BasicWorld<Space>::bind_joint(int id) {
     const Joint& j = joints_[id];
     const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
     const bool can_move = a.kind == BodyKind::dynamic || b.kind == BodyKind::dynamic;
-    graph_.set_binding(graph_.joints, id, a.enabled && b.enabled && can_move);
+    graph_.set_binding(graph_.joints, id, a.flags.enabled && b.flags.enabled && can_move);
 }
 
 // A stalled motor does not count, or a lander with sprung legs could never rest.

@@ -1,8 +1,12 @@
 // The records that the solver's kernels use in any dimension.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
+
+#include "core/double_float.h"
 
 namespace physplug {
 
@@ -10,12 +14,27 @@ inline constexpr float infinity = std::numeric_limits<float>::infinity();
 
 enum class BodyKind : std::uint8_t { fixed, movable, dynamic };
 
+struct BodyFlags {
+    bool exists : 1 = false, enabled : 1 = false, bullet : 1 = false, can_sleep : 1 = false;
+    bool created_asleep : 1 = false;  // and it has not been through a step
+    bool may_be_fast : 1 = false;     // it is listed for the next step's look ahead
+    bool is_direct : 1 = false;       // the direct solver has it in this step
+    bool was_stopped : 1 = false;     // by a sweep, in this step
+};
+
+// Kernels move a record's floats four at a time. This asserts that a row has these fields at its two ends.
+#define PHYSPLUG_ROW(Record, first, last) \
+    static_assert(offsetof(Record, first) % 16 == 0 && offsetof(Record, last) + sizeof(Record::last) == offsetof(Record, first) + 16)
+
 // What acts on one coordinate of a joint. Equal limits lock it.
 struct Drive {
     float lower = -infinity, upper = infinity, speed = 0, max_effort = 0;
     float stiffness = 0, damping = 0, target = 0, correction = 0;
     float spring_force = 0, motor_force = 0, lower_force = 0, upper_force = 0;
 };
+PHYSPLUG_ROW(Drive, lower, max_effort);
+PHYSPLUG_ROW(Drive, stiffness, correction);
+PHYSPLUG_ROW(Drive, spring_force, upper_force);
 
 // A stiff, heavily damped spring that stands in for a rigid constraint, whatever the mass m:
 //     impulse <- scale * (impulse - m * (speed + rate * error))

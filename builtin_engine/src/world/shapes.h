@@ -108,7 +108,7 @@ void BasicWorld<Space>::attach_pieces(int shape_id, const std::vector<Piece>& pi
         added.shape = shape_id;
         added.next = shape.first_piece;
         shape.first_piece = pieces_.add(added);
-        if (body.enabled) insert_piece(shape.first_piece);
+        if (body.flags.enabled) insert_piece(shape.first_piece);
     }
     measure(body);
     disturb(shape.body);
@@ -119,7 +119,7 @@ void BasicWorld<Space>::detach_pieces(int shape_id) {
     for_each_contact_of_shape(shape_id, [&](int contact) { remove_contact(contact); });
     Shape& shape = shapes_[shape_id];
     for (int& id = shape.first_piece; id != none; id = pieces_[id].next) {
-        if (bodies_[shape.body].enabled) broad_phase_.remove(id);
+        if (bodies_[shape.body].flags.enabled) broad_phase_.remove(id);
         pieces_[id].convex = {};  // it may hold a share of a mesh
         pieces_.remove(id);
     }

@@ -22,7 +22,7 @@ void BasicWorld<Space>::configure(const Settings& settings) {
     const bool wakes = !(settings.gravity == settings_.gravity) || (settings_.sleep && !settings.sleep);
     settings_ = settings;
     for (int id = 0; wakes && id < int(bodies_.size()); ++id) {
-        if (bodies_[id].exists) graph_.wake(id);
+        if (bodies_[id].flags.exists) graph_.wake(id);
     }
 }
 
@@ -74,7 +74,7 @@ void BasicWorld<Space>::wake_created_asleep() {
     broad_phase_.refresh();
     for (int id : created_asleep_) {
         Body& body = bodies_[id];
-        if (!std::exchange(body.created_asleep, false) || !body.enabled) continue;
+        if (!std::exchange(body.flags.created_asleep, false) || !body.flags.enabled) continue;
         bool near = false;
         for_each_piece(body, [&](int, const Piece& piece) {
             const Box around = piece.convex.bounds(pose_of(body)).grown(waking_distance);
@@ -133,12 +133,12 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
             const float travel =
                 length(step_.shifts[slot].moved) + length(World::turned(step_, slot)) * body.reach;
             const float speed = dynamic ? resting_speed : 0, spin = dynamic ? resting_spin : 0;
-            const bool resting = body.can_sleep & (dot(body.velocity, body.velocity) <= speed * speed) &
+            const bool resting = body.flags.can_sleep & (dot(body.velocity, body.velocity) <= speed * speed) &
                                  (length(body.spin) <= spin) & (travel <= 2 * speed * dt);
             graph_.rest_time(id) = resting ? graph_.rest_time(id) + dt : 0;
 
             if (dynamic && travel > 0.5f * body.thickness && travel < Box::horizon) {
-                if (body.bullet ? settings_.continuous : sweeps_static && hook) {
+                if (body.flags.bullet ? settings_.continuous : sweeps_static && hook) {
                     findings_.add(member, id);  // it needs the other bodies' places, or the calling thread
                     continue;
                 }
@@ -150,7 +150,7 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
     apply_refits();
     fast_bullets_.clear();
     for (int id : findings_.sorted()) {
-        if (bodies_[id].bullet) {
+        if (bodies_[id].flags.bullet) {
             fast_bullets_.push_back(id);
         } else {
             stop_at_first_impact(id, dt, hook);

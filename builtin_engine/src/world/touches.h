@@ -69,7 +69,7 @@ auto BasicWorld<Space>::touches(std::optional<int> only) const -> std::vector<To
         return result;
     }
     for (int body = 0; body < int(bodies_.size()); ++body) {
-        if (!bodies_[body].exists) continue;
+        if (!bodies_[body].flags.exists) continue;
         graph_.contacts.for_each_on(body, [&](int id, int other) {
             if (body < other) examine(id);
         });

@@ -23,7 +23,7 @@ struct Row {
 };
 
 struct Placement {
-    Vec2 centre;
+    Vec2 centre, centre_low;
     Rot2 rotation;
     Real angle;
 };
@@ -37,7 +37,8 @@ struct BodyPair {
         const auto read = [&](const Indices& ids, Indices& slot, Real& mass, Real& inertia, Placement& at) {
             const Quad pose = gather(step.bodies, ids, offsetof(Body, centre));
             const Quad inverse = gather(step.bodies, ids, offsetof(Body, inverse_mass));
-            at = {{pose.x, pose.y}, {pose.z, pose.w}, inverse.z};
+            const Quad low = gather(step.bodies, ids, offsetof(Body, centre_low));
+ at = {{pose.x, pose.y}, {low.x, low.y}, {pose.z, pose.w}, inverse.z};
             mass = inverse.x;
             inertia = inverse.y;
             slot = Indices(inverse.w);

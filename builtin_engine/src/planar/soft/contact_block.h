@@ -3,10 +3,13 @@
 // which is exact for a rolling circle. A point with s > 0 may close its gap in a sub-step, and one with
 // s < 0 is pushed out softly. The two points are solved together, and share one friction row, as they lie
 // on one tangent. Friction acts only when relaxing, so that pushing out adds none.
+//
+// On a carrier that turns at W, a rider's place has moved on by d since the arms were taken, and moves faster
+// by W x d. Friction aims at that speed, or the rider would creep outward.
 #pragma once
 
 #include "planar/soft/body_pair.h"
-#include "soft/rebound.h"
+#include "soft/contact_parts.h"
 
 namespace physplug::PHYSPLUG_ISA {
 
@@ -22,7 +25,8 @@ struct ContactBlock {
     Point points[2];
     Real coupling, inverse_11, inverse_12;  // K12, and the first row of the inverse of K
     Real friction_arm_a, friction_arm_b, friction_mass, friction_impulse;
-    Real friction, surface_speed, restitution, total_impulse, last_impulse;
+    
+Real friction, surface_speed, restitution, total_impulse, last_impulse;
 
     static void fetch(const Step& step, int id, Stage stage) {
         fetch_lines(step.contacts[id], stage == Stage::finish ? offsetof(Contact, normal) : 0);
@@ -43,7 +47,7 @@ struct ContactBlock {
         for (int i = 0; i < 2; ++i) {
             const Quad local = row(offsetof(Contact, points) + i * sizeof(Contact::Point));
             const Vec2 on_a = a.rotation({local.x, local.y}), on_b = b.rotation({local.z, local.w});
-            const Vec2 gap = (b.centre - a.centre) + (on_b - on_a);
+            const Vec2 gap = between_centres(a, b) + (on_b - on_a);
             const Vec2 arm_a = on_a + 0.5f * gap, arm_b = on_b - 0.5f * gap;
             Point& p = points[i];
             p.separation = p.start_separation = dot(gap, normal) + n.w;
@@ -76,7 +80,8 @@ struct ContactBlock {
         for (Point& p : points)
             p.tilt = pair.inertia_a * p.arm_a * friction_arm_a + pair.inertia_b * p.arm_b * friction_arm_b;
 
-        const Quad forces = row(offsetof(Contact, normal_force));
+        
+const Quad forces = row(offsetof(Contact, normal_force));
         points[0].impulse = step.warm_start_scale * forces.x;
         points[1].impulse = step.warm_start_scale * forces.y;
         friction_impulse = step.warm_start_scale * forces.z;
@@ -124,7 +129,8 @@ struct ContactBlock {
         const bool elastic = any(restitution > 0.0f);
         Mask bounced{};
         if (elastic) bounced = aim_for_rebound(step, bias);
-        solve_with_friction(motion, speeds(motion, bias));
+        const Real rise = moved + 0.5f * step.h * dot(normal, motion.relative());
+solve_with_friction(motion, speeds(motion, bias), surface_speed - (carries(pair.mass_a, pair.mass_b) * motion.a.z + carries(pair.mass_b, pair.mass_a) * motion.b.z) * rise);
         motion.write(step.velocities);
 
         if (!last_iteration) return;
@@ -185,10 +191,10 @@ private:
 
     // Friction tilts the bodies, so the load is shared out again after it. Otherwise a box that lands
     // skidding would trip on its front corner, and hop.
-    void solve_with_friction(Motion& motion, Both speed) {
+    void solve_with_friction(Motion& motion, Both speed, Real wanted_slip) {
         const Point &p = points[0], &q = points[1];
         const Both load = solve_normal(speed);
-        const Real slip = motion.speed({right_of(normal), friction_arm_a, friction_arm_b}) - surface_speed +
+        const Real slip = motion.speed({right_of(normal), friction_arm_a, friction_arm_b}) - wanted_slip +
                           (p.tilt * (load.p - p.impulse) + q.tilt * (load.q - q.impulse));
         const Real limit = friction * (load.p + load.q);
         Real revised_friction = clamp(friction_impulse - friction_mass * slip, -limit, limit);

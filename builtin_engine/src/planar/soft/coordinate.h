@@ -24,13 +24,15 @@ struct Coordinate {
     }
 
     // The rope from a point of the world, which is body 0, to an anchor.
-    void prepare_rope(const Step& step, int body, Vec anchor, Vec ground) {
+    void prepare_rope(const Step& step, int body, Vec anchor, Vec ground, Vec ground_low) {
         const int world = 0;
-        Placement unused, at;
-        pair.prepare(step, Indices(&world, 1), Indices(&body, 1), 1, unused, at);
+        Placement pulley, at;
+        pair.prepare(step, Indices(&world, 1), Indices(&body, 1), 1, pulley, at);
+pulley.centre = ground.as<Real>();
+pulley.centre_low = ground_low.as<Real>();
         const Vec& centre = step.bodies[body].local_centre;
         const Vec2 to_anchor = at.rotation({anchor.x - centre.x, anchor.y - centre.y}), zero{0.0f, 0.0f};
-        anchors.start = {zero, to_anchor, at.centre - Vec2{ground.x, ground.y} + to_anchor, zero, 0.0f};
+        anchors.start = {zero, to_anchor, between_centres(pulley, at) + to_anchor, zero, 0.0f};
         kind = distance;
         load = {zero, 0.0f, 0.0f};
     }

@@ -90,7 +90,10 @@ struct BodyBlock {
         q = q.scaled(1.0f / sqrt(q.norm()));
         const Matrix inertia = Matrix::along(q * xyzw(row(offsetof(Body, principal_axes))),
                                              xyz(row(offsetof(Body, inverse_moments))));
-        put(offsetof(Body, centre), xyz(row(offsetof(Body, centre))) + xyz(load(step.shifts + first)));
+        Vec3 centre = xyz(row(offsetof(Body, centre))), centre_low = xyz(row(offsetof(Body, centre_low)));
+add_precisely(centre, centre_low, xyz(load(step.shifts + first)));
+put(offsetof(Body, centre), centre);
+put(offsetof(Body, centre_low), centre_low);
         scatter(quad(q.v, q.w), step.bodies, kept, offsetof(Body, rotation));
         put(offsetof(Body, inertia_diagonal), inertia.diagonal);
         put(offsetof(Body, inertia_off), inertia.off);
@@ -100,18 +103,25 @@ struct BodyBlock {
     }
 
 private:
-    // A leapfrog over the three equations, which does not drift. It is slowed where the spin is too fast
-    // for the step, and keeps the energy exactly, so it is stable at any speed.
+    // The spin w' of the next sub-step from that of the last, in the principal axes. With m = I w and
+    // k = tan(h |w| / 2) / |w|, the angular momentum stays as it is in the world if
+    //     m' + k w' x m' = m - k w x m
+    // (the midpoint rule; Simo and Wong, 1991). A leapfrog over Euler's three equations comes near, and is
+    // stable at any speed, as it is slowed where the spin is too fast for the step. The energy is kept exactly.
     Vec3 tumbled(Vec3 w, Real h) const {
+const auto rates = [&](Vec3 u) { return Vec3{imbalance.x * u.y * u.z, imbalance.y * u.z * u.x, imbalance.z * u.x * u.y}; };
+const Real speed = norm(w), turn = h * speed, half = 0.5f * h * (1.0f + turn * turn * (1 / 12.0f));
+const Vec3 carried = w + half * rates(w);
         const auto energy = [&] { return dot(moments, Vec3{w.x * w.x, w.y * w.y, w.z * w.z}); };
         const Real before = energy();
-        const Vec3 k = (0.5f * h / max(1.0f, h * most_imbalance * norm(w))) * imbalance;
+        const Vec3 k = (0.5f * h / max(1.0f, turn * most_imbalance)) * imbalance;
         w.x += k.x * w.y * w.z;
         w.y += k.y * w.z * w.x;
         w.z += 2.0f * k.z * w.x * w.y;
         w.y += k.y * w.z * w.x;
         w.x += k.x * w.y * w.z;
-        const Real after = energy();
+        w = choose(turn < 0.5f, carried + half * rates(carried + half * rates(w)), w);
+const Real after = energy();
         return select(after > 1e-30f, sqrt(before / after), 1.0f) * w;
     }
 };

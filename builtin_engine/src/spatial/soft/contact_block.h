@@ -7,9 +7,12 @@
 // Friction acts at the middle, as a force in the tangent plane and a torque about the normal, bounded
 // together by an ellipsoid (Howe and Cutkosky, 1996). It acts only when relaxing, so that pushing out adds
 // none.
+//
+// On a carrier that turns at W, a rider's place has moved on by d since the arms were taken, and moves faster
+// by W x d. Friction aims at that speed, or the rider would creep outward.
 #pragma once
 
-#include "soft/rebound.h"
+#include "soft/contact_parts.h"
 #include "spatial/soft/loads.h"
 
 namespace physplug::PHYSPLUG_ISA::in_space {
@@ -55,7 +58,7 @@ struct ContactBlock {
                 row(offsetof(Contact, points) + i * sizeof(Contact::Point) + offsetof(Contact::Point, on_b));
         // The arms are those that the bodies will have when they meet.
         const Vec3 speculative_offset = from_a(Vec3{points_b[0].w, points_b[1].w, points_b[2].w}),
-                   between = frame.undo(b.centre - a.centre) + speculative_offset;
+                   between = frame.undo(between_centres(a, b)) + speculative_offset;
         Each exists, z;
         Real lowest = infinity;
         for (int i = 0; i < n; ++i) {
@@ -123,8 +126,8 @@ struct ContactBlock {
         const Vec3 turned_a = shift(pair.slot_a, offsetof(Shift, turned)),
                    turned_b = shift(pair.slot_b, offsetof(Shift, turned));
         Each bias, speed, revised;
-        find_speeds((shift(pair.slot_b, 0) - shift(pair.slot_a, 0)) +
-                        (cross(turned_b, arm_b) - cross(turned_a, arm_a)),
+        const Vec3 moved = shift(pair.slot_b, 0) - shift(pair.slot_a, 0);
+find_speeds(moved + (cross(turned_b, arm_b) - cross(turned_a, arm_a)),
                     turned_b - turned_a, separation);
         for (int i = 0; i < n; ++i) {
             separation[i] += start_separation[i];
@@ -147,7 +150,9 @@ struct ContactBlock {
 
         // Friction tilts the bodies, so the load is shared out again after it.
         const Vec3 load = resultant(revised), before = resultant(impulse);
-        const Vec3 slip = Vec3{dot(frame.x, v) - surface_speed, dot(frame.y, v), radius * dot(frame.z, w)} +
+        const Vec3 carrier_spin = carries(pair.mass_a, pair.mass_b) * motion.spin_a + carries(pair.mass_b, pair.mass_a) * motion.spin_b;
+const Vec3 sliding_velocity = v - cross(carrier_spin, moved + 0.5f * step.h * (motion.linear_b - motion.linear_a));
+const Vec3 slip = Vec3{dot(frame.x, sliding_velocity) - surface_speed, dot(frame.y, sliding_velocity), radius * dot(frame.z, w)} +
                           tilt(load - before);
         Vec3 wanted = friction_against(slip, load.z);
         Real most = revised[0];

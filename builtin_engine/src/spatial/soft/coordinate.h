@@ -26,12 +26,14 @@ struct Coordinate {
     }
 
     // The rope from a point of the world, which is body 0, to an anchor.
-    void prepare_rope(const Step& step, int body, Vec anchor, Vec ground) {
+    void prepare_rope(const Step& step, int body, Vec anchor, Vec ground, Vec ground_low) {
         const int world = 0;
         Placement origin, at;
         pair.prepare(step, Indices(&world, 1), Indices(&body, 1), 1, origin, at);
+origin.centre = ground.as<Real>();
+origin.centre_low = ground_low.as<Real>();
         const Vec3 to_anchor = at.rotation((anchor - step.bodies[body].local_centre).as<Real>());
-        anchors.start = {zero(), to_anchor, at.centre - ground.as<Real>() + to_anchor, origin.rotation,
+        anchors.start = {zero(), to_anchor, between_centres(origin, at) + to_anchor, origin.rotation,
                          origin.rotation};
         kind = distance;
         load = {zero(), zero(), 0.0f};

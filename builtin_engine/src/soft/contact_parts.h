@@ -1,8 +1,14 @@
+// What the contacts of both dimensions share.
 #pragma once
 
 #include "core/lanes.h"
 
 namespace physplug::PHYSPLUG_ISA {
+
+// 1 if a body is so much the heavier of a pair that it carries the other, else 0.
+PHYSPLUG_INLINE Real carries(Real inverse_mass, Real other_inverse_mass) {
+    return select(4.0f * inverse_mass < other_inverse_mass, 1.0f, 0.0f);
+}
 
 // A point that pushed in this sub-step, having come in fast enough, is to leave at e times that speed.
 // Changes its bias to that end, and tells whether it bounces.

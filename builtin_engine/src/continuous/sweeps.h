@@ -115,7 +115,7 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
             const Body& other_body = bodies_[other.body];
             if (other_shape.surface.sensor || !may_collide(piece, other)) return;
             // Another fast bullet may yet be taken back, so it is left to find this one.
-            if (other_body.bullet && std::binary_search(unswept.begin(), unswept.end(), other.body)) return;
+            if (other_body.flags.bullet && std::binary_search(unswept.begin(), unswept.end(), other.body)) return;
             // Each time is found alone, and ties go by id, so that the order of the tree cannot matter.
             Sweep other_sweep(step_, other_body, other.convex);
             float t = 1;
@@ -141,7 +141,7 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
             retreat = sweep.retreat(other_sweep, t);
         };
         broad_phase_.static_tree().query(path, test);
-        if (body.bullet) broad_phase_.moving_tree().query(path, test);
+        if (body.flags.bullet) broad_phase_.moving_tree().query(path, test);
     });
     if (met == none) return;
 
