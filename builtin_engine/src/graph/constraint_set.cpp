@@ -9,6 +9,7 @@
 namespace physplug {
 
 void ConstraintSet::add(int id, int body_a, int body_b, int kind) {
+    ++size_;
     Edge& edge = grown_to(edges_, id) = {.body = {body_a, body_b}, .kind = std::uint8_t(kind)};
     for (int side = 0; side < 2; ++side) {
         Node& node = nodes_[edge.body[side]];
@@ -19,6 +20,7 @@ void ConstraintSet::add(int id, int body_a, int body_b, int kind) {
 }
 
 void ConstraintSet::remove(int id) {
+    --size_;
     uncolour(id);
     set_awake(id, false);
     Edge& edge = edges_[id];

@@ -25,8 +25,8 @@ public:
         int awake_index = none;
         int group_index = none;
         std::uint8_t colour = 0;
-        std::uint8_t kind = 0;    // which kernels solve it
-        bool binds = false;       // it can push, so it is solved while awake and joins its bodies' islands
+        std::uint8_t kind = 0;   // which kernels solve it
+        bool binds = false;      // it can push, so it is solved while awake and joins its bodies' islands
         bool is_direct = false;  // the direct solver has it, so it takes no colour
     };
 
@@ -47,19 +47,20 @@ public:
     void set_awake(int id, bool awake);
     void colour(int id, bool a_is_static, bool b_is_static);
     void uncolour(int id);
-// Checks the lists, and that no two constraints of a colour share a body that `moves`.
-void validate(const std::function<bool(int body)>& moves) const;
+    // Checks the lists, and that no two constraints of a colour share a body that `moves`.
+    void validate(const std::function<bool(int body)>& moves) const;
 
     Edge& operator[](int id) { return edges_[id]; }
     const Edge& operator[](int id) const { return edges_[id]; }
+    int size() const { return size_; }
     int degree(int body) const { return nodes_[body].degree; }
     bool is_active(int id) const { return edges_[id].awake_index != none && edges_[id].binds; }
-bool constrains(int body) const { return nodes_[body].colours != 0; }
+    bool constrains(int body) const { return nodes_[body].colours != 0; }
     const std::vector<int>& awake() const { return awake_; }
     // In the order of solving.
     const std::vector<Group>& groups() const { return groups_; }
     std::uint64_t revision() const { return revision_; }
-    void transfer(Archive& archive) { archive(edges_, nodes_, awake_, groups_); }
+    void transfer(Archive& archive) { archive(edges_, nodes_, awake_, groups_, size_); }
 
     // Calls `visit(id, other_body)` for each constraint on a body. It may remove that constraint.
     template <class Visit>
@@ -96,6 +97,7 @@ private:
     std::vector<Node> nodes_;
     std::vector<int> awake_;
     std::vector<Group> groups_;
+    int size_ = 0;
     std::uint64_t revision_ = 0;
 };
 

@@ -3,10 +3,10 @@
 
 namespace physplug::planar {
 
-void World::place(Body& body, Vec position, double angle) {
+void World::place(Body& body, Point position, double angle) {
     body.angle = float(std::remainder(angle, full_turn));
     body.rotation = rotation_by(body.angle);
-    body.centre = position + body.rotation(body.local_centre);
+    split(position + body.rotation(body.local_centre).as<double>(), body.centre, body.centre_low);
 }
 
 Rot World::rotation_before(const Body& body, float turn) {

@@ -65,25 +65,31 @@ Gap World::gap_between(const Convex& own, const Pose& own_pose, const Convex& ot
             flip ? -normal : normal};
 }
 
-Manifold World::manifold_of(const Contact& contact, float margin) const {
+Manifold World::manifold_of(const Contact& contact, const Body& body_a, const Body& body_b,
+                            float margin) const {
     const Piece &a = pieces_[contact.piece_a], &b = pieces_[contact.piece_b];
-    const Pose pose = relative_pose(bodies_[contact.body_a], bodies_[contact.body_b]);
+    const Pose pose = relative_pose(body_a, body_b);
     if (a.neighbours.any() && !contact.sensor) return collide(a.convex, a.neighbours, b.convex, pose, margin);
     return collide(a.convex, b.convex, pose, margin);
 }
 
-// Finds a contact's points afresh. Tells if it needs `settle_contact`.
+// Tells if the contact needs `settle_contact`.
 bool World::recollide(int id, float dt) {
+    const Contact& contact = contacts_[id];
+    return is_over(contact) || find_points(id, bodies_[contact.body_a], bodies_[contact.body_b], dt, true);
+}
+
+// Finds a contact's points afresh, with its bodies as given. In the middle of a step, the direct solver does
+// its own looking ahead.
+bool World::find_points(int id, const Body& a, const Body& b, float dt, bool starts_step) {
     Contact& contact = contacts_[id];
-    if (is_over(contact)) return true;
-    const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
     const Convex &convex_a = pieces_[contact.piece_a].convex, &convex_b = pieces_[contact.piece_b].convex;
-    const float margin = contact.sensor ? 0 : contact_margin;
-    Manifold m = manifold_of(contact, margin);
+    const float margin = contact.sensor ? 0 : margin_of(a, b), graze = graze_depth * pair_scale(a, b);
+    Manifold m = manifold_of(contact, a, b, margin);
     if (a.kind != b.kind) smooth_seams(contact, a, b, m);
-    if (m.count > 0 && m.curved &&
+    if (starts_step && m.count > 0 && m.curved &&
         only_grazes(m, convex_a.rounding() + convex_b.rounding(),
-                    dt * a.rotation.undo(b.velocity - a.velocity))) {
+                    dt * a.rotation.undo(b.velocity - a.velocity), graze)) {
         m.count = 0;
     }
 
@@ -117,9 +123,9 @@ bool World::recollide(int id, float dt) {
         clear_forces(contact);
         contact.tolerated_overlap = 0;
     }
-    const bool changed = (contact.count > 0) != (m.count > 0);
+
     contact.count = m.count;
-    return !contact.sensor && (changed || (m.count > 0 && (contact.hooked || !graph_.contacts[id].binds)));
+    return !contact.sensor && ((m.count > 0) != graph_.contacts[id].binds || (m.count > 0 && contact.hooked));
 }
 
 }  // namespace physplug::planar

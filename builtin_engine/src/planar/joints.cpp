@@ -32,22 +32,21 @@ JointReading World::joint_coordinate(int id) const {
     return joint(id).kind == slider ? joint_travel(id) : joint_turning(id);
 }
 
+float World::opening(const Joint& j) const {
+    const Vec gap = joint_gap(j);
+    if (j.kind == pin) return length(gap);
+    if (j.kind == distance) return outside_limits(j.linear, length(gap));
+    const Vec axis = bodies_[j.body_a].rotation(j.axis);
+    return j.kind < distance ? std::max(std::abs(cross(axis, gap)), outside_limits(j.linear, dot(axis, gap)))
+                             : 0;
+}
+
 float World::misfit(int id) const {
     const Joint& j = joints_[id];
-    const Vec gap = joint_gap(j), axis = bodies_[j.body_a].rotation(j.axis);
-    const float off_axis = std::max(std::abs(cross(axis, gap)), outside_limits(j.linear, dot(axis, gap)));
-    switch (j.kind) {
-        case pin:
-            return std::max(length(gap), outside_limits(j.angular, joint_angle(id)));
-        case slider:
-            return std::max(off_axis, float(std::abs(joint_angle(id))));
-        case wheel:
-            return off_axis;
-        case distance:
-            return outside_limits(j.linear, length(gap));
-        default:
-            return 0;
-    }
+    const double angle = joint_angle(id);
+    return std::max(opening(j), j.kind == pin      ? outside_limits(j.angular, angle)
+                                : j.kind == slider ? float(std::abs(angle))
+                                                   : 0);
 }
 
 }  // namespace physplug::planar

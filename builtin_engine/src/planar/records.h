@@ -68,6 +68,11 @@ struct alignas(64) Contact {
 
     float normal_force[2]{}, friction_force = 0;
     float impulse = 0;  // along the normal, over the last step
+
+    void for_each_force(const Contact& other, auto visit) {
+        for (int i = 0; i < 2; ++i) visit(normal_force[i], other.normal_force[i]);
+        visit(friction_force, other.friction_force);
+    }
 };
 static_assert(sizeof(Contact) == 128 && sizeof(Contact::Point) == 16 && offsetof(Contact, points) % 16 == 0);
 PHYSPLUG_ROW(Contact, body_a, reach);
@@ -103,7 +108,7 @@ struct alignas(64) Joint {
     float lock_force[2]{};
 
     JointLoad load;  // on B, averaged over the last step
-    
+
     // An anchor on body 0 may be too far out for a float. Its bulk is here, as it adds to the gap.
     Vec gap_offset{};
     JointKind kind = pin;
@@ -119,6 +124,11 @@ struct alignas(64) Joint {
 
     // The drive that has the motor.
     const Drive& driven() const { return kind == slider ? linear : angular; }
+    void for_each_force(const Joint& other, auto visit) {
+        for (int i = 0; i < 2; ++i) visit(lock_force[i], other.lock_force[i]);
+        angular.for_each_force(other.angular, visit);
+        linear.for_each_force(other.linear, visit);
+    }
 };
 PHYSPLUG_ROW(Joint, body_a, angle);
 PHYSPLUG_ROW(Joint, anchor_a, anchor_b);

@@ -1,6 +1,6 @@
 // The geometry that a Seam asks about.
-#include "planar/seam.h"
 #include "planar/world.h"
+#include "world/seam.h"
 
 namespace physplug::planar {
 namespace {

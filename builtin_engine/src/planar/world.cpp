@@ -1,5 +1,6 @@
 #include "planar/world.h"
 
+#include "planar/direct/joints.h"
 #include "world/definitions.h"
 
 // The copies of soft/kernels.cpp.

@@ -28,6 +28,8 @@ using Touch = BasicTouch<Vec>;
 using Gap = BasicGap<Vec>;
 using ShapeHit = BasicShapeHit<Vec>;
 class World;
+struct Rigid;
+struct JointCoordinates;
 
 struct Space {
     static constexpr int dimensions = 2, joint_kind_count = planar::joint_kind_count;
@@ -37,6 +39,10 @@ struct Space {
     using Inertia = float;
     using World = planar::World;
     using Vec = planar::Vec;
+    using Point = planar::Point;
+    using Touch = planar::Touch;
+    using Rigid = planar::Rigid;
+    using JointCoordinates = planar::JointCoordinates;
     using Pose = planar::Pose;
     using Convex = planar::Convex;
     using Piece = planar::Piece;
@@ -60,35 +66,46 @@ public:
     double joint_angle(int id) const;
     JointReading joint_turning(int id) const;
 
-private:
-    friend BasicWorld;
-    friend Ensemble<Space>;
-
-    static KernelSets kernel_sets();
-
-    // bodies.cpp
-    static void place(Body& body, Vec position, double angle);
-    static void set_inertia(Body& body, float inertia) { body.inverse_inertia = reciprocal(inertia); }
-    static float spin_from(const Body& body, float impulse) { return body.inverse_inertia * impulse; }
-    static Vec cross_spin(float spin, Vec arm) { return spin * left_of(arm); }
-    static float& turned(const Step& step, int slot) { return step.velocities[slot].turned; }
+    // What a Sweep needs.
     static float swing(const Convex& convex, const Body& body, float turn) {
         return std::abs(turn) * convex.farthest_from(body.local_centre);
     }
     static Rot rotation_before(const Body& body, float turn);
     static void turn_back(Body& body, float turn);
-
-    // shapes.cpp
-    std::vector<Piece> cut_into_pieces(const std::vector<Outline>& outlines) const;
+    static Gap gap_between(const Convex& own, const Pose& own_pose, const Convex& other,
+                           const Pose& other_pose, int part);
     template <class Visit>
     static void for_each_part(const Convex&, const Body&, const Box&, Visit visit) {
         visit(none);
     }
 
+private:
+    friend BasicWorld;
+    friend IslandSolver<Space>;
+    friend Ensemble<Space>;
+
+    static KernelSets kernel_sets();
+
+    // bodies.cpp
+    static void place(Body& body, Point position, double angle);
+    static void set_inertia(Body& body, float inertia) { body.inverse_inertia = reciprocal(inertia); }
+    static void take_rotation(Body& body, const Body& from) {
+        body.angle = from.angle;
+        body.rotation = from.rotation;
+    }
+    static float most_inverse_inertia(const Body& body) { return body.inverse_inertia; }
+    static float spin_from(const Body& body, float impulse) { return body.inverse_inertia * impulse; }
+    static float& turned(const Step& step, int slot) { return step.velocities[slot].turned; }
+
+    // shapes.cpp
+    std::vector<Piece> cut_into_pieces(const std::vector<Outline>& outlines) const;
+
     // joints.cpp
     void take_reference(Joint& added) const;
     static bool retune_drives(Joint& tuned, const Joint& changed);
     JointReading joint_coordinate(int id) const;
+    // How far its anchors are from what it holds, and that or the same of its angles.
+    float opening(const Joint& joint) const;
     float misfit(int id) const;
 
     // contacts.cpp
@@ -97,16 +114,17 @@ private:
     static bool can_touch(const Piece& a, const Piece& b);
     static bool comes_first(const Piece& a, const Piece& b);
     static void fetch(const Contact& contact, const Piece& a, const Piece& b);
-    static Gap gap_between(const Convex& own, const Pose& own_pose, const Convex& other,
-                           const Pose& other_pose, int part);
-    Manifold manifold_of(const Contact& contact, float margin) const;
+    static bool leads(const Contact&) { return true; }
+    static bool is_convex(const Convex&) { return true; }
+    Manifold manifold_of(const Contact& contact, const Body& a, const Body& b, float margin) const;
     bool recollide(int id, float dt);
+    bool find_points(int id, const Body& a, const Body& b, float dt, bool starts_step);
 
     // seams.cpp
     void smooth_seams(const Contact& contact, const Body& a, const Body& b, Manifold& m) const;
 
     // touches.cpp
-    Touch describe(const Contact& contact) const;
+    Touch describe(const Contact& contact, const Body& a, const Body& b) const;
     std::optional<Touch> touch_within(const Contact& contact, float margin) const;
 };
 

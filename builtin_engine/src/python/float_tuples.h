@@ -1,4 +1,4 @@
-// Structs of floats, such as vectors, are tuples in Python.
+// Structs of floats or doubles, such as vectors, are tuples in Python.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -9,9 +9,9 @@
 namespace physplug::python {
 
 // A base for nanobind's `type_caster`.
-template <class Struct>
+template <class Struct, class Number = float>
 struct FloatTuple {
-    static constexpr std::size_t size = sizeof(Struct) / sizeof(float);
+    static constexpr std::size_t size = sizeof(Struct) / sizeof(Number);
     template <class T>
     using Cast = nanobind::detail::movable_cast_t<T>;
     using Value = Struct;
@@ -31,15 +31,15 @@ struct FloatTuple {
     bool from_python(nanobind::handle source, Flags flags, nanobind::detail::cleanup_list* cleanup) noexcept {
         nanobind::detail::make_caster<std::array<double, size>> numbers;
         if (!numbers.from_python(source, flags, cleanup)) return false;
-        std::array<float, size> parts;
-        for (std::size_t i = 0; i < size; ++i) parts[i] = float(numbers.value[i]);
+        std::array<Number, size> parts;
+        for (std::size_t i = 0; i < size; ++i) parts[i] = Number(numbers.value[i]);
         value = std::bit_cast<Struct>(parts);
         return true;
     }
 
     static nanobind::handle from_cpp(Struct given, nanobind::rv_policy,
                                      nanobind::detail::cleanup_list*) noexcept {
-        const auto parts = std::bit_cast<std::array<float, size>>(given);
+        const auto parts = std::bit_cast<std::array<Number, size>>(given);
         nanobind::object tuple = nanobind::steal(PyTuple_New(size));
         for (std::size_t i = 0; tuple && i < size; ++i) {
             PyObject* number = PyFloat_FromDouble(parts[i]);

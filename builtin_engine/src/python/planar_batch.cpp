@@ -1,6 +1,6 @@
 // Copies of a 2D world. Arrays have a row for each world, and a column for each body, joint or ray.
 #include "python/planar_types.h"
-#include "world/ensemble.h"
+#include "soft/ensemble.h"
 
 namespace physplug::python {
 namespace {
@@ -15,10 +15,11 @@ using ScalarsOut = Output<double, -1, -1>;
 using VectorsOut = Output<double, -1, -1, 2>;
 using FlagsOut = Output<bool, -1, -1>;
 
-Vec vector_at(const Vectors& array, std::size_t cell) {
-    return {float(array.data()[2 * cell]), float(array.data()[2 * cell + 1])};
+Point point_at(const Vectors& array, std::size_t cell) {
+    return {array.data()[2 * cell], array.data()[2 * cell + 1]};
 }
-void put(const VectorsOut& array, std::size_t cell, Vec v) {
+Vec vector_at(const Vectors& array, std::size_t cell) { return point_at(array, cell).as<float>(); }
+void put(const VectorsOut& array, std::size_t cell, auto v) {
     array.data()[2 * cell] = v.x;
     array.data()[2 * cell + 1] = v.y;
 }
@@ -82,7 +83,7 @@ public:
             if (!worlds.data()[cell / bodies.size()]) return;
             const Body& body = world.body(id);
             if (moves)
-                world.set_pose(id, positions.is_valid() ? vector_at(positions, cell) : world.position(id),
+                world.set_pose(id, positions.is_valid() ? point_at(positions, cell) : world.position(id),
                                angles.is_valid() ? angles.data()[cell] : body.angle);
             if (speeds)
                 world.set_velocity(id, velocities.is_valid() ? vector_at(velocities, cell) : body.velocity,
@@ -138,8 +139,7 @@ public:
         in_parallel([&](Member& member, std::size_t row) {
             thread_local std::vector<ShapeHit> hits;
             for (std::size_t cell = row * rays; cell < (row + 1) * rays; ++cell) {
-                member.world.cast_ray(vector_at(starts, cell), vector_at(ends, cell), mask, false, true,
-                                      hits);
+                member.world.cast_ray(point_at(starts, cell), point_at(ends, cell), mask, false, true, hits);
                 fractions.data()[cell] = hits.empty() ? 1 : hits[0].hit.fraction;
             }
         });

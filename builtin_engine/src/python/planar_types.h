@@ -14,6 +14,10 @@ template <>
 struct nanobind::detail::type_caster<physplug::planar::Vec>
     : physplug::python::FloatTuple<physplug::planar::Vec> {};
 
+template <>
+struct nanobind::detail::type_caster<physplug::planar::Point>
+    : physplug::python::FloatTuple<physplug::planar::Point, double> {};
+
 namespace physplug::python {
 
 using PlanarWorld = Guarded<planar::World>;

@@ -8,7 +8,7 @@ namespace {
 using namespace planar;
 
 using OutlineFields = std::tuple<std::vector<Vec>, double, bool, bool>;
-using JointFields = std::tuple<int, int, int, Vec, Vec, Vec, double, bool, DriveFields, DriveFields>;
+using JointFields = std::tuple<int, int, int, Point, Point, Vec, double, bool, DriveFields, DriveFields>;
 
 Outline outline_from(OutlineFields& fields) {
     auto& [vertices, radius, path, closed] = fields;
@@ -18,16 +18,16 @@ Outline outline_from(OutlineFields& fields) {
 Joint joint_from(const JointFields& fields) {
     const auto& [kind, a, b, anchor_a, anchor_b, axis, angle, collide, linear, angular] = fields;
     if (kind < 0 || kind >= joint_kind_count) throw std::invalid_argument("unknown kind of joint");
-    return {.body_a = a,
-            .body_b = b,
-            .angle = float(angle),
-            .anchor_a = anchor_a,
-            .anchor_b = anchor_b,
-            .axis = axis,
-            .angular = drive_from(angular),
-            .linear = drive_from(linear),
-            .kind = JointKind(kind),
-            .collide = collide};
+    Joint joint{.body_a = a,
+                .body_b = b,
+                .angle = float(angle),
+                .axis = axis,
+                .kind = JointKind(kind),
+                .collide = collide,
+                .angular = drive_from(angular),
+                .linear = drive_from(linear)};
+    set_anchors(joint, anchor_a, anchor_b);
+    return joint;
 }
 
 }  // namespace

@@ -12,6 +12,10 @@ template <>
 struct nanobind::detail::type_caster<physplug::spatial::Quat>
     : physplug::python::FloatTuple<physplug::spatial::Quat> {};
 
+template <>
+struct nanobind::detail::type_caster<physplug::spatial::Point>
+    : physplug::python::FloatTuple<physplug::spatial::Point, double> {};
+
 namespace physplug::python {
 namespace {
 
@@ -28,7 +32,7 @@ struct SharedMesh {
 using SolidFields =
     std::tuple<int, Vec, Quat, double, double, std::optional<SharedHull>, std::optional<SharedMesh>>;
 using JointFields =
-    std::tuple<int, int, int, Vec, Vec, Quat, Quat, double, double, bool, std::array<DriveFields, 4>>;
+    std::tuple<int, int, int, Point, Point, Quat, Quat, double, double, bool, std::array<DriveFields, 4>>;
 
 std::vector<Vec> vectors_from(const In<Vec>& array) {
     std::vector<Vec> vectors(array.shape(0));
@@ -49,21 +53,23 @@ Convex solid_from(SolidFields& fields) {
 Joint joint_from(const JointFields& fields) {
     const auto& [kind, a, b, anchor_a, anchor_b, frame_a, frame_b, angle, steering, collide, drives] = fields;
     if (kind < 0 || kind >= joint_kind_count) throw std::invalid_argument("unknown kind of joint");
-    return {.body_a = a,
-            .body_b = b,
-            .steering = float(steering),
-            .kind = JointKind(kind),
-            .anchor_a = anchor_a,
-            .anchor_b = anchor_b,
-            .angle = float(angle),
-            .axis = frame_a({1, 0, 0}),
-            .collide = collide,
-            .frame_a = frame_a,
-            .frame_b = frame_b,
-            .angular = drive_from(drives[1]),
-            .linear = drive_from(drives[0]),
-            .second = drive_from(drives[2]),
-            .rest = drive_from(drives[3])};
+    Joint joint{.body_a = a,
+                .body_b = b,
+                .steering = float(steering),
+                .kind = JointKind(kind),
+
+                .angle = float(angle),
+
+                .collide = collide,
+                .frame_a = frame_a,
+                .frame_b = frame_b,
+                .angular = drive_from(drives[1]),
+                .linear = drive_from(drives[0]),
+                .second = drive_from(drives[2]),
+                .rest = drive_from(drives[3]),
+                .axis = frame_a({1, 0, 0})};
+    set_anchors(joint, anchor_a, anchor_b);
+    return joint;
 }
 
 }  // namespace

@@ -31,9 +31,25 @@ inline Drive drive_from(const DriveFields& fields) {
             finite(stiffness), finite(damping), float(target), float(correction)};
 }
 
-// A number takes one column of an array, and a struct of floats one for each.
+// An anchor on body 0 is a place in the world, and needs more than a float.
+template <class Joint, class Point>
+void set_anchors(Joint& joint, Point a, Point b) {
+    joint.anchor_a = a.template as<float>();
+    joint.anchor_b = b.template as<float>();
+    if (joint.kind >= decltype(joint.kind)::pulley) return;
+    if (joint.body_a == 0) {
+        split(a, joint.gap_offset, joint.anchor_a);
+        joint.gap_offset = -joint.gap_offset;
+    } else if (joint.body_b == 0) {
+        split(b, joint.gap_offset, joint.anchor_b);
+    }
+}
+
+// A number takes one column of an array, and a struct of numbers one for each.
 template <class Value>
-inline constexpr int columns_of = std::is_arithmetic_v<Value> ? 1 : sizeof(Value) / sizeof(float);
+using PartOf = std::conditional_t<alignof(Value) == alignof(double), double, float>;
+template <class Value>
+inline constexpr int columns_of = sizeof(Value) / sizeof(PartOf<Value>);
 template <class Value>
 using In =
     std::conditional_t<columns_of<Value> == 1, Input<double, -1>, Input<double, -1, columns_of<Value>>>;
@@ -46,8 +62,9 @@ Value row_of(const double* array, std::size_t row) {
     if constexpr (columns_of<Value> == 1) {
         return Value(array[row]);
     } else {
-        std::array<float, columns_of<Value>> parts;
-        for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = float(array[row * parts.size() + i]);
+        std::array<PartOf<Value>, columns_of<Value>> parts;
+        for (std::size_t i = 0; i < parts.size(); ++i)
+            parts[i] = PartOf<Value>(array[row * parts.size() + i]);
         return std::bit_cast<Value>(parts);
     }
 }
@@ -57,7 +74,7 @@ void put_row(double* array, std::size_t row, Value value) {
     if constexpr (columns_of<Value> == 1) {
         array[row] = value;
     } else {
-        const auto parts = std::bit_cast<std::array<float, columns_of<Value>>>(value);
+        const auto parts = std::bit_cast<std::array<PartOf<Value>, columns_of<Value>>>(value);
         std::copy(parts.begin(), parts.end(), array + row * parts.size());
     }
 }
@@ -68,6 +85,7 @@ class WorldBinding {
     using Class = nb::class_<Self>;
     using Ids = Input<std::int32_t, -1>;
     using Vec = typename World::Vec;
+    using Point = typename World::Point;
     using Spin = typename World::Spin;
     using Attitude = typename World::Attitude;
     using Inertia = typename World::Inertia;
@@ -77,7 +95,7 @@ class WorldBinding {
     using Touch = typename World::Touch;
     using Hook = typename World::Hook;
     using BodyFields = std::tuple<int, double, Vec, Inertia, double, double, double, bool, bool, bool>;
-    using CouplingFields = std::tuple<double, double, Vec, Vec, int, int>;
+    using CouplingFields = std::tuple<double, double, Point, Point, int, int>;
 
 public:
     // The two functions read the tuples that differ by dimension.
@@ -112,7 +130,7 @@ private:
         std::exception_ptr failure;
         Hook hook;
         if (!callback.is_none()) {
-            hook = [&](int a, int b, Vec point, Vec normal, ContactSettings& surface) {
+            hook = [&](int a, int b, Point point, Vec normal, ContactSettings& surface) {
                 if (failure) return;
                 const nb::gil_scoped_acquire gil;
                 const PhaseScope scope(self.phase, Phase::in_hook);
@@ -159,7 +177,7 @@ private:
     }
 
     static void bind_bodies(Class& c) {
-        c.def("add_body", [](Self& self, int id, const BodyFields& fields, Vec position, Attitude attitude,
+        c.def("add_body", [](Self& self, int id, const BodyFields& fields, Point position, Attitude attitude,
                              Vec velocity, Spin spin, bool asleep) {
             self.to_change().add_body(id, body_from(fields), position, attitude, velocity, spin, asleep);
         });
@@ -184,7 +202,7 @@ private:
     }
 
     // Calls `change(world, id, vector, angular)` for each row, once all the ids have proved good.
-    template <class Angular, class Change>
+    template <class Linear, class Angular, class Change>
     static void change_rows(Self& self, const Ids& ids, const In<Vec>& vectors, const In<Angular>& angulars,
                             Change change) {
         World& world = self.to_change();
@@ -192,7 +210,7 @@ private:
         const std::span rows(ids.data(), ids.size());
         for (int id : rows) world.body(id);
         for (std::size_t i = 0; i < rows.size(); ++i)
-            change(world, rows[i], row_of<Vec>(vectors.data(), i), row_of<Angular>(angulars.data(), i));
+            change(world, rows[i], row_of<Linear>(vectors.data(), i), row_of<Angular>(angulars.data(), i));
     }
 
     static void bind_bulk_calls(Class& c) {
@@ -215,26 +233,28 @@ private:
             "bodies"_a, "positions"_a.noconvert(), "rotations"_a.noconvert(), "velocities"_a.noconvert(),
             "spins"_a.noconvert(), "sleeping"_a.noconvert());
         c.def("set_poses", [](Self& self, const Ids& ids, const In<Vec>& vectors, const In<Attitude>& turns) {
-            change_rows<Attitude>(self, ids, vectors, turns,
-                                  [](World& world, int id, Vec v, Attitude a) { world.set_pose(id, v, a); });
+            change_rows<Point, Attitude>(
+                self, ids, vectors, turns,
+                [](World& world, int id, Point v, Attitude a) { world.set_pose(id, v, a); });
         });
-        c.def(
-            "set_velocities", [](Self& self, const Ids& ids, const In<Vec>& vectors, const In<Spin>& spins) {
-                change_rows<Spin>(self, ids, vectors, spins,
-                                  [](World& world, int id, Vec v, Spin s) { world.set_velocity(id, v, s); });
+        c.def("set_velocities",
+              [](Self& self, const Ids& ids, const In<Vec>& vectors, const In<Spin>& spins) {
+                  change_rows<Vec, Spin>(self, ids, vectors, spins, [](World& world, int id, Vec v, Spin s) {
+                      world.set_velocity(id, v, s);
+                  });
+              });
+        c.def("apply_forces", [](Self& self, const Ids& ids, const In<Vec>& vectors, const In<Spin>& torques,
+                                 bool wake) {
+            change_rows<Vec, Spin>(self, ids, vectors, torques, [wake](World& world, int id, Vec v, Spin s) {
+                world.apply_force(id, v, s, wake);
             });
-        c.def("apply_forces",
-              [](Self& self, const Ids& ids, const In<Vec>& vectors, const In<Spin>& torques, bool wake) {
-                  change_rows<Spin>(self, ids, vectors, torques, [wake](World& world, int id, Vec v, Spin s) {
-                      world.apply_force(id, v, s, wake);
-                  });
-              });
-        c.def("apply_impulses",
-              [](Self& self, const Ids& ids, const In<Vec>& vectors, const In<Spin>& angular, bool wake) {
-                  change_rows<Spin>(self, ids, vectors, angular, [wake](World& world, int id, Vec v, Spin s) {
-                      world.apply_impulse(id, v, s, wake);
-                  });
-              });
+        });
+        c.def("apply_impulses", [](Self& self, const Ids& ids, const In<Vec>& vectors,
+                                   const In<Spin>& angular, bool wake) {
+            change_rows<Vec, Spin>(self, ids, vectors, angular, [wake](World& world, int id, Vec v, Spin s) {
+                world.apply_impulse(id, v, s, wake);
+            });
+        });
     }
 
     template <class OutlineFields>
@@ -264,7 +284,7 @@ private:
         c.def("shapes_near_box", [](Self& self, Vec low, Vec high) {
             return self.to_read().shapes_near({coordinates(low), coordinates(high)});
         });
-        c.def("cast_ray", [](Self& self, Vec start, Vec end, unsigned mask, bool sensors, bool nearest) {
+        c.def("cast_ray", [](Self& self, Point start, Point end, unsigned mask, bool sensors, bool nearest) {
             std::vector<typename World::ShapeHit> hits;
             self.to_read().cast_ray(start, end, mask, sensors, nearest, hits);
             nb::list list;
@@ -283,8 +303,8 @@ private:
                 const auto& [ratio, total, ground_a, ground_b, first, second] = *coupling;
                 joint.ratio = float(ratio);
                 joint.total = float(total);
-                joint.ground_a = ground_a;
-                joint.ground_b = ground_b;
+                split(ground_a, joint.ground[0], joint.ground_low[0]);
+                split(ground_b, joint.ground[1], joint.ground_low[1]);
                 joint.geared[0] = first;
                 joint.geared[1] = second;
             }

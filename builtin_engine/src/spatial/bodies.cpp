@@ -36,10 +36,12 @@ Quaternion<double> diagonalise(Inertia& m) {
 
 }  // namespace
 
-void World::place(Body& body, Vec position, Quat rotation) {
+void World::place(Body& body, Point position, Quat rotation) {
     set_rotation(body, rotation);
-    body.centre = position + body.rotation(body.local_centre);
+    split(position + body.rotation(body.local_centre).as<double>(), body.centre, body.centre_low);
 }
+
+void World::take_rotation(Body& body, const Body& from) { set_rotation(body, from.rotation); }
 
 void World::set_inertia(Body& body, const Inertia& inertia) {
     Inertia moments = inertia;

@@ -74,9 +74,9 @@ Gap World::gap_between(const Convex& own, const Pose& own_pose, const Convex& ot
     return {m.separation, at_a(m.points[0].on_b), flip ? -normal : normal};
 }
 
-void World::find_patches(const Contact& contact, Margins margins, Vec speculative_offset,
-                         Patches& patches) const {
-    Pose pose = relative_pose(bodies_[contact.body_a], bodies_[contact.body_b]);
+void World::find_patches(const Contact& contact, const Body& a, const Body& b, Margins margins,
+                         Vec speculative_offset, Patches& patches) const {
+    Pose pose = relative_pose(a, b);
     pose.origin += speculative_offset;
     collide(pieces_[contact.piece_a].convex, pieces_[contact.piece_b].convex, pose, margins, patches);
     if (contact.sensor) patches.count = 1;
@@ -86,6 +86,8 @@ void World::find_patches(const Contact& contact, Margins margins, Vec speculativ
 // Moves B along its way through the step, and takes the points where the pieces meet, if they do. The
 // solver then stops it there with all that is jointed to it, which a sweep after the step could not.
 void World::look_ahead(const Contact& contact, Margins margins, Vec travel, Patches& patches) const {
+    const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
+    const float graze = graze_depth * pair_scale(a, b);
     Manifold& m = patches.patch[0];
     float t = 0;
     if (pieces_[contact.piece_a].convex.type == ShapeType::mesh) {
@@ -93,7 +95,7 @@ void World::look_ahead(const Contact& contact, Margins margins, Vec travel, Patc
         const float stride =
             (margins.pieces + 0.5f * pieces_[contact.piece_b].convex.inner_radius) / length(travel);
         for (int i = 0; i < max_looks && m.count == 0 && t < 1; ++i)
-            find_patches(contact, margins, (t = std::min(t + stride, 1.0f)) * travel, patches);
+            find_patches(contact, a, b, margins, (t = std::min(t + stride, 1.0f)) * travel, patches);
         for (Manifold& patch : std::span(patches.patch, t > 0 ? patches.count : 0)) {
             const Vec out = std::max(-patch.separation, 0.0f) * patch.normal;
             patch.speculative_offset += out;
@@ -101,25 +103,32 @@ void World::look_ahead(const Contact& contact, Margins margins, Vec travel, Patc
         }
         return;
     }
-    for (int i = 0; i < max_looks && m.separation > graze_depth; ++i) {
+    for (int i = 0; i < max_looks && m.separation > graze; ++i) {
         const float closing = -dot(m.normal, travel);
         if (!(closing * (1 - t) > m.separation)) {
             if (t > 0) m.count = 0;  // it passes by
             return;
         }
-        t += (m.separation - 0.5f * graze_depth) / closing;
-        find_patches(contact, margins, t * travel, patches);
+        t += (m.separation - 0.5f * graze) / closing;
+        find_patches(contact, a, b, margins, t * travel, patches);
     }
+    // Closing on a curve gets ever slower only if it is a tangent.
+    if (m.curved && m.separation > graze) m.count = 0;
 }
 
-// Finds a contact's points afresh. Tells if it needs `settle_contact`.
+// Tells if the contact needs `settle_contact`.
 bool World::recollide(int id, float dt) {
-    Contact& contact = contacts_[id];
+    const Contact& contact = contacts_[id];
     if (contact.follows) return false;
-    if (is_over(contact)) return true;
-    const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
+    return is_over(contact) || find_points(id, bodies_[contact.body_a], bodies_[contact.body_b], dt, true);
+}
+
+// Finds a contact's points afresh, with its bodies as given. In the middle of a step, the direct solver does
+// its own looking ahead.
+bool World::find_points(int id, const Body& a, const Body& b, float dt, bool starts_step) {
+    Contact& contact = contacts_[id];
     const Convex &convex_a = pieces_[contact.piece_a].convex, &convex_b = pieces_[contact.piece_b].convex;
-    const float margin = contact.sensor ? 0 : contact_margin;
+    const float margin = contact.sensor ? 0 : margin_of(a, b), graze = graze_depth * pair_scale(a, b);
     Patches patches;
     contact.reach =
         convex_b.rounding() + (b.kind == BodyKind::fixed ? convex_b.farthest_from(b.local_centre) : b.reach);
@@ -128,12 +137,13 @@ bool World::recollide(int id, float dt) {
     const Margins margins{margin, margin + swing};
     const Vec travel = dt * a.rotation.undo(b.velocity - a.velocity);
     const float pace = contact.sensor ? 0 : length(travel);
-    find_patches(contact, margins, {}, patches);
+    find_patches(contact, a, b, margins, {}, patches);
     const float clearance = patches.patch[0].separation - margin - 1.5f * pace;
-    if (pace > contact_margin) look_ahead(contact, margins, travel, patches);
+    if (starts_step && pace > margin) look_ahead(contact, margins, travel, patches);
     if (a.kind != b.kind) smooth_seams(contact, a, b, patches);
     const auto grazes = [&](const Manifold& m) {
-        return m.count > 0 && m.curved && only_grazes(m, convex_a.rounding() + convex_b.rounding(), travel);
+        return starts_step && m.count > 0 && m.curved &&
+               only_grazes(m, convex_a.rounding() + convex_b.rounding(), travel, graze);
     };
     patches.count = int(std::remove_if(patches.patch, patches.patch + patches.count, grazes) - patches.patch);
     if (patches.count == 0) {
@@ -155,13 +165,13 @@ bool World::recollide(int id, float dt) {
         flat ? std::min(reuse_distance, reuse_per_thickness * thickness) : reuse_per_radius * thickness;
     const bool changes_each_step = deepest.count > 0 && (contact.hooked || contact.tolerated_overlap > 0);
     contact.tolerance = changes_each_step ? -1 : std::max(reuse, clearance);
-    return share_patches(id, patches) && !contact.sensor;
+    return share_patches(id, a, b, patches) && !contact.sensor;
 }
 
 // Gives each contact of a chain its patch, and the forces of the old patches that are most like it.
-bool World::share_patches(int id, const Patches& patches) {
+bool World::share_patches(int id, const Body& a, const Body& b, const Patches& patches) {
     Contact& first = contacts_[id];
-    const Body &a = bodies_[first.body_a], &b = bodies_[first.body_b];
+
     alignas(Contact) std::byte memory[Patches::capacity * sizeof(Contact)];  // not worth clearing
     Contact *old = reinterpret_cast<Contact*>(memory), *chain[Patches::capacity];
     int old_count = 0, count = 0;
@@ -178,7 +188,7 @@ bool World::share_patches(int id, const Patches& patches) {
             store_points(patches.patch[count], a, b, contact);
             chain[count++] = &contact;
         }
-        changed |= touched != touches || (touches && (contact.hooked || !graph_.contacts[link].binds));
+        changed |= touches != graph_.contacts[link].binds || (touches && contact.hooked);
     }
     for (const Contact& from : std::span(old, count > 0 ? old_count : 0)) {
         Contact& to = **std::ranges::max_element(

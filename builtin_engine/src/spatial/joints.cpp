@@ -36,32 +36,35 @@ JointReading World::joint_coordinate(int id) const {
     return {joint_angle(id), dot(b.spin - a.spin, axis)};
 }
 
+float World::opening(const Joint& j) const {
+    const Vec gap = joint_gap(j);
+    if (j.kind < slider) return length(gap);
+    if (j.kind == distance) return outside_limits(j.linear, length(gap));
+    const Vec axis = bodies_[j.body_a].rotation(j.axis);
+    return j.kind < distance ? std::max(length(cross(axis, gap)), outside_limits(j.linear, dot(axis, gap)))
+                             : 0;
+}
+
 float World::misfit(int id) const {
     const Joint& j = joints_[id];
-    const Vec gap = joint_gap(j), axis = bodies_[j.body_a].rotation(j.axis);
     const Quat turn = joint_turn(j);
-    const float off_axis = std::max(length(cross(axis, gap)), outside_limits(j.linear, dot(axis, gap)));
-    const float lean = std::abs(Axes<float>(turn).y.x),
+    const float open = opening(j), lean = std::abs(Axes<float>(turn).y.x),
                 off_limits = outside_limits(j.angular, joint_angle(id));
     switch (j.kind) {
-        case ball:
-            return length(gap);
         case socket:
             return std::max(
-                {length(gap), off_limits,
+                {open, off_limits,
                  outside_limits(j.second, std::acos(std::clamp(Axes<float>(turn).x.x, -1.0f, 1.0f)))});
         case hinge:
-            return std::max({length(gap), off_limits, 2 * length({0, turn.v.y, turn.v.z})});
+            return std::max({open, off_limits, 2 * length(Vec{0, turn.v.y, turn.v.z})});
         case universal:
-            return std::max({length(gap), off_limits, lean});
+            return std::max({open, off_limits, lean});
         case slider:
-            return std::max(off_axis, 2 * length(turn.v));
+            return std::max(open, 2 * length(turn.v));
         case wheel:
-            return std::max(off_axis, lean);
-        case distance:
-            return outside_limits(j.linear, length(gap));
+            return std::max(open, lean);
         default:
-            return 0;
+            return open;
     }
 }
 

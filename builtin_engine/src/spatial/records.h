@@ -100,6 +100,13 @@ struct alignas(64) Contact {
         Vec on_b;
         float speculative_offset;  // the first three are a vector: see Manifold
     } points[max_points]{};
+
+    void for_each_force(const Contact& other, auto visit) {
+        for (int i = 0; i < max_points; ++i) visit(normal_force[i], other.normal_force[i]);
+        for (float Vec::* part : {&Vec::x, &Vec::y, &Vec::z})
+            visit(friction_force.*part, other.friction_force.*part);
+        visit(twist_force, other.twist_force);
+    }
 };
 static_assert(sizeof(Contact) == 256 && offsetof(Contact, points) % 16 == 0);
 static_assert(offsetof(Contact, friction_force) == offsetof(Contact, normal_force) + 16);
@@ -159,12 +166,17 @@ struct alignas(64) Joint {
     Drive second;  // a universal joint's second angle, or a socket's swing
     Drive rest;    // a socket's spring
 
-    Vec axis{};  // the x of `frame_a`
+    Vec axis{};                        // the x of `frame_a`
     Vec ground[2]{}, ground_low[2]{};  // of a pulley
     int geared[2]{-1, -1};
 
     // The drive that has the motor.
     const Drive& driven() const { return kind == slider ? linear : angular; }
+    void for_each_force(const Joint& other, auto visit) {
+        for (int i = 0; i < 8; ++i) visit(lock_force[i], other.lock_force[i]);
+        for (Drive Joint::* drive : {&Joint::angular, &Joint::linear, &Joint::second})
+            (this->*drive).for_each_force(other.*drive, visit);
+    }
 };
 PHYSPLUG_ROW(Joint, body_a, kind);
 PHYSPLUG_ROW(Joint, anchor_a, ratio);
@@ -172,7 +184,8 @@ PHYSPLUG_ROW(Joint, anchor_b, total);
 PHYSPLUG_ROW(Joint, gap_offset, unused);
 PHYSPLUG_ROW(Joint, frame_a, frame_a);
 static_assert(offsetof(Joint, lock_force) % 16 == 0 && offsetof(Joint, angular) % 16 == 0);
-static_assert(offsetof(Joint, load) % 16 == 0 && offsetof(JointLoad, torque) == 16 && offsetof(Joint, angle) == offsetof(Joint, load) + 28);
+static_assert(offsetof(Joint, load) % 16 == 0 && offsetof(JointLoad, torque) == 16 &&
+              offsetof(Joint, angle) == offsetof(Joint, load) + 28);
 
 // An awake body within a step. Positions count from the step's start, which keeps them precise.
 struct alignas(32) Velocity {

@@ -1,7 +1,7 @@
 // The geometry that a Seam asks about.
-#include "planar/seam.h"
 #include "spatial/collision/core.h"
 #include "spatial/world.h"
+#include "world/seam.h"
 
 namespace physplug::spatial {
 namespace {

@@ -4,8 +4,7 @@
 namespace physplug::spatial {
 
 // From the contact's stored points, of which it must have some.
-Touch World::describe(const Contact& contact) const {
-    const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
+Touch World::describe(const Contact& contact, const Body& a, const Body& b) const {
     const Vec normal = a.rotation(contact.normal);
     Vec points[max_points];
     float gaps[max_points], least = infinity;
@@ -21,17 +20,17 @@ Touch World::describe(const Contact& contact) const {
     Vec sum{};
     float count = 0;
     for (int i = 0; i < contact.count; ++i) {
-        if (!(gaps[i] - least >= 5 * touching_gap)) {
+        if (!(gaps[i] - least >= 5 * touching_gap * pair_scale(a, b))) {
             sum += points[i];
             ++count;
         }
     }
-    const Vec point = a.centre + (1 / count) * sum;
+    const Vec arm = (1 / count) * sum;
     return {pieces_[contact.piece_a].shape,
             pieces_[contact.piece_b].shape,
-            point,
+            centre_of(a) + arm.as<double>(),
             normal,
-            dot(velocity_at(a, point) - velocity_at(b, point), normal),
+            dot(velocity_at(a, arm) - velocity_at(b, arm - between_centres(a, b)), normal),
             contact.impulse,
             least};
 }
@@ -40,14 +39,14 @@ Touch World::describe(const Contact& contact) const {
 std::optional<Touch> World::touch_within(const Contact& contact, float margin) const {
     if (contact.follows && contact.count == 0) return {};
     Patches patches;
-    find_patches(contact, {margin, margin}, {}, patches);
+    find_patches(contact, bodies_[contact.body_a], bodies_[contact.body_b], {margin, margin}, {}, patches);
     const std::span found(patches.patch, patches.count);
     const Manifold& m = *std::ranges::max_element(
         found, {}, [&](const Manifold& patch) { return dot(patch.normal, contact.normal); });
     if (m.count == 0 || (contact.follows && dot(m.normal, contact.normal) < 0.9f)) return {};
     Contact now = contact;
     store_points(m, bodies_[now.body_a], bodies_[now.body_b], now);
-    return describe(now);
+    return describe(now, bodies_[now.body_a], bodies_[now.body_b]);
 }
 
 void World::store_points(const Manifold& m, const Body& a, const Body& b, Contact& contact) {

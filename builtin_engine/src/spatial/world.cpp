@@ -1,5 +1,6 @@
 #include "spatial/world.h"
 
+#include "spatial/direct/joints.h"
 #include "world/definitions.h"
 
 // The copies of soft/kernels.cpp.

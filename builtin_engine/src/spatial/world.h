@@ -19,6 +19,8 @@ using Inertia = std::array<std::array<double, 3>, 3>;
 using Touch = BasicTouch<Vec>;
 using Gap = BasicGap<Vec>;
 class World;
+struct Rigid;
+struct JointCoordinates;
 
 struct Space {
     static constexpr int dimensions = 3, joint_kind_count = spatial::joint_kind_count;
@@ -29,6 +31,10 @@ struct Space {
     using Outline = spatial::Convex;  // the world adds the skin and the inner radius
     using World = spatial::World;
     using Vec = spatial::Vec;
+    using Point = spatial::Point;
+    using Touch = spatial::Touch;
+    using Rigid = spatial::Rigid;
+    using JointCoordinates = spatial::JointCoordinates;
     using Pose = spatial::Pose;
     using Convex = spatial::Convex;
     using Piece = spatial::Piece;
@@ -50,36 +56,48 @@ public:
     Quat attitude(int id) const { return body(id).rotation; }
     double joint_angle(int id) const;
 
+    // What a Sweep needs.
+    static float swing(const Convex& convex, const Body& body, Vec turn);
+    static Quat rotation_before(const Body& body, Vec turn);
+    static void turn_back(Body& body, Vec turn);
+    static Gap gap_between(const Convex& own, const Pose& own_pose, const Convex& other,
+                           const Pose& other_pose, int part);
+    template <class Visit>
+    static void for_each_part(const Convex& convex, const Body& body, const Box& near, Visit visit) {
+        if (convex.type != ShapeType::mesh) return visit(none);
+        convex.mesh->tree.query(
+            pose_of(body)(convex.local).undo(Pose{})(near).grown(convex.skin + 5e-7f * length(body.centre)),
+            visit);
+    }
+
 private:
     friend BasicWorld;
+    friend IslandSolver<Space>;
 
     static KernelSets kernel_sets();
 
     // bodies.cpp
-    static void place(Body& body, Vec position, Quat rotation);
+    static void place(Body& body, Point position, Quat rotation);
     static void set_inertia(Body& body, const Inertia& inertia);
+    static void take_rotation(Body& body, const Body& from);
+    static float most_inverse_inertia(const Body& body) {
+        return std::ranges::max(coordinates(body.inverse_moments));
+    }
     static Vec spin_from(const Body& body, Vec impulse) {
         return Symmetric<float>{body.inertia_diagonal, body.inertia_off}(impulse);
     }
-    static Vec cross_spin(Vec spin, Vec arm) { return cross(spin, arm); }
     static Vec& turned(const Step& step, int slot) { return step.shifts[slot].turned; }
-    static float swing(const Convex& convex, const Body& body, Vec turn);
-    static Quat rotation_before(const Body& body, Vec turn);
-    static void turn_back(Body& body, Vec turn);
 
     // shapes.cpp
     std::vector<Piece> cut_into_pieces(const std::vector<Convex>& outlines) const;
-    template <class Visit>
-    static void for_each_part(const Convex& convex, const Body& body, const Box& near, Visit visit) {
-        if (convex.type != ShapeType::mesh) return visit(none);
-        convex.mesh->tree.query(pose_of(body)(convex.local).undo(Pose{})(near).grown(convex.skin), visit);
-    }
 
     // joints.cpp
     void take_reference(Joint&) const {}
     static bool retune_drives(Joint& tuned, const Joint& changed);
     Quat joint_turn(const Joint& joint) const;
     JointReading joint_coordinate(int id) const;
+    // How far its anchors are from what it holds, and that or the same of its angles.
+    float opening(const Joint& joint) const;
     float misfit(int id) const;
 
     // contacts.cpp
@@ -88,20 +106,22 @@ private:
     static bool can_touch(const Piece& a, const Piece& b);
     static bool comes_first(const Piece& a, const Piece& b);
     static void fetch(const Contact& contact, const Piece& a, const Piece& b);
-    static Gap gap_between(const Convex& own, const Pose& own_pose, const Convex& other,
-                           const Pose& other_pose, int part);
-    void find_patches(const Contact& contact, Margins margins, Vec speculative_offset,
-                      Patches& patches) const;
+    // Whether it finds its own points, and those of the further patches of its pair.
+    static bool leads(const Contact& contact) { return !contact.follows; }
+    static bool is_convex(const Convex& convex) { return convex.type != ShapeType::mesh; }
+    void find_patches(const Contact& contact, const Body& a, const Body& b, Margins margins,
+                      Vec speculative_offset, Patches& patches) const;
     void look_ahead(const Contact& contact, Margins margins, Vec travel, Patches& patches) const;
     bool recollide(int id, float dt);
-    bool share_patches(int id, const Patches& patches);
+    bool find_points(int id, const Body& a, const Body& b, float dt, bool starts_step);
+    bool share_patches(int id, const Body& a, const Body& b, const Patches& patches);
     void settle_contact(int id, const Hook& hook);
 
     // seams.cpp
     void smooth_seams(const Contact& contact, const Body& a, const Body& b, Patches& patches) const;
 
     // touches.cpp
-    Touch describe(const Contact& contact) const;
+    Touch describe(const Contact& contact, const Body& a, const Body& b) const;
     std::optional<Touch> touch_within(const Contact& contact, float margin) const;
     static void store_points(const Manifold& m, const Body& a, const Body& b, Contact& contact);
 };

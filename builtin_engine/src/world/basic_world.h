@@ -11,20 +11,27 @@
 #include <string>
 
 #include "broad_phase/broad_phase.h"
+#include "continuous/sweep.h"
+#include "core/checks.h"
 #include "core/ids.h"
+#include "direct/elimination.h"
+#include "direct/plan.h"
 #include "graph/constraint_graph.h"
 #include "soft/solver.h"
 #include "world/specs.h"
 
 namespace physplug {
 
-inline float length(float angle) { return std::abs(angle); }
 inline float reciprocal(float x) { return x > 0 ? std::min(1 / x, 1e30f) : 0; }
 
 inline constexpr float shortest_step = 1e-12f;
+// Of a soft constraint in a sub-step. A quarter is as stiff as one iteration keeps stable under heavy loads.
+inline constexpr float soft_cycles = 0.25f;
 
 template <class Space>
 class Ensemble;
+template <class Space>
+class IslandSolver;
 
 template <class Space>
 class BasicWorld {
@@ -32,6 +39,7 @@ public:
     static constexpr int dimensions = Space::dimensions;
     using World = typename Space::World;
     using Vec = typename Space::Vec;
+    using Point = typename Space::Point;
     using Spin = typename Space::Spin;
     using Attitude = typename Space::Attitude;
     using Inertia = typename Space::Inertia;
@@ -61,9 +69,11 @@ public:
     void step(float dt, const Hook& hook = {});
     std::string save();
     void load(std::string_view bytes);
+    // validation.h
+    void validate() const;
 
     // bodies.h
-    void add_body(int id, const BodySpec& spec, Vec position, Attitude attitude, Vec velocity, Spin spin,
+    void add_body(int id, const BodySpec& spec, Point position, Attitude attitude, Vec velocity, Spin spin,
                   bool asleep);
     void update_body(int id, const BodySpec& spec);
     void remove_body(int id);
@@ -71,8 +81,8 @@ public:
         require_id(holds(bodies_, id) && bodies_[id].flags.exists, "there is no body", id);
         return bodies_[id];
     }
-    Vec position(int id) const { return pose_of(body(id)).origin; }
-    void set_pose(int id, Vec position, Attitude attitude);
+    Point position(int id) const { return origin_of(body(id)); }
+    void set_pose(int id, Point position, Attitude attitude);
     void set_velocity(int id, Vec velocity, Spin spin);
     std::pair<float, float> top_speeds() const;
     bool is_sleeping(int id) const {
@@ -125,10 +135,12 @@ public:
 
     // queries.h
     std::vector<int> shapes_near(const Box& box);
-    void cast_ray(Vec start, Vec end, unsigned mask, bool sensors, bool nearest, std::vector<ShapeHit>& hits);
+    void cast_ray(Point start, Point end, unsigned mask, bool sensors, bool nearest,
+                  std::vector<ShapeHit>& hits);
 
 protected:
     friend Ensemble<Space>;
+    friend IslandSolver<Space>;
 
     struct Shape {
         int body = none, first_piece = none;
@@ -140,7 +152,23 @@ protected:
         int piece;
         Box box;
     };
-    struct Sweep;
+    struct FastBody {
+        int id;
+        float surge;     // how far forces may take it from the way that it is going
+        bool is_urgent;  // neither the soft solver nor a sweep would meet it
+    };
+    struct Assembly {
+        Island island;
+        bool fits = false;  // the direct solver
+    };
+    enum class Need { none, mild, severe };
+    // A body's velocities when it came to rest.
+    struct Rest {
+        Vec velocity;
+        Spin spin;
+    };
+    template <class Record>
+    using Kept = std::vector<std::pair<int, Record>>;
     // The arrays in which a step keeps its awake bodies.
     struct Slots {
         Table<Velocity> velocities, arrivals;
@@ -166,8 +194,26 @@ protected:
     static Pose pose_of(const Body& body) {
         return {body.centre - body.rotation(body.local_centre), body.rotation};
     }
-    static Vec velocity_at(const Body& body, Vec point) {
-        return body.velocity + cross(body.spin, point - body.centre);
+    static Point origin_of(const Body& body) {
+        return centre_of(body) - body.rotation(body.local_centre).template as<double>();
+    }
+    static Vec to_local(const Body& body, Point point) {
+        return body.rotation.undo((point - origin_of(body)).template as<float>());
+    }
+    // At an arm from its centre.
+    static Vec velocity_at(const Body& body, Vec arm) { return body.velocity + cross(body.spin, arm); }
+    // Even the smallest must see what gravity brings in one step.
+    float margin_of(const Body& a, const Body& b) const {
+        return std::max(contact_margin * pair_scale(a, b), least_margin_);
+    }
+    static bool is_between(const Contact& contact, int piece, int other) {
+        return std::minmax(piece, other) == std::minmax(contact.piece_a, contact.piece_b);
+    }
+    // Whether it may begin to push in the middle of a step.
+    static bool is_latent(const Contact& contact) { return !contact.sensor && !contact.hooked; }
+    bool is_watched(const Contact& contact) const {
+        return shapes_[pieces_[contact.piece_a].shape].watched ||
+               shapes_[pieces_[contact.piece_b].shape].watched;
     }
     // From the centres, which stays precise far from the world's origin.
     static Pose relative_pose(const Body& a, const Body& b) {
@@ -189,10 +235,14 @@ protected:
         Body& body = checked_body(id);
         if (body.kind != BodyKind::dynamic) return nullptr;
         if (wake) graph_.wake(id);
-        return graph_.is_awake(id) ? &body : nullptr;
+        if (!graph_.is_awake(id)) return nullptr;
+        note_may_be_fast(id);
+        return &body;
     }
     void set_properties(int id, const BodySpec& spec);
     void measure(Body& body) const;
+    static void take_in(Body& body, const Piece& piece);
+    void take_pose(int id, const Body& from);
     void enter(int id);
     void withdraw(int id);
     void disturb(int id);
@@ -204,6 +254,12 @@ protected:
     void detach_pieces(int shape);
     template <class Visit>
     void for_each_contact_of_shape(int shape, Visit visit);
+    void count_surface(const Surface& surface, int change);
+    Box tight_box(const Body& body, const Piece& piece, float margin) const;
+    Box tight_box(const Body& body, const Piece& piece) const {
+        return tight_box(body, piece, 0.5f * margin_of(body, body));
+    }
+    void reset_boxes(int body);
     Box fat_box(int body, const Box& tight) const;
     void insert_piece(int id);
     void find_refits(Body& body, int member);
@@ -237,18 +293,65 @@ protected:
     void finish_watching();
 
     // queries.h
-    bool shape_contains(int shape, Vec point) const;
+    bool shape_contains(int shape, Point point) const;
 
-    // sweeps.h
+    // continuous/look_ahead.h
+    void note_may_be_fast(int id);
+    float safe_travel(const Body& body) const;
+    void find_fast_bodies(float dt);
+    void add_surges_of_motors(float dt);
+    void find_imminent_contacts(float dt);
+    bool is_imminent(int contact, bool urgently) const {
+        const auto found = std::ranges::lower_bound(imminent_, std::pair(contact, urgently));
+        return found != imminent_.end() && found->first == contact;
+    }
+
+    // continuous/sensors.h
+    void find_crossings(std::span<const int> fast);
+
+    // continuous/stops.h
+    Sweep<Space> sweep_of(const Piece& piece, const Body& reference) const;
+    void cover_path(int id);
     void stop_at_first_impact(int id, float dt, const Hook& hook, std::span<const int> unswept = {});
     void stop_bullets(std::span<const int> bullets, float dt, const Hook& hook);
 
+    // direct/assemblies.h
+    template <class Visit>
+    void for_each_body_of(const Joint& joint, Visit visit) const;
+    void find_assemblies();
+    int assembly_of(int body) const {
+        return holds(assembly_by_body_, body) ? assembly_by_body_[body] : none;
+    }
+    void list_links(const Island& island, std::vector<std::pair<int, int>>& places,
+                    std::vector<Elimination::Link>& links) const;
+    bool fits_direct_solver(const Island& island) const;
+
+    // direct/choice.h
+    float soft_compliance() const;
+    Need need_of_contact(int id) const;
+    bool passes_blow(int id) const;
+    bool is_strained(const Island& assembly) const;
+    bool trace_island(int seed, bool is_coupled);
+    void drop_islands_from(int first);
+    void choose_solvers();
+    void hand_over(ConstraintSet& set, std::vector<int> Island::* ids, std::vector<int>& held);
+
+    // direct/running.h
+    void run_solver(float dt, Team& team);
+    void run_soft_solver(Team& team, const Solver::Partner& partner);
+    void repair_assemblies(Team& team);
+
+    // validation.h
+    void validate_islands() const;
+
     // step.h
     void begin_step(float dt, const Hook& hook, Team& team);
-    void run_solver(Team& team);
     void end_step(float dt, const Hook& hook, Team& team);
-    Step prepare_step(float dt, int substeps);
+    Step prepare_step(float dt, int substeps, float usual_dt);
+    void keep_forces();
+    void blend_forces(float share);
     void wake_created_asleep();
+    bool is_resting(int id, float travel, float dt);
     void follow_bodies(float dt, const Hook& hook, Team& team);
     void transfer(Archive& archive);
 
@@ -263,7 +366,15 @@ protected:
     ConstraintGraph graph_{Space::pulley};
     std::vector<int> created_asleep_, new_joints_;
     std::vector<int> watch_counts_;  // by body
-    float last_dt_ = 0, last_h_ = 0, since_sleep_check_ = 0;
+    std::vector<Rest> rests_;        // by body
+    int elastic_shapes_ = 0, sensor_shapes_ = 0;
+    float last_dt_ = 0, since_sleep_check_ = 0;
+    float usual_dt_ = 0, least_margin_ = 0;  // the first is the longest of the last steps
+    float warm_start_time_ = 0;              // the sub-step over which the stored forces were found
+    std::vector<int> may_be_fast_, direct_contacts_, direct_joints_;
+    std::vector<std::uint32_t> crowded_in_;  // by body: when its island was last found too large
+    std::uint32_t step_count_ = 0;
+    bool is_over_budget_ = false;
     std::vector<Touch> watched_touches_;
 
     std::vector<int> watched_bodies_, watched_contacts_;
@@ -272,7 +383,21 @@ protected:
     Slots slots_;
     Step step_{};
     std::vector<int> unsettled_, fast_bullets_;
-    Findings<int> findings_;
+    std::vector<Assembly> assemblies_;
+    std::vector<int> jointed_, assembly_by_body_;
+    int jointed_bodies_ = 0;  // in the assemblies that fit
+    std::uint64_t assemblies_revision_ = 0;
+    std::vector<FastBody> fast_bodies_;
+    std::vector<std::pair<int, bool>> imminent_;  // contacts, and whether each is urgent
+    std::vector<Island> islands_;
+    std::vector<Outcome<Space>> outcomes_;
+    int island_count_ = 0;
+    std::vector<int> mild_seeds_;
+    std::vector<std::uint64_t> traced_in_;  // by body
+    std::uint64_t trace_count_ = 0;
+    Kept<Contact> kept_contacts_;
+    Kept<Joint> kept_joints_;
+    Findings<int> findings_, moved_far_;
     Findings<Refit> refits_;
 };
 

@@ -12,15 +12,17 @@ bool moves(const Body& body) {
 }
 
 template <class Space>
-void BasicWorld<Space>::add_body(int id, const BodySpec& spec, Vec position, Attitude attitude, Vec velocity,
-                                 Spin spin, bool asleep) {
+void BasicWorld<Space>::add_body(int id, const BodySpec& spec, Point position, Attitude attitude,
+                                 Vec velocity, Spin spin, bool asleep) {
     require_id(is_usable_id(id) && !(holds(bodies_, id) && bodies_[id].flags.exists), "cannot add body", id);
     Body& body = grown_to(bodies_, id) = {};
     grown_to(watch_counts_, id) = 0;
+    grown_to(rests_, id) = {};
     graph_.add_body(id);
     body.flags.exists = true;
     set_properties(id, spec);
     World::place(body, position, attitude);
+    measure(body);
     body.flags.created_asleep = asleep && settings_.sleep && spec.can_sleep && spec.kind == BodyKind::dynamic;
     if (body.flags.created_asleep) {
         created_asleep_.push_back(id);
@@ -37,7 +39,7 @@ void BasicWorld<Space>::update_body(int id, const BodySpec& spec) {
     const bool changes_role = spec.kind != body.kind || spec.enabled != body.flags.enabled;
     if (changes_role) withdraw(id);
     const Vec shift = spec.centre - body.local_centre;
-    body.centre += body.rotation(shift);
+    move_centre(body, body.rotation(shift));
     set_properties(id, spec);
     if (shift != Vec{}) {
         graph_.contacts.for_each_on(id, [&](int contact, int) { contacts_[contact].tolerance = -1; });
@@ -50,8 +52,9 @@ void BasicWorld<Space>::update_body(int id, const BodySpec& spec) {
         body.force = {};
         body.torque = {};
     }
-    body.flags.created_asleep &= body.kind == BodyKind::dynamic && body.flags.can_sleep;
-    measure(body);
+    if (body.kind != BodyKind::dynamic || !body.flags.can_sleep) body.flags.created_asleep = false;
+    if (changes_role || shift != Vec{}) measure(body);
+
     if (changes_role) enter(id);
     disturb(id);
 }
@@ -87,10 +90,21 @@ void BasicWorld<Space>::measure(Body& body) const {
     body.reach = 0;
     body.thickness = infinity;
     body.slack = 0;
-    for_each_piece(body, [&](int, const Piece& piece) {
-        body.reach = std::max(body.reach, piece.convex.farthest_from(body.local_centre));
-        body.thickness = std::min(body.thickness, piece.convex.inner_radius);
-    });
+    for_each_piece(body, [&](int, const Piece& piece) { take_in(body, piece); });
+}
+
+template <class Space>
+void BasicWorld<Space>::take_in(Body& body, const Piece& piece) {
+    body.reach = std::max(body.reach, piece.convex.farthest_from(body.local_centre));
+    body.thickness = std::min(body.thickness, piece.convex.inner_radius);
+}
+
+template <class Space>
+void BasicWorld<Space>::take_pose(int id, const Body& from) {
+    Body& body = bodies_[id];
+    body.centre = from.centre;
+    body.centre_low = from.centre_low;
+    World::take_rotation(body, from);
 }
 
 // Puts a body into the simulation, in the role that its kind gives it.
@@ -100,6 +114,7 @@ void BasicWorld<Space>::enter(int id) {
     graph_.set_static(id, !moves(body));
     disturb(id);
     if (!body.flags.enabled) return;
+    if (body.velocity != Vec{} || body.spin != Spin{}) note_may_be_fast(id);
     for_each_piece(body, [&](int piece, const Piece&) { insert_piece(piece); });
     graph_.joints.for_each_on(id, [&](int joint, int other) {
         bind_joint(joint);
@@ -117,7 +132,8 @@ void BasicWorld<Space>::withdraw(int id) {
         joints_[joint].load = {};
         disturb(other);
     });
-    if (body.flags.enabled) for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.remove(piece); });
+    if (body.flags.enabled)
+        for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.remove(piece); });
     graph_.set_static(id, true);
     body.slot = none;
 }
@@ -139,7 +155,7 @@ void BasicWorld<Space>::bring_to_rest(const std::vector<int>& bodies) {
 }
 
 template <class Space>
-void BasicWorld<Space>::set_pose(int id, Vec position, Attitude attitude) {
+void BasicWorld<Space>::set_pose(int id, Point position, Attitude attitude) {
     Body& body = checked_body(id);
     World::place(body, position, attitude);
     graph_.joints.for_each_on(
@@ -158,6 +174,7 @@ void BasicWorld<Space>::set_velocity(int id, Vec velocity, Spin spin) {
     body.velocity = velocity;
     body.spin = spin;
     graph_.wake(id);
+    note_may_be_fast(id);
 }
 
 // The greatest speed and spin. One that is not a number counts as infinite.

@@ -7,19 +7,19 @@ namespace physplug {
 
 // Points between flat pieces are reused until the pieces have moved this far against each other.
 inline constexpr float reuse_distance = 0.002f, reuse_per_thickness = 0.02f;
-inline constexpr float graze_depth = 0.001f;
+
 inline constexpr float placing_error = 0.04f, placing_speed = 0.5f, easing_speed = 0.02f;
 inline constexpr int run_length = 32;
 
 // Whether B, moving by `travel`, would cross the contact's tangent and yet pass A's curve by.
 // Such a point would deflect a ball that rolls past a corner.
 template <class Manifold, class Vec>
-bool only_grazes(const Manifold& m, float radii, Vec travel) {
+bool only_grazes(const Manifold& m, float radii, Vec travel, float graze) {
     const float closing = -dot(m.normal, travel);
-    if (m.separation < graze_depth || closing < m.separation) return false;
+    if (m.separation < graze || closing < m.separation) return false;
     const Vec between = (m.separation + radii) * m.normal;
     const float nearest = std::min(1.0f, -dot(between, travel) / dot(travel, travel));
-    return length(between + nearest * travel) > radii - graze_depth;
+    return length(between + nearest * travel) > radii - graze;
 }
 
 // Pieces that were placed a little into each other are eased apart. At the usual speed, which adds up
@@ -125,7 +125,7 @@ void BasicWorld<Space>::settle_contact(int id, const Hook& hook) {
     if (contact.count > 0 && contact.hooked && hook) {
         mix_surfaces(contact);
         ContactSettings surface{true, contact.friction, contact.restitution, 0};
-        const Touch touch = self().describe(contact);
+        const Touch touch = self().describe(contact, bodies_[contact.body_a], bodies_[contact.body_b]);
         hook(touch.shape_a, touch.shape_b, touch.point, touch.normal, surface);
         contact.friction = surface.friction;
         contact.restitution = surface.restitution;

@@ -31,20 +31,21 @@ void BasicWorld<Space>::remove_joint(int id) {
     });
     disturb(removed.body_a);
     disturb(removed.body_b);
-    graph_.joints.remove(id);
+    graph_.remove_joint(id);
     joints_[id] = {};
     if (removed.collide) return;
     // The two may now collide. Searching around either finds their pairs, so spare the static one.
     const Body& body =
         bodies_[bodies_[removed.body_b].kind == BodyKind::fixed ? removed.body_a : removed.body_b];
-    if (body.flags.enabled) for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.revisit(piece); });
+    if (body.flags.enabled)
+        for_each_piece(body, [&](int piece, const Piece&) { broad_phase_.revisit(piece); });
 }
 
 // From anchor A to anchor B.
 template <class Space>
 auto BasicWorld<Space>::joint_gap(const Joint& j) const -> Vec {
     const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
-    return between_centres(a, b) +
+    return ((b.centre + j.gap_offset - a.centre) + (b.centre_low - a.centre_low)) +
            (b.rotation(j.anchor_b - b.local_centre) - a.rotation(j.anchor_a - a.local_centre));
 }
 
@@ -98,6 +99,7 @@ void BasicWorld<Space>::update_joint(int id, const Joint& changed) {
     require_id(!serial || tuned.kind == changed.kind, "cannot change the kind of joint", id);
     bool differs = World::retune_drives(tuned, changed);
     differs |= !(std::exchange(tuned.anchor_a, changed.anchor_a) == changed.anchor_a);
+    differs |= !(std::exchange(tuned.gap_offset, changed.gap_offset) == changed.gap_offset);
     if (tuned.kind == Space::pulley) differs |= std::exchange(tuned.total, changed.total) != changed.total;
     ConstraintSet::Edge& edge = graph_.joints[id];
     if (tuned.kind != changed.kind) {
@@ -126,10 +128,11 @@ template <class Space>
 auto BasicWorld<Space>::joint_travel(int id) const -> JointReading {
     const Joint& j = joint(id);
     const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
-    const Vec gap = joint_gap(j), anchor = pose_of(b)(j.anchor_b);
+    const Vec gap = joint_gap(j), arm_b = b.rotation(j.anchor_b - b.local_centre);
+    const Vec arm_a = a.rotation(j.anchor_a - a.local_centre) + gap;
     const float span = length(gap);
     const Vec direction = j.kind == Space::slider ? a.rotation(j.axis) : (span > 0 ? 1 / span : 0) * gap;
-    return {dot(gap, direction), dot(velocity_at(b, anchor) - velocity_at(a, anchor), direction)};
+    return {dot(gap, direction), dot(velocity_at(b, arm_b) - velocity_at(a, arm_a), direction)};
 }
 
 }  // namespace physplug

@@ -18,14 +18,15 @@ std::vector<int> BasicWorld<Space>::shapes_near(const Box& box) {
 }
 
 template <class Space>
-bool BasicWorld<Space>::shape_contains(int shape, Vec point) const {
+bool BasicWorld<Space>::shape_contains(int shape, Point point) const {
     const Body& body = bodies_[shapes_[shape].body];
-    const Vec local = pose_of(body).undo(point);
+    const Vec local = to_local(body, point);
     const float seam_width = 1e-6f * (2 * length(local) + 1);
     bool inside = false;
     const Tree<dimensions>& tree =
         body.kind == BodyKind::fixed ? broad_phase_.static_tree() : broad_phase_.moving_tree();
-    tree.query({coordinates(point), coordinates(point)}, [&](int id) {
+    const auto place = coordinates(point.template as<float>());
+    tree.query({place, place}, [&](int id) {
         inside = inside || (pieces_[id].shape == shape && pieces_[id].convex.contains(local, seam_width));
     });
     return inside;
@@ -33,26 +34,26 @@ bool BasicWorld<Space>::shape_contains(int shape, Vec point) const {
 
 // Leaves in `hits` those of each piece on the ray, or only the nearest, in order along it.
 template <class Space>
-void BasicWorld<Space>::cast_ray(Vec start, Vec end, unsigned mask, bool sensors, bool nearest,
+void BasicWorld<Space>::cast_ray(Point start, Point end, unsigned mask, bool sensors, bool nearest,
                                  std::vector<ShapeHit>& hits) {
     broad_phase_.refresh();
     hits.clear();
-    const Vec delta = end - start;
+    const Vec delta = (end - start).template as<float>();
     float limit = 1;
     const auto test = [&](int id) {
         const Piece& piece = pieces_[id];
         const Surface& surface = shapes_[piece.shape].surface;
         if (!(surface.category & mask) || (surface.sensor && !sensors)) return;
-        const Pose pose = pose_of(bodies_[piece.body]);
-        const auto hit = piece.convex.cast(pose.undo(start), pose.rotation.undo(delta));
+        const Body& body = bodies_[piece.body];
+        const auto hit = piece.convex.cast(to_local(body, start), body.rotation.undo(delta));
         if (!hit || hit->fraction > limit) return;
         const bool has_seams = piece.next != none || shapes_[piece.shape].first_piece != id;
         if (has_seams && piece.convex.inner_radius > 0 && shape_contains(piece.shape, start)) return;
-        hits.push_back({piece.shape, {hit->fraction, pose.rotation(hit->normal)}});
+        hits.push_back({piece.shape, {hit->fraction, body.rotation(hit->normal)}});
         if (nearest) limit = hit->fraction;
     };
     for (const Tree<dimensions>* tree : {&broad_phase_.static_tree(), &broad_phase_.moving_tree()}) {
-        tree->cast(coordinates(start), coordinates(delta), limit, test);
+        tree->cast(coordinates(start.template as<float>()), coordinates(delta), limit, test);
     }
     std::sort(hits.begin(), hits.end(), [](const ShapeHit& p, const ShapeHit& q) {
         return std::pair(p.hit.fraction, p.shape) < std::pair(q.hit.fraction, q.shape);

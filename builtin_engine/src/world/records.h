@@ -23,14 +23,22 @@ struct BodyFlags {
 };
 
 // Kernels move a record's floats four at a time. This asserts that a row has these fields at its two ends.
-#define PHYSPLUG_ROW(Record, first, last) \
-    static_assert(offsetof(Record, first) % 16 == 0 && offsetof(Record, last) + sizeof(Record::last) == offsetof(Record, first) + 16)
+#define PHYSPLUG_ROW(Record, first, last)              \
+    static_assert(offsetof(Record, first) % 16 == 0 && \
+                  offsetof(Record, last) + sizeof(Record::last) == offsetof(Record, first) + 16)
 
 // What acts on one coordinate of a joint. Equal limits lock it.
 struct Drive {
     float lower = -infinity, upper = infinity, speed = 0, max_effort = 0;
     float stiffness = 0, damping = 0, target = 0, correction = 0;
     float spring_force = 0, motor_force = 0, lower_force = 0, upper_force = 0;
+
+    // Calls `visit(own, other's)` for each stored force, as the records of contacts and joints do.
+    void for_each_force(const Drive& other, auto visit) {
+        for (float Drive::* force :
+             {&Drive::spring_force, &Drive::motor_force, &Drive::lower_force, &Drive::upper_force})
+            visit(this->*force, other.*force);
+    }
 };
 PHYSPLUG_ROW(Drive, lower, max_effort);
 PHYSPLUG_ROW(Drive, stiffness, correction);

@@ -37,6 +37,7 @@ void BasicWorld<Space>::add_shape(int id, int body_id, const std::vector<Outline
     require_id(is_usable_id(id) && !(holds(shapes_, id) && shapes_[id].body != none), "cannot add shape", id);
     const std::vector<Piece> pieces = self().cut_into_pieces(outlines);
     grown_to(shapes_, id) = {.body = body_id, .next = body.first_shape, .surface = surface};
+    count_surface(surface, 1);
     if (body.first_shape != none) shapes_[body.first_shape].previous = id;
     body.first_shape = id;
     attach_pieces(id, pieces);
@@ -47,6 +48,8 @@ void BasicWorld<Space>::update_shape(int id, const std::vector<Outline>& outline
     Shape& shape = checked_shape(id);
     const std::vector<Piece> pieces = self().cut_into_pieces(outlines);
     const Surface old = std::exchange(shape.surface, surface);
+    count_surface(old, -1);
+    count_surface(surface, 1);
     bool same = old.category == surface.category && old.mask == surface.mask && old.group == surface.group &&
                 old.sensor == surface.sensor;
     int next = shape.first_piece;
@@ -65,6 +68,7 @@ void BasicWorld<Space>::update_shape(int id, const std::vector<Outline>& outline
         return;
     }
     detach_pieces(id);
+    measure(bodies_[shape.body]);
     attach_pieces(id, pieces);
 }
 
@@ -73,6 +77,7 @@ void BasicWorld<Space>::remove_shape(int id) {
     watch_shape(id, false);
     detach_pieces(id);
     const Shape shape = std::exchange(shapes_[id], {});
+    count_surface(shape.surface, -1);
     Body& body = bodies_[shape.body];
     (shape.previous == none ? body.first_shape : shapes_[shape.previous].next) = shape.next;
     if (shape.next != none) shapes_[shape.next].previous = shape.previous;
@@ -102,6 +107,10 @@ template <class Space>
 void BasicWorld<Space>::attach_pieces(int shape_id, const std::vector<Piece>& pieces) {
     Shape& shape = shapes_[shape_id];
     Body& body = bodies_[shape.body];
+    if (body.kind != BodyKind::fixed) {
+        for (const Piece& piece : pieces) take_in(body, piece);
+        body.slack = 0;
+    }
     for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) {
         Piece added = *piece;
         added.body = shape.body;
@@ -110,7 +119,6 @@ void BasicWorld<Space>::attach_pieces(int shape_id, const std::vector<Piece>& pi
         shape.first_piece = pieces_.add(added);
         if (body.flags.enabled) insert_piece(shape.first_piece);
     }
-    measure(body);
     disturb(shape.body);
 }
 
@@ -123,6 +131,27 @@ void BasicWorld<Space>::detach_pieces(int shape_id) {
         pieces_[id].convex = {};  // it may hold a share of a mesh
         pieces_.remove(id);
     }
+}
+
+template <class Space>
+void BasicWorld<Space>::count_surface(const Surface& surface, int change) {
+    elastic_shapes_ += surface.restitution > 0 ? change : 0;
+    sensor_shapes_ += surface.sensor ? change : 0;
+}
+
+template <class Space>
+auto BasicWorld<Space>::tight_box(const Body& body, const Piece& piece, float margin) const -> Box {
+    return placed_box(piece.convex.bounds({-body.rotation(body.local_centre), body.rotation}), body.centre,
+                      margin);
+}
+
+template <class Space>
+void BasicWorld<Space>::reset_boxes(int id) {
+    Body& body = bodies_[id];
+    body.slack = 0;
+    for_each_piece(body, [&](int piece_id, const Piece& piece) {
+        broad_phase_.move(piece_id, fat_box(id, tight_box(body, piece)));
+    });
 }
 
 template <class Space>
@@ -147,7 +176,7 @@ template <class Space>
 void BasicWorld<Space>::insert_piece(int id) {
     const Piece& piece = pieces_[id];
     const Body& body = bodies_[piece.body];
-    const Box tight = piece.convex.bounds(pose_of(body)).grown(contact_margin / 2);
+    const Box tight = tight_box(body, piece);
     const bool is_static = body.kind == BodyKind::fixed;
     broad_phase_.insert(id, fat_box(piece.body, tight), is_static);
     if (is_static && last_dt_ > 0 && !shapes_[piece.shape].surface.sensor) wake_near(tight);
@@ -165,12 +194,11 @@ void BasicWorld<Space>::wake_near(const Box& box) {
 // Notes a new box for each piece that has left its own.
 template <class Space>
 void BasicWorld<Space>::find_refits(Body& body, int member) {
-    const Pose pose = pose_of(body);
     float slack = infinity;
     for_each_piece(body, [&](int id, const Piece& piece) {
-        const Box tight = piece.convex.bounds(pose).grown(contact_margin / 2);
+        const Box tight = tight_box(body, piece);
         float clearance = broad_phase_.box_of(id).clearance(tight);
-        if (!(clearance >= 0) || !std::isfinite(dot(pose.origin, pose.origin))) {
+        if (!(clearance >= 0) || !std::isfinite(dot(body.centre, body.centre))) {
             const Box fat = fat_box(piece.body, tight);
             clearance = fat.clearance(tight);
             refits_.add(member, {id, fat});

@@ -4,14 +4,13 @@
 #include <functional>
 
 #include "core/instruction_set.h"
-#include "world/records.h"
+#include "world/scale.h"
 
 namespace physplug {
 
-// Pieces this near have a contact, which stops them from closing more than the gap.
-inline constexpr float contact_margin = 0.02f;
-// A resting contact may stand a hair open.
-inline constexpr float touching_gap = 0.001f;
+// A place in the world. Directions, and places on a body, are floats.
+template <class Vec>
+using PointOf = decltype(Vec{}.template as<double>());
 
 template <class Vec>
 struct BasicSettings {
@@ -47,7 +46,8 @@ struct Surface {
 template <class Vec>
 struct BasicTouch {
     int shape_a, shape_b;
-    Vec point, normal;
+    PointOf<Vec> point;
+    Vec normal;
     float approach_speed, impulse, separation;
 };
 
@@ -79,6 +79,7 @@ struct ContactSettings {
     float friction, restitution, surface_speed;
 };
 template <class Vec>
-using BasicHook = std::function<void(int shape_a, int shape_b, Vec point, Vec normal, ContactSettings&)>;
+using BasicHook =
+    std::function<void(int shape_a, int shape_b, PointOf<Vec> point, Vec normal, ContactSettings&)>;
 
 }  // namespace physplug

@@ -5,7 +5,14 @@
 
 namespace physplug {
 
-inline constexpr float resting_speed = 0.02f, resting_spin = 0.035f;
+// These are for bodies of `resting_size` or more. A smaller one moves as a larger does at a speed that is
+// less by the root of their ratio, and turns faster by the same.
+inline constexpr float resting_speed = 0.02f, resting_spin = 0.035f, resting_size = 0.25f;
+// What turns back on a slope or a swing is slow too, so a resting velocity may change only by what gravity
+// would add in this time, or by a tenth of the resting speed.
+inline constexpr float resting_fall_time = 0.001f;
+// A step shorter than the usual one finds the same springs, until this long has passed without a longer one.
+inline constexpr float step_memory = 0.25f;
 inline constexpr float time_to_sleep = 0.45f, sleep_check_interval = 0.09f;
 inline constexpr float waking_distance = 0.2f;
 
@@ -32,40 +39,66 @@ void BasicWorld<Space>::step(float dt, const Hook& hook) {
     dt = std::max(dt, shortest_step);
     Team team(resources.threads);
     begin_step(dt, hook, team);
-    run_solver(team);
+    run_solver(dt, team);
     end_step(dt, hook, team);
 }
 
 template <class Space>
 void BasicWorld<Space>::begin_step(float dt, const Hook& hook, Team& team) {
+    if constexpr (checking) validate();
     last_dt_ = dt;
+    usual_dt_ = std::max(dt, usual_dt_ * (1 - dt / step_memory));
+    least_margin_ = std::min(0.5f * length(settings_.gravity) * usual_dt_ * usual_dt_, contact_margin);
     if (!created_asleep_.empty()) wake_created_asleep();
     if (!new_joints_.empty()) admit_new_joints();
+    find_assemblies();
+    find_fast_bodies(dt);
     add_contacts(team);
     update_contacts(dt, hook, team);
+    find_imminent_contacts(dt);
+    find_assemblies();
+    choose_solvers();
+    if constexpr (checking) validate_islands();
     begin_watching();
-    step_ = prepare_step(dt, settings_.substeps);
-}
-
-template <class Space>
-void BasicWorld<Space>::run_solver(Team& team) {
-    if (graph_.awake_bodies().empty()) return;
-    solver_.plan(graph_, World::kernel_sets(), resources.instruction_set);
-    solver_.run(&step_, settings_.substeps, settings_.iterations, team);
+    if (dt < 0.5f * usual_dt_) keep_forces();
+    step_ = prepare_step(dt, settings_.substeps, usual_dt_);
 }
 
 template <class Space>
 void BasicWorld<Space>::end_step(float dt, const Hook& hook, Team& team) {
+    finish_watching();
     if (!graph_.awake_bodies().empty()) {
-        last_h_ = step_.h;
+        if (dt < 0.5f * usual_dt_) blend_forces(dt / usual_dt_);
+        warm_start_time_ = usual_dt_ / float(settings_.substeps);
         follow_bodies(dt, hook, team);
     }
-    finish_watching();
+    drop_islands_from(0);
     if (settings_.sleep && (since_sleep_check_ += dt) >= sleep_check_interval) {
         since_sleep_check_ = 0;
         bring_to_rest(graph_.sleep_rested_islands(time_to_sleep,
                                                   [&](int joint) { return self().motor_is_turning(joint); }));
     }
+    if constexpr (checking) validate();
+}
+
+// What stopped a body in a short step is no guide to the force in a usual one, so it counts only for its
+// share of the time.
+template <class Space>
+void BasicWorld<Space>::keep_forces() {
+    kept_contacts_.clear();
+    kept_joints_.clear();
+    for (int id : graph_.contacts.awake()) {
+        if (graph_.contacts[id].binds && !graph_.contacts[id].is_direct)
+            kept_contacts_.emplace_back(id, contacts_[id]);
+    }
+    for (int id : graph_.joints.awake()) kept_joints_.emplace_back(id, joints_[id]);
+}
+
+template <class Space>
+void BasicWorld<Space>::blend_forces(float share) {
+    const auto blend = [&](float& force, float before) { force = before + share * (force - before); };
+    for (const auto& [id, before] : kept_contacts_) contacts_[id].for_each_force(before, blend);
+    for (const auto& [id, before] : kept_joints_) joints_[id].for_each_force(before, blend);
 }
 
 // A body made asleep wakes if anything that it could collide with is near.
@@ -74,14 +107,15 @@ void BasicWorld<Space>::wake_created_asleep() {
     broad_phase_.refresh();
     for (int id : created_asleep_) {
         Body& body = bodies_[id];
-        if (!std::exchange(body.flags.created_asleep, false) || !body.flags.enabled) continue;
+        const bool was_waiting = body.flags.created_asleep;
+        body.flags.created_asleep = false;
+        if (!was_waiting || !body.flags.enabled) continue;
         bool near = false;
         for_each_piece(body, [&](int, const Piece& piece) {
-            const Box around = piece.convex.bounds(pose_of(body)).grown(waking_distance);
+            const Box around = tight_box(body, piece, waking_distance);
             const auto test = [&](int other) {
                 const Piece& o = pieces_[other];
-                near = near ||
-                       (may_collide(piece, o) && around.overlaps(o.convex.bounds(pose_of(bodies_[o.body]))));
+                near = near || (may_collide(piece, o) && around.overlaps(tight_box(bodies_[o.body], o, 0)));
             };
             broad_phase_.static_tree().query(around, test);
             broad_phase_.moving_tree().query(around, test);
@@ -92,8 +126,8 @@ void BasicWorld<Space>::wake_created_asleep() {
 }
 
 template <class Space>
-auto BasicWorld<Space>::prepare_step(float dt, int substeps) -> Step {
-    const float h = dt / float(substeps);
+auto BasicWorld<Space>::prepare_step(float dt, int substeps, float usual_dt) -> Step {
+    const float h = dt / float(substeps), cycles = soft_cycles * (dt / usual_dt);
     Step step{
         .bodies = bodies_.data(),
         .contacts = contacts_.data(),
@@ -102,12 +136,10 @@ auto BasicWorld<Space>::prepare_step(float dt, int substeps) -> Step {
         .inverse_dt = 1 / dt,
         .h = h,
         .inverse_h = 1 / h,
-        // What stopped a body in a very short step is no guide to the force in a longer one.
-        .warm_start_scale = std::min(h, 2 * last_h_),
+        .warm_start_scale = std::min(h, 2 * warm_start_time_),
         .restitution_threshold = settings_.restitution_threshold,
-        // A quarter cycle is as stiff as one iteration a sub-step keeps stable under heavy loads.
-        .contact = spring_of(0.25f, 10, h),
-        .joint = spring_of(0.25f, 2, h),
+        .contact = spring_of(cycles, 10, h),
+        .joint = spring_of(cycles, 2, h),
         .max_push_speed = 3,
         .max_joint_push_speed = infinity,
         .assembling = false,
@@ -116,12 +148,32 @@ auto BasicWorld<Space>::prepare_step(float dt, int substeps) -> Step {
     return step;
 }
 
+template <class Space>
+bool BasicWorld<Space>::is_resting(int id, float travel, float dt) {
+    const Body& body = bodies_[id];
+    if (body.kind != BodyKind::dynamic) return body.flags.can_sleep && travel == 0;
+    if (!body.flags.can_sleep || !(dot(body.velocity, body.velocity) <= resting_speed * resting_speed))
+        return false;
+    const float size = std::min(size_of(body), resting_size), scale = std::sqrt(size / resting_size),
+                speed = scale * resting_speed;
+    if (!(length(body.velocity) <= speed && length(body.spin) * scale <= resting_spin &&
+          travel <= 2 * speed * dt))
+        return false;
+    Rest& rest = rests_[id];
+    if (graph_.rest_time(id) == 0) rest = {body.velocity, body.spin};
+    const float gravity = length(settings_.gravity),
+                change = length(body.velocity - rest.velocity) + length(body.spin - rest.spin) * 0.25f * size;
+    return change <= (gravity > 0 ? std::clamp(scale * resting_fall_time * gravity, 0.1f * speed, speed)
+                                  : 0.5f * speed);
+}
+
 // What follows from each body's move: continuous collision, its time at rest, and its broad-phase boxes.
 template <class Space>
 void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
     const std::vector<int>& awake = graph_.awake_bodies();
     const bool sweeps_static = settings_.continuous && broad_phase_.static_tree().root() != none;
     findings_.reset(team);
+    moved_far_.reset(team);
     refits_.reset(team);
     team.share(int(awake.size()), 128, [&](int first, int end, int member) {
         for (int slot = first; slot < end; ++slot) {
@@ -129,15 +181,17 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
             Body& body = bodies_[id];
             body.force = {};
             body.torque = {};
-            const bool dynamic = body.kind == BodyKind::dynamic;
+            body.flags.was_stopped = false;
             const float travel =
                 length(step_.shifts[slot].moved) + length(World::turned(step_, slot)) * body.reach;
-            const float speed = dynamic ? resting_speed : 0, spin = dynamic ? resting_spin : 0;
-            const bool resting = body.flags.can_sleep & (dot(body.velocity, body.velocity) <= speed * speed) &
-                                 (length(body.spin) <= spin) & (travel <= 2 * speed * dt);
-            graph_.rest_time(id) = resting ? graph_.rest_time(id) + dt : 0;
+            if (settings_.sleep)
+                graph_.rest_time(id) = is_resting(id, travel, dt) ? graph_.rest_time(id) + dt : 0;
 
-            if (dynamic && travel > 0.5f * body.thickness && travel < Box::horizon) {
+            const bool is_far = travel > 0.5f * body.thickness && travel < Box::horizon;
+            // It may have been struck only at the end of the step.
+            const float next = usual_dt_ * (length(body.velocity) + length(body.spin) * body.reach);
+            if (is_far || next > safe_travel(body)) moved_far_.add(member, id);
+            if (is_far && body.kind == BodyKind::dynamic) {
                 if (body.flags.bullet ? settings_.continuous : sweeps_static && hook) {
                     findings_.add(member, id);  // it needs the other bodies' places, or the calling thread
                     continue;
@@ -159,12 +213,18 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
     }
     apply_refits();
     stop_bullets(fast_bullets_, dt, hook);
+    for (int id : moved_far_.in_any_order()) note_may_be_fast(id);
+    if (sensor_shapes_ > 0 && !watched_bodies_.empty()) find_crossings(moved_far_.sorted());
+    repair_assemblies(team);
 }
 
 template <class Space>
 void BasicWorld<Space>::transfer(Archive& archive) {
+    std::ranges::sort(may_be_fast_);  // threads list them in any order
     archive(settings_, bodies_, shapes_, joints_, pieces_, contacts_, broad_phase_, graph_);
-    archive(created_asleep_, new_joints_, watch_counts_, last_dt_, last_h_, since_sleep_check_,
+    archive(created_asleep_, new_joints_, watch_counts_, rests_, elastic_shapes_, sensor_shapes_);
+    archive(last_dt_, since_sleep_check_, usual_dt_, least_margin_, warm_start_time_);
+    archive(may_be_fast_, direct_contacts_, direct_joints_, crowded_in_, step_count_, is_over_budget_,
             watched_touches_);
 }
 

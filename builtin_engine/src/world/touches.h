@@ -24,7 +24,8 @@ void BasicWorld<Space>::begin_watching() {
             const bool ours =
                 body == contact.body_a ? from_a : !from_a && shapes_[pieces_[contact.piece_b].shape].watched;
             if (ours) {
-                watched_touches_.push_back(self().describe(contact));
+                watched_touches_.push_back(
+                    self().describe(contact, bodies_[contact.body_a], bodies_[contact.body_b]));
                 watched_contacts_.push_back(id);
             }
         });
@@ -35,17 +36,24 @@ void BasicWorld<Space>::begin_watching() {
 template <class Space>
 void BasicWorld<Space>::finish_watching() {
     if (watched_touches_.empty()) return;
-    for (std::size_t i = 0; i < watched_touches_.size(); ++i)
-        watched_touches_[i].impulse = contacts_[watched_contacts_[i]].impulse;
-    std::erase_if(watched_touches_,
-                  [](const Touch& touch) { return !(touch.impulse > 0 || touch.separation < touching_gap); });
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < watched_touches_.size(); ++i) {
+        const Contact& contact = contacts_[watched_contacts_[i]];
+        Touch& touch = watched_touches_[kept] = watched_touches_[i];
+        touch.impulse = contact.impulse;
+        kept += touch.impulse > 0 || touch.separation < touching_gap * pair_scale(bodies_[contact.body_a],
+                                                                                  bodies_[contact.body_b]);
+    }
+    watched_touches_.resize(kept);
 }
 
 // If the pieces touch in their present poses.
 template <class Space>
 auto BasicWorld<Space>::touch_now(const Contact& contact) const -> std::optional<Touch> {
     if (contact.vetoed) return {};
-    return self().touch_within(contact, contact.sensor ? 0 : touching_gap);
+    return self().touch_within(
+        contact,
+        contact.sensor ? 0 : touching_gap * pair_scale(bodies_[contact.body_a], bodies_[contact.body_b]));
 }
 
 template <class Space>

@@ -35,7 +35,7 @@ public:
             if (can_join(*world)) {
                 join(*world);
             } else {
-                world->run_solver(alone);
+                world->run_solver(dt, alone);
                 world->end_step(dt, {}, alone);
             }
         }
@@ -106,7 +106,8 @@ private:
 
     static bool can_join(const World& world) {
         return !world.graph_.awake_bodies().empty() && world.bodies_.size() <= most_bodies &&
-               world.step_.warm_start_scale == world.step_.h && !world.graph_.may_hold_gears();
+               world.step_.warm_start_scale == world.step_.h && world.island_count_ == 0 &&
+               world.last_dt_ == world.usual_dt_ && !world.graph_.may_hold_gears();
     }
 
     void join(World& world) {

@@ -50,7 +50,7 @@ void BasicWorld<Space>::assemble(const std::vector<int>& misfits) {
         });
     }
 
-    Step step = prepare_step(1, 1);
+    Step step = prepare_step(1, 1, 1);
     step.joint = {1, 1};
     step.max_joint_push_speed = max_move_per_round;
     step.warm_start_scale = 0;

@@ -1,0 +1,228 @@
+// Which islands the direct solver takes.
+//
+// The soft solver's constraints are springs, as stiff as their own two bodies are heavy. A constraint's
+// strain is how far such a spring would give under its load, as a share of the bodies' size. An island is
+// solved directly if it has a joint, a strained contact, a blow that must pass along a row, or an imminent
+// contact, and if it is small enough. In one that is not, the assemblies alone are, coupled to the soft
+// solver.
+//
+// Only counts and the world's state decide, never time, so the choice is the same on every machine.
+#pragma once
+
+#include "world/basic_world.h"
+
+namespace physplug {
+
+// Flat contacts buckle a stack long before round ones matter.
+inline constexpr float mild_strain = 0.0015f, severe_strain = 0.004f, round_strain_factor = 6;
+inline constexpr float severe_joint_strain = 0.03f;
+// Bodies this unlike in mass get the direct solver before any load shows.
+inline constexpr float wide_mass_ratio = 50;
+// A load counts only if it lasts: the bodies pass each other by less than this share of their size in a step.
+inline constexpr float lasting_travel = 0.02f;
+// A large world's older contacts are examined only every so many steps, and what was too large is not traced
+// again for some.
+inline constexpr int contacts_per_scan = 64, max_scan_interval = 16, crowded_steps = 8;
+
+// How far a soft constraint gives under a unit of acceleration.
+template <class Space>
+float BasicWorld<Space>::soft_compliance() const {
+    const float period = usual_dt_ / float(settings_.substeps) / (two_pi * soft_cycles);
+    return period * period;
+}
+
+template <class Space>
+auto BasicWorld<Space>::need_of_contact(int id) const -> Need {
+    const Contact& contact = contacts_[id];
+    const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
+    const float lighter = std::max(a.inverse_mass, b.inverse_mass),
+                other = std::min(a.inverse_mass, b.inverse_mass);
+    const float heavier = other > 0 ? other : lighter, ease = a.inverse_mass + b.inverse_mass;
+    float force = 0;
+    for (float part : contact.normal_force) force += part;
+    const Vec passing = b.velocity - a.velocity;
+    const float lasting = lasting_travel * pair_size(a, b) / usual_dt_;
+    const float load = std::max(dot(passing, passing) < lasting * lasting ? force * ease : 0,
+                                length(settings_.gravity) * ease / heavier);
+    const float width = 2 * std::min(a.inverse_mass > 0 ? a.thickness : infinity,
+                                     b.inverse_mass > 0 ? b.thickness : infinity);
+    // What is direct already stays so down to half the strain.
+    const float strain =
+        load * soft_compliance() * (graph_.contacts[id].is_direct ? 2 : 1) /
+        (std::max(width, 0.02f * pair_size(a, b)) * (contact.count > 1 ? 1 : round_strain_factor));
+    return strain > severe_strain                                        ? Need::severe
+           : strain > mild_strain || lighter > wide_mass_ratio * heavier ? Need::mild
+                                                                         : Need::none;
+}
+
+// Whether an elastic blow between two dynamic bodies may have to pass on to a third.
+template <class Space>
+bool BasicWorld<Space>::passes_blow(int id) const {
+    const Contact& contact = contacts_[id];
+    if (!(contact.restitution > 0)) return false;
+    const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
+    if (a.inverse_mass == 0 || b.inverse_mass == 0 ||
+        !(length(b.velocity - a.velocity) > settings_.restitution_threshold))
+        return false;
+    if (graph_.contacts.degree(contact.body_a) + graph_.contacts.degree(contact.body_b) < 3) return false;
+    return self().describe(contact, a, b).approach_speed > settings_.restitution_threshold;
+}
+
+template <class Space>
+bool BasicWorld<Space>::is_strained(const Island& assembly) const {
+    float mass = 0, strain = 0;
+    for (int id : assembly.bodies) mass += reciprocal(bodies_[id].inverse_mass);
+    const float weight = mass * length(settings_.gravity);
+    for (int id : assembly.joints) {
+        const Joint& j = joints_[id];
+        const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
+        strain = std::max(strain, std::max(weight, length(j.load.force)) * (a.inverse_mass + b.inverse_mass) /
+                                      pair_size(a, b));
+    }
+    return strain * soft_compliance() * (graph_.joints[assembly.joints[0]].is_direct ? 2 : 1) >
+           tune(2, severe_joint_strain);
+}
+
+// Adds the island of a body, unless it is too large. A coupled one goes only through joints and urgent
+// contacts.
+template <class Space>
+bool BasicWorld<Space>::trace_island(int seed, bool is_coupled) {
+    if (bodies_[seed].flags.is_direct) return true;
+    const std::uint32_t epoch = step_count_ / crowded_steps + 1;
+    if (!is_coupled && crowded_in_[seed] == epoch) return false;
+    Island& island = grown_to(islands_, island_count_);
+    island.clear();
+    island.is_coupled = is_coupled;
+    bool fits = true;
+    const auto reach = [&](int body) {
+        if (std::exchange(traced_in_[body], trace_count_) == trace_count_) return;
+        const int index = assembly_of(body);
+        fits &= !bodies_[body].flags.is_direct && (index == none || assemblies_[index].fits) &&
+                (is_coupled || crowded_in_[body] != epoch);
+        if (!fits || index == none) return island.bodies.push_back(body);
+        const Island& assembly = assemblies_[index].island;
+        for (int member : assembly.bodies) traced_in_[member] = trace_count_;
+        island.bodies.insert(island.bodies.end(), assembly.bodies.begin(), assembly.bodies.end());
+        island.joints.insert(island.joints.end(), assembly.joints.begin(), assembly.joints.end());
+    };
+    ++trace_count_;
+    reach(seed);
+    int binding = 0;
+    for (std::size_t i = 0; fits && i < island.bodies.size(); ++i) {
+        const int body = island.bodies[i];
+        graph_.contacts.for_each_on(body, [&](int id, int other) {
+            const bool binds = graph_.contacts[id].binds;
+            if (bodies_[other].kind != BodyKind::dynamic) {
+                // Even one that is not near yet costs little, as it couples no two bodies.
+                if (binds || is_latent(contacts_[id])) island.contacts.push_back(id);
+            } else if (is_coupled ? is_imminent(id, true) : binds || is_imminent(id, false)) {
+                reach(other);
+                if (body < other) island.contacts.push_back(id);
+            }
+            binding += binds && !is_coupled && (body < other || bodies_[other].kind != BodyKind::dynamic);
+        });
+        fits &= binding <= max_direct_contacts && island.bodies.size() <= max_direct_bodies;
+    }
+    if (!fits || !fits_direct_solver(island)) {
+        for (int body : island.bodies) crowded_in_[body] = epoch;
+        return false;
+    }
+    for (int body : island.bodies) bodies_[body].flags.is_direct = true;
+    ++island_count_;
+    return true;
+}
+
+template <class Space>
+void BasicWorld<Space>::drop_islands_from(int first) {
+    for (; island_count_ > first; --island_count_) {
+        for (int body : islands_[island_count_ - 1].bodies) bodies_[body].flags.is_direct = false;
+    }
+}
+
+template <class Space>
+void BasicWorld<Space>::choose_solvers() {
+    const int interval =
+        std::clamp(int(graph_.contacts.awake().size()) / contacts_per_scan, 1, max_scan_interval);
+    const bool scans = ++step_count_ % interval == 0;
+    crowded_in_.resize(bodies_.size());
+    traced_in_.resize(bodies_.size());
+    const auto dynamic_end = [&](int id) {
+        return bodies_[contacts_[id].body_b].kind == BodyKind::dynamic ? contacts_[id].body_b
+                                                                       : contacts_[id].body_a;
+    };
+
+    // Joints, and what cannot wait.
+    for (const Assembly& assembly : assemblies_) {
+        if (!assembly.fits) continue;
+        const int seed = assembly.island.bodies[0];
+        const bool has_room = jointed_bodies_ <= direct_budget;
+        if (!(has_room || is_strained(assembly.island)) || trace_island(seed, false)) continue;
+        if (assembly.island.bodies.size() > 1 || is_strained(assembly.island)) trace_island(seed, true);
+    }
+    mild_seeds_.clear();
+    for (const auto& [id, is_urgent] : imminent_) {
+        if (!is_urgent) {
+            mild_seeds_.push_back(dynamic_end(id));
+        } else if (!trace_island(dynamic_end(id), false)) {
+            trace_island(dynamic_end(id), true);
+        }
+    }
+    const auto examine = [&](int id) {
+        if (!graph_.contacts.is_active(id) || crowded_in_[dynamic_end(id)] == step_count_ / crowded_steps + 1)
+            return;
+        const Need need = need_of_contact(id);
+        if (need == Need::severe) trace_island(dynamic_end(id), false);
+        if (need == Need::mild) mild_seeds_.push_back(dynamic_end(id));
+    };
+    if (scans) {
+        for (int id : graph_.contacts.awake()) examine(id);
+    } else {
+        for (int id : graph_.activated_contacts) examine(id);
+        for (int id : direct_contacts_) examine(id);
+    }
+    graph_.activated_contacts.clear();
+
+    // The rest have the direct solver only while all of them can.
+    is_over_budget_ &= !scans;
+    if (elastic_shapes_ > 0 && !is_over_budget_) {
+        for (int id : graph_.contacts.awake()) {
+            if (graph_.contacts[id].binds && passes_blow(id)) mild_seeds_.push_back(dynamic_end(id));
+        }
+    }
+    const int first_mild = island_count_;
+    std::size_t bodies = 0;
+    for (std::size_t i = 0; i < mild_seeds_.size() && !is_over_budget_; ++i) {
+        const int before = island_count_;
+        trace_island(mild_seeds_[i], false);
+        if (island_count_ > before) bodies += islands_[before].bodies.size();
+        is_over_budget_ = bodies > direct_budget;
+    }
+    if (is_over_budget_) drop_islands_from(first_mild);
+    hand_over(graph_.contacts, &Island::contacts, direct_contacts_);
+    hand_over(graph_.joints, &Island::joints, direct_joints_);
+}
+
+// Takes the islands' constraints from the soft solver, and gives it back those of the last step that are not
+// among them.
+template <class Space>
+void BasicWorld<Space>::hand_over(ConstraintSet& set, std::vector<int> Island::* ids,
+                                  std::vector<int>& held) {
+    if (held.empty() && island_count_ == 0) return;
+    std::vector<int>& wanted = mild_seeds_;
+    wanted.clear();
+    for (const Island& island : std::span(islands_).first(island_count_))
+        wanted.insert(wanted.end(), (island.*ids).begin(), (island.*ids).end());
+    std::ranges::sort(wanted);
+    const auto give = [&](int id, bool is_direct) {
+        if (set[id].is_direct == is_direct) return;
+        graph_.set_direct(set, id, is_direct);
+        if (&set == &graph_.joints) Space::JointCoordinates::forget_unlike_forces(joints_[id]);
+    };
+    for (int id : wanted) give(id, true);
+    for (int id : held) {
+        if (!std::ranges::binary_search(wanted, id)) give(id, false);
+    }
+    held.swap(wanted);
+}
+
+}  // namespace physplug

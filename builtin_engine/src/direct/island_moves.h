@@ -1,0 +1,479 @@
+// The direct solver's kicks and moves. Over a move of h, a row with value C asks for
+//     lock           C(x + h v) = C(x)
+//     limit, normal  C(x + h v) >= min(C(x), 0)
+//     motor          J v = speed, within its effort
+//     friction       J v = 0, within Coulomb's cone
+// Each is linear in v but for its `curvature`, which is measured at the last v and solved for again (SHAKE;
+// Ryckaert, Ciccotti and Berendsen, 1977).
+#pragma once
+
+#include "direct/island.h"
+#include "direct/island_errors.h"
+#include "direct/island_rows.h"
+#include "soft/damping.h"
+
+namespace physplug {
+
+inline constexpr int max_halvings = 5, max_chords = 8;
+// A carried impulse that is no longer needed shows as a speed, which may be at most this share of the bodies'
+// size in a second. Letting it fade keeps a loop with a joint too many from winding itself up.
+inline constexpr double most_carried_speed = 0.002, carried_share = 0.95;
+// As shares of the bodies' size, and of a body's spin.
+inline constexpr double curve_tolerance = 1e-5, tumble_tolerance = 1e-4, touch_tolerance = 1e-4;
+// A motor with no bound on its effort gives at most this many times what would take its whole island to
+// speed.
+inline constexpr double most_motor_impulse = 100;
+
+template <class Space>
+void IslandSolver<Space>::aim_rows(const Kick& kick) {
+    for (int i = 0; i < int(uses_.size()); ++i) {
+        Use& use = uses_[i];
+        Row& row = newton_.rows[i];
+        const double room = use.coordinate.value;
+        use.curvature = 0;
+        switch (use.kind) {
+            case Kind::lock:
+                set_row(i, 0, -infinity, infinity);
+                break;
+            case Kind::limit:
+            case Kind::normal: {
+                const bool touches = use.force > 0 || room < touch_tolerance * use.size;
+                const double jumped = is_elastic_ ? newton_.speed_of(row, scratch_) : 0;
+                // One that is yet to bounce must not be slowed, or it would arrive too slowly to.
+                const bool acts = (kick.moves || touches) && !is_lively(i);
+                set_row(i, kick.moves ? (std::max(room, 0.0) + jumped) / kick.h : 0, 0, acts ? infinity : 0);
+                const double speed = row.prescribed + newton_.speed_of(row, velocities_) + row.bias;
+                const bool will_push = use.force > 0 || speed < touch_tolerance * use.size / kick.h;
+                if (row.high > 0 && will_push) row.state = State::free;
+                break;
+            }
+            case Kind::motor:
+            case Kind::steering:
+                aim_motor(i, kick);
+                continue;
+            case Kind::spring:
+                aim_spring(i, kick);
+                continue;
+            default:
+                set_row(i, 0, 0, 0);
+                continue;
+        }
+        if (row.state != State::free) continue;
+        row.impulse = kick.duration * use.force;
+        const double most = row.stiffness * most_carried_speed * use.size;
+        row.carried = std::clamp(carried_share * row.impulse, -most, most);
+    }
+    for (auto& cone : newton_.cones) aim_cone(cone, kick);
+}
+
+template <class Space>
+void IslandSolver<Space>::aim_motor(int index, const Kick& kick) {
+    const Use& use = uses_[index];
+    const Drive& drive = *use.drive;
+    const bool turns = use.coordinate.is_angle;
+    const double position = use.coordinate.value;
+    double speed = drive.speed, most = kick.duration * drive.max_effort;
+    if (use.kind == Kind::steering)
+        speed = joints_[use.owner].joint->linear.correction * world_->step_.inverse_dt *
+                (drive.target - position);
+    const double enough =
+        most_motor_impulse *
+        ((turns ? inertia_ : mass_) * (std::abs(speed) + 1) +
+         kick.duration * (applied_torque_ + applied_force_ * (turns ? std::sqrt(inertia_ / mass_) : 1)));
+    if (most > 0.1 * enough) {  // so strong that it must stop itself at a limit
+        most = std::min(most, enough);
+        speed = std::clamp(speed, std::min((drive.lower - position) / kick.h, 0.0),
+                           std::max((drive.upper - position) / kick.h, 0.0));
+    }
+    set_row(index, -speed, -most, most);
+    Row& row = newton_.rows[index];
+    row.impulse = row.carried = std::clamp(kick.duration * use.force, row.low, row.high);
+    if (row.state == State::free && std::abs(row.carried) > 0.999 * most)
+        row.state = row.carried > 0 ? State::high : State::low;
+}
+
+// p = -duration (k (C + theta h v) + c v). A spring that the move resolves is explicit, and so keeps its
+// energy. One that it does not is implicit, and so is stable.
+template <class Space>
+void IslandSolver<Space>::aim_spring(int index, const Kick& kick) {
+    const Use& use = uses_[index];
+    Row& row = newton_.rows[index];
+    const double k = use.drive->stiffness, swing = kick.h * kick.h * k;
+    const double theta = swing > 0 ? swing / (swing + row.mass) : 0,
+                 resistance = use.drive->damping + theta * kick.h * k;
+    if (!(resistance > 0)) return set_row(index, 0, 0, 0);
+    set_row(index, k * (use.coordinate.value - use.drive->target) / resistance, -infinity, infinity);
+    row.stiffness = std::min(kick.duration * resistance, most_rigidity * row.mass);
+    row.impulse = kick.duration * use.force;
+}
+
+// Friction, or a tether:  speed + rate * error + compliance * impulse = 0,  as in the soft solver.
+template <class Space>
+void IslandSolver<Space>::aim_cone(typename Newton::Cone& cone, const Kick& kick) {
+    const Use& first = uses_[cone.first_row];
+    const std::span rows = std::span(newton_.rows).subspan(cone.first_row, cone.row_count);
+    double stiffness = 0, rate = 0, resistance = 0, size = 0;
+    for (int i = 0; i < cone.row_count; ++i)
+        stiffness =
+            std::max(stiffness, uses_[cone.first_row + i].coordinate.is_angle == first.coordinate.is_angle
+                                    ? rigidity(rows[i], first)
+                                    : 0);
+    Point bend{};
+    if (first.kind == Kind::pull) {
+        const Drive& drive = *first.drive;
+        resistance = drive.damping + kick.h * drive.stiffness;
+        rate =
+            (resistance > 0 ? drive.stiffness / resistance : 0) + drive.correction * world_->step_.inverse_dt;
+        if (resistance > 0) stiffness = std::min(stiffness, kick.duration * resistance);
+        cone.radius = kick.duration * drive.max_effort;
+    } else {
+        cone.radius = 0;
+        for (int i = 0; i < cone.load_count; ++i)
+            cone.radius += cone.friction * newton_.rows[cone.first_load + i].impulse;
+        // Bodies that turn together at W keep their places on each other only if the line between them turns
+        // too.
+        const ContactState& state = contacts_[first.owner];
+        const int slower = Rigid::spin_size(velocities_[state.a]) < Rigid::spin_size(velocities_[state.b])
+                               ? state.a
+                               : state.b;
+        const Turn spin = nodes_[slower].frame.angular(velocities_[slower]);
+        const Frame &a = nodes_[state.a].frame, &b = nodes_[state.b].frame;
+        const Point parting = b.linear(velocities_[state.b]) - a.linear(velocities_[state.a]);
+        if (kick.moves) bend = -0.5 * kick.h * cross(spin, parting);
+    }
+    for (int i = 0; i < cone.row_count; ++i) {
+        const Use& use = uses_[cone.first_row + i];
+        rows[i].state = State::in_cone;
+        rows[i].stiffness = stiffness;
+        rows[i].bias = rate * use.coordinate.value + dot(bend, use.coordinate.n);
+        rows[i].impulse = kick.duration * use.force;
+        size += rows[i].impulse * rows[i].impulse;
+    }
+    if (stiffness == 0) cone.radius = cone.friction = 0;
+    size = std::sqrt(size);
+    cone.slides = !(size < 0.99 * cone.radius);
+    cone.yield = 0;
+    double slip = 0;
+    for (int i = 0; i < cone.row_count; ++i) {
+        rows[i].carried =
+            resistance > 0 ? 0 : rows[i].impulse * (size > cone.radius ? cone.radius / size : 1);
+        if (!cone.slides || !(size > 0)) continue;
+        cone.direction[i] = rows[i].impulse / size;
+        slip -=
+            cone.direction[i] * (rows[i].prescribed + newton_.speed_of(rows[i], velocities_) + rows[i].bias);
+    }
+    if (cone.slides && cone.row_count > 1 && cone.radius > 0)
+        cone.yield = cone.radius / (cone.radius + stiffness * std::max(slip, 0.0));
+}
+
+// Sets the momenta, from the velocities and what acts on the bodies:
+//     v <- v exp(-c t) + a (1 - exp(-c t)) / c.
+template <class Space>
+void IslandSolver<Space>::apply_forces(double duration) {
+    newton_.masses.resize(dynamic_count_);
+    newton_.momenta.resize(dynamic_count_);
+    newton_.velocities.assign(velocities_.begin(), velocities_.begin() + dynamic_count_);
+    for (int i = 0; i < dynamic_count_; ++i) {
+        Node& node = nodes_[i];
+        const Body& body = node.body;
+        node.gyroscopic = node.next_gyroscopic = {};
+        newton_.masses[i] = node.mass;
+        const Point weight =
+            node.mass[0] * body.gravity_scale * world_->settings_.gravity.template as<double>();
+        const Twist load =
+            node.frame.twist(weight + body.force.template as<double>(), Rigid::widened(body.torque));
+        for (int k = 0; k < N; ++k) {
+            const double x =
+                std::min(duration * (k < linear_freedoms ? body.linear_damping : body.angular_damping), 1e6);
+            double momentum = node.mass[k] * velocities_[i][k];
+            const double impulse = node.inverse_mass[k] > 0 ? duration * load[k] : 0;
+            const double series = x > 0 ? exponential_series(x) : 1;
+            newton_.momenta[i][k] =
+                x > 0 ? (momentum + series * impulse) / (1 + x * series) : momentum + impulse;
+        }
+    }
+}
+
+// A loaded joint pulls its bodies into line as a spring would, and under a great load no move is short enough
+// for that. So a body's inertia is raised to  h * sum of impulse * lever,  and a taut rod resists swaying
+// (the geometric stiffness; Tournier et al., "Stable constrained dynamics", 2015). Tells if anything changed.
+template <class Space>
+bool IslandSolver<Space>::stiffen(double h, bool only_if_needed) {
+    if (joints_.empty()) return false;
+    const double slack = only_if_needed ? 1.5 : 1;
+    h *= tune(0, 1);
+    std::vector<Twist>& needed = accelerations_;
+    needed.assign(nodes_.size(), {});
+    bool changed = false;
+    for (const JointState& state : joints_) {
+        double force = 0, torque = 0;
+        for (int i = state.first_row; i < state.end_row; ++i) {
+            Row& row = newton_.rows[i];
+            const Use& use = uses_[i];
+            if (use.kind != Kind::sway) {
+                if (!use.coordinate.is_angle) force += row.impulse * row.impulse;
+                if (use.coordinate.is_angle && use.kind == Kind::lock && N == 6)
+                    torque += row.impulse * row.impulse;
+                continue;
+            }
+            const double span =
+                length(JointPlace<Point>(*state.joint, nodes_[state.a].frame, nodes_[state.b].frame).gap);
+            const double wanted = 2 * h * std::sqrt(force) / std::max(span, 0.01 * state.size);
+            const double present = 0.5 * row.mass + (row.state == State::free ? row.stiffness : 0);
+            if (!(wanted > slack * present && row.mass > 0)) continue;
+            set_row(i, -tune(1, 0.9) * (row.prescribed + newton_.speed_of(row, velocities_)), -infinity,
+                    infinity);
+            row.stiffness = wanted - 0.5 * row.mass;
+            changed = true;
+        }
+        force = h * std::sqrt(force);
+        torque = state.joint->kind == Space::gear ? 0 : h * std::sqrt(torque);
+        for (int k = linear_freedoms; k < N; ++k) {
+            needed[state.a][k] += force * state.levers_a[k] + torque;
+            needed[state.b][k] += force * state.levers_b[k] + torque;
+        }
+    }
+    for (int i = 0; i < dynamic_count_ && !changed; ++i) {
+        for (int k = linear_freedoms; k < N; ++k)
+            changed |= nodes_[i].inverse_mass[k] > 0 && needed[i][k] > slack * newton_.masses[i][k];
+    }
+    if (!changed) return false;
+    for (int i = 0; i < dynamic_count_; ++i) {
+        for (int k = linear_freedoms; k < N; ++k) {
+            const double more = needed[i][k] - newton_.masses[i][k];
+            if (!(more > 0 && nodes_[i].inverse_mass[k] > 0)) continue;
+            newton_.masses[i][k] += more;
+            newton_.momenta[i][k] += tune(1, 0.9) * more * velocities_[i][k];
+        }
+    }
+    newton_.discard_factors();
+    return true;
+}
+
+// Finds where the present velocities lead, and corrects the rows and the momenta for the curves on the way.
+// Returns the largest correction, as a multiple of what is tolerated.
+template <class Space>
+double IslandSolver<Space>::follow_curves(double h) {
+    double worst = 0;
+    for (int i = 0; i < int(nodes_.size()); ++i) {
+        Node& node = nodes_[i];
+        const Twist& velocity = i < dynamic_count_ ? newton_.velocities[i] : velocities_[i];
+        Twist move = node.jump;
+        move.add(h, velocity);
+        node.next = node.frame;
+        node.next.advance(move);
+        if (!node.tumbles) continue;
+        const Twist term = Rigid::gyroscopic(node.mass, velocity, h);
+        const double tolerated = tumble_tolerance * Rigid::spin_size(velocity) + 1e-9;
+        node.next_gyroscopic = term;
+        for (int k = linear_freedoms; k < N; ++k)
+            worst =
+                std::max(worst, std::abs(term[k] - node.gyroscopic[k]) * node.inverse_mass[k] / tolerated);
+    }
+    for (const JointState& state : joints_) {
+        int i = state.first_row, index = 0;
+        if (i == state.end_row) continue;
+        for_each_coordinate(state, &Node::next, [&](const Coordinate& c, const Role* role, int, int) {
+            for (; role && i < state.end_row && uses_[i].index == index; ++i) {
+                Use& use = uses_[i];
+                Row& row = newton_.rows[i];
+                if (use.kind != Kind::lock && use.kind != Kind::limit) continue;
+                const double zero = role->kind != Role::driven ? 0
+                                    : use.sign > 0             ? use.drive->lower
+                                                               : use.drive->upper;
+                const double jumped =
+                    is_elastic_ && use.kind == Kind::limit ? newton_.speed_of(row, scratch_) : 0;
+                const double value = use.sign * (c.value - zero);
+                const double curvature = (value - use.coordinate.value - jumped) / h - row.prescribed -
+                                         newton_.speed_of(row, newton_.velocities);
+                if (row.state == State::free || value < 0)
+                    worst = std::max(worst,
+                                     std::abs(curvature - use.curvature) * h / (curve_tolerance * use.size));
+                row.bias += curvature - std::exchange(use.curvature, curvature);
+            }
+            index += role != nullptr;
+        });
+    }
+    return worst;
+}
+
+// Tells if it converged.
+template <class Space>
+bool IslandSolver<Space>::solve(const Kick& kick, bool curved) {
+    const auto take_gyroscopic = [&] {
+        for (int i = 0; i < dynamic_count_; ++i) {
+            Node& node = nodes_[i];
+            if (!node.tumbles) continue;
+            newton_.momenta[i].add(1, node.gyroscopic);
+            newton_.momenta[i].add(-1, node.gyroscopic = node.next_gyroscopic);
+        }
+    };
+    aim_rows(kick);
+    apply_forces(is_coupled_ ? 0 : kick.duration);
+    stiffen(kick.h, false);
+    newton_.discard_factors();
+    if (curved) follow_curves(kick.h);
+    double last = infinity;
+    for (int chord = 0; chord < max_chords; ++chord) {
+        if (curved) take_gyroscopic();
+        if (!newton_.solve()) return false;
+        if (stiffen(kick.h, true)) continue;
+        if (!curved) return true;
+        const double error = follow_curves(kick.h);
+        if (error <= 1) return true;
+        if (!(error < last)) break;
+        last = error;
+    }
+    return !curved || last < 30;
+}
+
+// The most that anything would turn in a move, as a multiple of what it may.
+template <class Space>
+double IslandSolver<Space>::most_turn(double h, std::span<const Twist> velocities) const {
+    double most = 0;
+    for (std::size_t i = 0; i < velocities.size(); ++i)
+        most = std::max(most, h * Rigid::spin_size(velocities[i]) / nodes_[i].max_turn);
+    return most;
+}
+
+// A kick and a move. If it refuses, as the move is too long, the bodies are as they were.
+template <class Space>
+bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
+    thread_local std::vector<Twist> before, expected;
+    before = velocities_;
+    find_contacts(kick.h);
+    for (int attempt = 0;; ++attempt) {
+        build_rows();
+        for (Node& node : nodes_) node.jump = {};
+        if (is_elastic_) bounce(kick);
+        const bool is_slow = most_turn(kick.h, velocities_) < 2;
+        bool curved = is_slow && solve(kick, true) && most_turn(kick.h, newton_.velocities) < 2;
+        if (!curved && may_refuse) {
+            velocities_ = before;
+            return false;
+        }
+        // Straight lines lose energy, but always have an answer.
+        const bool converged = curved || solve(kick, false);
+        // A motor or a blow may have sent something towards a contact that was out of its way.
+        expected = velocities_;
+        std::ranges::copy(newton_.velocities, expected.begin());
+        bool found = false;
+        for (ContactState& state : contacts_)
+            found |= attempt < 2 && state.patch.count == 0 && look_ahead(state, kick.h, expected);
+        if (found) {
+            velocities_ = before;
+            continue;
+        }
+        if (converged) keep_forces(kick.duration);
+        is_curved_ = curved;
+        take_velocities(kick);
+        return true;
+    }
+}
+
+// Takes the solution, and moves by it.
+template <class Space>
+void IslandSolver<Space>::take_velocities(const Kick& kick) {
+    for (int i = 0; i < int(nodes_.size()); ++i) {
+        Node& node = nodes_[i];
+        Twist& velocity = velocities_[i];
+        if (i < dynamic_count_) velocity = newton_.velocities[i];
+        if (!kick.moves || is_coupled_) continue;
+        Twist move = node.jump;
+        move.add(kick.h, velocity);
+        node.frame.advance(move);
+        if (!(node.tumbles && is_curved_)) continue;
+        Twist momentum = node.gyroscopic;
+        for (int k = 0; k < N; ++k) momentum[k] += node.mass[k] * velocity[k];
+        momentum = Rigid::carried_over(momentum, move);
+        for (int k = linear_freedoms; k < N; ++k) velocity[k] = momentum[k] * node.inverse_mass[k];
+    }
+    if (!is_coupled_) follow_frames();
+}
+
+// Brings the copies of the bodies, and the joints' angles, up to date.
+template <class Space>
+void IslandSolver<Space>::follow_frames() {
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+        Node& node = nodes_[i];
+        if (node.body.kind == BodyKind::fixed) continue;
+        node.frame.place(node.body);
+        node.body.velocity = node.frame.linear(velocities_[i]).template as<float>();
+        node.body.spin = Rigid::narrowed(node.frame.angular(velocities_[i]));
+    }
+    for (JointState& state : joints_)
+        state.angle = Joints::angle(*state.joint, nodes_[state.a].frame, nodes_[state.b].frame, state.angle);
+}
+
+template <class Space>
+void IslandSolver<Space>::step(float dt, Outcome<Space>& outcome) {
+    constexpr int longest = 1 << max_halvings;
+    const std::int64_t ticks = std::int64_t(world_->settings_.substeps) * longest;
+    const double tick = double(dt) / double(ticks);
+    follow_frames();
+    double last = 0;
+    int stride = longest;
+    for (std::int64_t done = 0; done < ticks;) {
+        while (stride > 1 && most_turn(stride * tick, velocities_) > 1) stride /= 2;
+        const double h = stride * tick;
+        if (!try_move({0.5 * (last + h), h, true}, stride > 1)) {
+            stride /= 2;
+            continue;
+        }
+        last = h;
+        done += stride;
+        if (stride < longest && done % longest == 0) stride *= 2;
+    }
+    const Kick kick{0.5 * last, last, false};
+    find_contacts(0);
+    build_rows();
+    scratch_.assign(nodes_.size(), {});
+    has_bounced_all_ = true;
+    if (solve(kick, false)) keep_forces(kick.duration);
+    take_velocities(kick);
+    project(parting_share * std::min(1.0f, dt / world_->usual_dt_));
+    finish(dt, outcome);
+    for (const Node& node : std::span(nodes_).first(dynamic_count_))
+        outcome.moves.push_back({node.id, node.body, between_centres(world_->bodies_[node.id], node.body),
+                                 node.frame.turn_since(world_->bodies_[node.id])});
+}
+
+template <class Space>
+void IslandSolver<Space>::take_part() {
+    auto& step = world_->step_;
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+        Node& node = nodes_[i];
+        const Body& body = world_->bodies_[node.id];
+        if (body.slot == none) continue;
+        const auto& velocity = step.velocities[body.slot];
+        node.frame = Frame(body, step);
+        velocities_[i] =
+            node.frame.twist(velocity.linear.template as<double>(), Rigid::widened(velocity.spin));
+    }
+    follow_frames();
+    try_move({step.h, step.h, true}, false);
+    for (int i = 0; i < dynamic_count_; ++i) {
+        auto& velocity = step.velocities[world_->bodies_[nodes_[i].id].slot];
+        // Adding 0 turns -0 into 0, as the soft solver needs.
+        velocity.linear =
+            nodes_[i].frame.linear(velocities_[i]).template as<float>() + decltype(velocity.linear){};
+        velocity.spin = Rigid::narrowed(nodes_[i].frame.angular(velocities_[i])) + decltype(velocity.spin){};
+    }
+}
+
+template <class Space>
+void IslandSolver<Space>::finish(float dt, Outcome<Space>& outcome) {
+    for (const JointState& state : joints_) {
+        if (!state.is_solved) continue;
+        Joint& joint = *state.joint;
+        joint.angle = float(state.angle);
+        joint.load.force = ((1.0 / dt) * state.force).template as<float>();
+        joint.load.torque = Rigid::narrowed((1.0 / dt) * state.torque);
+        joint.load.motor_effort = float(state.effort / dt);
+    }
+    release_contacts();
+    outcome.moves.clear();
+    outcome.late_touches.swap(late_touches_);
+}
+
+}  // namespace physplug
