@@ -6,7 +6,7 @@ from enum import IntEnum
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from physplug.plugin import JointSpec, WorldSpec
+from physplug.plugin import CountedTwist, JointSpec, WorldSpec
 from physplug_builtin._engine import World3
 from physplug_builtin.driver import EngineDriver
 from physplug_builtin.joints import FREE, Kind, coupling_fields, drive, held_at, parts
@@ -69,10 +69,13 @@ def _joint_fields(spec: JointSpec[Any]) -> tuple[_SpatialJoint, _Coupling | None
     return joint, coupling_fields(spec)
 
 
-class SpatialDriver(EngineDriver):
+class SpatialDriver(EngineDriver, CountedTwist):
     _piece_fields = staticmethod(solid_fields)
     _joint_fields = staticmethod(_joint_fields)
     _row_shapes = (3,), (4,), (3,), (3,)
 
     def __init__(self, world: WorldSpec[Any]) -> None:
         super().__init__(World3(), world)
+
+    def joint_twist(self, joint: int) -> float:
+        return self._world.joint_angle(joint)

@@ -88,6 +88,14 @@ class WholeCalls(CountedTime):
     """Add 1 in `apply_force`, right before the engine's call. The runtime sets it to 0."""
 
 
+class CountedTwist(Unitless, ABC):
+    """Counts the whole turns of a ball joint's twist, which its bodies' rotations cannot tell."""
+
+    @abstractmethod
+    def joint_twist(self, joint: int) -> float:
+        """The twist of a spherical joint, in radians."""
+
+
 class ExactSnapshots(Unitless, ABC):
     """Saves and loads the engine's whole state, so that a restored run goes on bit for bit."""
 

@@ -17,6 +17,7 @@ from physplug.driver.backend import (
 from physplug.driver.contract import AnyDriver, Driver, Driver3D, TouchTuple, Triple
 from physplug.driver.extensions import (
     CountedTime,
+    CountedTwist,
     ExactSnapshots,
     ManySteps,
     PreContact,
@@ -74,6 +75,7 @@ __all__ = [
     "Convex",
     "CountedTime",
     "CylinderPiece",
+    "CountedTwist",
     "Driver",
     "Driver3D",
     "ExactSnapshots",

@@ -2,6 +2,9 @@
 // (Dekker, "A floating-point technique for extending the available precision", 1971).
 #pragma once
 
+#include <array>
+#include <bit>
+
 namespace physplug {
 
 // Adds to high + low, and leaves in `high` the float nearest to the sum (Knuth's two-sum).
@@ -25,8 +28,16 @@ auto centre_of(const Body& body) {
 
 template <class Point, class Vec>
 void split(const Point& point, Vec& high, Vec& low) {
-    high = point.template as<float>();
-    low = (point - high.template as<double>()).template as<float>();
+    constexpr std::size_t count = sizeof(Vec) / sizeof(float);
+    std::array<float, count> highs, lows;
+    for (std::size_t i = 0; double part : std::bit_cast<std::array<double, count>>(point)) {
+        // GCC 12 drops a rounding to float and back when it vectorises the two.
+        const volatile float rounded = float(part);
+        highs[i] = rounded;
+        lows[i++] = float(part - rounded);
+    }
+    high = std::bit_cast<Vec>(highs);
+    low = std::bit_cast<Vec>(lows);
 }
 
 template <class Body, class Vec>

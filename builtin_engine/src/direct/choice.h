@@ -13,8 +13,9 @@
 
 namespace physplug {
 
-// Flat contacts buckle a stack long before round ones matter.
-inline constexpr float mild_strain = 0.0015f, severe_strain = 0.004f, round_strain_factor = 6;
+inline constexpr float mild_strain = 0.01f, severe_strain = 0.04f;
+// A column of n bodies buckles when the strain at its foot times n^2 passes about 2, and sways well before.
+inline constexpr float mild_buckling = 0.4f, severe_buckling = 1.5f, tallest_column = 100;
 inline constexpr float severe_joint_strain = 0.03f;
 // Bodies this unlike in mass get the direct solver before any load shows.
 inline constexpr float wide_mass_ratio = 50;
@@ -42,17 +43,19 @@ auto BasicWorld<Space>::need_of_contact(int id) const -> Need {
     for (float part : contact.normal_force) force += part;
     const Vec passing = b.velocity - a.velocity;
     const float lasting = lasting_travel * pair_size(a, b) / usual_dt_;
-    const float load = std::max(dot(passing, passing) < lasting * lasting ? force * ease : 0,
-                                length(settings_.gravity) * ease / heavier);
+    const float weight = length(settings_.gravity) / heavier;
+    const float load = std::max(dot(passing, passing) < lasting * lasting ? force : 0, weight);
     const float width = 2 * std::min(a.inverse_mass > 0 ? a.thickness : infinity,
                                      b.inverse_mass > 0 ? b.thickness : infinity);
     // What is direct already stays so down to half the strain.
-    const float strain =
-        load * soft_compliance() * (graph_.contacts[id].is_direct ? 2 : 1) /
-        (std::max(width, 0.02f * pair_size(a, b)) * (contact.count > 1 ? 1 : round_strain_factor));
-    return strain > severe_strain                                        ? Need::severe
-           : strain > mild_strain || lighter > wide_mass_ratio * heavier ? Need::mild
-                                                                         : Need::none;
+    const float strain = load * ease * soft_compliance() * (graph_.contacts[id].is_direct ? 2 : 1) /
+                         std::max(width, 0.02f * pair_size(a, b));
+    const float column = contact.count > 1 && weight > 0 ? std::min(load / weight, tallest_column) : 0,
+                buckling = strain * column * column;
+    if (strain > severe_strain || buckling > severe_buckling) return Need::severe;
+    return strain > mild_strain || buckling > mild_buckling || lighter > wide_mass_ratio * heavier
+               ? Need::mild
+               : Need::none;
 }
 
 // Whether an elastic blow between two dynamic bodies may have to pass on to a third.
@@ -80,7 +83,7 @@ bool BasicWorld<Space>::is_strained(const Island& assembly) const {
                                       pair_size(a, b));
     }
     return strain * soft_compliance() * (graph_.joints[assembly.joints[0]].is_direct ? 2 : 1) >
-           tune(2, severe_joint_strain);
+           TUNE(SJ, severe_joint_strain);
 }
 
 // Adds the island of a body, unless it is too large. A coupled one goes only through joints and urgent

@@ -54,6 +54,7 @@ void IslandSolver<Space>::bounce(const Kick& kick) {
         }
         if (!(first < kick.h)) return;
         time = first;
+        STAT(impact);
         if (!take_impact(time, kick)) break;
     }
     has_bounced_all_ = false;
@@ -100,7 +101,7 @@ bool IslandSolver<Space>::take_impact(double time, const Kick& kick) {
         aim_cone(cone, {0, kick.h, false});
     }
     newton_.discard_factors();
-    if (!newton_.solve()) return false;
+    newton_.solve();
 
     // With friction, or unlike restitutions, Newton's law can add energy (Kane, 1984). The blow is then cut
     // short where the contacts' work comes to nothing.

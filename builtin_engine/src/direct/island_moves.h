@@ -60,7 +60,8 @@ void IslandSolver<Space>::aim_rows(const Kick& kick) {
         }
         if (row.state != State::free) continue;
         row.impulse = kick.duration * use.force;
-        const double most = row.stiffness * most_carried_speed * use.size;
+        const double most = row.stiffness * std::max(most_carried_speed * use.size,
+                                                     0.1 * kick.h * length(world_->settings_.gravity));
         row.carried = std::clamp(carried_share * row.impulse, -most, most);
     }
     for (auto& cone : newton_.cones) aim_cone(cone, kick);
@@ -145,6 +146,7 @@ void IslandSolver<Space>::aim_cone(typename Newton::Cone& cone, const Kick& kick
         const Use& use = uses_[cone.first_row + i];
         rows[i].state = State::in_cone;
         rows[i].stiffness = stiffness;
+        rows[i].is_spring = resistance > 0;
         rows[i].bias = rate * use.coordinate.value + dot(bend, use.coordinate.n);
         rows[i].impulse = kick.duration * use.force;
         size += rows[i].impulse * rows[i].impulse;
@@ -201,7 +203,7 @@ template <class Space>
 bool IslandSolver<Space>::stiffen(double h, bool only_if_needed) {
     if (joints_.empty()) return false;
     const double slack = only_if_needed ? 1.5 : 1;
-    h *= tune(0, 1);
+    h *= TUNE(GEO, 1);
     std::vector<Twist>& needed = accelerations_;
     needed.assign(nodes_.size(), {});
     bool changed = false;
@@ -221,7 +223,7 @@ bool IslandSolver<Space>::stiffen(double h, bool only_if_needed) {
             const double wanted = 2 * h * std::sqrt(force) / std::max(span, 0.01 * state.size);
             const double present = 0.5 * row.mass + (row.state == State::free ? row.stiffness : 0);
             if (!(wanted > slack * present && row.mass > 0)) continue;
-            set_row(i, -tune(1, 0.9) * (row.prescribed + newton_.speed_of(row, velocities_)), -infinity,
+            set_row(i, -TUNE(KEEP, 0.5) * (row.prescribed + newton_.speed_of(row, velocities_)), -infinity,
                     infinity);
             row.stiffness = wanted - 0.5 * row.mass;
             changed = true;
@@ -243,7 +245,7 @@ bool IslandSolver<Space>::stiffen(double h, bool only_if_needed) {
             const double more = needed[i][k] - newton_.masses[i][k];
             if (!(more > 0 && nodes_[i].inverse_mass[k] > 0)) continue;
             newton_.masses[i][k] += more;
-            newton_.momenta[i][k] += tune(1, 0.9) * more * velocities_[i][k];
+            newton_.momenta[i][k] += TUNE(KEEP, 0.5) * more * velocities_[i][k];
         }
     }
     newton_.discard_factors();
@@ -297,7 +299,7 @@ double IslandSolver<Space>::follow_curves(double h) {
     return worst;
 }
 
-// Tells if it converged.
+// Tells if it could follow the curves.
 template <class Space>
 bool IslandSolver<Space>::solve(const Kick& kick, bool curved) {
     const auto take_gyroscopic = [&] {
@@ -308,6 +310,7 @@ bool IslandSolver<Space>::solve(const Kick& kick, bool curved) {
             newton_.momenta[i].add(-1, node.gyroscopic = node.next_gyroscopic);
         }
     };
+    newton_.typical_speed = kick.duration * std::max(length(world_->settings_.gravity), 1.0f);
     aim_rows(kick);
     apply_forces(is_coupled_ ? 0 : kick.duration);
     stiffen(kick.h, false);
@@ -316,7 +319,7 @@ bool IslandSolver<Space>::solve(const Kick& kick, bool curved) {
     double last = infinity;
     for (int chord = 0; chord < max_chords; ++chord) {
         if (curved) take_gyroscopic();
-        if (!newton_.solve()) return false;
+        newton_.solve();
         if (stiffen(kick.h, true)) continue;
         if (!curved) return true;
         const double error = follow_curves(kick.h);
@@ -340,6 +343,7 @@ double IslandSolver<Space>::most_turn(double h, std::span<const Twist> velocitie
 template <class Space>
 bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
     thread_local std::vector<Twist> before, expected;
+    STAT(move);
     before = velocities_;
     find_contacts(kick.h);
     for (int attempt = 0;; ++attempt) {
@@ -348,12 +352,13 @@ bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
         if (is_elastic_) bounce(kick);
         const bool is_slow = most_turn(kick.h, velocities_) < 2;
         bool curved = is_slow && solve(kick, true) && most_turn(kick.h, newton_.velocities) < 2;
+        if (!curved) STAT(uncurved);
         if (!curved && may_refuse) {
             velocities_ = before;
             return false;
         }
         // Straight lines lose energy, but always have an answer.
-        const bool converged = curved || solve(kick, false);
+        if (!curved) solve(kick, false);
         // A motor or a blow may have sent something towards a contact that was out of its way.
         expected = velocities_;
         std::ranges::copy(newton_.velocities, expected.begin());
@@ -361,10 +366,11 @@ bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
         for (ContactState& state : contacts_)
             found |= attempt < 2 && state.patch.count == 0 && look_ahead(state, kick.h, expected);
         if (found) {
+            STAT(redo);
             velocities_ = before;
             continue;
         }
-        if (converged) keep_forces(kick.duration);
+        keep_forces(kick.duration);
         is_curved_ = curved;
         take_velocities(kick);
         return true;
@@ -407,6 +413,7 @@ void IslandSolver<Space>::follow_frames() {
 
 template <class Space>
 void IslandSolver<Space>::step(float dt, Outcome<Space>& outcome) {
+    STAT(island);
     constexpr int longest = 1 << max_halvings;
     const std::int64_t ticks = std::int64_t(world_->settings_.substeps) * longest;
     const double tick = double(dt) / double(ticks);
@@ -429,7 +436,8 @@ void IslandSolver<Space>::step(float dt, Outcome<Space>& outcome) {
     build_rows();
     scratch_.assign(nodes_.size(), {});
     has_bounced_all_ = true;
-    if (solve(kick, false)) keep_forces(kick.duration);
+    solve(kick, false);
+    keep_forces(kick.duration);
     take_velocities(kick);
     project(parting_share * std::min(1.0f, dt / world_->usual_dt_));
     finish(dt, outcome);

@@ -11,8 +11,8 @@ namespace physplug {
 inline constexpr double rigidity_per_mass = 1e4, most_rigidity = 1e12;
 // Per second, as a share of the bodies' size.
 inline constexpr double speed_tolerance = 1e-6;
-// In one move, in radians.
-inline constexpr double max_turn_in_move = 0.3;
+// In one move, in radians. A swing about a joint errs in energy by about an eighth of the square.
+inline constexpr double max_turn_in_move = 0.3, max_swing_in_move = 0.15;
 
 template <class Space>
 void IslandSolver<Space>::load(World& world, const Island& island) {
@@ -110,7 +110,10 @@ void IslandSolver<Space>::weigh() {
         for (const auto& [index, levers] :
              {std::pair(state.a, state.levers_a), std::pair(state.b, state.levers_b)}) {
             const double longest = Rigid::spin_size(levers);
-            if (N == 6 || longest > 0.01 * state.size) nodes_[index].max_turn = max_turn_in_move;
+            double& most = nodes_[index].max_turn;
+            most = std::min(most, longest > 0.01 * state.size ? TUNE(SW, max_swing_in_move)
+                                  : N == 6                    ? max_turn_in_move
+                                                              : infinity);
             if (index < dynamic_count_) lever = std::max(lever, longest);
         }
         if (joint.kind >= Space::pulley && joint.ratio != 0) {
@@ -247,7 +250,7 @@ void IslandSolver<Space>::for_each_coordinate(const JointState& state, Frame Nod
 template <class Space>
 void IslandSolver<Space>::add_row(const Use& use, int a, int b) {
     uses_.push_back(use);
-    newton_.rows.push_back({int(newton_.entries.size()), 0, 0, 0, speed_tolerance * use.size});
+    newton_.rows.push_back({int(newton_.entries.size()), 0, 0, 0, TUNE(ST, 1e-5) * use.size});
     add_entries(use.coordinate, a, b);
 }
 
@@ -375,8 +378,11 @@ void IslandSolver<Space>::build_rows() {
 
 template <class Space>
 double IslandSolver<Space>::rigidity(const Row& row, const Use& use) const {
-    const double whole = use.coordinate.is_angle && use.kind != Kind::friction ? inertia_ : mass_;
-    return std::min(rigidity_per_mass * std::max(whole, use.kind == Kind::friction ? 0 : row.mass),
+    if (use.kind >= Kind::normal)
+        return std::min((use.kind == Kind::normal ? TUNE(RN, 1e3) : TUNE(RF, 1e2)) * mass_,
+                        most_rigidity * row.mass);
+    const double whole = std::max(use.coordinate.is_angle ? inertia_ : mass_, row.mass);
+    return std::min((use.kind == Kind::lock ? rigidity_per_mass : TUNE(RL, 1e4)) * whole,
                     most_rigidity * row.mass);
 }
 

@@ -6,13 +6,16 @@
 // finds, as in MuJoCo (Todorov, "Convex and analytically-invertible dynamics with contacts and constraints",
 // 2014).
 //
-// The rows' states are a guess, usually right, so full steps come first. Should they go round in a circle, a
-// line search takes over, which always descends.
+// The rows' states are a guess, usually right, so a few full steps come first. Where they do not settle, as
+// in a heap that shifts, the alternating direction method of multipliers takes over (Boyd et al., 2011). That
+// needs no states, and is near the answer wherever it is stopped.
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "direct/block_matrix.h"
+#include "direct/stats.h"
 
 namespace physplug {
 
@@ -29,9 +32,10 @@ public:
         double mass;        // as if its bodies were loose
         double tolerance;   // a speed that does not matter
         double stiffness = 0, bias = 0, low = 0, high = 0, carried = 0;
+        bool is_spring = false;  // else its stiffness stands for a rigid one
         State state = State::low;
-        double speed = 0, trial = 0, impulse = 0;  // J v, y and p
-        double change = 0;                         // of y, over a full step
+        double speed = 0, trial = 0, impulse = 0;           // J v, y and p
+        double multiplier = 0, penalty = 0, gap_speed = 0;  // see `alternate`
     };
     // Up to three rows of one stiffness and the same bodies. With `friction`, the radius follows the load of
     // some other rows, which is Coulomb's law.
@@ -49,6 +53,7 @@ public:
     std::vector<Entry> entries;
     std::vector<Row> rows;
     std::vector<Cone> cones;
+    double typical_speed = 1;  // that an impulse takes from the mass that it holds up
 
     double speed_of(const Row& row, std::span<const Vector> at) const {
         double speed = 0;
@@ -60,27 +65,46 @@ public:
     }
 
     // To be called when anything but momenta and biases has changed.
-    void discard_factors() { is_factored_ = false; }
+    void discard_factors() { is_factored_ = is_alternating_ = false; }
 
-    // Tells if it converged. The velocities are usable either way, and the impulses only then.
-    bool solve() {
-        measure();
-        for (int i = 0; i < max_full_steps; ++i) {
-            find_step();
-            take_step(1);
-            if (revise_states()) return true;
+    // Each row's impulse is also its first guess.
+    void solve() {
+        STAT(solve);
+        if (!is_alternating_) {
+            kept_velocities_ = velocities;
+            kept_cones_ = cones;
+            for (Row& row : rows) row.multiplier = row.impulse;
+            if (take_full_steps()) return;
+            velocities = kept_velocities_;
+            cones = kept_cones_;
         }
-        for (int i = 0; i < max_descents; ++i) {
-            if (!descend()) return false;
-            // Where friction jams, the radii would never settle.
-            if (i + 1 == max_descents || revise_radii()) break;
-        }
-        return true;
+        alternate();
     }
 
 private:
-    static constexpr int max_full_steps = 12, max_descents = 3, max_damped_steps = 40, max_trials = 24;
-    static constexpr double radius_tolerance = 0.002, direction_tolerance = 0.01;
+    static constexpr int max_full_steps = 10, max_rounds = 5, turns_per_round = 6;
+    static constexpr double radius_tolerance = 0.003, direction_tolerance = 0.02;
+    // A row's least penalty, as a multiple of its mass, and the most that it changes by from one round to the
+    // next.
+    static constexpr double least_penalty = 0.2, penalty_factor = 6;
+    // In rows' tolerances.
+    static constexpr double settled_speed = 100;
+
+    bool take_full_steps() {
+        measure();
+        leniency_ = 1;
+        int last = std::numeric_limits<int>::max();
+        for (int i = 0; i < TUNE(FS, max_full_steps); ++i) {
+            take_step();
+            changes_ = 0;
+            if (revise_states()) return true;
+            if (i >= TUNE(AB, 2) && changes_ > last) break;
+            last = changes_ + 1;
+            // Radii settle slowly where friction jams, and go on settling in the next solve.
+            leniency_ *= TUNE(LE, 2.5);
+        }
+        return false;
+    }
 
     std::span<Row> rows_of(const Cone& cone) {
         return {rows.data() + cone.first_row, std::size_t(cone.row_count)};
@@ -111,16 +135,14 @@ private:
         return along;
     }
 
-    double trial_size(const Cone& cone, double fraction = 0) {
+    double trial_size(const Cone& cone) {
         double square = 0;
-        for (const Row& row : rows_of(cone)) {
-            const double y = row.trial + fraction * row.change;
-            square += y * y;
-        }
+        for (const Row& row : rows_of(cone)) square += row.trial * row.trial;
         return std::sqrt(square);
     }
 
     void factor() {
+        STAT(factor);
         matrix.reset(masses);
         for (const Row& row : rows) {
             if (row.state == State::free) matrix.add(row.stiffness, entries_of(row));
@@ -153,9 +175,17 @@ private:
         is_factored_ = true;
     }
 
-    void find_step() {
+    void take_step() {
+        STAT(step);
         if (!is_factored_) factor();
         find_impulses();
+        respond();
+        measure();
+        find_impulses();
+    }
+
+    // Moves the velocities to where the factored rows balance the momentum.
+    void respond() {
         step_.resize(masses.size());
         for (std::size_t body = 0; body < masses.size(); ++body) {
             for (int k = 0; k < N; ++k)
@@ -166,15 +196,11 @@ private:
             for (const Entry& entry : entries_of(row)) step_[entry.body].add(row.impulse, entry.jacobian);
         }
         matrix.solve(step_);
-    }
-
-    void take_step(double fraction) {
-        for (std::size_t body = 0; body < masses.size(); ++body) velocities[body].add(fraction, step_[body]);
-        measure();
-        find_impulses();
+        for (std::size_t body = 0; body < masses.size(); ++body) velocities[body].add(1, step_[body]);
     }
 
     void change_state(Row& row, State state) {
+        ++changes_;
         is_factored_ &= (row.state == State::free) == (state == State::free);
         row.state = state;
     }
@@ -190,6 +216,7 @@ private:
     }
 
     void let_stick(Cone& cone) {
+        ++changes_;
         is_factored_ &= !cone.slides;
         cone.slides = false;
     }
@@ -203,7 +230,8 @@ private:
 
     bool differs(const Cone& cone, double radius) const {
         const Row& row = rows[cone.first_row];
-        return std::abs(radius - cone.radius) > radius_tolerance * radius + row.mass * row.tolerance;
+        return std::abs(radius - cone.radius) >
+               leniency_ * radius_tolerance * radius + row.mass * row.tolerance;
     }
 
     // After a full step. Tells if all the states were right. Nothing goes from one bound straight to the
@@ -234,7 +262,7 @@ private:
         if (was_open && keeps_radius) return true;
         cone.radius = radius;
         if (!cone.slides) {
-            if (size <= radius * (1 + radius_tolerance) + slack) return true;
+            if (size <= radius * (1 + leniency_ * radius_tolerance) + slack) return true;
             let_slide(cone);
             return false;
         }
@@ -251,98 +279,136 @@ private:
         const double across = std::sqrt(std::max(size * size - along * along, 0.0));
         const bool is_aimed =
             size > 0 ? across * std::abs(cone.yield - radius / size) + radius * (1 - along / size) <=
-                           direction_tolerance * radius + slack
+                           leniency_ * direction_tolerance * radius + slack
                      : true;
         if (was_open || !is_aimed) let_slide(cone);
         return !was_open && is_aimed && keeps_radius;
     }
 
-    bool revise_radii() {
-        bool right = true;
-        for (Cone& cone : cones) {
-            const double radius = radius_now(cone);
-            right &= !cone.slides || !differs(cone, radius);
-            right &= cone.slides || trial_size(cone) <= radius;
-            cone.radius = radius;
-        }
-        return right;
+    static bool is_bounded(const Row& row) {
+        return row.state == State::in_cone ? row.stiffness > 0 : row.low > -INFINITY && row.low < row.high;
     }
 
-    // Takes the states from the velocities.
-    void classify() {
-        for (Row& row : rows) {
-            if (row.state == State::in_cone || row.low == row.high) continue;
-            change_state(row, row.trial < row.low    ? State::low
-                              : row.trial > row.high ? State::high
-                                                     : State::free);
+    // A bounded row gets a multiplier m, a penalty r, and a speed w that it is allowed. Each turn solves with
+    // the linear impulses  m - r (J v + bias - w),  and then projects:  y = m - r (J v + bias),  m =
+    // project(y), w = (m - y) / r.  Between rounds, r goes towards |m| / |w|, and so up where a row holds and
+    // down where not.
+    void alternate() {
+        STAT(alternate);
+        const int rounds = is_alternating_ ? 1 : TUNE(RO, max_rounds);
+        measure();
+        if (!is_alternating_) {
+            for (Row& row : rows)
+                row.penalty = std::min(TUNE(P0, 3) * row.mass + std::abs(row.multiplier) / typical_speed,
+                                       row.stiffness);
+            share_penalties();
+            project();
         }
-        for (Cone& cone : cones) {
-            if (trial_size(cone) < cone.radius) {
-                let_stick(cone);
-            } else {
-                let_slide(cone);
-            }
-        }
-    }
-
-    // Newton's method with a line search, and the radii held.
-    bool descend() {
-        for (int i = 0; i < max_damped_steps; ++i) {
-            classify();
-            find_step();
-            bool is_small = true;
-            for (Row& row : rows) {
-                const double speed = speed_of(row, step_);
-                row.change = -row.stiffness * speed;
-                is_small &= std::abs(speed) <= 10 * row.tolerance;
-            }
-            take_step(is_small ? 1 : best_fraction());
-            if (is_small) return true;
-        }
-        return false;
-    }
-
-    // Where the function's slope along the step is zero, by false position and halving.
-    double best_fraction() {
-        double start = 0, growth = 0;
-        for (std::size_t body = 0; body < masses.size(); ++body) {
-            for (int k = 0; k < N; ++k) {
-                start += (masses[body][k] * velocities[body][k] - momenta[body][k]) * step_[body][k];
-                growth += masses[body][k] * step_[body][k] * step_[body][k];
-            }
-        }
-        const auto slope = [&](double t) {
-            double sum = start + t * growth;
-            for (const Row& row : rows) {
-                if (row.state != State::in_cone && row.change != 0)
-                    sum += std::clamp(row.trial + t * row.change, row.low, row.high) * row.change /
-                           row.stiffness;
-            }
-            for (const Cone& cone : cones) {
-                const double size = trial_size(cone, t), share = size > cone.radius ? cone.radius / size : 1;
-                for (const Row& row : rows_of(cone)) {
-                    if (row.change != 0)
-                        sum += share * (row.trial + t * row.change) * row.change / row.stiffness;
+        for (int round = 0; round < rounds; ++round) {
+            if (round > 0) adapt_penalties();
+            if (round > 0 || !is_alternating_) factor_with_penalties();
+            bool is_settled = false;
+            for (int turn = 0; turn < TUNE(TU, turns_per_round) && !is_settled; ++turn) {
+                STAT(turn);
+                for (Row& row : rows) {
+                    row.impulse = is_bounded(row)
+                                      ? row.multiplier - row.penalty * (row.speed + row.bias - row.gap_speed)
+                                  : row.state == State::free ? row.trial
+                                                             : 0;
                 }
+                respond();
+                measure();
+                is_settled = project();
             }
-            return sum;
-        };
-        double low = 0, high = 1, at_low = slope(0), at_high = slope(1), t = 1;
-        const double flat = -0.01 * at_low;
-        if (!(at_low < 0 && at_high > flat)) return 1;
-        for (int i = 0; i < max_trials; ++i) {
-            // A stiff row makes a sharp bend, which halving finds sooner.
-            t = i % 2 ? 0.5 * (low + high) : low + (high - low) * at_low / (at_low - at_high);
-            const double here = slope(t);
-            if (std::abs(here) <= flat) return t;
-            (here < 0 ? low : high) = t;
-            (here < 0 ? at_low : at_high) = here;
+            if (is_settled) STAT(settled);
+            if (is_settled) break;
         }
-        return high;  // past the bend, so that the row there joins the next step
+        for (Row& row : rows) {
+            if (row.state == State::free && !is_bounded(row)) row.impulse = row.trial;
+            if (row.state == State::in_cone || !is_bounded(row)) continue;
+            row.state = row.impulse == row.low    ? State::low
+                        : row.impulse == row.high ? State::high
+                                                  : State::free;
+        }
+        is_alternating_ = true;
+        is_factored_ = false;
     }
 
-    std::vector<Vector> step_;
-    bool is_factored_ = false;
+    void share_penalties() {
+        for (const Cone& cone : cones) {
+            for (Row& row : rows_of(cone)) row.penalty = rows[cone.first_row].penalty;
+        }
+    }
+
+    void factor_with_penalties() {
+        STAT(factor);
+        matrix.reset(masses);
+        for (const Row& row : rows) {
+            if (is_bounded(row) || row.state == State::free)
+                matrix.add(is_bounded(row) ? row.penalty : row.stiffness, entries_of(row));
+        }
+        matrix.factor();
+    }
+
+    // Tells if next to nothing changed.
+    bool project() {
+        bool is_settled = true;
+        const auto aim = [](Row& row) {
+            row.trial = row.multiplier - row.penalty * (row.speed + row.bias);
+            // A spring's own compliance acts beside the penalty.
+            return row.is_spring ? row.trial * row.stiffness / (row.stiffness + row.penalty) : row.trial;
+        };
+        const auto take = [&](Row& row, double impulse) {
+            const double gap_speed = row.penalty > 0 ? (impulse - row.trial) / row.penalty : 0,
+                         most = settled_speed * row.tolerance;
+            is_settled &= std::abs(impulse - row.multiplier) <= most * row.penalty &&
+                          std::abs(gap_speed - row.gap_speed) <= most;
+            row.impulse = row.multiplier = impulse;
+            row.gap_speed = gap_speed;
+        };
+        for (Row& row : rows) {
+            if (row.state != State::in_cone && is_bounded(row))
+                take(row, std::clamp(aim(row), row.low, row.high));
+        }
+        for (Cone& cone : cones) {
+            double wanted[3], square = 0;
+            for (int i = 0; Row& row : rows_of(cone)) {
+                wanted[i] = aim(row);
+                square += wanted[i] * wanted[i];
+                ++i;
+            }
+            cone.radius = radius_now(cone);
+            const double share = square > cone.radius * cone.radius ? cone.radius / std::sqrt(square) : 1;
+            for (int i = 0; Row& row : rows_of(cone)) take(row, share * wanted[i++]);
+        }
+        return is_settled;
+    }
+
+    void adapt_penalties() {
+        const auto adapt = [](std::span<Row> run) {
+            double impulse = 0, speed = 0;
+            for (const Row& row : run) {
+                impulse += std::abs(row.multiplier);
+                speed += std::abs(row.gap_speed);
+            }
+            Row& row = run[0];
+            const double f = TUNE(PF, penalty_factor), wanted = speed > 0 ? impulse / speed : INFINITY;
+            row.penalty = std::min(
+                std::max(std::clamp(wanted, row.penalty / f, row.penalty * f), least_penalty * row.mass),
+                row.stiffness);
+        };
+        for (Row& row : rows) {
+            if (row.state != State::in_cone && is_bounded(row)) adapt({&row, 1});
+        }
+        for (const Cone& cone : cones) adapt(rows_of(cone));
+        share_penalties();
+    }
+
+    std::vector<Vector> step_, kept_velocities_;
+    std::vector<Cone> kept_cones_;
+    double leniency_ = 1;
+    int changes_ = 0;
+    bool is_factored_ = false, is_alternating_ = false;
 };
 
 }  // namespace physplug

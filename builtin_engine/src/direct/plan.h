@@ -1,20 +1,13 @@
 // What the direct solver is given, and what it gives back.
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
 #include <vector>
 
 #include "core/pool.h"
+#include "direct/stats.h"
 
 namespace physplug {
 
-inline double tune(int i, double d) {
-    static const char* e = getenv("TUNE");
-    static double v[8];
-    static int n = e ? sscanf(e, "%lf,%lf,%lf,%lf,%lf,%lf", v, v + 1, v + 2, v + 3, v + 4, v + 5) : 0;
-    return i < n ? v[i] : d;
-}
 // An island's limits. An update is one product of two blocks in a factoring.
 inline constexpr int max_direct_bodies = 512, max_direct_contacts = 400;
 inline constexpr int max_updates_per_body = 20, least_max_updates = 1000;

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from physplug.driver.extensions import CountedTwist
 from physplug.driver.specs import JointSpec
 from physplug.geometry.joint_frames import angle_between
 from physplug.model.vectors import Vec3
@@ -50,7 +51,9 @@ class Readings:
             return turned
         if hasattr(record.definition.joint, "reference_rotation"):
             rotations = self._pose(spec.first)[1], self._pose(spec.second)[1]
-            return angle_between(self._sim.space, record.definition.joint, *rotations)
+            turned = angle_between(self._sim.space, record.definition.joint, *rotations)
+            counter = self._sim.driver.extension(CountedTwist) if spec.type == "spherical" else None
+            return counter.joint_twist(record.id) if counter else turned
         return 0.0
 
     def travel(self, spec: JointSpec[Any]) -> float:

@@ -23,10 +23,10 @@ struct JointCoordinates {
 
     // With the whole turns that bring it nearest to `last`.
     static double angle(const Joint& joint, const Frame& a, const Frame& b, double last) {
-        if (joint.kind == ball || joint.kind == slider || joint.kind >= distance) return last;
+        if (joint.kind == slider || joint.kind >= distance) return last;
         const Turning q =
             (a.rotation * joint.frame_a.as<double>()).undo(b.rotation * joint.frame_b.as<double>());
-        if (joint.kind == socket || joint.kind == hinge) return unwrapped(2 * angle_of(q.w, q.v.x), last);
+        if (joint.kind <= hinge) return unwrapped(2 * angle_of(q.w, q.v.x), last);
         const Axes<double> seen = q;
         return unwrapped(joint.kind == wheel ? angle_of(seen.x.x, seen.z.x) : angle_of(seen.y.y, seen.y.z),
                          last);
