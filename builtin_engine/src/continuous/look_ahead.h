@@ -25,9 +25,17 @@ float BasicWorld<Space>::safe_travel(const Body& body) const {
     return std::max(margin_of(body, body), is_plain ? 0.5f * body.thickness : 0);
 }
 
+// Whether it could pass through a resting body in one step, and no sweep would tell.
+template <class Space>
+bool BasicWorld<Space>::outruns_contacts(const Body& body, float travel, float swing) {
+    return body.kind == BodyKind::movable ? travel > body.thickness
+                                          : swing > 2 * body.thickness + contact_margin;
+}
+
 template <class Space>
 void BasicWorld<Space>::find_fast_bodies(float dt) {
     fast_bodies_.clear();
+    crowded_in_.resize(bodies_.size());
     for (int id : may_be_fast_) {
         Body& body = bodies_[id];
         if (!body.flags.may_be_fast) continue;
@@ -40,19 +48,23 @@ void BasicWorld<Space>::find_fast_bodies(float dt) {
         const float swing = dt * length(body.spin) * body.reach,
                     travel = dt * length(body.velocity) + swing + surge;
         if (!(travel > safe_travel(body) && travel < Box::horizon)) continue;
-        const bool is_urgent = body.kind == BodyKind::movable || swing > 2 * body.thickness + contact_margin;
-        fast_bodies_.push_back({id, surge, is_urgent});
+        const bool is_urgent = outruns_contacts(body, travel, swing);
+        if (is_urgent || crowded_in_[id] != epoch()) fast_bodies_.push_back({id, surge, is_urgent});
     }
     may_be_fast_.clear();
     if (jointed_bodies_ <= direct_budget) add_surges_of_motors(dt);
-    if (fast_bodies_.size() > max_looking_ahead || jointed_bodies_ > direct_budget) {
+    is_rushed_ = fast_bodies_.size() > max_looking_ahead || (is_rushed_ && step_count_ % crowded_steps != 1);
+    if (is_rushed_ || jointed_bodies_ > direct_budget) {
         std::erase_if(fast_bodies_, [&](const FastBody& fast) {
-            const bool is_jointed = assembly_of(fast.id) != none;
-            return is_jointed ? jointed_bodies_ > direct_budget : !fast.is_urgent;
+            return assembly_of(fast.id) != none ? !has_direct_joints(fast.id) : is_rushed_ && !fast.is_urgent;
         });
     }
     std::ranges::sort(fast_bodies_, {}, [](const FastBody& fast) { return std::pair(fast.id, fast.surge); });
-    for (const FastBody& fast : fast_bodies_) {
+for (const FastBody& fast : fast_bodies_) stretch_boxes(fast, dt);
+}
+
+template <class Space>
+void BasicWorld<Space>::stretch_boxes(const FastBody& fast, float dt) {
         Body& body = bodies_[fast.id];
         const Body end = coasted<Space>(body, dt);
         // A joint turns its bodies aside, and a blow sets them turning.
@@ -66,7 +78,6 @@ void BasicWorld<Space>::find_fast_bodies(float dt) {
                 broad_phase_.move(id, path.grown(0.1f * path.mean_side()));
         });
     }
-}
 
 // A motor may take a flipper from rest to full speed within the step.
 template <class Space>
@@ -92,43 +103,46 @@ void BasicWorld<Space>::add_surges_of_motors(float dt) {
     }
 }
 
+// How far a fast body's contact may close in the step, or 0 if the soft solver or a sweep will do.
 template <class Space>
-void BasicWorld<Space>::find_imminent_contacts(float dt) {
-    imminent_.clear();
-    for (const FastBody& fast : fast_bodies_) {
-        graph_.contacts.for_each_on(fast.id, [&](int id, int other) {
-            const Contact& contact = contacts_[id];
-            const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
-            // A sweep does as well against what is static, and a hook must be asked first.
-            if (bodies_[other].kind == BodyKind::fixed || contact.sensor || contact.vetoed ||
-                !World::leads(contact))
-                return;
-            if (contact.hooked && contact.count == 0) return;
-            const bool is_jointed =
-                assembly_of(contact.body_a) != none || assembly_of(contact.body_b) != none;
-            const float margin = margin_of(a, b);
-            const float pace =
-                dt * (length(b.velocity - a.velocity) + length(a.spin) * a.reach + length(b.spin) * b.reach) +
-                fast.surge;
-            const bool is_plain = !is_jointed && contact.restitution == 0;
-            if (!(pace > std::max(margin, is_plain ? 0.5f * std::min(a.thickness, b.thickness) : 0))) return;
-            if (contact.count == 0) {
-                if (pace + World::drift(contact, a, b) < contact.tolerance) return;
-                const Convex &convex_a = pieces_[contact.piece_a].convex,
-                             &convex_b = pieces_[contact.piece_b].convex;
-                if (fast.surge < margin && !(time_of_meeting<Space>(a, convex_a, b, convex_b, dt,
-                                                                    0.25f * margin, 0.25f * margin) < 1))
-                    return;
-            }
-            imminent_.push_back({id, fast.is_urgent});
-        });
-    }
-    std::ranges::sort(imminent_);
-    for (const auto& [id, is_urgent] : imminent_) {
-        for (int body : {contacts_[id].body_a, contacts_[id].body_b}) {
-            if (!graph_.is_awake(body)) graph_.wake(body);
-        }
-    }
+float BasicWorld<Space>::imminent_pace(const FastBody& fast, const Contact& contact, float dt) const {
+const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
+if (a.kind == BodyKind::fixed || b.kind == BodyKind::fixed || contact.sensor || !World::leads(contact)) return 0;
+// A hook must be asked first.
+if (contact.vetoed || (contact.hooked && contact.count == 0)) return 0;
+const float margin = margin_of(a, b);
+const float pace = dt * (length(b.velocity - a.velocity) + length(a.spin) * a.reach + length(b.spin) * b.reach) + fast.surge;
+const bool is_plain = contact.restitution == 0 && assembly_of(contact.body_a) == none && assembly_of(contact.body_b) == none;
+if (!(pace > std::max(margin, is_plain ? 0.5f * std::min(a.thickness, b.thickness) : 0))) return 0;
+if (contact.count > 0) return pace;
+if (pace + World::drift(contact, a, b) < contact.tolerance) return 0;
+const Convex &convex_a = pieces_[contact.piece_a].convex, &convex_b = pieces_[contact.piece_b].convex;
+const float near = 0.25f * margin;
+return fast.surge >= margin || time_of_meeting<Space>(a, convex_a, b, convex_b, dt, near, near) < 1 ? pace : 0;
+}
+
+// What is struck hard is fast too, for the rest of the step, and may strike the next in turn.
+template <class Space>
+void BasicWorld<Space>::find_imminent_contacts(float dt, Team& team) {
+imminent_.clear();
+for (std::size_t first = 0, end; first < (end = fast_bodies_.size()); first = end) {
+for (std::size_t i = first; i < end; ++i) {
+const FastBody fast = fast_bodies_[i];
+graph_.contacts.for_each_on(fast.id, [&](int id, int other) {
+const float pace = imminent_pace(fast, contacts_[id], dt);
+if (pace == 0) return;
+imminent_.push_back({id, fast.is_urgent});
+if (!graph_.is_awake(other)) graph_.wake(other);
+const Body& struck = bodies_[other];
+if (struck.kind != BodyKind::dynamic || !(pace > struck.thickness) || is_rushed_ || fast_bodies_.size() >= max_looking_ahead) return;
+if (std::ranges::find(fast_bodies_, other, &FastBody::id) == fast_bodies_.end()) fast_bodies_.push_back({other, pace, false});
+});
+}
+if (end == fast_bodies_.size()) break;
+for (const FastBody& fast : std::span(fast_bodies_).subspan(end)) stretch_boxes(fast, dt);
+add_contacts(team);
+}
+std::ranges::sort(imminent_);
 }
 
 }  // namespace physplug

@@ -16,14 +16,13 @@ namespace physplug {
 inline constexpr float mild_strain = 0.01f, severe_strain = 0.04f;
 // A column of n bodies buckles when the strain at its foot times n^2 passes about 2, and sways well before.
 inline constexpr float mild_buckling = 0.4f, severe_buckling = 1.5f, tallest_column = 100;
-inline constexpr float severe_joint_strain = 0.03f;
+inline constexpr float severe_joint_strain = 0.08f;
 // Bodies this unlike in mass get the direct solver before any load shows.
 inline constexpr float wide_mass_ratio = 50;
 // A load counts only if it lasts: the bodies pass each other by less than this share of their size in a step.
 inline constexpr float lasting_travel = 0.02f;
-// A large world's older contacts are examined only every so many steps, and what was too large is not traced
-// again for some.
-inline constexpr int contacts_per_scan = 64, max_scan_interval = 16, crowded_steps = 8;
+// A large world's older contacts are examined only every so many steps.
+inline constexpr int contacts_per_scan = 64, max_scan_interval = 16;
 
 // How far a soft constraint gives under a unit of acceleration.
 template <class Space>
@@ -53,7 +52,9 @@ auto BasicWorld<Space>::need_of_contact(int id) const -> Need {
     const float column = contact.count > 1 && weight > 0 ? std::min(load / weight, tallest_column) : 0,
                 buckling = strain * column * column;
     if (strain > severe_strain || buckling > severe_buckling) return Need::severe;
-    return strain > mild_strain || buckling > mild_buckling || lighter > wide_mass_ratio * heavier
+    // The soft solver's normals stand still through a step, and a turning wall's do not.
+const auto turns = [](const Body& body) { return body.kind == BodyKind::movable && body.spin != Spin{}; };
+return turns(a) || turns(b) || strain > mild_strain || buckling > mild_buckling || lighter > wide_mass_ratio * heavier
                ? Need::mild
                : Need::none;
 }
@@ -79,29 +80,35 @@ bool BasicWorld<Space>::is_strained(const Island& assembly) const {
     for (int id : assembly.joints) {
         const Joint& j = joints_[id];
         const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
-        strain = std::max(strain, std::max(weight, length(j.load.force)) * (a.inverse_mass + b.inverse_mass) /
-                                      pair_size(a, b));
+        const bool lasts = length(b.velocity) * usual_dt_ < lasting_travel * pair_size(a, b);
+        strain = std::max(strain, std::max(weight, lasts ? length(j.load.force) : 0) *
+                                      (a.inverse_mass + b.inverse_mass) / pair_size(a, b));
     }
-    return strain * soft_compliance() * (graph_.joints[assembly.joints[0]].is_direct ? 2 : 1) >
-           TUNE(SJ, severe_joint_strain);
+    return strain * soft_compliance() * (graph_.joints[assembly.joints[0]].is_direct ? 1.5f : 1) >
+           severe_joint_strain;
 }
 
-// Adds the island of a body, unless it is too large. A coupled one goes only through joints and urgent
-// contacts.
+// Adds the island of a body, unless it is too large, or has more than `most_others` bodies that have no claim
+// to the direct solver. A coupled one goes only through joints and urgent contacts.
 template <class Space>
-bool BasicWorld<Space>::trace_island(int seed, bool is_coupled) {
+bool BasicWorld<Space>::trace_island(int seed, int most_others, bool is_coupled) {
     if (bodies_[seed].flags.is_direct) return true;
-    const std::uint32_t epoch = step_count_ / crowded_steps + 1;
-    if (!is_coupled && crowded_in_[seed] == epoch) return false;
+
+    if (!is_coupled && crowded_in_[seed] == epoch()) return false;
     Island& island = grown_to(islands_, island_count_);
     island.clear();
     island.is_coupled = is_coupled;
     bool fits = true;
+    int others = 0;
     const auto reach = [&](int body) {
         if (std::exchange(traced_in_[body], trace_count_) == trace_count_) return;
         const int index = assembly_of(body);
         fits &= !bodies_[body].flags.is_direct && (index == none || assemblies_[index].fits) &&
-                (is_coupled || crowded_in_[body] != epoch);
+                (is_coupled || crowded_in_[body] != epoch());
+        if (body != seed)
+            others += index == none                     ? 1
+                      : jointed_bodies_ > direct_budget ? int(assemblies_[index].island.bodies.size())
+                                                        : 0;
         if (!fits || index == none) return island.bodies.push_back(body);
         const Island& assembly = assemblies_[index].island;
         for (int member : assembly.bodies) traced_in_[member] = trace_count_;
@@ -124,10 +131,11 @@ bool BasicWorld<Space>::trace_island(int seed, bool is_coupled) {
             }
             binding += binds && !is_coupled && (body < other || bodies_[other].kind != BodyKind::dynamic);
         });
-        fits &= binding <= max_direct_contacts && island.bodies.size() <= max_direct_bodies;
+        fits &= others <= most_others && binding <= max_direct_contacts &&
+                island.bodies.size() <= max_direct_bodies;
     }
     if (!fits || !fits_direct_solver(island)) {
-        for (int body : island.bodies) crowded_in_[body] = epoch;
+        for (int body : island.bodies) crowded_in_[body] = epoch();
         return false;
     }
     for (int body : island.bodies) bodies_[body].flags.is_direct = true;
@@ -147,35 +155,24 @@ void BasicWorld<Space>::choose_solvers() {
     const int interval =
         std::clamp(int(graph_.contacts.awake().size()) / contacts_per_scan, 1, max_scan_interval);
     const bool scans = ++step_count_ % interval == 0;
-    crowded_in_.resize(bodies_.size());
+
     traced_in_.resize(bodies_.size());
     const auto dynamic_end = [&](int id) {
         return bodies_[contacts_[id].body_b].kind == BodyKind::dynamic ? contacts_[id].body_b
                                                                        : contacts_[id].body_a;
     };
 
-    // Joints, and what cannot wait.
-    for (const Assembly& assembly : assemblies_) {
-        if (!assembly.fits) continue;
-        const int seed = assembly.island.bodies[0];
-        const bool has_room = jointed_bodies_ <= direct_budget;
-        if (!(has_room || is_strained(assembly.island)) || trace_island(seed, false)) continue;
-        if (assembly.island.bodies.size() > 1 || is_strained(assembly.island)) trace_island(seed, true);
-    }
+    // First what cannot wait, and joints.
     mild_seeds_.clear();
-    for (const auto& [id, is_urgent] : imminent_) {
-        if (!is_urgent) {
-            mild_seeds_.push_back(dynamic_end(id));
-        } else if (!trace_island(dynamic_end(id), false)) {
-            trace_island(dynamic_end(id), true);
-        }
-    }
     const auto examine = [&](int id) {
-        if (!graph_.contacts.is_active(id) || crowded_in_[dynamic_end(id)] == step_count_ / crowded_steps + 1)
+        if (!graph_.contacts.is_active(id)) return;
+        const int seed = dynamic_end(id);
+        if (crowded_in_[seed] == epoch() || bodies_[seed].flags.is_direct ||
+            is_among_many_joints(contacts_[id]))
             return;
         const Need need = need_of_contact(id);
-        if (need == Need::severe) trace_island(dynamic_end(id), false);
-        if (need == Need::mild) mild_seeds_.push_back(dynamic_end(id));
+        if (need == Need::severe) trace_island(seed, max_direct_bodies, false);
+        if (need == Need::mild) mild_seeds_.push_back(seed);
     };
     if (scans) {
         for (int id : graph_.contacts.awake()) examine(id);
@@ -184,19 +181,36 @@ void BasicWorld<Space>::choose_solvers() {
         for (int id : direct_contacts_) examine(id);
     }
     graph_.activated_contacts.clear();
+    for (const auto& [id, is_urgent] : imminent_) {
+        if (!is_urgent) {
+            mild_seeds_.push_back(dynamic_end(id));
+        } else if (!trace_island(dynamic_end(id), max_bystanders, false)) {
+            trace_island(dynamic_end(id), max_bystanders, true);
+        }
+    }
+    const bool has_room = jointed_bodies_ <= direct_budget;
+    for (const Assembly& assembly : assemblies_) {
+        if (!assembly.fits || !(has_room || is_strained(assembly.island))) continue;
+        const int seed = assembly.island.bodies[0];
+        if (trace_island(seed, has_room ? max_bystanders : max_bystanders / 8, false)) continue;
+        // The soft solver holds a lone body well enough.
+        if (assembly.island.bodies.size() > 1 || is_strained(assembly.island))
+            trace_island(seed, max_bystanders, true);
+    }
 
     // The rest have the direct solver only while all of them can.
     is_over_budget_ &= !scans;
     if (elastic_shapes_ > 0 && !is_over_budget_) {
         for (int id : graph_.contacts.awake()) {
-            if (graph_.contacts[id].binds && passes_blow(id)) mild_seeds_.push_back(dynamic_end(id));
+            if (graph_.contacts[id].binds && passes_blow(id) && !is_among_many_joints(contacts_[id]))
+                mild_seeds_.push_back(dynamic_end(id));
         }
     }
     const int first_mild = island_count_;
     std::size_t bodies = 0;
     for (std::size_t i = 0; i < mild_seeds_.size() && !is_over_budget_; ++i) {
         const int before = island_count_;
-        trace_island(mild_seeds_[i], false);
+        trace_island(mild_seeds_[i], max_bystanders, false);
         if (island_count_ > before) bodies += islands_[before].bodies.size();
         is_over_budget_ = bodies > direct_budget;
     }

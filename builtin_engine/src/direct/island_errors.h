@@ -57,7 +57,6 @@ void IslandSolver<Space>::project(double parting) {
         // Joints that do not fit each other never close.
         if (error <= 1 || (round > 1 && !(error < 0.99 * last))) break;
         last = error;
-        STAT(project);
         velocities_.assign(nodes_.size(), {});
         apply_forces(0);
         newton_.discard_factors();

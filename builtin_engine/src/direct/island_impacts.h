@@ -54,7 +54,6 @@ void IslandSolver<Space>::bounce(const Kick& kick) {
         }
         if (!(first < kick.h)) return;
         time = first;
-        STAT(impact);
         if (!take_impact(time, kick)) break;
     }
     has_bounced_all_ = false;

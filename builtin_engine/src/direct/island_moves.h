@@ -16,13 +16,17 @@ namespace physplug {
 
 inline constexpr int max_halvings = 5, max_chords = 8;
 // A carried impulse that is no longer needed shows as a speed, which may be at most this share of the bodies'
-// size in a second. Letting it fade keeps a loop with a joint too many from winding itself up.
+// size in a second, or a tenth of what gravity adds in a move. Letting it fade keeps a loop with a joint too
+// many from winding itself up.
 inline constexpr double most_carried_speed = 0.002, carried_share = 0.95;
 // As shares of the bodies' size, and of a body's spin.
 inline constexpr double curve_tolerance = 1e-5, tumble_tolerance = 1e-4, touch_tolerance = 1e-4;
 // A motor with no bound on its effort gives at most this many times what would take its whole island to
 // speed.
 inline constexpr double most_motor_impulse = 100;
+// The share of a raised inertia that has momentum. The rest damps, and with much less damping a whip gains
+// energy.
+inline constexpr double kept_share = 0.5;
 
 template <class Space>
 void IslandSolver<Space>::aim_rows(const Kick& kick) {
@@ -140,7 +144,8 @@ void IslandSolver<Space>::aim_cone(typename Newton::Cone& cone, const Kick& kick
         const Turn spin = nodes_[slower].frame.angular(velocities_[slower]);
         const Frame &a = nodes_[state.a].frame, &b = nodes_[state.b].frame;
         const Point parting = b.linear(velocities_[state.b]) - a.linear(velocities_[state.a]);
-        if (kick.moves) bend = -0.5 * kick.h * cross(spin, parting);
+        const double later = kick.duration - kick.h / 6;  // than the velocities, a third into the move
+if (kick.moves) bend = -0.5 * kick.h * cross(spin, parting + later * cross(spin, parting));
     }
     for (int i = 0; i < cone.row_count; ++i) {
         const Use& use = uses_[cone.first_row + i];
@@ -203,7 +208,6 @@ template <class Space>
 bool IslandSolver<Space>::stiffen(double h, bool only_if_needed) {
     if (joints_.empty()) return false;
     const double slack = only_if_needed ? 1.5 : 1;
-    h *= TUNE(GEO, 1);
     std::vector<Twist>& needed = accelerations_;
     needed.assign(nodes_.size(), {});
     bool changed = false;
@@ -223,7 +227,7 @@ bool IslandSolver<Space>::stiffen(double h, bool only_if_needed) {
             const double wanted = 2 * h * std::sqrt(force) / std::max(span, 0.01 * state.size);
             const double present = 0.5 * row.mass + (row.state == State::free ? row.stiffness : 0);
             if (!(wanted > slack * present && row.mass > 0)) continue;
-            set_row(i, -TUNE(KEEP, 0.5) * (row.prescribed + newton_.speed_of(row, velocities_)), -infinity,
+            set_row(i, -kept_share * (row.prescribed + newton_.speed_of(row, velocities_)), -infinity,
                     infinity);
             row.stiffness = wanted - 0.5 * row.mass;
             changed = true;
@@ -245,7 +249,7 @@ bool IslandSolver<Space>::stiffen(double h, bool only_if_needed) {
             const double more = needed[i][k] - newton_.masses[i][k];
             if (!(more > 0 && nodes_[i].inverse_mass[k] > 0)) continue;
             newton_.masses[i][k] += more;
-            newton_.momenta[i][k] += TUNE(KEEP, 0.5) * more * velocities_[i][k];
+            newton_.momenta[i][k] += kept_share * more * velocities_[i][k];
         }
     }
     newton_.discard_factors();
@@ -343,7 +347,6 @@ double IslandSolver<Space>::most_turn(double h, std::span<const Twist> velocitie
 template <class Space>
 bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
     thread_local std::vector<Twist> before, expected;
-    STAT(move);
     before = velocities_;
     find_contacts(kick.h);
     for (int attempt = 0;; ++attempt) {
@@ -352,7 +355,6 @@ bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
         if (is_elastic_) bounce(kick);
         const bool is_slow = most_turn(kick.h, velocities_) < 2;
         bool curved = is_slow && solve(kick, true) && most_turn(kick.h, newton_.velocities) < 2;
-        if (!curved) STAT(uncurved);
         if (!curved && may_refuse) {
             velocities_ = before;
             return false;
@@ -366,7 +368,6 @@ bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
         for (ContactState& state : contacts_)
             found |= attempt < 2 && state.patch.count == 0 && look_ahead(state, kick.h, expected);
         if (found) {
-            STAT(redo);
             velocities_ = before;
             continue;
         }
@@ -413,7 +414,6 @@ void IslandSolver<Space>::follow_frames() {
 
 template <class Space>
 void IslandSolver<Space>::step(float dt, Outcome<Space>& outcome) {
-    STAT(island);
     constexpr int longest = 1 << max_halvings;
     const std::int64_t ticks = std::int64_t(world_->settings_.substeps) * longest;
     const double tick = double(dt) / double(ticks);

@@ -6,11 +6,12 @@
 
 namespace physplug {
 
-// A rigid row is this many times as stiff as its island is heavy, but doubles must still see its lighter
-// body.
-inline constexpr double rigidity_per_mass = 1e4, most_rigidity = 1e12;
+// A rigid row is this many times as stiff as its island is heavy, but doubles must still see its own mass.
+// Contacts are often more than are needed, and then settle sooner if they are less stiff.
+inline constexpr double joint_rigidity = 1e4, normal_rigidity = 1e3, friction_rigidity = 1e2,
+                        most_rigidity = 1e12;
 // Per second, as a share of the bodies' size.
-inline constexpr double speed_tolerance = 1e-6;
+inline constexpr double speed_tolerance = 1e-5;
 // In one move, in radians. A swing about a joint errs in energy by about an eighth of the square.
 inline constexpr double max_turn_in_move = 0.3, max_swing_in_move = 0.15;
 
@@ -111,7 +112,7 @@ void IslandSolver<Space>::weigh() {
              {std::pair(state.a, state.levers_a), std::pair(state.b, state.levers_b)}) {
             const double longest = Rigid::spin_size(levers);
             double& most = nodes_[index].max_turn;
-            most = std::min(most, longest > 0.01 * state.size ? TUNE(SW, max_swing_in_move)
+            most = std::min(most, longest > 0.01 * state.size ? max_swing_in_move
                                   : N == 6                    ? max_turn_in_move
                                                               : infinity);
             if (index < dynamic_count_) lever = std::max(lever, longest);
@@ -250,7 +251,7 @@ void IslandSolver<Space>::for_each_coordinate(const JointState& state, Frame Nod
 template <class Space>
 void IslandSolver<Space>::add_row(const Use& use, int a, int b) {
     uses_.push_back(use);
-    newton_.rows.push_back({int(newton_.entries.size()), 0, 0, 0, TUNE(ST, 1e-5) * use.size});
+    newton_.rows.push_back({int(newton_.entries.size()), 0, 0, 0, speed_tolerance * use.size});
     add_entries(use.coordinate, a, b);
 }
 
@@ -378,12 +379,12 @@ void IslandSolver<Space>::build_rows() {
 
 template <class Space>
 double IslandSolver<Space>::rigidity(const Row& row, const Use& use) const {
-    if (use.kind >= Kind::normal)
-        return std::min((use.kind == Kind::normal ? TUNE(RN, 1e3) : TUNE(RF, 1e2)) * mass_,
-                        most_rigidity * row.mass);
-    const double whole = std::max(use.coordinate.is_angle ? inertia_ : mass_, row.mass);
-    return std::min((use.kind == Kind::lock ? rigidity_per_mass : TUNE(RL, 1e4)) * whole,
-                    most_rigidity * row.mass);
+    const double whole =
+        use.kind == Kind::normal ? normal_rigidity * mass_
+        : use.kind == Kind::friction
+            ? friction_rigidity * mass_
+            : joint_rigidity * std::max(use.coordinate.is_angle ? inertia_ : mass_, row.mass);
+    return std::min(whole, most_rigidity * row.mass);
 }
 
 // Makes a row rigid between two bounds, carrying nothing. One that can move nothing is left out.

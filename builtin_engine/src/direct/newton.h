@@ -15,7 +15,6 @@
 #include <limits>
 
 #include "direct/block_matrix.h"
-#include "direct/stats.h"
 
 namespace physplug {
 
@@ -69,7 +68,6 @@ public:
 
     // Each row's impulse is also its first guess.
     void solve() {
-        STAT(solve);
         if (!is_alternating_) {
             kept_velocities_ = velocities;
             kept_cones_ = cones;
@@ -83,10 +81,10 @@ public:
 
 private:
     static constexpr int max_full_steps = 10, max_rounds = 5, turns_per_round = 6;
-    static constexpr double radius_tolerance = 0.003, direction_tolerance = 0.02;
-    // A row's least penalty, as a multiple of its mass, and the most that it changes by from one round to the
-    // next.
-    static constexpr double least_penalty = 0.2, penalty_factor = 6;
+    static constexpr double radius_tolerance = 0.003, direction_tolerance = 0.02, leniency_factor = 2.5;
+    // A row's first and least penalty, as multiples of its mass, and the most that it changes by from one
+    // round to the next.
+    static constexpr double first_penalty = 3, least_penalty = 0.2, penalty_factor = 6;
     // In rows' tolerances.
     static constexpr double settled_speed = 100;
 
@@ -94,14 +92,14 @@ private:
         measure();
         leniency_ = 1;
         int last = std::numeric_limits<int>::max();
-        for (int i = 0; i < TUNE(FS, max_full_steps); ++i) {
+        for (int i = 0; i < max_full_steps; ++i) {
             take_step();
             changes_ = 0;
             if (revise_states()) return true;
-            if (i >= TUNE(AB, 2) && changes_ > last) break;
+            if (i >= 2 && changes_ > last) break;
             last = changes_ + 1;
             // Radii settle slowly where friction jams, and go on settling in the next solve.
-            leniency_ *= TUNE(LE, 2.5);
+            leniency_ *= leniency_factor;
         }
         return false;
     }
@@ -142,7 +140,6 @@ private:
     }
 
     void factor() {
-        STAT(factor);
         matrix.reset(masses);
         for (const Row& row : rows) {
             if (row.state == State::free) matrix.add(row.stiffness, entries_of(row));
@@ -176,7 +173,6 @@ private:
     }
 
     void take_step() {
-        STAT(step);
         if (!is_factored_) factor();
         find_impulses();
         respond();
@@ -294,12 +290,11 @@ private:
     // project(y), w = (m - y) / r.  Between rounds, r goes towards |m| / |w|, and so up where a row holds and
     // down where not.
     void alternate() {
-        STAT(alternate);
-        const int rounds = is_alternating_ ? 1 : TUNE(RO, max_rounds);
+        const int rounds = is_alternating_ ? 1 : max_rounds;
         measure();
         if (!is_alternating_) {
             for (Row& row : rows)
-                row.penalty = std::min(TUNE(P0, 3) * row.mass + std::abs(row.multiplier) / typical_speed,
+                row.penalty = std::min(first_penalty * row.mass + std::abs(row.multiplier) / typical_speed,
                                        row.stiffness);
             share_penalties();
             project();
@@ -308,8 +303,7 @@ private:
             if (round > 0) adapt_penalties();
             if (round > 0 || !is_alternating_) factor_with_penalties();
             bool is_settled = false;
-            for (int turn = 0; turn < TUNE(TU, turns_per_round) && !is_settled; ++turn) {
-                STAT(turn);
+            for (int turn = 0; turn < turns_per_round && !is_settled; ++turn) {
                 for (Row& row : rows) {
                     row.impulse = is_bounded(row)
                                       ? row.multiplier - row.penalty * (row.speed + row.bias - row.gap_speed)
@@ -320,7 +314,6 @@ private:
                 measure();
                 is_settled = project();
             }
-            if (is_settled) STAT(settled);
             if (is_settled) break;
         }
         for (Row& row : rows) {
@@ -341,7 +334,6 @@ private:
     }
 
     void factor_with_penalties() {
-        STAT(factor);
         matrix.reset(masses);
         for (const Row& row : rows) {
             if (is_bounded(row) || row.state == State::free)
@@ -392,7 +384,7 @@ private:
                 speed += std::abs(row.gap_speed);
             }
             Row& row = run[0];
-            const double f = TUNE(PF, penalty_factor), wanted = speed > 0 ? impulse / speed : INFINITY;
+            const double f = penalty_factor, wanted = speed > 0 ? impulse / speed : INFINITY;
             row.penalty = std::min(
                 std::max(std::clamp(wanted, row.penalty / f, row.penalty * f), least_penalty * row.mass),
                 row.stiffness);

@@ -9,7 +9,7 @@
 namespace physplug {
 
 // A soft joint that a step leaves open by more than this share of its bodies' size is closed.
-inline constexpr float repaired_gap = 0.05f;
+inline constexpr float repaired_gap = 0.125f;
 
 // A thread's own, so that a batch of worlds shares them. The first is for any use that ends before the next.
 template <class Space>
@@ -85,7 +85,7 @@ void BasicWorld<Space>::repair_assemblies(Team& team) {
         if (!assembly.fits) continue;
         Island& island = assembly.island;
         const bool is_direct = bodies_[island.bodies[0]].flags.is_direct;
-        const float tolerated = is_direct ? 5e-4f : float(TUNE(REP, repaired_gap));
+        const float tolerated = is_direct ? 5e-4f : repaired_gap;
         const bool is_open = std::ranges::any_of(island.joints, [&](int id) {
             const Joint& j = joints_[id];
             return self().opening(j) > tolerated * pair_size(bodies_[j.body_a], bodies_[j.body_b]);

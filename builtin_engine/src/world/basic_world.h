@@ -298,9 +298,12 @@ protected:
     // continuous/look_ahead.h
     void note_may_be_fast(int id);
     float safe_travel(const Body& body) const;
+    static bool outruns_contacts(const Body& body, float travel, float swing);
     void find_fast_bodies(float dt);
     void add_surges_of_motors(float dt);
-    void find_imminent_contacts(float dt);
+    void stretch_boxes(const FastBody& fast, float dt);
+float imminent_pace(const FastBody& fast, const Contact& contact, float dt) const;
+void find_imminent_contacts(float dt, Team& team);
     bool is_imminent(int contact, bool urgently) const {
         const auto found = std::ranges::lower_bound(imminent_, std::pair(contact, urgently));
         return found != imminent_.end() && found->first == contact;
@@ -322,16 +325,26 @@ protected:
     int assembly_of(int body) const {
         return holds(assembly_by_body_, body) ? assembly_by_body_[body] : none;
     }
+    bool has_direct_joints(int body) const {
+        return jointed_bodies_ <= direct_budget && assembly_of(body) != none &&
+               assemblies_[assembly_of(body)].fits;
+    }
     void list_links(const Island& island, std::vector<std::pair<int, int>>& places,
                     std::vector<Elimination::Link>& links) const;
     bool fits_direct_solver(const Island& island) const;
 
     // direct/choice.h
+    std::uint32_t epoch() const { return step_count_ / crowded_steps + 1; }
     float soft_compliance() const;
     Need need_of_contact(int id) const;
     bool passes_blow(int id) const;
     bool is_strained(const Island& assembly) const;
-    bool trace_island(int seed, bool is_coupled);
+    // Where most joints are soft, their contacts are too.
+    bool is_among_many_joints(const Contact& contact) const {
+        return jointed_bodies_ > direct_budget &&
+               (assembly_of(contact.body_a) != none || assembly_of(contact.body_b) != none);
+    }
+    bool trace_island(int seed, int most_others, bool is_coupled);
     void drop_islands_from(int first);
     void choose_solvers();
     void hand_over(ConstraintSet& set, std::vector<int> Island::* ids, std::vector<int>& held);
@@ -374,7 +387,8 @@ protected:
     std::vector<int> may_be_fast_, direct_contacts_, direct_joints_;
     std::vector<std::uint32_t> crowded_in_;  // by body: when its island was last found too large
     std::uint32_t step_count_ = 0;
-    bool is_over_budget_ = false;
+    bool is_over_budget_ = false;  // too many islands have a mild need of the direct solver
+    bool is_rushed_ = false;       // too many bodies are fast for all to look ahead
     std::vector<Touch> watched_touches_;
 
     std::vector<int> watched_bodies_, watched_contacts_;

@@ -15,6 +15,7 @@ inline constexpr int run_length = 32;
 // Such a point would deflect a ball that rolls past a corner.
 template <class Manifold, class Vec>
 bool only_grazes(const Manifold& m, float radii, Vec travel, float graze) {
+    travel = 2.0f * travel;  // the solver slows a point a sub-step before it arrives
     const float closing = -dot(m.normal, travel);
     if (m.separation < graze || closing < m.separation) return false;
     const Vec between = (m.separation + radii) * m.normal;

@@ -12,10 +12,10 @@ inline constexpr float contact_margin = 0.02f;
 // A resting contact may stand a hair open, and one that would only graze is not needed.
 inline constexpr float touching_gap = 0.001f, graze_depth = 0.001f;
 
-// About half a body's length. A static one, or one with no shapes, sets no scale.
+// About half a body's length. A static one, or one with no shapes, is endlessly thick, and sets no scale.
 template <class Body>
 float size_of(const Body& body) {
-    return body.kind == BodyKind::fixed || body.first_shape < 0 ? infinity : body.reach + body.thickness;
+    return body.reach + body.thickness;
 }
 
 template <class Body>

@@ -55,7 +55,7 @@ void BasicWorld<Space>::begin_step(float dt, const Hook& hook, Team& team) {
     find_fast_bodies(dt);
     add_contacts(team);
     update_contacts(dt, hook, team);
-    find_imminent_contacts(dt);
+    find_imminent_contacts(dt, team);
     find_assemblies();
     choose_solvers();
     if constexpr (checking) validate_islands();
@@ -172,6 +172,8 @@ template <class Space>
 void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
     const std::vector<int>& awake = graph_.awake_bodies();
     const bool sweeps_static = settings_.continuous && broad_phase_.static_tree().root() != none;
+    const bool lists_all = !is_rushed_ || step_count_ % crowded_steps == 1,
+               is_sensed = sensor_shapes_ > 0 && !watched_bodies_.empty();
     findings_.reset(team);
     moved_far_.reset(team);
     refits_.reset(team);
@@ -189,8 +191,10 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
 
             const bool is_far = travel > 0.5f * body.thickness && travel < Box::horizon;
             // It may have been struck only at the end of the step.
-            const float next = usual_dt_ * (length(body.velocity) + length(body.spin) * body.reach);
-            if (is_far || next > safe_travel(body)) moved_far_.add(member, id);
+            const float swing = usual_dt_ * length(body.spin) * body.reach;
+            const bool is_listed = lists_all ? usual_dt_ * length(body.velocity) + swing > safe_travel(body)
+                                             : outruns_contacts(body, travel, swing) || has_direct_joints(id);
+            if (is_listed || (is_far && is_sensed)) moved_far_.add(member, id);
             if (is_far && body.kind == BodyKind::dynamic) {
                 if (body.flags.bullet ? settings_.continuous : sweeps_static && hook) {
                     findings_.add(member, id);  // it needs the other bodies' places, or the calling thread
@@ -214,7 +218,7 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
     apply_refits();
     stop_bullets(fast_bullets_, dt, hook);
     for (int id : moved_far_.in_any_order()) note_may_be_fast(id);
-    if (sensor_shapes_ > 0 && !watched_bodies_.empty()) find_crossings(moved_far_.sorted());
+    if (is_sensed) find_crossings(moved_far_.sorted());
     repair_assemblies(team);
 }
 
@@ -225,7 +229,7 @@ void BasicWorld<Space>::transfer(Archive& archive) {
     archive(created_asleep_, new_joints_, watch_counts_, rests_, elastic_shapes_, sensor_shapes_);
     archive(last_dt_, since_sleep_check_, usual_dt_, least_margin_, warm_start_time_);
     archive(may_be_fast_, direct_contacts_, direct_joints_, crowded_in_, step_count_, is_over_budget_,
-            watched_touches_);
+            is_rushed_, watched_touches_);
 }
 
 template <class Space>

@@ -129,7 +129,7 @@ const Quad forces = row(offsetof(Contact, normal_force));
         const bool elastic = any(restitution > 0.0f);
         Mask bounced{};
         if (elastic) bounced = aim_for_rebound(step, bias);
-        const Real rise = moved + 0.5f * step.h * dot(normal, motion.relative());
+        const Real rise = moved - 0.5f * step.h * dot(normal, motion.relative());
 solve_with_friction(motion, speeds(motion, bias), surface_speed - (carries(pair.mass_a, pair.mass_b) * motion.a.z + carries(pair.mass_b, pair.mass_a) * motion.b.z) * rise);
         motion.write(step.velocities);
 
