@@ -1,6 +1,6 @@
 set(PHYSPLUG_SANITIZE "" CACHE STRING "Sanitizers to build the engine with, such as address,undefined")
 option(PHYSPLUG_CHECKS "Assert the engine's invariants, and validate a world at each step" OFF)
-option(PHYSPLUG_TESTS "Build the engine's native tests" OFF)
+
 find_package(Threads REQUIRED)
 
 # Results must be the same bits on every instruction set, so no multiply and add may be fused.
@@ -85,8 +85,7 @@ target_link_libraries(_engine PRIVATE engine)
 target_compile_definitions(_engine PRIVATE PHYSPLUG_VERSION="${version}")
 install(TARGETS _engine LIBRARY DESTINATION physplug_builtin)
 
-if(PHYSPLUG_TESTS)
-  file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
-  add_executable(engine_tests ${test_sources})
-  target_link_libraries(engine_tests PRIVATE engine)
-endif()
+file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
+add_executable(engine_tests EXCLUDE_FROM_ALL ${test_sources})
+set_target_properties(engine_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_BINARY_DIR}>)
+target_link_libraries(engine_tests PRIVATE engine)

@@ -1,8 +1,9 @@
-"""Run the built-in engine's tests under AddressSanitizer, UBSan and ThreadSanitizer.
+"""Run the built-in engine's tests in a checking build, and under sanitizers.
 
-    python scripts/sanitize.py [address] [thread] [-- PYTEST_ARGUMENT...]
+    python scripts/sanitize.py [checks] [address] [thread] [-- PYTEST_ARGUMENT...]
 
-`address` includes UndefinedBehaviorSanitizer. It needs Linux and GCC. Each build goes to
+`checks` asserts the engine's invariants and validates each world at each step, and `address`
+includes UndefinedBehaviorSanitizer. It needs Linux and GCC. Each build goes to
 `build/sanitize-NAME`, and the installed engine is left as it is.
 """
 
@@ -27,9 +28,10 @@ _ALL = [
     *("-k", "not stands_for_ten_seconds"),
 ]
 _SANITIZERS = {
-    # The flags, the runtime that must be loaded before Python, and the tests.
-    "address": ("address,undefined", "libasan.so", _ALL),
-    "thread": ("thread", "libtsan.so", _THREADED),
+    # CMake's setting, the runtime that must be loaded before Python, and the tests.
+    "checks": ("CHECKS=ON", None, _ALL),
+    "address": ("SANITIZE=address,undefined", "libasan.so", _ALL),
+    "thread": ("SANITIZE=thread", "libtsan.so", _THREADED),
 }
 _OPTIONS = {
     # Python itself frees little when it exits.
@@ -50,9 +52,9 @@ sys.meta_path.insert(0, Finder())
 """
 
 
-def _build(python: Path, flags: str, folder: Path) -> None:
+def _build(python: Path, setting: str, folder: Path) -> None:
     path = f"{python.parent}{os.pathsep}{os.environ['PATH']}"
-    settings = (f"-DPython_EXECUTABLE={python}", f"-DPHYSPLUG_SANITIZE={flags}")
+    settings = (f"-DPython_EXECUTABLE={python}", f"-DPHYSPLUG_{setting}")
     optimisation = "-DCMAKE_CXX_FLAGS_RELEASE=-O1"
     for command in (
         ("cmake", "-S", str(ROOT), "-B", str(folder), "-G", "Ninja", *settings, optimisation),
@@ -69,7 +71,7 @@ def _library(name: str) -> str:
     return subprocess.check_output(command, text=True).strip()
 
 
-def _test(python: Path, runtime: str, folder: Path, arguments: list[str]) -> int:
+def _test(python: Path, runtime: str | None, folder: Path, arguments: list[str]) -> int:
     environment = {
         **_OPTIONS,
         **os.environ,
@@ -78,7 +80,7 @@ def _test(python: Path, runtime: str, folder: Path, arguments: list[str]) -> int
         "PHYSPLUG_SANITIZED": "1",
     }
     # The runtime hooks C++ exceptions, so it must find that library loaded.
-    preload = f"LD_PRELOAD={_library(runtime)} {_library('libstdc++.so')}"
+    preload = f"LD_PRELOAD={_library(runtime) if runtime else ''} {_library('libstdc++.so')}"
     # A report ends the process, so pytest must not be holding standard error back.
     pytest = (str(python), "-m", "pytest", "--backend=builtin", "--capture=sys", "-q", *arguments)
     return subprocess.call(("env", preload, *pytest), cwd=ROOT, env=environment)
@@ -88,11 +90,11 @@ def main() -> int:
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sanitizers", nargs="*", help="address or thread; by default, both")
+    parser.add_argument("sanitizers", nargs="*", help="checks, address or thread; by default, all")
     parser.add_argument("--python", type=Path, help=f"one with the test tools, instead of {FOLDER}")
     options = parser.parse_args(words[:split])
     for name in set(options.sanitizers) - set(_SANITIZERS):
-        parser.error(f"{name!r} is neither address nor thread")
+        parser.error(f"{name!r} is not one of {', '.join(_SANITIZERS)}")
     if sys.platform != "linux":
         sys.exit("The sanitizers are set up for Linux only.")
     if options.python is None:
@@ -100,10 +102,10 @@ def main() -> int:
         pip_install("--requirement", "requirements-dev.txt")
     python = (options.python or PYTHON).absolute()
     for name in options.sanitizers or _SANITIZERS:
-        flags, runtime, tests = _SANITIZERS[name]
+        setting, runtime, tests = _SANITIZERS[name]
         folder = ROOT / "build" / f"sanitize-{name}"
-        say(f"Building and testing with -fsanitize={flags}")
-        _build(python, flags, folder)
+        say(f"Building and testing with {setting}")
+        _build(python, setting, folder)
         if status := _test(python, runtime, folder, words[split + 1 :] or tests):
             return status
     return 0

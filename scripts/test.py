@@ -43,6 +43,13 @@ def _install_ode() -> None:
     sys.exit("libode could not be installed. Get it from apt, Homebrew or conda-forge.")
 
 
+def _run_native_tests() -> int:
+    say("Building and running the engine's native tests")
+    caches = (ROOT / "build").glob("cp*/CMakeCache.txt")
+    folder = max(caches, key=lambda cache: cache.stat().st_mtime).parent
+    return run("cmake", "--build", folder, "--target", "engine_tests") or run(folder / "engine_tests")
+
+
 def main() -> int:
     prepare(warnings_are_errors=os.environ.get("CI") == "true")
     say("Installing the test tools and the other engines")
@@ -56,6 +63,8 @@ def main() -> int:
             say(f"{package} has no wheel for this Python here, so the tests skip {backend}.")
     if not _has_ode():
         _install_ode()
+    if status := _run_native_tests():
+        return status
     # The tests start hundreds of processes, which may be told not to keep what they compile.
     run(PYTHON, "-m", "compileall", "-q", "physplug", "backends", "builtin_engine")
     setting = f"physplug_required_backends={' '.join(required)}"

@@ -127,6 +127,7 @@ private:
     void aim_rows(const Kick& kick);
     void aim_motor(int index, const Kick& kick);
     void aim_spring(int index, const Kick& kick);
+    Point carried_curvature(const ContactState& state, const Kick& kick) const;
     void aim_cone(typename Newton::Cone& cone, const Kick& kick);
     void apply_forces(double duration);
     bool stiffen(double h, bool only_if_needed);

@@ -46,6 +46,8 @@ void IslandSolver<Space>::aim_rows(const Kick& kick) {
                 // One that is yet to bounce must not be slowed, or it would arrive too slowly to.
                 const bool acts = (kick.moves || touches) && !is_lively(i);
                 set_row(i, kick.moves ? (std::max(room, 0.0) + jumped) / kick.h : 0, 0, acts ? infinity : 0);
+                if (use.kind == Kind::normal && touches)
+                    row.bias += dot(carried_curvature(contacts_[use.owner], kick), use.coordinate.n);
                 const double speed = row.prescribed + newton_.speed_of(row, velocities_) + row.bias;
                 const bool will_push = use.force > 0 || speed < touch_tolerance * use.size / kick.h;
                 if (row.high > 0 && will_push) row.state = State::free;
@@ -112,6 +114,20 @@ void IslandSolver<Space>::aim_spring(int index, const Kick& kick) {
     row.impulse = kick.duration * use.force;
 }
 
+// Bodies that turn together keep their places on each other only if the line between them turns too. Returns
+// the velocity by which that curve leaves its tangent over a move.
+template <class Space>
+auto IslandSolver<Space>::carried_curvature(const ContactState& state, const Kick& kick) const -> Point {
+    const Frame &a = nodes_[state.a].frame, &b = nodes_[state.b].frame;
+    const Twist &of_a = velocities_[state.a], &of_b = velocities_[state.b];
+    if (!kick.moves || Rigid::spin_size(of_a) == 0) return {};
+    const Turn spin = a.angular(of_a);
+    if (!(length(Rigid::narrowed(b.angular(of_b) - spin)) < 0.25 * Rigid::spin_size(of_a))) return {};
+    const Point parting = b.linear(of_b) - a.linear(of_a);
+    const double later = kick.duration - kick.h / 6;  // than the velocities, a third into the move
+    return -0.5 * kick.h * cross(spin, parting + later * cross(spin, parting));
+}
+
 // Friction, or a tether:  speed + rate * error + compliance * impulse = 0,  as in the soft solver.
 template <class Space>
 void IslandSolver<Space>::aim_cone(typename Newton::Cone& cone, const Kick& kick) {
@@ -135,17 +151,7 @@ void IslandSolver<Space>::aim_cone(typename Newton::Cone& cone, const Kick& kick
         cone.radius = 0;
         for (int i = 0; i < cone.load_count; ++i)
             cone.radius += cone.friction * newton_.rows[cone.first_load + i].impulse;
-        // Bodies that turn together at W keep their places on each other only if the line between them turns
-        // too.
-        const ContactState& state = contacts_[first.owner];
-        const int slower = Rigid::spin_size(velocities_[state.a]) < Rigid::spin_size(velocities_[state.b])
-                               ? state.a
-                               : state.b;
-        const Turn spin = nodes_[slower].frame.angular(velocities_[slower]);
-        const Frame &a = nodes_[state.a].frame, &b = nodes_[state.b].frame;
-        const Point parting = b.linear(velocities_[state.b]) - a.linear(velocities_[state.a]);
-        const double later = kick.duration - kick.h / 6;  // than the velocities, a third into the move
-if (kick.moves) bend = -0.5 * kick.h * cross(spin, parting + later * cross(spin, parting));
+        bend = carried_curvature(contacts_[first.owner], kick);
     }
     for (int i = 0; i < cone.row_count; ++i) {
         const Use& use = uses_[cone.first_row + i];

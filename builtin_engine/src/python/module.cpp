@@ -26,7 +26,7 @@ NB_MODULE(_engine, module) {
         }
     });
     module.attr("version") = PHYSPLUG_VERSION;
-    module.attr("checking") = physplug::checking;
+
     module.def("instruction_sets", [] {
         std::vector<const char*> names = {"scalar", "baseline", "avx2", "avx512"};
         names.resize(std::size_t(physplug::widest_instruction_set()) + 1);
