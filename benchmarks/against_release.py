@@ -16,11 +16,16 @@ from pathlib import Path
 def benchmarks():
     import scenes_3d
 
+    import physplug as pp
     from physplug.bench import race, scenes
 
     game = race.Benchmark(lambda: scenes.large_pyramid(base=4), 50_000, ())
     solid = {f"{name}_3d": each for name, each in scenes_3d.BENCHMARKS.items()}
-    return race.BENCHMARKS | solid | {"game_loop": game}
+    jointed = {
+        name: race.Benchmark(lambda name=name: pp.load(name).replace(sleep=False), 300, ())
+        for name in ("ragdoll", "car", "bridge", "ragdoll-3d", "car-3d")
+    }
+    return race.BENCHMARKS | solid | jointed | {"game_loop": game}
 
 
 def serve(name):
@@ -65,7 +70,9 @@ def race(name, checkouts):
             worst[i] = {key: max(value, worst[i].get(key, 0)) for key, value in quality.items()}
     for server in servers:
         server.communicate()
-    measures = "".join(f"; {key} {worst[0][key]:.3g} against {worst[1][key]:.3g}" for key in worst[0])
+    measures = "".join(
+        f"; {key} {worst[0][key]:.3g} against {worst[1][key]:.3g}" for key in worst[0]
+    )
     print(f"{name}: {times[0]:.3g} ms against {times[1]:.3g}, {times[0] / times[1]:.2f}×{measures}")
 
 

@@ -10,6 +10,7 @@ from environment import (
     EXTRAS,
     FOLDER,
     PYTHON,
+    ROOT,
     installs_from_wheel,
     pip_install,
     prepare,
@@ -47,7 +48,9 @@ def _run_native_tests() -> int:
     say("Building and running the engine's native tests")
     caches = (ROOT / "build").glob("cp*/CMakeCache.txt")
     folder = max(caches, key=lambda cache: cache.stat().st_mtime).parent
-    return run("cmake", "--build", folder, "--target", "engine_tests") or run(folder / "engine_tests")
+    return run("cmake", "--build", folder, "--target", "engine_tests") or run(
+        folder / "engine_tests"
+    )
 
 
 def main() -> int:

@@ -59,8 +59,10 @@ void check_solving(float scale) {
     matrix.reset(masses);
     for (const auto& [a, b] : links) {
         for (int i = 0; i < N - 1; ++i) {
-            const typename BlockMatrix<N>::Entry row[] = {{any(-1, 1), matrix.pattern.rank_of(a)}, {any(-1, 1), matrix.pattern.rank_of(b)}};
-            const double stiffness = 1e7 * scale, speed = dot(row[0].jacobian, x[row[0].body]) + dot(row[1].jacobian, x[row[1].body]);
+            const typename BlockMatrix<N>::Entry row[] = {{any(-1, 1), matrix.pattern.rank_of(a)},
+                                                          {any(-1, 1), matrix.pattern.rank_of(b)}};
+            const double stiffness = 1e7 * scale,
+                         speed = dot(row[0].jacobian, x[row[0].body]) + dot(row[1].jacobian, x[row[1].body]);
             matrix.add(stiffness, row);
             for (const auto& entry : row) product[entry.body].add(stiffness * speed, entry.jacobian);
         }

@@ -27,7 +27,8 @@ TEST(discs_meet_where_pythagoras_says) {
         for (float aside : {0.0f, 1.0f, 1.9f, 2.05f}) {
             Body moving = body_at<Body>(Point{far - 5.0 * scale, far + double(aside) * scale}, 0);
             moving.velocity = {10 * scale, 0};
-            const float time = time_of_meeting<Space>(body_at<Body>(Point{far, far}, 0), disc, moving, disc, 1, 0, 1e-4f * scale);
+            const float time = time_of_meeting<Space>(body_at<Body>(Point{far, far}, 0), disc, moving, disc,
+                                                      1, 0, 1e-4f * scale);
             check_near(time, time_of_passing(aside), 1e-4);
         }
     }
@@ -38,16 +39,18 @@ TEST(spheres_meet_where_pythagoras_says) {
     const Convex ball{{.radius = scale, .inner_radius = scale}};
     for (double far : places) {
         for (float aside : {0.0f, 1.0f, 1.9f, 2.05f}) {
-            Body moving = body_at<Body>(Point{far + 0.6 * aside * scale, 0.8 * aside * scale, far - 5.0 * scale}, 0);
+            Body moving =
+                body_at<Body>(Point{far + 0.6 * aside * scale, 0.8 * aside * scale, far - 5.0 * scale}, 0);
             moving.velocity = {0, 0, 10 * scale};
-            const float time = time_of_meeting<Space>(body_at<Body>(Point{far, 0, far}, 0), ball, moving, ball, 1, 0, 1e-4f * scale);
+            const float time = time_of_meeting<Space>(body_at<Body>(Point{far, 0, far}, 0), ball, moving,
+                                                      ball, 1, 0, 1e-4f * scale);
             check_near(time, time_of_passing(aside), 1e-4);
         }
     }
 }
 
-// A rod of no thickness turns by a radian, towards a ball of radius r at a distance d and an angle a. It arrives
-// at the angle  a - asin(r / d).
+// A rod of no thickness turns by a radian, towards a ball of radius r at a distance d and an angle a. It
+// arrives at the angle  a - asin(r / d).
 TEST(a_turning_rod_meets_a_ball_at_the_tangent) {
     for (float angle : {0.3f, 0.9f, 1.2f}) {
         const double x = 0.8 * scale * std::cos(angle), y = 0.8 * scale * std::sin(angle);
@@ -57,14 +60,19 @@ TEST(a_turning_rod_meets_a_ball_at_the_tangent) {
             const Vec ends[] = {{-scale, 0}, {scale, 0}}, middle[] = {{0, 0}};
             Body rod = body_at<Body>(Point{0, 0}, scale);
             rod.spin = 1;
-            check_near(time_of_meeting<Space>(rod, Convex(ends, 0, 0), body_at<Body>(Point{x, y}, 0), Convex(middle, 0.05f * scale, 0), 1, 0, 1e-4f * scale), expected, 3e-4);
+            check_near(time_of_meeting<Space>(rod, Convex(ends, 0, 0), body_at<Body>(Point{x, y}, 0),
+                                              Convex(middle, 0.05f * scale, 0), 1, 0, 1e-4f * scale),
+                       expected, 3e-4);
         }
         {
             using namespace spatial;
-            const Convex line{{.type = ShapeType::capsule, .half_length = scale}}, ball{{.radius = 0.05f * scale, .inner_radius = 0.05f * scale}};
+            const Convex line{{.type = ShapeType::capsule, .half_length = scale}},
+                ball{{.radius = 0.05f * scale, .inner_radius = 0.05f * scale}};
             Body rod = body_at<Body>(Point{0, 0, 0}, scale);
             rod.spin = {1, 0, 0};
-            check_near(time_of_meeting<Space>(rod, line, body_at<Body>(Point{0, x, y}, 0), ball, 1, 0, 1e-4f * scale), expected, 3e-4);
+            check_near(time_of_meeting<Space>(rod, line, body_at<Body>(Point{0, x, y}, 0), ball, 1, 0,
+                                              1e-4f * scale),
+                       expected, 3e-4);
         }
     }
 }

@@ -34,7 +34,9 @@ def test_the_last_ball_of_a_cradle_rises_as_high_as_the_first_began(bench):
     world, at = bench.world(restitution_threshold=0.05), bench.vector
     for i in range(5):
         place = at(0.04 * i, 0) if i else at(-0.12, 0.04)
-        ball = world.create_dynamic_actor(bench.ball(0.02), position=place, restitution=1, friction=0)
+        ball = world.create_dynamic_actor(
+            bench.ball(0.02), position=place, restitution=1, friction=0
+        )
         world.create_joint(pp.Distance(anchors=(at(0.04 * i, 0.2), place)), ball)
     heights = []
     for _ in range(35):
@@ -110,7 +112,9 @@ def test_a_ball_that_clears_a_corner_is_not_deflected(bench, radius, speed):
     world, at = bench.world(gravity=0), bench.vector
     for i in range(12):
         x = 10 * radius * i
-        world.create_static_actor(bench.box(2 * radius, 2 * radius), position=at(x - radius, -radius))
+        world.create_static_actor(
+            bench.box(2 * radius, 2 * radius), position=at(x - radius, -radius)
+        )
         place = at(x + radius + min(0.04 * radius, 0.01), 2 * radius + speed / 60 * (1 + i / 12))
         world.create_dynamic_actor(bench.ball(radius), position=place, velocity=at(0, -speed))
     world.run(steps=3 + round(60 * 5 * radius / speed))

@@ -184,11 +184,15 @@ def test_a_tracked_vehicle_goes_at_its_tracks_speed(bench):
         for a, b in pairwise(pins)
     ]
     for i in range(count):
-        world.create_joint(pp.Revolute(anchor=at(pins[i].real, pins[i].imag)), track[i - 1], track[i])
+        world.create_joint(
+            pp.Revolute(anchor=at(pins[i].real, pins[i].imag)), track[i - 1], track[i]
+        )
     hull = world.create_dynamic_actor(bench.box(1, 0.2), position=at(0, height), mass=1000)
     for x in (-3.5 * length, 3.5 * length):
         solid = pp.Circle(radius) if bench.dimensions == 2 else pp.Cylinder(radius, 1)
-        lying = 0 if bench.dimensions == 2 else pp.Quaternion.from_axis_angle((1, 0, 0), math.pi / 2)
+        lying = (
+            0 if bench.dimensions == 2 else pp.Quaternion.from_axis_angle((1, 0, 0), math.pi / 2)
+        )
         wheel = world.create_dynamic_actor(
             solid, position=at(x, height), rotation=lying, mass=20, friction=1
         )

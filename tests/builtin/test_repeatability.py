@@ -23,12 +23,12 @@ def shuffled(scene):
     return scene.replace(actors=[ground, *boxes])
 
 
-def machines():
-    """Each kind of joint that is solved in lanes, with drives that only some lanes have."""
+def machines(count):
+    """Each kind of joint that can be solved in lanes, with drives that only some lanes have."""
     bar = [pp.ShapeDef(pp.Box((0.8, 0.2)))]
-    actors = [pp.ActorDef(kind="static", shapes=[pp.ShapeDef(pp.Box((400, 1)))], position=(0, -1))]
+    actors = [pp.ActorDef(kind="static", shapes=[pp.ShapeDef(pp.Box((800, 1)))], position=(0, -1))]
     joints = []
-    for i in range(19):
+    for i in range(count):
         x, spring = 8 * i - 80, pp.Spring(frequency=2, damping_ratio=0.3) if i % 3 else None
         motor, limits = pp.Motor(1, 5) if i % 2 else None, (-0.4, 0.6) if i % 4 else None
         kinds = [
@@ -46,12 +46,14 @@ def machines():
 
 
 SCENES = {
-    "machines": machines,
+    "machines": lambda: machines(7),
+    # Too many joints for the direct solver.
+    "soft_machines": lambda: machines(45),
     "mixed": lambda: scenes.mixed(columns=24, rows=10),
     "tumbler": lambda: scenes.tumbler(size=20),
-    # These have enough bodies to be solved in lots or in waves.
-    "lots": lambda: with_ball(scenes.many_pyramids(4, 10), (-70, 15), (30, 0)),
-    "waves": lambda: with_ball(scenes.large_pyramid(66), (-25, 40), (30, 0)),
+    # These have enough bodies to be solved in batches of islands or as a wavefront.
+    "batches": lambda: with_ball(scenes.many_pyramids(4, 10), (-70, 15), (30, 0)),
+    "wavefront": lambda: with_ball(scenes.large_pyramid(66), (-25, 40), (30, 0)),
     "scattered": lambda: shuffled(scenes.large_pyramid(66)),
     "waking": lambda: scenes.smash(columns=50, rows=44),
     "joints": lambda: scenes.joint_grid(size=46),
@@ -70,7 +72,7 @@ def test_300_steps_give_the_same_bits_on_all_threads_and_lanes(builtin, state_ha
     scene = SCENES[name]()
     steps = 300
     if "PHYSPLUG_SANITIZED" in os.environ:  # each step takes dozens of times as long
-        steps = {"machines": 60, "mixed": 60, "waking": 80}.get(name, 6)
+        steps = {"machines": 60, "soft_machines": 60, "mixed": 60, "waking": 80}.get(name, 6)
     usual = state_hash(run(builtin, scene, steps))
     assert usual != state_hash(run(builtin, scene, 0))
     others = [(2, None), (3, None), *((1, lanes) for lanes in instruction_sets()[:-1])]
@@ -95,7 +97,7 @@ def test_the_order_of_a_large_step_changes_no_bit(builtin, build, threads):
 
 
 def test_a_large_world_goes_on_from_a_snapshot_bit_for_bit(builtin, state_hash):
-    world = run(builtin, SCENES["waves"](), 20, threads=2)
+    world = run(builtin, SCENES["wavefront"](), 20, threads=2)
     snapshot = world.snapshot()
     world.run(steps=30)
     uninterrupted = state_hash(world)

@@ -157,7 +157,11 @@ def test_a_top_on_a_ball_joint_keeps_its_spin_and_precesses(builtin, spin):
     lean = pp.Quaternion.from_axis_angle((0, 0, 1), -0.5)
     up = pp.Vec3(0, 1, 0).rotated(lean)
     top = world.create_dynamic_actor(
-        pp.Cylinder(0.2, 0.02), position=up * 0.05, rotation=lean, angular_velocity=up * spin, mass=1
+        pp.Cylinder(0.2, 0.02),
+        position=up * 0.05,
+        rotation=lean,
+        angular_velocity=up * spin,
+        mass=1,
     )
     world.create_joint(pp.Spherical(anchor=(0, 0, 0)), top)
     world.run(seconds=4)
@@ -184,7 +188,9 @@ def test_a_ball_joint_counts_its_twist_up_to_a_wide_limit(builtin, joints, limit
     for i in range(joints):
         body = world.create_dynamic_actor(pp.Box((0.5, 0.4, 0.3)), position=(i, 0, 0), mass=1)
         motor = pp.Motor(math.copysign(20, limit), 5)
-        joint = world.create_joint(pp.Spherical(limits=(-abs(limit), abs(limit)), motor=motor), body)
+        joint = world.create_joint(
+            pp.Spherical(limits=(-abs(limit), abs(limit)), motor=motor), body
+        )
     world.run(seconds=1.5)
     assert joint.angle == approx(limit, abs=0.02)
     turned = pp.Vec3(1, 0, 0).rotated(body.rotation)

@@ -201,25 +201,26 @@ void Tree<N>::forget_moves(int id) {
 
 template <int N>
 void Tree<N>::validate() const {
-PHYSPLUG_ASSERT(root_ == none || nodes_[root_].parent == none);
-PHYSPLUG_ASSERT((root_ == none ? 0 : count_leaves_checked(root_)) + int(arrivals_.size()) == count_);
+    PHYSPLUG_ASSERT(root_ == none || nodes_[root_].parent == none);
+    PHYSPLUG_ASSERT((root_ == none ? 0 : count_leaves_checked(root_)) + int(arrivals_.size()) == count_);
 }
 
 template <int N>
 int Tree<N>::count_leaves_checked(int id) const {
-const Node& node = nodes_[id];
-if (node.is_leaf()) {
-PHYSPLUG_ASSERT(leaves_[node.item()].node == id && leaves_[node.item()].arrival == none && node.height == 0);
-return 1;
-}
-const Node &a = nodes_[node.child[0]], &b = nodes_[node.child[1]];
-PHYSPLUG_ASSERT(a.parent == id && b.parent == id);
-if (!node.stale) {
-const Box both = a.box.merged(b.box);
-PHYSPLUG_ASSERT(!a.stale && !b.stale && node.box.low == both.low && node.box.high == both.high);
-PHYSPLUG_ASSERT(node.height == 1 + std::max(a.height, b.height) && node.height <= max_height);
-}
-return count_leaves_checked(node.child[0]) + count_leaves_checked(node.child[1]);
+    const Node& node = nodes_[id];
+    if (node.is_leaf()) {
+        PHYSPLUG_ASSERT(leaves_[node.item()].node == id && leaves_[node.item()].arrival == none &&
+                        node.height == 0);
+        return 1;
+    }
+    const Node &a = nodes_[node.child[0]], &b = nodes_[node.child[1]];
+    PHYSPLUG_ASSERT(a.parent == id && b.parent == id);
+    if (!node.stale) {
+        const Box both = a.box.merged(b.box);
+        PHYSPLUG_ASSERT(!a.stale && !b.stale && node.box.low == both.low && node.box.high == both.high);
+        PHYSPLUG_ASSERT(node.height == 1 + std::max(a.height, b.height) && node.height <= max_height);
+    }
+    return count_leaves_checked(node.child[0]) + count_leaves_checked(node.child[1]);
 }
 
 template class Tree<2>;

@@ -42,9 +42,9 @@ public:
     }
 
     // Checks the links, and the boxes and heights of all that is not awaiting `refresh`.
-void validate() const;
+    void validate() const;
 
-bool has_moves() const { return root_ != none && nodes_[root_].moved; }
+    bool has_moves() const { return root_ != none && nodes_[root_].moved; }
     int root() const { return root_; }
     const Node& operator[](int node) const { return nodes_[node]; }
     const Box& box_of(int item) const { return nodes_[leaves_[item].node].box; }
@@ -117,7 +117,7 @@ private:
     void rebuild();
     int build(Seed* first, Seed* end, int depth);
     void forget_moves(int node);
-int count_leaves_checked(int node) const;
+    int count_leaves_checked(int node) const;
 
     Pool<Node> nodes_;
     std::vector<Leaf> leaves_;   // by item

@@ -60,24 +60,24 @@ void BasicWorld<Space>::find_fast_bodies(float dt) {
         });
     }
     std::ranges::sort(fast_bodies_, {}, [](const FastBody& fast) { return std::pair(fast.id, fast.surge); });
-for (const FastBody& fast : fast_bodies_) stretch_boxes(fast, dt);
+    for (const FastBody& fast : fast_bodies_) stretch_boxes(fast, dt);
 }
 
 template <class Space>
 void BasicWorld<Space>::stretch_boxes(const FastBody& fast, float dt) {
-        Body& body = bodies_[fast.id];
-        const Body end = coasted<Space>(body, dt);
-        // A joint turns its bodies aside, and a blow sets them turning.
-        const float astray =
-            assembly_of(fast.id) == none ? 0 : std::min(0.5f * dt * length(body.velocity), body.reach);
-        body.slack = 0;
-        for_each_piece(body, [&](int id, const Piece& piece) {
-            const Sweep<Space> sweep(end, piece.convex, dt * body.velocity, dt * body.spin, body);
-            const Box path = sweep.path(0.5f * margin_of(body, body) + fast.surge + astray);
-            if (!(broad_phase_.box_of(id).clearance(path) >= 0))
-                broad_phase_.move(id, path.grown(0.1f * path.mean_side()));
-        });
-    }
+    Body& body = bodies_[fast.id];
+    const Body end = coasted<Space>(body, dt);
+    // A joint turns its bodies aside, and a blow sets them turning.
+    const float astray =
+        assembly_of(fast.id) == none ? 0 : std::min(0.5f * dt * length(body.velocity), body.reach);
+    body.slack = 0;
+    for_each_piece(body, [&](int id, const Piece& piece) {
+        const Sweep<Space> sweep(end, piece.convex, dt * body.velocity, dt * body.spin, body);
+        const Box path = sweep.path(0.5f * margin_of(body, body) + fast.surge + astray);
+        if (!(broad_phase_.box_of(id).clearance(path) >= 0))
+            broad_phase_.move(id, path.grown(0.1f * path.mean_side()));
+    });
+}
 
 // A motor may take a flipper from rest to full speed within the step.
 template <class Space>
@@ -106,43 +106,51 @@ void BasicWorld<Space>::add_surges_of_motors(float dt) {
 // How far a fast body's contact may close in the step, or 0 if the soft solver or a sweep will do.
 template <class Space>
 float BasicWorld<Space>::imminent_pace(const FastBody& fast, const Contact& contact, float dt) const {
-const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
-if (a.kind == BodyKind::fixed || b.kind == BodyKind::fixed || contact.sensor || !World::leads(contact)) return 0;
-// A hook must be asked first.
-if (contact.vetoed || (contact.hooked && contact.count == 0)) return 0;
-const float margin = margin_of(a, b);
-const float pace = dt * (length(b.velocity - a.velocity) + length(a.spin) * a.reach + length(b.spin) * b.reach) + fast.surge;
-const bool is_plain = contact.restitution == 0 && assembly_of(contact.body_a) == none && assembly_of(contact.body_b) == none;
-if (!(pace > std::max(margin, is_plain ? 0.5f * std::min(a.thickness, b.thickness) : 0))) return 0;
-if (contact.count > 0) return pace;
-if (pace + World::drift(contact, a, b) < contact.tolerance) return 0;
-const Convex &convex_a = pieces_[contact.piece_a].convex, &convex_b = pieces_[contact.piece_b].convex;
-const float near = 0.25f * margin;
-return fast.surge >= margin || time_of_meeting<Space>(a, convex_a, b, convex_b, dt, near, near) < 1 ? pace : 0;
+    const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
+    if (a.kind == BodyKind::fixed || b.kind == BodyKind::fixed || contact.sensor || !World::leads(contact))
+        return 0;
+    // A hook must be asked first.
+    if (contact.vetoed || (contact.hooked && contact.count == 0)) return 0;
+    const float margin = margin_of(a, b);
+    const float pace =
+        dt * (length(b.velocity - a.velocity) + length(a.spin) * a.reach + length(b.spin) * b.reach) +
+        fast.surge;
+    const bool is_plain = contact.restitution == 0 && assembly_of(contact.body_a) == none &&
+                          assembly_of(contact.body_b) == none;
+    if (!(pace > std::max(margin, is_plain ? 0.5f * std::min(a.thickness, b.thickness) : 0))) return 0;
+    if (contact.count > 0) return pace;
+    if (pace + World::drift(contact, a, b) < contact.tolerance) return 0;
+    const Convex &convex_a = pieces_[contact.piece_a].convex, &convex_b = pieces_[contact.piece_b].convex;
+    const float near = 0.25f * margin;
+    return fast.surge >= margin || time_of_meeting<Space>(a, convex_a, b, convex_b, dt, near, near) < 1 ? pace
+                                                                                                        : 0;
 }
 
 // What is struck hard is fast too, for the rest of the step, and may strike the next in turn.
 template <class Space>
 void BasicWorld<Space>::find_imminent_contacts(float dt, Team& team) {
-imminent_.clear();
-for (std::size_t first = 0, end; first < (end = fast_bodies_.size()); first = end) {
-for (std::size_t i = first; i < end; ++i) {
-const FastBody fast = fast_bodies_[i];
-graph_.contacts.for_each_on(fast.id, [&](int id, int other) {
-const float pace = imminent_pace(fast, contacts_[id], dt);
-if (pace == 0) return;
-imminent_.push_back({id, fast.is_urgent});
-if (!graph_.is_awake(other)) graph_.wake(other);
-const Body& struck = bodies_[other];
-if (struck.kind != BodyKind::dynamic || !(pace > struck.thickness) || is_rushed_ || fast_bodies_.size() >= max_looking_ahead) return;
-if (std::ranges::find(fast_bodies_, other, &FastBody::id) == fast_bodies_.end()) fast_bodies_.push_back({other, pace, false});
-});
-}
-if (end == fast_bodies_.size()) break;
-for (const FastBody& fast : std::span(fast_bodies_).subspan(end)) stretch_boxes(fast, dt);
-add_contacts(team);
-}
-std::ranges::sort(imminent_);
+    imminent_.clear();
+    for (std::size_t first = 0, end; first < (end = fast_bodies_.size()); first = end) {
+        for (std::size_t i = first; i < end; ++i) {
+            const FastBody fast = fast_bodies_[i];
+            graph_.contacts.for_each_on(fast.id, [&](int id, int other) {
+                const float pace = imminent_pace(fast, contacts_[id], dt);
+                if (pace == 0) return;
+                imminent_.push_back({id, fast.is_urgent});
+                if (!graph_.is_awake(other)) graph_.wake(other);
+                const Body& struck = bodies_[other];
+                if (struck.kind != BodyKind::dynamic || !(pace > struck.thickness) || is_rushed_ ||
+                    fast_bodies_.size() >= max_looking_ahead)
+                    return;
+                if (std::ranges::find(fast_bodies_, other, &FastBody::id) == fast_bodies_.end())
+                    fast_bodies_.push_back({other, pace, false});
+            });
+        }
+        if (end == fast_bodies_.size()) break;
+        for (const FastBody& fast : std::span(fast_bodies_).subspan(end)) stretch_boxes(fast, dt);
+        add_contacts(team);
+    }
+    std::ranges::sort(imminent_);
 }
 
 }  // namespace physplug

@@ -3,7 +3,6 @@
 
 #include <cmath>
 
-
 namespace physplug {
 
 inline constexpr float two_pi = 6.28318530718f;
@@ -40,13 +39,18 @@ inline double angle_of(double x, double y) {
     x = std::abs(x);
     for (int i = 0; i < 3; ++i) x += std::sqrt(x * x + y * y);
     const double t = x > 0 ? y / x : 0, s = t * t;
-    const double angle = 8 * t * (1 + s * (-1 / 3.0 + s * (1 / 5.0 + s * (-1 / 7.0 + s * (1 / 9.0 + s * (-1 / 11.0 + s * (1 / 13.0)))))));
+    const double angle =
+        8 * t *
+        (1 +
+         s * (-1 / 3.0 + s * (1 / 5.0 + s * (-1 / 7.0 + s * (1 / 9.0 + s * (-1 / 11.0 + s * (1 / 13.0)))))));
     return behind ? std::copysign(full_turn / 2, y) - angle : angle;
 }
 
 // A wrapped angle with the whole turns that bring it nearest to another.
 inline double unwrapped(double angle, double near) {
-    return std::abs(near - angle) < full_turn / 2 ? angle : angle + full_turn * std::round((near - angle) / full_turn);
+    return std::abs(near - angle) < full_turn / 2
+               ? angle
+               : angle + full_turn * std::round((near - angle) / full_turn);
 }
 
 }  // namespace physplug

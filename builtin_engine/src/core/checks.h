@@ -19,5 +19,7 @@ inline constexpr bool checking = false;
 
 }  // namespace physplug
 
-#define PHYSPLUG_ASSERT(...) \
-    (!physplug::checking || (__VA_ARGS__) ? void() : physplug::report_broken_invariant(#__VA_ARGS__, __FILE__, __LINE__))
+#define PHYSPLUG_ASSERT(...)              \
+    (!physplug::checking || (__VA_ARGS__) \
+         ? void()                         \
+         : physplug::report_broken_invariant(#__VA_ARGS__, __FILE__, __LINE__))

@@ -53,8 +53,9 @@ auto BasicWorld<Space>::need_of_contact(int id) const -> Need {
                 buckling = strain * column * column;
     if (strain > severe_strain || buckling > severe_buckling) return Need::severe;
     // The soft solver's normals stand still through a step, and a turning wall's do not.
-const auto turns = [](const Body& body) { return body.kind == BodyKind::movable && body.spin != Spin{}; };
-return turns(a) || turns(b) || strain > mild_strain || buckling > mild_buckling || lighter > wide_mass_ratio * heavier
+    const auto turns = [](const Body& body) { return body.kind == BodyKind::movable && body.spin != Spin{}; };
+    return turns(a) || turns(b) || strain > mild_strain || buckling > mild_buckling ||
+                   lighter > wide_mass_ratio * heavier
                ? Need::mild
                : Need::none;
 }

@@ -20,37 +20,37 @@ void ConstraintGraph::set_static(int body, bool is_static) {
 
 void ConstraintGraph::connect(ConstraintSet& set, int id, int body_a, int body_b, int kind) {
     set.add(id, body_a, body_b, kind);
-update(set, id, false);
+    update(set, id, false);
 }
 
 void ConstraintGraph::set_binding(ConstraintSet& set, int id, bool binds) {
     update(set, id, binds);
-const auto [a, b] = set[id].body;
-if (binds && is_awake(a) != is_awake(b)) wake(is_awake(a) ? b : a);
+    const auto [a, b] = set[id].body;
+    if (binds && is_awake(a) != is_awake(b)) wake(is_awake(a) ? b : a);
 }
 
 void ConstraintGraph::set_direct(ConstraintSet& set, int id, bool is_direct) {
-if (std::exchange(set[id].is_direct, is_direct) != is_direct) update(set, id, set[id].binds);
+    if (std::exchange(set[id].is_direct, is_direct) != is_direct) update(set, id, set[id].binds);
 }
 
 void ConstraintGraph::remove_joint(int id) {
-joints.remove(id);
-++joint_revision_;
+    joints.remove(id);
+    ++joint_revision_;
 }
 
 // A constraint is awake if either body is, and coloured if it also binds and is the soft solver's.
 void ConstraintGraph::update(ConstraintSet& set, int id, bool binds) {
-const auto [a, b] = set[id].body;
-const bool was_active = set.is_active(id), awake = is_awake(a) || is_awake(b), active = awake && binds;
-set[id].binds = binds;
-set.set_awake(id, awake);
-if (&set == &joints) joint_revision_ += active != was_active;
-if (&set == &contacts && active && !was_active) activated_contacts.push_back(id);
-if (active && !set[id].is_direct) {
-set.colour(id, nodes_[a].is_static, nodes_[b].is_static);
-} else {
-set.uncolour(id);
-}
+    const auto [a, b] = set[id].body;
+    const bool was_active = set.is_active(id), awake = is_awake(a) || is_awake(b), active = awake && binds;
+    set[id].binds = binds;
+    set.set_awake(id, awake);
+    if (&set == &joints) joint_revision_ += active != was_active;
+    if (&set == &contacts && active && !was_active) activated_contacts.push_back(id);
+    if (active && !set[id].is_direct) {
+        set.colour(id, nodes_[a].is_static, nodes_[b].is_static);
+    } else {
+        set.uncolour(id);
+    }
 }
 
 void ConstraintGraph::update_constraints_on(int body) {
@@ -137,18 +137,20 @@ const std::vector<int>& ConstraintGraph::sleep_rested_islands(float rest_time, c
 }
 
 void ConstraintGraph::validate() const {
-for (int i = 0; i < int(awake_.size()); ++i) PHYSPLUG_ASSERT(nodes_[awake_[i]].awake_index == i && !nodes_[awake_[i]].is_static);
-for (const ConstraintSet* set : {&contacts, &joints}) {
-set->validate([&](int body) { return !nodes_[body].is_static; });
-for (int body = 0; body < int(nodes_.size()); ++body) {
-PHYSPLUG_ASSERT(nodes_[body].mark == Mark::unseen);
-set->for_each_on(body, [&](int id, int other) {
-PHYSPLUG_ASSERT(((*set)[id].awake_index != none) == (is_awake(body) || is_awake(other)));
-// An island sleeps and wakes as a whole.
-PHYSPLUG_ASSERT(!((*set)[id].binds && is_awake(body)) || is_awake(other) || nodes_[other].is_static);
-});
-}
-}
+    for (int i = 0; i < int(awake_.size()); ++i)
+        PHYSPLUG_ASSERT(nodes_[awake_[i]].awake_index == i && !nodes_[awake_[i]].is_static);
+    for (const ConstraintSet* set : {&contacts, &joints}) {
+        set->validate([&](int body) { return !nodes_[body].is_static; });
+        for (int body = 0; body < int(nodes_.size()); ++body) {
+            PHYSPLUG_ASSERT(nodes_[body].mark == Mark::unseen);
+            set->for_each_on(body, [&](int id, int other) {
+                PHYSPLUG_ASSERT(((*set)[id].awake_index != none) == (is_awake(body) || is_awake(other)));
+                // An island sleeps and wakes as a whole.
+                PHYSPLUG_ASSERT(!((*set)[id].binds && is_awake(body)) || is_awake(other) ||
+                                nodes_[other].is_static);
+            });
+        }
+    }
 }
 
 const std::vector<int>& ConstraintGraph::sleep_traced() {

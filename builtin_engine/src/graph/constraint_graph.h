@@ -19,8 +19,9 @@ public:
     using JointTest = std::function<bool(int joint)>;
 
     ConstraintSet contacts, joints;
-// The contacts that have become both awake and binding, until the world clears this. Some may be gone again.
-std::vector<int> activated_contacts;
+    // The contacts that have become both awake and binding, until the world clears this. Some may be gone
+    // again.
+    std::vector<int> activated_contacts;
 
     // A body starts static, and is made so again before its id is reused.
     void add_body(int body);
@@ -30,8 +31,8 @@ std::vector<int> activated_contacts;
     void connect(ConstraintSet& set, int id, int body_a, int body_b, int kind);
     // A constraint that begins to bind an awake body wakes the other.
     void set_binding(ConstraintSet& set, int id, bool binds);
-void set_direct(ConstraintSet& set, int id, bool is_direct);
-void remove_joint(int id);
+    void set_direct(ConstraintSet& set, int id, bool is_direct);
+    void remove_joint(int id);
 
     void wake(int body) {
         nodes_[body].rest_time = 0;
@@ -58,13 +59,13 @@ void remove_joint(int id);
     // Grows whenever the awake bodies or the groups of constraints change.
     std::uint64_t revision() const { return revision_ + contacts.revision() + joints.revision(); }
     // Grows whenever the joints that are both awake and binding change.
-std::uint64_t joint_revision() const { return joint_revision_; }
-void validate() const;
-void transfer(Archive& archive) {
-archive(contacts, joints, activated_contacts, nodes_, awake_);
-++revision_;
-++joint_revision_;
-}
+    std::uint64_t joint_revision() const { return joint_revision_; }
+    void validate() const;
+    void transfer(Archive& archive) {
+        archive(contacts, joints, activated_contacts, nodes_, awake_);
+        ++revision_;
+        ++joint_revision_;
+    }
 
 private:
     enum class Mark : std::int16_t { unseen, traced, restless };

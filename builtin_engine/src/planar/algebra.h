@@ -22,7 +22,9 @@ struct Vector {
     friend Vector right_of(Vector a) { return {a.y, -a.x}; }
     friend Vector cross(T spin, Vector arm) { return spin * left_of(arm); }
     template <class Other>
-    Vector<Other> as() const { return {Other(x), Other(y)}; }
+    Vector<Other> as() const {
+        return {Other(x), Other(y)};
+    }
 };
 
 template <class T>

@@ -52,8 +52,9 @@ void Solver::plan(const std::vector<int>& bodies, const Groups& joints, const Gr
     }
 }
 
-void Solver::plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest, bool has_partner) {
-const auto key = std::tuple(graph.revision(), widest, has_partner);
+void Solver::plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest,
+                  bool has_partner) {
+    const auto key = std::tuple(graph.revision(), widest, has_partner);
     if (key == planned_for_) return;
     if (int(graph.awake_bodies().size()) < tiling_threshold || graph.may_hold_gears() || has_partner) {
         plan(graph.awake_bodies(), graph.joints.groups(), graph.contacts.groups(), sets, widest);
@@ -132,24 +133,25 @@ void Solver::place_blocks(std::span<Task> tasks, Table<CacheLine>* own_memory) {
     }
 }
 
-void Solver::run_whole(std::span<Task> tasks, const void* step, int substeps, int iterations, Team& team, const Partner& partner) {
-for_each_pass(int(tasks.size()), substeps, iterations, [&](int index, Pass pass) {
-Task& task = tasks[index];
-if (task.batch.fetch_end > 0) pass.fetch_ahead(task.batch, task.kernels->lanes, task.batch.count);
-const Kernels::Function function = task.kernels->stages[pass.stage];
-if (task.serial || task.batch.count < 2 * items_per_chunk) {
-function(step, task.batch, 0, task.blocks, pass.last_iteration);
-} else {
-team.share(task.blocks, items_per_chunk / task.kernels->lanes, [&](int first, int end, int) {
-function(step, task.batch, first, end, pass.last_iteration);
-});
-}
-if (pass.stage == warm_start && index + 1 == int(tasks.size()) && partner) partner();
-});
+void Solver::run_whole(std::span<Task> tasks, const void* step, int substeps, int iterations, Team& team,
+                       const Partner& partner) {
+    for_each_pass(int(tasks.size()), substeps, iterations, [&](int index, Pass pass) {
+        Task& task = tasks[index];
+        if (task.batch.fetch_end > 0) pass.fetch_ahead(task.batch, task.kernels->lanes, task.batch.count);
+        const Kernels::Function function = task.kernels->stages[pass.stage];
+        if (task.serial || task.batch.count < 2 * items_per_chunk) {
+            function(step, task.batch, 0, task.blocks, pass.last_iteration);
+        } else {
+            team.share(task.blocks, items_per_chunk / task.kernels->lanes, [&](int first, int end, int) {
+                function(step, task.batch, first, end, pass.last_iteration);
+            });
+        }
+        if (pass.stage == warm_start && index + 1 == int(tasks.size()) && partner) partner();
+    });
 }
 
 void Solver::run(const void* step, int substeps, int iterations, Team& team, const Partner& partner) {
-PHYSPLUG_ASSERT(!partner || schedule_ == Schedule::whole);
+    PHYSPLUG_ASSERT(!partner || schedule_ == Schedule::whole);
     switch (schedule_) {
         case Schedule::whole:
             place_blocks(tasks_, &memory_);

@@ -28,8 +28,8 @@ using KernelSets = std::array<KernelSet, instruction_set_count>;
 class Solver {
 public:
     // Called in each sub-step, once the forces and the last impulses have been applied.
-using Partner = std::function<void()>;
-using Groups = std::vector<ConstraintSet::Group>;
+    using Partner = std::function<void()>;
+    using Groups = std::vector<ConstraintSet::Group>;
 
     // A plan points into its own world, so a copy starts without one.
     Solver() = default;
@@ -38,7 +38,7 @@ using Groups = std::vector<ConstraintSet::Group>;
 
     // Lays out all that is awake in batches, using instruction sets up to `widest`. The plan is kept
     // until the graph changes. A partner needs the whole world to be at one sub-step at a time.
-void plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest, bool has_partner);
+    void plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest, bool has_partner);
     // The same for some bodies and the constraints among them.
     void plan(const std::vector<int>& bodies, const Groups& joints, const Groups& contacts,
               const KernelSets& sets, InstructionSet widest);
@@ -114,7 +114,8 @@ private:
     void plan_strips(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest);
     bool plan_batches(const KernelSets& sets, InstructionSet widest);
     static void place_blocks(std::span<Task> tasks, Table<CacheLine>* own_memory);
-    static void run_whole(std::span<Task> tasks, const void* step, int substeps, int iterations, Team& team, const Partner& partner = {});
+    static void run_whole(std::span<Task> tasks, const void* step, int substeps, int iterations, Team& team,
+                          const Partner& partner = {});
 
     // wavefront.cpp
     void run_wavefront(const void* step, int substeps, int iterations, Team& team);

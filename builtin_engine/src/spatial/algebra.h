@@ -45,7 +45,9 @@ struct Quaternion {
     Quaternion scaled(T s) const { return {s * v, s * w}; }
     T norm() const { return dot(v, v) + w * w; }
     template <class Other>
-    Quaternion<Other> as() const { return {v.template as<Other>(), Other(w)}; }
+    Quaternion<Other> as() const {
+        return {v.template as<Other>(), Other(w)};
+    }
 };
 
 // A rotation as the three axes that it leads to, for turning many vectors.

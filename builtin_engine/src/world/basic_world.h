@@ -302,8 +302,8 @@ protected:
     void find_fast_bodies(float dt);
     void add_surges_of_motors(float dt);
     void stretch_boxes(const FastBody& fast, float dt);
-float imminent_pace(const FastBody& fast, const Contact& contact, float dt) const;
-void find_imminent_contacts(float dt, Team& team);
+    float imminent_pace(const FastBody& fast, const Contact& contact, float dt) const;
+    void find_imminent_contacts(float dt, Team& team);
     bool is_imminent(int contact, bool urgently) const {
         const auto found = std::ranges::lower_bound(imminent_, std::pair(contact, urgently));
         return found != imminent_.end() && found->first == contact;

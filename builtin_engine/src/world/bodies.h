@@ -87,9 +87,9 @@ void BasicWorld<Space>::set_properties(int id, const BodySpec& spec) {
 template <class Space>
 void BasicWorld<Space>::measure(Body& body) const {
     body.reach = 0;
-body.thickness = infinity;
-body.slack = 0;
-if (body.kind == BodyKind::fixed) return;
+    body.thickness = infinity;
+    body.slack = 0;
+    if (body.kind == BodyKind::fixed) return;
     for_each_piece(body, [&](int, const Piece& piece) { take_in(body, piece); });
 }
 

@@ -10,9 +10,9 @@ import physplug as pp
 from physplug_builtin._engine import Hull, Mesh, World2, instruction_sets
 
 
-def add_machines(world):
+def add_machines(world, count):
     """Each kind of joint, with drives that only some lanes have."""
-    for i in range(19):
+    for i in range(count):
         spring = pp.Spring(frequency=2, damping_ratio=0.3) if i % 3 else None
         motor, limits = pp.Motor(1, 5) if i % 2 else None, (-0.4, 0.6) if i % 4 else None
         driven = {"motor": motor, "limits": limits, "spring": spring}
@@ -31,7 +31,7 @@ def add_machines(world):
         for k, kind in enumerate(kinds):
             bar = pp.Box(size=(0.6, 0.2, 0.2 + 0.1 * (i % 2)))
             links.append(
-                world.create_dynamic_actor(bar, position=(k - 4, 3 + 0.1 * k, 0.6 * i - 6))
+                world.create_dynamic_actor(bar, position=(k - 4, 3 + 0.1 * k, 0.6 * i - 8))
             )
             joints.append(world.create_joint(kind, *links[-2:]))
     world.create_joint(pp.Gear(ratio=2), joints[0], joints[4])
@@ -63,15 +63,21 @@ def scenes(space, dice, sheet):
         world = space(sleep=True)
         world.create_static_actor(pp.Plane(), position=(0, -1, 0))
         world.create_static_actor(sheet(lambda x, z: 0.02 * x * x + 0.1 * np.sin(2 * z), cells=30))
-        {"machines": add_machines, "heap": lambda w: add_heap(w, dice), "wall": add_wall}[name](
-            world
-        )
+        {
+            "machines": lambda: add_machines(world, 8),
+            # Too many joints for the direct solver.
+            "soft_machines": lambda: add_machines(world, 30),
+            "heap": lambda: add_heap(world, dice),
+            "wall": lambda: add_wall(world),
+        }[name]()
         return world.to_scene()
 
     return create
 
 
-@pytest.mark.parametrize("name, steps", [("machines", 300), ("heap", 300), ("wall", 10)])
+@pytest.mark.parametrize(
+    "name, steps", [("machines", 150), ("soft_machines", 150), ("heap", 300), ("wall", 10)]
+)
 def test_the_bits_are_the_same_on_all_threads_and_lanes(builtin, state_hash, scenes, name, steps):
     scene = scenes(name)
 

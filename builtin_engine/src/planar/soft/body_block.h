@@ -52,15 +52,15 @@ struct BodyBlock {
         const Quad v = load(step.velocities + first), shift = load(step.shifts + first);
         const Quad pose = gather(step.bodies, ids, offsetof(Body, centre));
         const Quad low = gather(step.bodies, ids, offsetof(Body, centre_low));
-Vec2 centre{pose.x, pose.y}, centre_low{low.x, low.y};
-add_precisely(centre, centre_low, {shift.x, shift.y});
-Quad inverse = gather(step.bodies, ids, offsetof(Body, inverse_mass));
+        Vec2 centre{pose.x, pose.y}, centre_low{low.x, low.y};
+        add_precisely(centre, centre_low, {shift.x, shift.y});
+        Quad inverse = gather(step.bodies, ids, offsetof(Body, inverse_mass));
         const Real gravity_scale = gather(step.bodies, ids, offsetof(Body, velocity)).w;
         inverse.z = wrapped(inverse.z + v.w);
         const Rot2 q = rotation_by(inverse.z);
         ids.keep_first(count);
         scatter({centre.x, centre.y, q.cos, q.sin}, step.bodies, ids, offsetof(Body, centre));
-scatter({centre_low.x, centre_low.y, low.z, low.w}, step.bodies, ids, offsetof(Body, centre_low));
+        scatter({centre_low.x, centre_low.y, low.z, low.w}, step.bodies, ids, offsetof(Body, centre_low));
         scatter(inverse, step.bodies, ids, offsetof(Body, inverse_mass));
         if (!step.assembling)
             scatter({v.x, v.y, v.z, gravity_scale}, step.bodies, ids, offsetof(Body, velocity));

@@ -38,7 +38,7 @@ struct BodyPair {
             const Quad pose = gather(step.bodies, ids, offsetof(Body, centre));
             const Quad inverse = gather(step.bodies, ids, offsetof(Body, inverse_mass));
             const Quad low = gather(step.bodies, ids, offsetof(Body, centre_low));
- at = {{pose.x, pose.y}, {low.x, low.y}, {pose.z, pose.w}, inverse.z};
+            at = {{pose.x, pose.y}, {low.x, low.y}, {pose.z, pose.w}, inverse.z};
             mass = inverse.x;
             inertia = inverse.y;
             slot = Indices(inverse.w);

@@ -25,8 +25,8 @@ struct ContactBlock {
     Point points[2];
     Real coupling, inverse_11, inverse_12;  // K12, and the first row of the inverse of K
     Real friction_arm_a, friction_arm_b, friction_mass, friction_impulse;
-    
-Real friction, surface_speed, restitution, total_impulse, last_impulse;
+
+    Real friction, surface_speed, restitution, total_impulse, last_impulse;
 
     static void fetch(const Step& step, int id, Stage stage) {
         fetch_lines(step.contacts[id], stage == Stage::finish ? offsetof(Contact, normal) : 0);
@@ -80,8 +80,7 @@ Real friction, surface_speed, restitution, total_impulse, last_impulse;
         for (Point& p : points)
             p.tilt = pair.inertia_a * p.arm_a * friction_arm_a + pair.inertia_b * p.arm_b * friction_arm_b;
 
-        
-const Quad forces = row(offsetof(Contact, normal_force));
+        const Quad forces = row(offsetof(Contact, normal_force));
         points[0].impulse = step.warm_start_scale * forces.x;
         points[1].impulse = step.warm_start_scale * forces.y;
         friction_impulse = step.warm_start_scale * forces.z;
@@ -130,7 +129,10 @@ const Quad forces = row(offsetof(Contact, normal_force));
         Mask bounced{};
         if (elastic) bounced = aim_for_rebound(step, bias);
         const Real rise = moved - 0.5f * step.h * dot(normal, motion.relative());
-solve_with_friction(motion, speeds(motion, bias), surface_speed - (carries(pair.mass_a, pair.mass_b) * motion.a.z + carries(pair.mass_b, pair.mass_a) * motion.b.z) * rise);
+        solve_with_friction(motion, speeds(motion, bias),
+                            surface_speed - (carries(pair.mass_a, pair.mass_b) * motion.a.z +
+                                             carries(pair.mass_b, pair.mass_a) * motion.b.z) *
+                                                rise);
         motion.write(step.velocities);
 
         if (!last_iteration) return;

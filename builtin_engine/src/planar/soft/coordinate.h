@@ -28,8 +28,8 @@ struct Coordinate {
         const int world = 0;
         Placement pulley, at;
         pair.prepare(step, Indices(&world, 1), Indices(&body, 1), 1, pulley, at);
-pulley.centre = ground.as<Real>();
-pulley.centre_low = ground_low.as<Real>();
+        pulley.centre = ground.as<Real>();
+        pulley.centre_low = ground_low.as<Real>();
         const Vec& centre = step.bodies[body].local_centre;
         const Vec2 to_anchor = at.rotation({anchor.x - centre.x, anchor.y - centre.y}), zero{0.0f, 0.0f};
         anchors.start = {zero, to_anchor, between_centres(pulley, at) + to_anchor, zero, 0.0f};

@@ -30,8 +30,8 @@ struct Anchors {
         start.arm_a = a.rotation({local.x - centre_a.x, local.y - centre_a.y});
         start.arm_b = b.rotation({local.z - centre_b.x, local.w - centre_b.y});
         const Quad offset = gather(step.joints, ids, offsetof(Joint, gap_offset));
-b.centre += {offset.x, offset.y};
-start.gap = between_centres(a, b) + (start.arm_b - start.arm_a);
+        b.centre += {offset.x, offset.y};
+        start.gap = between_centres(a, b) + (start.arm_b - start.arm_a);
         start.axis = a.rotation({axis.x, axis.y});
         const Real angle = b.angle - a.angle - head.z;
         start.angle = angle + whole_turns(head.w - angle);

@@ -91,9 +91,9 @@ struct BodyBlock {
         const Matrix inertia = Matrix::along(q * xyzw(row(offsetof(Body, principal_axes))),
                                              xyz(row(offsetof(Body, inverse_moments))));
         Vec3 centre = xyz(row(offsetof(Body, centre))), centre_low = xyz(row(offsetof(Body, centre_low)));
-add_precisely(centre, centre_low, xyz(load(step.shifts + first)));
-put(offsetof(Body, centre), centre);
-put(offsetof(Body, centre_low), centre_low);
+        add_precisely(centre, centre_low, xyz(load(step.shifts + first)));
+        put(offsetof(Body, centre), centre);
+        put(offsetof(Body, centre_low), centre_low);
         scatter(quad(q.v, q.w), step.bodies, kept, offsetof(Body, rotation));
         put(offsetof(Body, inertia_diagonal), inertia.diagonal);
         put(offsetof(Body, inertia_off), inertia.off);
@@ -107,11 +107,14 @@ private:
     // k = tan(h |w| / 2) / |w|, the angular momentum stays as it is in the world if
     //     m' + k w' x m' = m - k w x m
     // (the midpoint rule; Simo and Wong, 1991). A leapfrog over Euler's three equations comes near, and is
-    // stable at any speed, as it is slowed where the spin is too fast for the step. The energy is kept exactly.
+    // stable at any speed, as it is slowed where the spin is too fast for the step. The energy is kept
+    // exactly.
     Vec3 tumbled(Vec3 w, Real h) const {
-const auto rates = [&](Vec3 u) { return Vec3{imbalance.x * u.y * u.z, imbalance.y * u.z * u.x, imbalance.z * u.x * u.y}; };
-const Real speed = norm(w), turn = h * speed, half = 0.5f * h * (1.0f + turn * turn * (1 / 12.0f));
-const Vec3 carried = w + half * rates(w);
+        const auto rates = [&](Vec3 u) {
+            return Vec3{imbalance.x * u.y * u.z, imbalance.y * u.z * u.x, imbalance.z * u.x * u.y};
+        };
+        const Real speed = norm(w), turn = h * speed, half = 0.5f * h * (1.0f + turn * turn * (1 / 12.0f));
+        const Vec3 carried = w + half * rates(w);
         const auto energy = [&] { return dot(moments, Vec3{w.x * w.x, w.y * w.y, w.z * w.z}); };
         const Real before = energy();
         const Vec3 k = (0.5f * h / max(1.0f, turn * most_imbalance)) * imbalance;
@@ -121,7 +124,7 @@ const Vec3 carried = w + half * rates(w);
         w.y += k.y * w.z * w.x;
         w.x += k.x * w.y * w.z;
         w = choose(turn < 0.5f, carried + half * rates(carried + half * rates(w)), w);
-const Real after = energy();
+        const Real after = energy();
         return select(after > 1e-30f, sqrt(before / after), 1.0f) * w;
     }
 };

@@ -109,7 +109,8 @@ struct BodyPair {
         const auto read = [&](const Indices& ids, Indices& slot, Real& mass, Matrix& inertia, Placement& at) {
             const Quad centre = gather(step.bodies, ids, offsetof(Body, centre));
             const Quad diagonal = gather(step.bodies, ids, offsetof(Body, inertia_diagonal));
-            at = {xyz(centre), xyz(gather(step.bodies, ids, offsetof(Body, centre_low))), xyzw(gather(step.bodies, ids, offsetof(Body, rotation)))};
+            at = {xyz(centre), xyz(gather(step.bodies, ids, offsetof(Body, centre_low))),
+                  xyzw(gather(step.bodies, ids, offsetof(Body, rotation)))};
             mass = centre.w;
             inertia = {xyz(diagonal), xyz(gather(step.bodies, ids, offsetof(Body, inertia_off)))};
             slot = Indices(diagonal.w);

@@ -127,8 +127,8 @@ struct ContactBlock {
                    turned_b = shift(pair.slot_b, offsetof(Shift, turned));
         Each bias, speed, revised;
         const Vec3 moved = shift(pair.slot_b, 0) - shift(pair.slot_a, 0);
-find_speeds(moved + (cross(turned_b, arm_b) - cross(turned_a, arm_a)),
-                    turned_b - turned_a, separation);
+        find_speeds(moved + (cross(turned_b, arm_b) - cross(turned_a, arm_a)), turned_b - turned_a,
+                    separation);
         for (int i = 0; i < n; ++i) {
             separation[i] += start_separation[i];
             bias[i] = max(separation[i], 0.0f) * step.inverse_h;
@@ -150,9 +150,12 @@ find_speeds(moved + (cross(turned_b, arm_b) - cross(turned_a, arm_a)),
 
         // Friction tilts the bodies, so the load is shared out again after it.
         const Vec3 load = resultant(revised), before = resultant(impulse);
-        const Vec3 carrier_spin = carries(pair.mass_a, pair.mass_b) * motion.spin_a + carries(pair.mass_b, pair.mass_a) * motion.spin_b;
-const Vec3 sliding_velocity = v - cross(carrier_spin, moved - 0.5f * step.h * (motion.linear_b - motion.linear_a));
-const Vec3 slip = Vec3{dot(frame.x, sliding_velocity) - surface_speed, dot(frame.y, sliding_velocity), radius * dot(frame.z, w)} +
+        const Vec3 carrier_spin = carries(pair.mass_a, pair.mass_b) * motion.spin_a +
+                                  carries(pair.mass_b, pair.mass_a) * motion.spin_b;
+        const Vec3 sliding_velocity =
+            v - cross(carrier_spin, moved - 0.5f * step.h * (motion.linear_b - motion.linear_a));
+        const Vec3 slip = Vec3{dot(frame.x, sliding_velocity) - surface_speed, dot(frame.y, sliding_velocity),
+                               radius * dot(frame.z, w)} +
                           tilt(load - before);
         Vec3 wanted = friction_against(slip, load.z);
         Real most = revised[0];

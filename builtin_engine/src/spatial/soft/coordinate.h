@@ -30,8 +30,8 @@ struct Coordinate {
         const int world = 0;
         Placement origin, at;
         pair.prepare(step, Indices(&world, 1), Indices(&body, 1), 1, origin, at);
-origin.centre = ground.as<Real>();
-origin.centre_low = ground_low.as<Real>();
+        origin.centre = ground.as<Real>();
+        origin.centre_low = ground_low.as<Real>();
         const Vec3 to_anchor = at.rotation((anchor - step.bodies[body].local_centre).as<Real>());
         anchors.start = {zero(), to_anchor, between_centres(origin, at) + to_anchor, origin.rotation,
                          origin.rotation};

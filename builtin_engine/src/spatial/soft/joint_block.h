@@ -23,7 +23,7 @@ struct Anchors {
         start.arm_a = a.rotation(xyz(row(offsetof(Joint, anchor_a))) - centre(body_a));
         start.arm_b = b.rotation(xyz(row(offsetof(Joint, anchor_b))) - centre(body_b));
         b.centre += xyz(row(offsetof(Joint, gap_offset)));
-start.gap = between_centres(a, b) + (start.arm_b - start.arm_a);
+        start.gap = between_centres(a, b) + (start.arm_b - start.arm_a);
         if (oriented) {
             start.a = a.rotation * xyzw(row(offsetof(Joint, frame_a)));
             start.b = b.rotation * xyzw(row(offsetof(Joint, frame_b)));

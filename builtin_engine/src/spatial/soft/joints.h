@@ -50,7 +50,7 @@ struct Socket : Oriented {
     PointPart point;
     DrivePart twist, swing;
     Vec3 twist_axis;
-Real angle;
+    Real angle;
     // A spring on each part of the rotation vector. They share their settings, and keep their forces as locks
     // do.
     DrivePart springs[3];
@@ -58,7 +58,7 @@ Real angle;
     void prepare(const Step& step, const Indices& ids, const Memory& memory) {
         point.impulse = memory.linear;
         angle = memory.angle;
-twist.prepare(step, ids, angular_drive);
+        twist.prepare(step, ids, angular_drive);
         swing.prepare(step, ids, second_drive);
         springs[0].prepare(step, ids, offsetof(Joint, rest));
         if (!springs[0].has_spring) return;
@@ -76,7 +76,7 @@ twist.prepare(step, ids, angular_drive);
         const Real cosine = dot(a.x, b), sine = norm(bend);
         twist_axis = (1.0f / max(1.0f + cosine, 0.01f)) * (a.x + b);
         follow(angle, frame.twist());
-if (twist.is_active()) twist.aim(pair, point.turning(pair, twist_axis, angle));
+        if (twist.is_active()) twist.aim(pair, point.turning(pair, twist_axis, angle));
         if (swing.is_active())
             swing.aim(pair, point.turning(pair, select(sine > 1e-6f, 1.0f / sine, 0.0f) * bend,
                                           angle_of(cosine, sine)));
@@ -113,7 +113,8 @@ if (twist.is_active()) twist.aim(pair, point.turning(pair, twist_axis, angle));
         if (!springs[0].has_spring) return {point.impulse, zero(), angle};
         return {
             point.impulse,
-            Vec3{springs[0].spring_impulse, springs[1].spring_impulse, springs[2].spring_impulse} + zero(), angle};
+            Vec3{springs[0].spring_impulse, springs[1].spring_impulse, springs[2].spring_impulse} + zero(),
+            angle};
     }
 };
 
