@@ -10,9 +10,6 @@ from physplug.compare.contest import Contest, runner_for
 from physplug.testing import conformance
 from physplug.testing.conformance.rig import Rig
 
-BUDGET = 0.5
-"""Seconds for each engine at a first try, to save time. A withheld case then gets the default."""
-
 
 def numbers(system, case):
     with warnings.catch_warnings(record=True) as warned:
@@ -55,10 +52,12 @@ def outcome(runner, case, backends, shares, budget):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", help="as for physplug conformance")
+    parser.add_argument("--budget", type=float, help="as for physplug compare")
+    options = parser.parse_args()
     counts, shares = Counter(), []
     installed = [each.name for each in pp.backends() if each.available]
     with runner_for(120, None) as runner:
-        for case in conformance.cases(*parser.parse_args().patterns):
+        for case in conformance.cases(*options.patterns):
             able = [
                 name
                 for name in installed
@@ -66,9 +65,7 @@ def main():
                     pp.system(name).supports(f, case.dimensions) for f in ("polygons", *case.needs)
                 )
             ]
-            status, notes = outcome(runner, case, able, shares, BUDGET)
-            if status == "withheld":
-                status, notes = outcome(runner, case, able, shares, None)
+            status, notes = outcome(runner, case, able, shares, options.budget)
             counts[status] += 1
             for note in notes:
                 print(f"{case.name}: {status}: {note}", flush=True)

@@ -70,9 +70,11 @@ class Ladder:
         if plain.adapts and len(entry.rungs) > 1 and entry.resampled is None:
             # What is polled or applied once a step has an error that no substeps remove.
             scene, rung = plain.recording.scene, entry.rungs[1][1]
-            substeps = math.ceil(int(entry.rungs[1][0]["substeps"]) / _RESAMPLING)
-            settings = {"time_step": scene.time_step / _RESAMPLING, "substeps": substeps}
-            trial = self._tried(entry, settings, 4 * _RESAMPLING)
+            affordable = _RESAMPLING * self._plain_cost(entry) <= entry.allowance
+            parts = _RESAMPLING if affordable else REFINEMENTS[1]
+            substeps = math.ceil(int(entry.rungs[1][0]["substeps"]) / parts)
+            settings = {"time_step": scene.time_step / parts, "substeps": substeps}
+            trial = self._tried(entry, settings, 4 * parts)
             if trial and abs(trial.recording.seconds - rung.recording.seconds) <= scene.time_step:
                 entry.resampled = rung, trial
 

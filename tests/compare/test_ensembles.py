@@ -11,8 +11,8 @@ def test_wrong_friction_shows_in_a_heap(planted, stage):
     wrong = compare(scene, "builtin,slick", measures=["energy"], **options)
     assert wrong.verdict == "disagree", wrong
     found = {each.name.split(" of ")[0]: each for each in wrong.distributions}
-    # With less friction, a heap lies wider.
-    assert found["spread"].means["slick"] > found["spread"].means["builtin"]
+    # With less friction, more slides and less rolls.
+    assert found["rolling share"].means["slick"] < found["rolling share"].means["builtin"]
     assert "energy" in [each.name for each in wrong.distributions]
     assert "nudged runs on slick" in str(wrong)
     assert "Ensembles" in wrong._repr_html_()

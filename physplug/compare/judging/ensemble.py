@@ -29,7 +29,8 @@ STAGES = (ENSEMBLE, 12, 24, 48)
 
 _MOST_PILES = 3
 _SUSPICIOUS = 1.5
-"""A p-value under this, over the number of runs, is worth the next stage."""
+"""A p-value under this, over the number of runs, is worth the next stage. The first stage is too
+small to rule out any difference that exceeds the tolerance."""
 _SHARE = 0.02
 _EARTH = 9.81
 _AT_REST = 0.95
@@ -172,7 +173,8 @@ class Ensemble:
         large = [(a, b) for a, b in chances if abs(means[a] - means[b]) > statistic.tolerance]
         real = [pair for pair in large if chances[pair] * tests < FALSE_ALARMS]
         for pair in large:
-            if chances[pair] * min(len(samples[name]) for name in pair) < _SUSPICIOUS:
+            runs = min(len(samples[name]) for name in pair)
+            if runs == ENSEMBLE or chances[pair] * runs < _SUSPICIOUS:
                 self._doubts[pair] = min(chances[pair], self._doubts.get(pair, 1.0))
         odd = odd_one_out(real, [name for name, its in self._trials.items() if its[0].approximated])
         pair = min(large or chances, key=chances.__getitem__)
