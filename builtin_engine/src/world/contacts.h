@@ -46,6 +46,16 @@ bool BasicWorld<Space>::may_collide(const Piece& a, const Piece& b) const {
 
 template <class Space>
 void BasicWorld<Space>::add_contacts(Team& team) {
+    const auto add = [&](int piece_a, int piece_b) {
+        const int a = pieces_[piece_a].body, b = pieces_[piece_b].body;
+        const int id = contacts_.add({.body_a = a, .body_b = b, .piece_a = piece_a, .piece_b = piece_b});
+        mix_surfaces(contacts_[id]);
+        graph_.connect(graph_.contacts, id, a, b, 0);
+        if (graph_.contacts[id].awake_index == none) unsettled_.push_back(id);
+    };
+    // In a crowd, each new contact would lengthen the search for the next. So those wait, in order.
+    constexpr int crowded_degree = 16;
+    std::vector<std::pair<int, int>> put_off;
     for (auto [i, j] : broad_phase_.find_new_pairs(team)) {
         if (!may_collide(pieces_[i], pieces_[j])) continue;
         if (World::comes_first(pieces_[j], pieces_[i])) std::swap(i, j);
@@ -56,11 +66,14 @@ void BasicWorld<Space>::add_contacts(Team& team) {
             })) {
             continue;
         }
-        const int id = contacts_.add({.body_a = a, .body_b = b, .piece_a = piece_a, .piece_b = piece_b});
-        mix_surfaces(contacts_[id]);
-        graph_.connect(graph_.contacts, id, a, b, 0);
-        if (graph_.contacts[id].awake_index == none) unsettled_.push_back(id);
+        if (put_off.empty() &&
+            std::min(graph_.contacts.degree(a), graph_.contacts.degree(b)) < crowded_degree) {
+            add(piece_a, piece_b);
+        } else {
+            put_off.emplace_back(piece_a, piece_b);
+        }
     }
+    for (const auto& [piece_a, piece_b] : put_off) add(piece_a, piece_b);
 }
 
 template <class Space>
