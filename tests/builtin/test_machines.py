@@ -266,3 +266,44 @@ def test_a_chain_in_pixels_keeps_its_length(builtin):
         above = link
     world.run(seconds=1)
     assert link.position.y == approx(195, abs=0.02)
+
+
+@pytest.mark.parametrize("size", [0.001, 1, 100])
+@pytest.mark.parametrize("aside, height", [(0.1, 6), (0.3, 8), (0.2, 4.2)])
+def test_light_boxes_stop_a_heavy_one_that_falls_on_them(bench, size, aside, height):
+    world = bench.world()
+    bench.floor(world, 50 * size)
+    for place, mass in (((0, 0.5), 1), ((0, 1.5), 1), ((0, 2.5), 1), ((aside, height), 10_000)):
+        position = bench.vector(*place) * size
+        box = world.create_dynamic_actor(bench.box(size, size), position=position, mass=mass)
+    world.run(seconds=1 + math.sqrt(size))
+    assert box.position / size == approx(bench.vector(aside, 3.5), abs=0.03)
+
+
+@pytest.mark.parametrize("length", [0.01, 0.05, 100])
+def test_a_pendulum_keeps_its_energy_for_ten_swings(bench, length):
+    world = bench.world()
+    bob = world.create_dynamic_actor(bench.ball(length / 10), position=bench.vector(length))
+    world.create_joint(pp.Revolute(anchor=bench.vector(0)), bob)
+    world.run(seconds=10 * 2.35 * math.sqrt(length))
+    assert bench.energy(world, [bob]) == approx(0, abs=0.05 * bob.mass * 10 * length)
+
+
+def test_a_wall_stalls_a_motor_with_no_bound_on_its_effort(bench):
+    world = bench.world(gravity=0)
+    world.create_static_actor(bench.box(1, 4, 4), position=bench.vector(1.5))
+    ram = world.create_dynamic_actor(bench.box(1, 1))
+    world.create_joint(pp.Prismatic(motor=pp.Motor(speed=1)), ram)
+    world.run(seconds=2)
+    assert ram.position.x == approx(0.5, abs=0.001)
+    assert ram.velocity.x == approx(0, abs=0.005)
+
+
+def test_jointed_and_loose_bodies_fall_alike(bench):
+    world = bench.world()
+    balls = [
+        world.create_dynamic_actor(bench.ball(0.2), position=bench.vector(x)) for x in range(3)
+    ]
+    world.create_joint(pp.Weld(), *balls[1:])
+    world.run(seconds=2)
+    assert [ball.position.y for ball in balls] == approx([-20] * 3, abs=0.001)

@@ -9,6 +9,8 @@ namespace physplug {
 
 // With more fast bodies than this, only those look ahead that nothing else would catch.
 inline constexpr std::size_t max_looking_ahead = 128;
+// Loose, inelastic bodies that are nearer in mass than this may sink into each other a little.
+inline constexpr float plain_mass_ratio = 10;
 
 template <class Space>
 void BasicWorld<Space>::note_may_be_fast(int id) {
@@ -22,7 +24,7 @@ void BasicWorld<Space>::note_may_be_fast(int id) {
 template <class Space>
 float BasicWorld<Space>::safe_travel(const Body& body) const {
     const bool is_plain = elastic_shapes_ == 0 && graph_.joints.size() == 0;
-    return std::max(margin_of(body, body), is_plain ? 0.5f * body.thickness : 0);
+    return std::max(margin_of(body, body), is_plain ? 0.1f * body.thickness : 0);
 }
 
 // Whether it could pass through a resting body in one step, and no sweep would tell.
@@ -115,8 +117,9 @@ float BasicWorld<Space>::imminent_pace(const FastBody& fast, const Contact& cont
     const float pace =
         dt * (length(b.velocity - a.velocity) + length(a.spin) * a.reach + length(b.spin) * b.reach) +
         fast.surge;
-    const bool is_plain = contact.restitution == 0 && assembly_of(contact.body_a) == none &&
-                          assembly_of(contact.body_b) == none;
+    const auto [least, most] = std::minmax(a.inverse_mass, b.inverse_mass);
+    const bool is_plain = contact.restitution == 0 && (least == 0 || most < plain_mass_ratio * least) &&
+                          assembly_of(contact.body_a) == none && assembly_of(contact.body_b) == none;
     if (!(pace > std::max(margin, is_plain ? 0.5f * std::min(a.thickness, b.thickness) : 0))) return 0;
     if (contact.count > 0) return pace;
     if (pace + World::drift(contact, a, b) < contact.tolerance) return 0;

@@ -8,6 +8,7 @@
 // it.
 //
 //   island_rows.h     the rows of joints and contacts, and the forces that they leave
+//   island_aims.h     what each row asks of a kick
 //   island_moves.h    kicks and moves
 //   island_impacts.h  restitution
 //   island_errors.h   the removal of errors
@@ -117,18 +118,22 @@ private:
     void add_joint_rows(int index);
     void add_contact_rows(int index);
     void build_rows();
+    double speeding_impulse(const Drive& drive, bool turns) const;
+    bool is_unbounded(const Drive& drive, bool turns) const;
     double rigidity(const Row& row, const Use& use) const;
     void set_row(int index, double bias, double low, double high);
     void keep_forces(double duration);
     void report(ContactState& state);
     void release_contacts();
 
-    // island_moves.h
+    // island_aims.h
     void aim_rows(const Kick& kick);
     void aim_motor(int index, const Kick& kick);
     void aim_spring(int index, const Kick& kick);
     Point carried_curvature(const ContactState& state, const Kick& kick) const;
     void aim_cone(typename Newton::Cone& cone, const Kick& kick);
+
+    // island_moves.h
     void apply_forces(double duration);
     bool stiffen(double h, bool only_if_needed);
     double follow_curves(double h);
@@ -150,6 +155,7 @@ private:
     World* world_ = nullptr;
     int dynamic_count_ = 0;
     bool is_coupled_ = false, is_elastic_ = false;
+    bool has_unbounded_motor_ = false;
     bool is_curved_ = false;       // the last solution allowed for curves
     bool has_bounced_all_ = true;  // if not, what still approaches is stopped
     double mass_ = 0, inertia_ = 0, applied_force_ = 0, applied_torque_ = 0;  // of the whole island

@@ -10,6 +10,8 @@ namespace physplug {
 inline constexpr double joint_slop = 2e-5, contact_slop = 1e-4;
 // The share of an overlap that goes in a step, and the most that a round mends of any error.
 inline constexpr double parting_share = 0.4, most_mended = 0.5;
+// Of a contact's usual stiffness. Where contacts and joints cannot both hold, the joints do.
+inline constexpr double contact_share = 0.01;
 inline constexpr int max_projections = 6;
 
 // Returns the joints' worst error, as a multiple of their slop. If that is small, an overlap makes it 2.
@@ -30,7 +32,7 @@ double IslandSolver<Space>::aim_at_errors(double parting) {
             const double slop = contact_slop * use.size;
             set_row(i, value > 0 ? value : std::max(parting * std::min(value + 0.5 * slop, 0.0), -most), 0,
                     infinity);
-            row.stiffness *= 0.01;  // where they cannot both hold, the joints do
+            row.stiffness *= contact_share;
             overlaps |= parting > 0 && value < -slop && row.high > 0;
         } else {
             set_row(i, 0, 0, 0);
@@ -42,7 +44,12 @@ double IslandSolver<Space>::aim_at_errors(double parting) {
             worst = std::max(worst,
                              (use.kind == Kind::lock ? std::abs(value) : -value) / (joint_slop * use.size));
     }
-    newton_.cones.clear();
+    // Without friction, a light body would be squeezed out from under a heavy one.
+    for (auto& cone : newton_.cones) {
+        aim_cone(cone, {0, 1, false});
+        for (Row& row : std::span(newton_.rows).subspan(cone.first_row, cone.row_count))
+            row.stiffness *= contact_share;
+    }
     return std::max(worst, overlaps ? 2.0 : 0.0);
 }
 

@@ -76,7 +76,7 @@ bool IslandSolver<Space>::take_impact(double time, const Kick& kick) {
         const double speed = row.prescribed + newton_.speed_of(row, before);
         if (use.kind == Kind::lock) {
             set_row(i, -speed, -infinity, infinity);
-        } else if (use.kind == Kind::motor && use.drive->max_effort >= 1e30f) {
+        } else if (use.kind == Kind::motor && is_unbounded(*use.drive, use.coordinate.is_angle)) {
             set_row(i, -speed, -infinity, infinity);
         } else if (use.kind == Kind::limit || use.kind == Kind::normal) {
             const double mean_speed = row.prescribed + newton_.speed_of(row, velocities_) +

@@ -10,6 +10,8 @@ namespace physplug {
 // Contacts are often more than are needed, and then settle sooner if they are less stiff.
 inline constexpr double joint_rigidity = 1e4, normal_rigidity = 1e3, friction_rigidity = 1e2,
                         most_rigidity = 1e12;
+// What stops a motor that has no bound on its effort must be stiffer.
+inline constexpr double stalling_rigidity = 1e5;
 // Per second, as a share of the bodies' size.
 inline constexpr double speed_tolerance = 1e-5;
 // In one move, in radians. A swing about a joint errs in energy by about an eighth of the square.
@@ -104,8 +106,10 @@ void IslandSolver<Space>::weigh() {
     for (const Node& node : std::span(nodes_).first(dynamic_count_))
         inertia_ += node.mass[0] * dot(node.frame.centre - middle, node.frame.centre - middle);
     double lever = 0, gearing = 1;
+
     for (JointState& state : joints_) {
         const Joint& joint = *state.joint;
+
         state.levers_a = nodes_[state.a].frame.levers(joint.anchor_a);
         state.levers_b = nodes_[state.b].frame.levers(joint.anchor_b);
         for (const auto& [index, levers] :
@@ -124,6 +128,21 @@ void IslandSolver<Space>::weigh() {
     }
     inertia_ = gearing * (inertia_ + mass_ * lever * lever);
     mass_ *= gearing;
+    has_unbounded_motor_ = std::ranges::any_of(joints_, [&](const JointState& state) {
+        return is_unbounded(state.joint->driven(), state.joint->kind != Space::slider);
+    });
+}
+
+// What would take the whole island to a motor's speed, and a little more.
+template <class Space>
+double IslandSolver<Space>::speeding_impulse(const Drive& drive, bool turns) const {
+    return (turns ? inertia_ : mass_) * (std::abs(drive.speed) + 1);
+}
+
+// Whether a motor is as good as rigid.
+template <class Space>
+bool IslandSolver<Space>::is_unbounded(const Drive& drive, bool turns) const {
+    return double(drive.max_effort) * world_->usual_dt_ > 40 * speeding_impulse(drive, turns);
 }
 
 // Brings the contacts up to date for a move of `h`, which may be 0.
@@ -380,7 +399,7 @@ void IslandSolver<Space>::build_rows() {
 template <class Space>
 double IslandSolver<Space>::rigidity(const Row& row, const Use& use) const {
     const double whole =
-        use.kind == Kind::normal ? normal_rigidity * mass_
+        use.kind == Kind::normal ? (has_unbounded_motor_ ? stalling_rigidity : normal_rigidity) * mass_
         : use.kind == Kind::friction
             ? friction_rigidity * mass_
             : joint_rigidity * std::max(use.coordinate.is_angle ? inertia_ : mass_, row.mass);

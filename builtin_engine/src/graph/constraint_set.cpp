@@ -63,13 +63,17 @@ void ConstraintSet::colour(int id, bool a_is_static, bool b_is_static) {
     }
     std::vector<int>& ids = group_to_change(edge);
     edge.group_index = int(ids.size());
+    for (int body : edge.body) ++nodes_[body].grouped;
     ids.push_back(id);
 }
 
 void ConstraintSet::uncolour(int id) {
     Edge& edge = edges_[id];
     if (edge.group_index == none) return;
-    for (int body : edge.body) nodes_[body].colours &= ~(1u << edge.colour);
+    for (int body : edge.body) {
+        nodes_[body].colours &= ~(1u << edge.colour);
+        --nodes_[body].grouped;
+    }
     std::vector<int>& ids = group_to_change(edge);
     edges_[ids[edge.group_index] = ids.back()].group_index = edge.group_index;
     ids.pop_back();

@@ -55,7 +55,7 @@ public:
     int size() const { return size_; }
     int degree(int body) const { return nodes_[body].degree; }
     bool is_active(int id) const { return edges_[id].awake_index != none && edges_[id].binds; }
-    bool constrains(int body) const { return nodes_[body].colours != 0; }
+    bool constrains(int body) const { return nodes_[body].grouped > 0; }
     const std::vector<int>& awake() const { return awake_; }
     // In the order of solving.
     const std::vector<Group>& groups() const { return groups_; }
@@ -87,6 +87,7 @@ private:
         int first = none;
         int degree = 0;
         std::uint32_t colours = 0;
+        int grouped = 0;  // how many of its constraints have a colour, or are in the overflow
     };
 
     std::vector<int>& group_to_change(const Edge& edge);
