@@ -8,7 +8,7 @@
 namespace physplug {
 
 // An island's limits. An update is one product of two blocks in a factoring.
-inline constexpr int max_direct_bodies = 512, max_direct_contacts = 400;
+inline constexpr int max_direct_bodies = 512, max_direct_contacts = 256;
 // Of bodies that merely touch a jointed or mildly strained one.
 inline constexpr int max_bystanders = 64;
 inline constexpr int max_updates_per_body = 20, least_max_updates = 1000;
