@@ -39,6 +39,8 @@ def physplug_backends() -> Iterable[Backend]:
         create_driver=_create_driver,
         options={
             "instruction_set": "the widest lanes to use: scalar, baseline, avx2 or avx512. "
-            "It changes the speed, never the result"
+            "It changes the speed, never the result",
+            "direct_joints": "up to how many awake jointed bodies are solved directly under any "
+            "load: 256. At 0, lightly loaded joints are several times as fast, and give a little",
         },
     )

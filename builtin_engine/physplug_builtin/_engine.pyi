@@ -46,6 +46,7 @@ class _World(Generic[_PieceFields, _JointFields]):
         iterations: int,
         restitution_threshold: float,
         skin: float,
+        direct_joints: int,
         sleep: bool,
         continuous: bool,
         threads: int,

@@ -54,9 +54,9 @@ void BasicWorld<Space>::find_fast_bodies(float dt) {
         if (is_urgent || crowded_in_[id] != epoch()) fast_bodies_.push_back({id, surge, is_urgent});
     }
     may_be_fast_.clear();
-    if (jointed_bodies_ <= direct_budget) add_surges_of_motors(dt);
+    if (jointed_bodies_ <= settings_.direct_joints) add_surges_of_motors(dt);
     is_rushed_ = fast_bodies_.size() > max_looking_ahead || (is_rushed_ && step_count_ % crowded_steps != 1);
-    if (is_rushed_ || jointed_bodies_ > direct_budget) {
+    if (is_rushed_ || jointed_bodies_ > settings_.direct_joints) {
         std::erase_if(fast_bodies_, [&](const FastBody& fast) {
             return assembly_of(fast.id) != none ? !has_direct_joints(fast.id) : is_rushed_ && !fast.is_urgent;
         });

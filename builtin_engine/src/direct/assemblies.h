@@ -71,7 +71,8 @@ void BasicWorld<Space>::find_assemblies() {
     for (Assembly& assembly : assemblies_) {
         assembly.fits = fits_direct_solver(assembly.island);
         // One long rope is no crowd.
-        if (assembly.fits) jointed_bodies_ += std::min(int(assembly.island.bodies.size()), direct_budget / 2);
+        if (assembly.fits)
+            jointed_bodies_ += std::min(int(assembly.island.bodies.size()), max_direct_bodies / 4);
         if (!assembly.fits) assembly.island.joints.clear();
     }
 }

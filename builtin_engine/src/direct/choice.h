@@ -107,9 +107,10 @@ bool BasicWorld<Space>::trace_island(int seed, int most_others, bool is_coupled)
         fits &= !bodies_[body].flags.is_direct && (index == none || assemblies_[index].fits) &&
                 (is_coupled || crowded_in_[body] != epoch());
         if (body != seed)
-            others += index == none                     ? 1
-                      : jointed_bodies_ > direct_budget ? int(assemblies_[index].island.bodies.size())
-                                                        : 0;
+            others += index == none ? 1
+                      : jointed_bodies_ > settings_.direct_joints
+                          ? int(assemblies_[index].island.bodies.size())
+                          : 0;
         if (!fits || index == none) return island.bodies.push_back(body);
         const Island& assembly = assemblies_[index].island;
         for (int member : assembly.bodies) traced_in_[member] = trace_count_;
@@ -189,7 +190,7 @@ void BasicWorld<Space>::choose_solvers() {
             trace_island(dynamic_end(id), max_bystanders, true);
         }
     }
-    const bool has_room = jointed_bodies_ <= direct_budget;
+    const bool has_room = jointed_bodies_ <= settings_.direct_joints;
     for (const Assembly& assembly : assemblies_) {
         if (!assembly.fits || !(has_room || is_strained(assembly.island))) continue;
         const int seed = assembly.island.bodies[0];

@@ -12,8 +12,7 @@ inline constexpr int max_direct_bodies = 512, max_direct_contacts = 256;
 // Of bodies that merely touch a jointed or mildly strained one.
 inline constexpr int max_bystanders = 64;
 inline constexpr int max_updates_per_body = 20, least_max_updates = 1000;
-// While a world's awake jointed bodies are no more than this, all of them are solved directly, and so it is
-// with its mildly strained ones. Beyond it, only the severely strained are.
+// While the mildly strained islands have no more bodies than this, all are solved directly, and else none.
 inline constexpr int direct_budget = 256;
 // What was found too crowded is tried again only every so many steps.
 inline constexpr int crowded_steps = 8;

@@ -326,7 +326,7 @@ protected:
         return holds(assembly_by_body_, body) ? assembly_by_body_[body] : none;
     }
     bool has_direct_joints(int body) const {
-        return jointed_bodies_ <= direct_budget && assembly_of(body) != none &&
+        return jointed_bodies_ <= settings_.direct_joints && assembly_of(body) != none &&
                assemblies_[assembly_of(body)].fits;
     }
     void list_links(const Island& island, std::vector<std::pair<int, int>>& places,
@@ -341,7 +341,7 @@ protected:
     bool is_strained(const Island& assembly) const;
     // Where most joints are soft, their contacts are too.
     bool is_among_many_joints(const Contact& contact) const {
-        return jointed_bodies_ > direct_budget &&
+        return jointed_bodies_ > settings_.direct_joints &&
                (assembly_of(contact.body_a) != none || assembly_of(contact.body_b) != none);
     }
     bool trace_island(int seed, int most_others, bool is_coupled);

@@ -17,6 +17,9 @@ struct BasicSettings {
     Vec gravity{};
     int substeps = 4, iterations = 1;
     float restitution_threshold = 1, skin = 0;
+    // While the awake jointed bodies are no more than this, all are solved directly. Beyond it, only the
+    // strained are.
+    int direct_joints = 256;
     bool sleep = true, continuous = true;
 };
 

@@ -51,7 +51,10 @@ class b2DestructionListener(Keywords):
 
 @lru_cache(maxsize=8)
 def _empty_scene(gravity: Any, sleep: bool) -> pp.Scene:
-    return pp.Scene(gravity=gravity, skin=_SKIN, sleep=sleep)
+    # Joints under light loads stay soft. Gymnasium's walker starts in a pose that Box2D holds
+    # open, and from ours its pilot takes a second stride only if they give a little.
+    options = {"builtin": {"direct_joints": 0}}
+    return pp.Scene(gravity=gravity, skin=_SKIN, sleep=sleep, backend_options=options)
 
 
 def _body_maker(body_type: int) -> Any:
