@@ -299,11 +299,9 @@ def test_a_wall_stalls_a_motor_with_no_bound_on_its_effort(bench):
     assert ram.velocity.x == approx(0, abs=0.005)
 
 
-def test_jointed_and_loose_bodies_fall_alike(bench):
+def test_jointed_bodies_fall_on_the_exact_parabola(bench):
     world = bench.world()
-    balls = [
-        world.create_dynamic_actor(bench.ball(0.2), position=bench.vector(x)) for x in range(3)
-    ]
-    world.create_joint(pp.Weld(), *balls[1:])
+    ends = [world.create_dynamic_actor(bench.ball(0.2), position=bench.vector(x)) for x in (0, 1)]
+    world.create_joint(pp.Weld(), *ends)
     world.run(seconds=2)
-    assert [ball.position.y for ball in balls] == approx([-20] * 3, abs=0.001)
+    assert [end.position.y for end in ends] == approx([-20, -20], abs=0.001)

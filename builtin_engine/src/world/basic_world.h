@@ -364,13 +364,6 @@ protected:
     void keep_forces();
     void blend_forces(float share);
     void wake_created_asleep();
-    // Whether gravity alone acted on a body of the soft solver.
-    bool is_in_flight(int id) const {
-        const Body& body = bodies_[id];
-        return !graph_.contacts.constrains(id) && !graph_.joints.constrains(id) && !body.flags.is_direct &&
-               body.force == Vec{} && body.linear_damping == 0;
-    }
-    void follow_parabola(Body& body, float dt);
     bool is_resting(int id, float travel, float dt);
     void follow_bodies(float dt, const Hook& hook, Team& team);
     void transfer(Archive& archive);

@@ -167,15 +167,6 @@ bool BasicWorld<Space>::is_resting(int id, float travel, float dt) {
                                   : 0.5f * speed);
 }
 
-// The soft solver moves a body at the velocity of each sub-step's end, and so too far by h dt a / 2. Taking
-// that back makes free flight exact, as it is in the direct solver.
-template <class Space>
-void BasicWorld<Space>::follow_parabola(Body& body, float dt) {
-    const Vec excess = (0.5f * step_.h * dt * body.gravity_scale) * settings_.gravity;
-    move_centre(body, -excess);
-    step_.shifts[body.slot].moved -= excess;
-}
-
 // What follows from each body's move: continuous collision, its time at rest, and its broad-phase boxes.
 template <class Space>
 void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
@@ -183,7 +174,6 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
     const bool sweeps_static = settings_.continuous && broad_phase_.static_tree().root() != none;
     const bool lists_all = !is_rushed_ || step_count_ % crowded_steps == 1,
                is_sensed = sensor_shapes_ > 0 && !watched_bodies_.empty();
-    const bool falls = settings_.gravity != Vec{};
     findings_.reset(team);
     moved_far_.reset(team);
     refits_.reset(team);
@@ -191,7 +181,6 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
         for (int slot = first; slot < end; ++slot) {
             const int id = awake[slot];
             Body& body = bodies_[id];
-            if (falls && is_in_flight(id)) follow_parabola(body, dt);
             body.force = {};
             body.torque = {};
             body.flags.was_stopped = false;
