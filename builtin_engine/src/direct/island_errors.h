@@ -12,6 +12,8 @@ inline constexpr double joint_slop = 2e-5, contact_slop = 1e-4;
 inline constexpr double parting_share = 0.4, most_mended = 0.5;
 // Of a contact's usual stiffness. Where contacts and joints cannot both hold, the joints do.
 inline constexpr double contact_share = 0.01;
+// Of an island's heaviest body to the mass that a contact's friction would move.
+inline constexpr double squeezing_ratio = 100;
 inline constexpr int max_projections = 6;
 
 // Returns the joints' worst error, as a multiple of their slop. If that is small, an overlap makes it 2.
@@ -44,8 +46,13 @@ double IslandSolver<Space>::aim_at_errors(double parting) {
             worst = std::max(worst,
                              (use.kind == Kind::lock ? std::abs(value) : -value) / (joint_slop * use.size));
     }
-    // Without friction, a light body would be squeezed out from under a heavy one.
+    // Without friction, a light body would be squeezed out from under a heavy one. Like ones part the
+    // shortest way.
+    double heaviest = 0;
+    for (const Node& node : std::span(nodes_).first(dynamic_count_))
+        heaviest = std::max(heaviest, node.mass[0]);
     for (auto& cone : newton_.cones) {
+        if (heaviest < squeezing_ratio * newton_.rows[cone.first_row].mass) cone.friction = 0;
         aim_cone(cone, {0, 1, false});
         for (Row& row : std::span(newton_.rows).subspan(cone.first_row, cone.row_count))
             row.stiffness *= contact_share;
