@@ -71,9 +71,10 @@ def walker():
     return pp.Scene(gravity=(0, -10), actors=actors, joints=joints)
 
 
-def batch(threads):
+def batch(threads, direct_joints):
     """Set four motors, step, and read the hull's state and each joint's angle and speed."""
     scene, chance = walker(), np.random.default_rng(1)
+    scene = scene.replace(backend_options={"builtin": {"direct_joints": direct_joints}})
     worlds = Batch(scene, WORLDS, backend="builtin", threads=threads)
     raws = [Pybox2d(scene) for _ in range(WORLDS)]
     handles = [(raw.world, raw.bodies[1], list(raw.world.joints)) for raw in raws]
@@ -104,7 +105,7 @@ def batch(threads):
         return np.array(rows)
 
     compare(
-        f"{WORLDS} walkers on {threads} thread(s), against a loop over pybox2d",
+        f"{WORLDS} walkers on {threads} thread(s), {direct_joints=}, against a loop over pybox2d",
         ours,
         theirs,
         calls=10,
@@ -113,5 +114,6 @@ def batch(threads):
 
 if __name__ == "__main__":
     game_loop()
-    batch(threads=1)
-    batch(threads=2)
+    for direct_joints in (256, 0):
+        batch(1, direct_joints)
+        batch(2, direct_joints)

@@ -17,11 +17,14 @@ inline constexpr float mild_strain = 0.01f, severe_strain = 0.04f;
 // A column of n bodies buckles when the strain at its foot times n^2 passes about 2, and sways well before.
 inline constexpr float mild_buckling = 0.4f, severe_buckling = 1.5f, tallest_column = 100;
 inline constexpr float severe_joint_strain = 0.08f;
+// A joint that a pile strains is closed after each step, which is cheaper, so that counts for less than
+// weight.
+inline constexpr float lasting_load_share = 0.4f;
 // Bodies this unlike in mass get the direct solver before any load shows.
 inline constexpr float wide_mass_ratio = 50;
 // A load counts only if it lasts: the bodies pass each other by less than this share of their size in a step.
 inline constexpr float lasting_travel = 0.02f;
-// A large world's older contacts are examined only every so many steps.
+// Older contacts are examined only every so many steps.
 inline constexpr int contacts_per_scan = 64, max_scan_interval = 16;
 
 // How far a soft constraint gives under a unit of acceleration.
@@ -82,7 +85,7 @@ bool BasicWorld<Space>::is_strained(const Island& assembly) const {
         const Joint& j = joints_[id];
         const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
         const bool lasts = length(b.velocity) * usual_dt_ < lasting_travel * pair_size(a, b);
-        strain = std::max(strain, std::max(weight, lasts ? length(j.load.force) : 0) *
+        strain = std::max(strain, std::max(weight, lasts ? lasting_load_share * length(j.load.force) : 0) *
                                       (a.inverse_mass + b.inverse_mass) / pair_size(a, b));
     }
     return strain * soft_compliance() * (graph_.joints[assembly.joints[0]].is_direct ? 1.5f : 1) >
@@ -155,7 +158,7 @@ void BasicWorld<Space>::drop_islands_from(int first) {
 template <class Space>
 void BasicWorld<Space>::choose_solvers() {
     const int interval =
-        std::clamp(int(graph_.contacts.awake().size()) / contacts_per_scan, 1, max_scan_interval);
+        std::clamp(int(graph_.contacts.awake().size()) / contacts_per_scan, 2, max_scan_interval);
     const bool scans = ++step_count_ % interval == 0;
 
     traced_in_.resize(bodies_.size());

@@ -259,6 +259,7 @@ protected:
     Box tight_box(const Body& body, const Piece& piece) const {
         return tight_box(body, piece, 0.5f * margin_of(body, body));
     }
+    void set_least_margin(float margin, Team& team);
     void reset_boxes(int body);
     Box fat_box(int body, const Box& tight) const;
     void insert_piece(int id);

@@ -146,6 +146,16 @@ auto BasicWorld<Space>::tight_box(const Body& body, const Piece& piece, float ma
 }
 
 template <class Space>
+void BasicWorld<Space>::set_least_margin(float margin, Team& team) {
+    if (!(margin > 1.1f * std::exchange(least_margin_, margin))) return;
+    refits_.reset(team);
+    for (int id : graph_.awake_bodies()) {
+        if (contact_margin * scale_of(bodies_[id]) < margin) find_refits(bodies_[id], 0);
+    }
+    apply_refits();
+}
+
+template <class Space>
 void BasicWorld<Space>::reset_boxes(int id) {
     Body& body = bodies_[id];
     body.slack = 0;

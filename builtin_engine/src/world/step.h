@@ -48,7 +48,8 @@ void BasicWorld<Space>::begin_step(float dt, const Hook& hook, Team& team) {
     if constexpr (checking) validate();
     last_dt_ = dt;
     usual_dt_ = std::max(dt, usual_dt_ * (1 - dt / step_memory));
-    least_margin_ = std::min(0.5f * length(settings_.gravity) * usual_dt_ * usual_dt_, contact_margin);
+    set_least_margin(std::min(0.5f * length(settings_.gravity) * usual_dt_ * usual_dt_, contact_margin),
+                     team);
     if (!created_asleep_.empty()) wake_created_asleep();
     if (!new_joints_.empty()) admit_new_joints();
     find_assemblies();
