@@ -21,6 +21,7 @@ template <class Space>
 void IslandSolver<Space>::load(World& world, const Island& island) {
     world_ = &world;
     is_coupled_ = island.is_coupled;
+    newton_.typical_speed = 1;  // a repair must not see that of whatever this thread solved last
     dynamic_count_ = int(island.bodies.size());
     world.list_links(island, node_by_body_, links_);
     Elimination& pattern = newton_.matrix.pattern;
