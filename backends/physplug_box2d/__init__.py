@@ -3,7 +3,6 @@
 from typing import Any
 
 from physplug.plugin import (
-    FEATURES,
     NATIVE,
     AnyDriver,
     Backend,
@@ -13,7 +12,13 @@ from physplug.plugin import (
     unsupported,
 )
 
-_FEATURES = dict.fromkeys(FEATURES, NATIVE) | {
+_NATIVE = (
+    "polygons chains sensors filters friction_mixing restitution_mixing damping gravity_scale "
+    "sleep continuous_collision bullets contact_events pre_contact revolute_joint prismatic_joint "
+    "wheel_joint weld_joint distance_joint rope_joint pulley_joint gear_joint friction_joint "
+    "motor_joint mouse_joint joint_limits joint_motors joint_loads jointed_collision"
+)
+_FEATURES = dict.fromkeys(_NATIVE.split(), NATIVE) | {
     "capsules": emulated("a polygon with a circle at each corner"),
     "joint_springs": emulated("a soft weld beside a revolute joint, a wheel beside a prismatic"),
     "threads": unsupported("Box2D 2.3 steps on one thread"),

@@ -3,10 +3,26 @@
 from collections.abc import Iterable
 from typing import Any
 
-from physplug.plugin import FEATURES, NATIVE, AnyDriver, Backend, WorldSpec, hookimpl
+from physplug.plugin import (
+    MIXING_RULES,
+    NATIVE,
+    AnyDriver,
+    Backend,
+    WorldSpec,
+    hookimpl,
+    mixing_rules,
+)
 
-_ONLY_IN_3D = {"cylinders", "hulls", "planes", "meshes", "spherical_joint", "universal_joint"}
-_ONLY_IN_2D = {"chains", "motor_joint"}
+_COMMON = (
+    "polygons capsules sensors filters damping gravity_scale "
+    "sleep continuous_collision bullets contact_events pre_contact revolute_joint prismatic_joint "
+    "wheel_joint weld_joint distance_joint rope_joint pulley_joint gear_joint friction_joint "
+    "mouse_joint joint_limits joint_motors joint_springs joint_loads jointed_collision threads "
+    "exact_snapshots"
+)
+_PLANAR = "chains motor_joint"
+_SPATIAL = "cylinders hulls planes meshes spherical_joint universal_joint"
+_RULES = mixing_rules(friction=MIXING_RULES, restitution=MIXING_RULES)
 
 
 def _engine_version() -> str:
@@ -31,8 +47,8 @@ def physplug_backends() -> Iterable[Backend]:
         name="builtin",
         description="physplug's own engine",
         features={
-            2: {feature: NATIVE for feature in FEATURES if feature not in _ONLY_IN_3D},
-            3: {feature: NATIVE for feature in FEATURES if feature not in _ONLY_IN_2D},
+            2: dict.fromkeys(f"{_COMMON} {_PLANAR}".split(), NATIVE) | _RULES,
+            3: dict.fromkeys(f"{_COMMON} {_SPATIAL}".split(), NATIVE) | _RULES,
         },
         engine_version=_engine_version,
         install="pip install --force-reinstall physplug",

@@ -49,6 +49,8 @@ class _World(Generic[_PieceFields, _JointFields]):
         direct_joints: int,
         sleep: bool,
         continuous: bool,
+        friction_mixing: int,
+        restitution_mixing: int,
         threads: int,
         instruction_set: int,
         /,

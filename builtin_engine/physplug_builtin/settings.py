@@ -6,11 +6,12 @@ from physplug.plugin import InvalidValueError, WorldSpec
 from physplug_builtin._engine import instruction_sets
 
 BODY_KINDS = {"static": 0, "movable": 1, "dynamic": 2}
+_MIXING = ("geometric_mean", "average", "minimum", "maximum", "product")
 
 
 def engine_settings(
     world: WorldSpec[Any],
-) -> tuple[int, int, float, float, int, bool, bool, int, int]:
+) -> tuple[int, int, float, float, int, bool, bool, int, int, int, int]:
     """The arguments of the engine's `configure` that follow gravity."""
     available = instruction_sets()
     chosen = world.options.get("instruction_set", available[-1])
@@ -29,6 +30,8 @@ def engine_settings(
         direct_joints,
         world.sleep,
         world.continuous,
+        _MIXING.index(world.friction_mixing),
+        _MIXING.index(world.restitution_mixing),
         world.threads,
         available.index(str(chosen)),
     )

@@ -24,9 +24,9 @@ class Material(Handle):
     density: float
     """In kg/m², or in 3D kg/m³, whatever the world's units."""
     friction: float
-    """A pair has `sqrt(a * b)`."""
+    """A pair has `sqrt(a * b)`, unless the world names another rule."""
     restitution: float
-    """A pair has `max(a, b)`."""
+    """A pair has `max(a, b)`, or the world's rule."""
 
     @property
     @abstractmethod
@@ -42,9 +42,9 @@ class ShapeOptions(NameOptions, total=False):
     density: float
     """In kg/m², or in 3D kg/m³, whatever the world's units."""
     friction: float
-    """The Coulomb coefficient. A pair has `sqrt(a * b)`."""
+    """The Coulomb coefficient. A pair has `sqrt(a * b)`, unless the world names another rule."""
     restitution: float
-    """From 0 (no bounce) to 1 (no loss). A pair has `max(a, b)`."""
+    """From 0 (no bounce) to 1 (no loss). A pair has `max(a, b)`, or the world's rule."""
     filter: Filter
     """Its collision layer, and the layers that it collides with."""
     sensor: bool

@@ -10,6 +10,7 @@ from physplug.api.results import Snapshot
 from physplug.api.types import VectorLike
 from physplug.api.world import AnyWorld, World, World3D
 from physplug.model.description import PropertyValue
+from physplug.model.materials import MixingRule
 from physplug.model.scene import BackendOption, Scene
 from physplug.model.vectors import Vec2, Vec3
 
@@ -25,6 +26,10 @@ class WorldOptions(TypedDict, total=False):
     """The solver's passes in each part. None leaves it to the backend."""
     restitution_threshold: float | None
     """In m/s. Slower approaches do not bounce."""
+    friction_mixing: MixingRule
+    """How the frictions of two shapes make that of the pair."""
+    restitution_mixing: MixingRule
+    """How their restitutions do."""
     sleep: bool
     """Whether actors at rest may fall asleep."""
     continuous: bool

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from physplug.driver.contract import AnyDriver
 from physplug.driver.specs import WorldSpec
-from physplug.model.errors import suggestion, warn
+from physplug.model.errors import InvalidValueError, suggestion, warn
 from physplug.model.joints import JOINT_TYPES
+from physplug.model.materials import MIXING_RULES, MixingRule
+from physplug.model.scene import Scene
 
 DRIVER_VERSION = 1
 """The version of the Driver's abstract methods. Later abilities come as optional extensions."""
+
+MIXING_FEATURES: Mapping[str, Mapping[MixingRule, str]] = {
+    quantity: {usual: f"{quantity}_mixing"}
+    | {rule: f"{rule}_{quantity}" for rule in MIXING_RULES if rule != usual}
+    for quantity in ("friction", "restitution")
+    for usual in [getattr(Scene(), f"{quantity}_mixing")]
+}
+"""For friction and restitution, the feature that each rule is. The default rule comes first."""
 
 FEATURES: Mapping[str, str] = {
     "polygons": "boxes and polygons",
@@ -27,6 +38,11 @@ FEATURES: Mapping[str, str] = {
     "filters": "collision filters",
     "friction_mixing": "the friction of unlike materials",
     "restitution_mixing": "the restitution of unlike materials",
+    **{
+        feature: f"{quantity} mixed by the rule {rule}"
+        for quantity, rules in MIXING_FEATURES.items()
+        for rule, feature in list(rules.items())[1:]
+    },
     "damping": "damping",
     "gravity_scale": "gravity scale",
     "sleep": "sleep",
@@ -57,6 +73,8 @@ class Support:
     """How faithfully it has the feature."""
     note: str = ""
     """How it is emulated or approximated, or why it is missing."""
+    bound: float | None = None
+    """If it is approximate, the largest error in the conformance cases that need it."""
 
 
 NATIVE = Support("native")
@@ -69,14 +87,34 @@ def emulated(how: str) -> Support:
     return Support("emulated", how)
 
 
-def approximate(how: str) -> Support:
-    """The feature runs, but its results differ in this way."""
-    return Support("approximate", how)
+def approximate(how: str, bound: float | None = None) -> Support:
+    """The feature runs, but its results differ in this way, by up to `bound`, such as 0.1 for 10%.
+
+    The conformance suite holds it to that. Without a bound it is held to the common tolerance.
+    """
+    if bound is not None and not 0 < bound < math.inf:
+        raise InvalidValueError(f"bound must be positive and finite, not {bound!r}.")
+    return Support("approximate", how, bound)
 
 
 def unsupported(why: str) -> Support:
     """The feature is refused, for this reason."""
     return Support("unsupported", why)
+
+
+def mixing_rules(
+    *,
+    friction: Iterable[MixingRule] = (),
+    restitution: Iterable[MixingRule] = (),
+    support: Support = NATIVE,
+) -> dict[str, Support]:
+    """The features that declare these rules, to be merged with a backend's others."""
+    given = {"friction": friction, "restitution": restitution}
+    return {MIXING_FEATURES[of][rule]: support for of, rules in given.items() for rule in rules}
+
+
+def accepts_all(scene: Scene[Any]) -> None:
+    """The `check` of a backend whose features say everything."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +137,9 @@ class Backend:
     """The `backend_options` that it takes, each with its meaning."""
     differences: Mapping[str, tuple[float, str]] = field(default_factory=dict)
     """By conformance case: the larger error that the engine's own solver makes, and the cause."""
+    check: Callable[[Scene[Any]], str | None] = accepts_all
+    """Why it cannot run a scene whose every part it has, or None. It is asked before a world
+    starts, and before a step if objects were added or actors changed. It must load no engine."""
     driver_version: int = DRIVER_VERSION
     """The `DRIVER_VERSION` that it is written for."""
 
@@ -121,6 +162,11 @@ class Backend:
             )
             for dimensions, its in self.features.items()
         }
+
+    def rules(self, quantity: str, dimensions: int = 2) -> list[MixingRule]:
+        """The mixing rules that it has for `friction` or `restitution`."""
+        features = MIXING_FEATURES[quantity]
+        return [rule for rule, feature in features.items() if self.supports(feature, dimensions)]
 
     def supports(self, feature: str, dimensions: int = 2) -> bool:
         """Whether it has a feature, such as `gear_joint`, in any way."""

@@ -23,6 +23,7 @@ from physplug.driver.specs import (
     WorldSpec,
 )
 from physplug.geometry.solids import Solid, Tensor
+from physplug.model.errors import UnsupportedFeatureError
 
 _Extension = TypeVar("_Extension")
 
@@ -41,11 +42,25 @@ class Driver(ABC, Generic[V, R, A, J, P]):
     leave the engine as it was: `InvalidValueError` for what the engine cannot take. Vectors may
     be returned as plain tuples, and 2D rotations need not be wrapped. The engine's memory is
     freed when the driver is collected.
+
+    Five methods are abstract. The others refuse until they are overridden, so a driver leaves out
+    those of the features that it lacks.
     """
 
-    @abstractmethod
+    def _lacks(self, method: str) -> UnsupportedFeatureError:
+        return UnsupportedFeatureError(f"The driver {type(self).__name__} has no {method}.")
+
+    def prepare(self) -> None:
+        """Catch up with a batch of changes, for an engine that compiles a model.
+
+        After any `configure`, `add_`, `update_` or `remove_` call, it comes once before the next
+        `step`, `native`, query, `save` or `replicate`. All else must work without it. If it
+        raises, it is called again the next time.
+        """
+
     def configure(self, world: WorldSpec[V]) -> None:
-        """Take changed settings. `skin`, `time_step` and `options` never change."""
+        """Take changed settings. `skin`, `time_step`, `options` and the mixing rules stay."""
+        raise self._lacks("configure")
 
     @abstractmethod
     def step(self, dt: float) -> None:
@@ -59,113 +74,115 @@ class Driver(ABC, Generic[V, R, A, J, P]):
     def add_body(self, body: int, spec: BodySpec[V, J], state: BodyState[V, R, A]) -> None:
         """Add a body without shapes."""
 
-    @abstractmethod
     def update_body(self, body: int, spec: BodySpec[V, J]) -> None:
         """Anything may change, the kind too. The origin's pose and both velocities stay.
 
         A body that turns static stops.
         """
+        raise self._lacks("update_body")
 
-    @abstractmethod
     def remove_body(self, body: int) -> None:
         """Remove a body that has no shapes or joints left."""
+        raise self._lacks("remove_body")
 
     @abstractmethod
     def pose(self, body: int) -> tuple[V, R]:
         """The position of its origin, and its rotation."""
 
-    @abstractmethod
     def set_pose(self, body: int, position: V, rotation: R) -> None:
         """Teleport a body that is not static. Its joints' angles change by the shortest turn."""
+        raise self._lacks("set_pose")
 
     @abstractmethod
     def velocity(self, body: int) -> tuple[V, A]:
         """Of its centre of mass, and its angular velocity."""
 
-    @abstractmethod
     def set_velocity(self, body: int, velocity: V, angular_velocity: A) -> None:
         """Set both, on a body that is not static."""
+        raise self._lacks("set_velocity")
 
-    @abstractmethod
     def is_sleeping(self, body: int) -> bool:
         """False for a body that is not dynamic. A sleeping body has no velocity."""
+        return False
 
-    @abstractmethod
     def set_sleeping(self, body: int, sleeping: bool) -> None:
         """Put a dynamic body to sleep, or wake it."""
+        if sleeping:
+            raise self._lacks("set_sleeping")
 
-    @abstractmethod
     def apply_force(self, body: int, force: V, torque: A, wake: bool = True) -> None:
         """Add to what acts on a dynamic body's centre of mass all through the next step.
 
         Without `wake`, a sleeping body is passed over and an awake one may still fall asleep.
         """
+        raise self._lacks("apply_force")
 
-    @abstractmethod
     def apply_impulse(self, body: int, impulse: V, angular_impulse: A, wake: bool = True) -> None:
         """Change a dynamic body's momentum now. `wake` is as for `apply_force`."""
+        raise self._lacks("apply_impulse")
 
     @abstractmethod
     def add_shape(self, shape: int, body: int, spec: ShapeSpec[P]) -> None:
         """A body that started asleep stays so while it gets its shapes and joints."""
 
-    @abstractmethod
     def update_shape(self, shape: int, spec: ShapeSpec[P]) -> None:
         """Anything may change, and holds at once for contacts that exist."""
+        raise self._lacks("update_shape")
 
-    @abstractmethod
     def remove_shape(self, shape: int) -> None:
         """Remove a shape, and its contacts with it."""
+        raise self._lacks("remove_shape")
 
-    @abstractmethod
     def add_joint(self, joint: int, spec: JointSpec[V]) -> None:
         """Add a joint of a type that the backend declares."""
+        raise self._lacks("add_joint")
 
-    @abstractmethod
     def update_joint(self, joint: int, spec: JointSpec[V]) -> None:
         """Take changed settings, often at every step. Ignore `spec.angle`.
 
         Type, bodies, axis, ratio and `collide` stay, and so do the anchors, but for the first
         of a mouse or motor joint.
         """
+        raise self._lacks("update_joint")
 
-    @abstractmethod
     def remove_joint(self, joint: int) -> None:
         """Remove a joint. Its bodies collide again."""
+        raise self._lacks("remove_joint")
 
-    @abstractmethod
     def joint_angle(self, joint: int) -> float:
         """The angle, whole turns included, of a revolute, wheel or universal joint.
 
         In 2D also of a weld, prismatic or motor joint.
         """
+        raise self._lacks("joint_angle")
 
-    @abstractmethod
     def joint_load(self, joint: int) -> JointLoad[V, A]:
         """What the joint bore in the last step."""
+        raise self._lacks("joint_load")
 
-    @abstractmethod
     def watch_shape(self, shape: int, watched: bool) -> None:
         """Set whether `watched_touches` covers a shape. A new shape is not watched."""
+        if watched:
+            raise self._lacks("watch_shape")
 
-    @abstractmethod
     def watched_touches(self) -> Iterable[TouchTuple[V]]:
         """The pairs with a watched shape that touched at any time in the last step.
 
         That includes a bounce that is already over, pairs asleep, and sensors' overlaps. The
         runtime calls it straight after `step`, and derives begin and end events.
         """
+        raise self._lacks("watched_touches")
 
-    @abstractmethod
     def touches(self, body: int | None) -> Iterable[TouchTuple[V]]:
         """The pairs of one body, or of all, that touched when the last step ended.
 
         Watched or not, asleep or not, sensors too, but no shape removed since.
         """
+        raise self._lacks("touches")
 
-    @abstractmethod
     def native(self, kind: str, index: int) -> object:
         """The engine's own "world" (index 0), "body" or "joint"."""
+        raise self._lacks("native")
 
     def read_bodies(self, bodies: Ids) -> BodyStates:
         """New arrays with the state of one or more bodies. Override the bulk calls for speed."""

@@ -57,7 +57,7 @@ class ScaledDriver(AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any])
     is_sleeping, set_sleeping = _passed("is_sleeping"), _passed("set_sleeping")
     watch_shape, joint_angle = _passed("watch_shape"), _passed("joint_angle")
     remove_body, remove_shape = _passed("remove_body"), _passed("remove_shape")
-    remove_joint = _passed("remove_joint")
+    remove_joint, prepare = _passed("remove_joint"), _passed("prepare")
 
     def __init__(self, inner: AnyDriver, space: Space) -> None:
         self._inner: Any = inner

@@ -12,7 +12,7 @@ from typing_extensions import TypeVar
 from physplug.geometry.pieces import Piece
 from physplug.model.actors import ActorKind
 from physplug.model.joints import JOINT_TYPES, Traits
-from physplug.model.materials import Filter
+from physplug.model.materials import Filter, MixingRule
 from physplug.model.scene import BackendOption
 from physplug.model.units import (
     ACCELERATION,
@@ -80,6 +80,10 @@ class WorldSpec(Struct, Generic[V], frozen=True, kw_only=True):
     """How many the engine may use."""
     options: Mapping[str, BackendOption]
     """Only those that the Backend declares."""
+    friction_mixing: MixingRule = "geometric_mean"
+    """The rule for a pair's friction. Only one that the Backend declares, if it declares any."""
+    restitution_mixing: MixingRule = "maximum"
+    """Likewise for its restitution. Neither rule ever changes."""
 
 
 class BodySpec(Struct, Generic[V, J], frozen=True, gc=False):
@@ -143,9 +147,9 @@ class ShapeSpec(Struct, Generic[P], frozen=True, gc=False):
     pieces: tuple[P, ...]
     """In the body's frame."""
     friction: float
-    """A pair has sqrt(a * b)."""
+    """A pair has what the world's `friction_mixing` makes of its two."""
     restitution: float
-    """A pair has max(a, b)."""
+    """A pair has what the world's `restitution_mixing` makes of its two."""
     filter: Filter
     """Its collision layer, and the layers that it collides with."""
     sensor: bool

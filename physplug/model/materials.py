@@ -1,9 +1,25 @@
 """What a shape is made of, and what it collides with."""
 
+import math
+from collections.abc import Callable, Mapping
+from typing import Literal, TypeAlias
+
 from physplug.model import checks
 from physplug.model.description import Description
 
 ALL_CATEGORIES = 0xFFFF
+
+MixingRule: TypeAlias = Literal["geometric_mean", "average", "minimum", "maximum", "product"]
+"""How the values of two materials make that of the pair."""
+
+MIXING_RULES: Mapping[MixingRule, Callable[[float, float], float]] = {
+    "geometric_mean": lambda a, b: math.sqrt(a * b),
+    "average": lambda a, b: (a + b) / 2,
+    "minimum": min,
+    "maximum": max,
+    "product": lambda a, b: a * b,
+}
+"""Each rule's name, and the function of two values that it is."""
 
 
 class MaterialDef(Description, frozen=True, kw_only=True):
@@ -12,9 +28,9 @@ class MaterialDef(Description, frozen=True, kw_only=True):
     density: float = 1.0
     """In kg/m², or in 3D kg/m³, whatever the world's units."""
     friction: float = 0.5
-    """The Coulomb coefficient. A pair has `sqrt(a * b)`."""
+    """The Coulomb coefficient. A pair has `sqrt(a * b)`, unless the world names another rule."""
     restitution: float = 0.0
-    """From 0 (no bounce) to 1 (no loss). A pair has `max(a, b)`."""
+    """From 0 (no bounce) to 1 (no loss). A pair has `max(a, b)`, or the world's rule."""
     name: str | None = None
     """What `World.material` finds it by."""
 

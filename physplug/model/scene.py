@@ -15,7 +15,7 @@ from physplug.model.appearance import Image, Label
 from physplug.model.description import Named, Vector
 from physplug.model.errors import InvalidValueError
 from physplug.model.joints import Gear, JointDef, Mouse, Prismatic, Revolute
-from physplug.model.materials import MaterialDef
+from physplug.model.materials import MIXING_RULES, MaterialDef, MixingRule
 from physplug.model.units import ACCELERATION, Length, Speed, Unit
 from physplug.model.vectors import Vec2
 
@@ -37,6 +37,10 @@ class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
     """The solver's passes over the constraints in each part. None leaves it to the backend."""
     restitution_threshold: Speed | None = None
     """Slower approaches do not bounce. None is 1 m/s."""
+    friction_mixing: MixingRule = "geometric_mean"
+    """How the frictions of two shapes make that of the pair."""
+    restitution_mixing: MixingRule = "maximum"
+    """How their restitutions do."""
     sleep: bool = True
     """Whether actors at rest may fall asleep."""
     continuous: bool = True
@@ -80,6 +84,8 @@ class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
         self._check(checks.non_negative, "skin")
         self._check_given(_count, "substeps", "iterations")
         self._check_given(checks.non_negative, "restitution_threshold")
+        for field in ("friction_mixing", "restitution_mixing"):
+            checks.choice(getattr(self, field), list(MIXING_RULES), field)
         self._check_given(checks.corners, "bounds", "window")
         for field, kind in _LISTS.items():
             if getattr(self, field) is not _EMPTY:

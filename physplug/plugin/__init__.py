@@ -12,6 +12,7 @@ from physplug.driver.backend import (
     Support,
     approximate,
     emulated,
+    mixing_rules,
     unsupported,
 )
 from physplug.driver.contract import AnyDriver, Driver, Driver3D, TouchTuple, Triple
@@ -55,14 +56,23 @@ from physplug.geometry.solids import (
     Tensor,
 )
 from physplug.model.actors import ActorKind
-from physplug.model.errors import InvalidValueError, SimulationError, StateError, warn
-from physplug.model.materials import Filter
+from physplug.model.errors import (
+    InvalidValueError,
+    SimulationError,
+    StateError,
+    UnsupportedFeatureError,
+    warn,
+)
+from physplug.model.materials import MIXING_RULES, Filter, MixingRule
+from physplug.model.scene import Scene
 from physplug.model.vectors import Quaternion, Vec2, Vec3, wrap_angle
+from physplug.plugin.joint_tree import Branch, JointTree, spanning_tree
 
 __all__ = [
     "DRIVER_VERSION",
     "FEATURES",
     "GROUND",
+    "MIXING_RULES",
     "NATIVE",
     "ActorKind",
     "AnyDriver",
@@ -71,6 +81,7 @@ __all__ = [
     "BodyState",
     "BodyStates",
     "BoxPiece",
+    "Branch",
     "CapsulePiece",
     "Convex",
     "CountedTime",
@@ -86,8 +97,10 @@ __all__ = [
     "InvalidValueError",
     "JointLoad",
     "JointSpec",
+    "JointTree",
     "ManySteps",
     "MeshPiece",
+    "MixingRule",
     "MotorSpec",
     "Path",
     "Piece",
@@ -95,6 +108,7 @@ __all__ = [
     "PreContact",
     "Quaternion",
     "RayCasts",
+    "Scene",
     "ShapeSpec",
     "SimulationError",
     "Solid",
@@ -108,6 +122,7 @@ __all__ = [
     "Touch",
     "TouchTuple",
     "Triple",
+    "UnsupportedFeatureError",
     "Vec2",
     "Vec3",
     "WholeCalls",
@@ -117,6 +132,8 @@ __all__ = [
     "approximate",
     "emulated",
     "hookimpl",
+    "mixing_rules",
+    "spanning_tree",
     "unsupported",
     "warn",
     "wrap_angle",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import weakref
 from collections.abc import Iterable
 from operator import neg
@@ -14,6 +13,7 @@ from physplug.driver.contract import TouchTuple
 from physplug.driver.specs import Surface
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
+from physplug.model.materials import MIXING_RULES
 from physplug.runtime.events import SENSED, SOLID, Events, covers, swap, words_of
 from physplug.runtime.objects.actors import LiveActor, LiveDynamicActor
 from physplug.runtime.objects.shapes import LiveShape
@@ -252,7 +252,11 @@ class Contacts:
         point, normal = space.sane_vector(point), space.sane_vector(_some_direction(normal))
         if one.sensor or two.sensor or point is None or normal is None:
             return None
-        mixed = math.sqrt(one.friction * two.friction), max(one.restitution, two.restitution)
+        settings = self._sim.settings
+        mixed = (
+            MIXING_RULES[settings.friction_mixing](one.friction, two.friction),
+            MIXING_RULES[settings.restitution_mixing](one.restitution, two.restitution),
+        )
         contact = kinds.PreContact(
             first._actor, second._actor, first, second, point, normal, *mixed
         )

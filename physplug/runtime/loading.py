@@ -30,8 +30,9 @@ from physplug.runtime.objects.joints import LiveJoint
 from physplug.runtime.objects.shapes import LiveShape, shape_class
 from physplug.runtime.objects.zones import LiveZone, check_zone
 from physplug.runtime.snapshots import TABLES, UNNAMED, WorldSnapshot, contents_now, engine_stamp
-from physplug.runtime.state import drivers
+from physplug.runtime.state import drivers, scenes
 from physplug.runtime.state.interrupts import finished
+from physplug.runtime.state.mixing import Member
 from physplug.runtime.state.records import Contents, MaterialRecord
 from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.requirements import Requirements
@@ -47,7 +48,7 @@ _CLASSES: dict[str, Any] = dict(
 
 
 def _required(core: Core, backend: Backend, contents: Contents) -> Requirements:
-    requirements = Requirements(backend, core.sim.space.dimensions)
+    requirements = Requirements(backend, contents.settings)
     shapes = defaultdict(list)
     for shape in contents.shapes:
         shapes[shape.actor].append(shape.definition)
@@ -59,6 +60,10 @@ def _required(core: Core, backend: Backend, contents: Contents) -> Requirements:
         handler.require(requirements)
     if core.events.recording:
         requirements.feature("contact_events")
+    requirements.whole(
+        lambda: (Member(i, a.definition, shapes[a.id]) for i, a in enumerate(contents.actors)),
+        lambda: scenes.scene_of(contents, core.sim.space, core.sim.clock.time),
+    )
     return requirements
 
 
@@ -195,10 +200,11 @@ def restore(core: Core, snapshot: WorldSnapshot, awaiting_affectors: bool = Fals
         handles = _matched(core.registry, contents)
         resumed = _revived(core, snapshot, contents, handles)
     requirements = core.sim.requirements
-    if not own or snapshot.backend != core.sim.backend.name:
+    if not own or snapshot.backend != core.sim.backend.name or not requirements.serves(settings):
         requirements = _required(core, core.sim.backend, contents)
     unchanged = own and _is_loaded(core.registry, contents, handles)
     if not unchanged:
+        requirements.changed()
         # A revived handle brings its handlers, which may date from another backend.
         for handle in (*handles["actors"], *handles["shapes"]):
             for handler in handle._handlers or ():

@@ -12,7 +12,7 @@ from physplug.api.results import StepReport
 from physplug.driver.extensions import ManySteps
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError, SimulationError, StateError
-from physplug.runtime import recovery
+from physplug.runtime import recovery, vetting
 from physplug.runtime.core import Core
 from physplug.runtime.events import Hook
 from physplug.runtime.objects import joints, zones
@@ -40,6 +40,8 @@ def advance(core: Core, dt: float, framed: bool = False, do: _Do = call) -> None
     try:
         if events.before:
             do(lambda core, _: _call(iter(tuple(core.events.before)), core), core, dt)
+        if sim.requirements.due:
+            do(vetting.judge_whole, core, dt)
         added, whole = registry.forces.added, sim.whole
         busy = framed or registry.avatars or registry.affectors or core.fields.memory
         if whole and not (busy or added.batches or added.gone or core.contacts.hooked):

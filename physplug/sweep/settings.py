@@ -25,7 +25,7 @@ _OF_MATERIALS = ("density", "friction", "restitution")
 _GEOMETRY_FIELDS = {field for kind in get_args(AnyGeometry) for field in kind.__struct_fields__}
 _OF_SCENES = (
     *("gravity", "time_step", "substeps", "iterations", "restitution_threshold"),
-    *("sleep", "continuous", "skin"),
+    *("sleep", "continuous", "skin", "friction_mixing", "restitution_mixing"),
 )
 _LISTS = {"materials": "material", "actors": "actor", "joints": "joint", "affectors": "affector"}
 

@@ -13,7 +13,7 @@ def test_a_run_lists_the_features_that_its_backend_approximates(backend):
     def build(system):
         world = system.create_world()
         for friction in (0.1, 0.9):
-            world.create_static_actor(pp.Circle(1), friction=friction)
+            world.create_dynamic_actor(pp.Circle(1), position=(9 * friction, 0), friction=friction)
         return world
 
     [info] = [each for each in pp.backends() if each.name == backend]

@@ -157,15 +157,17 @@ private:
 
     static void bind_world(Class& c) {
         c.def(nb::init<>());
-        c.def("configure", [](Self& self, Vec gravity, int substeps, int iterations,
-                              double restitution_threshold, double skin, int direct_joints, bool sleep,
-                              bool continuous, int threads, int instruction_set) {
-            World& world = self.to_change();
-            world.configure({gravity, substeps, iterations, float(restitution_threshold), float(skin),
-                             direct_joints, sleep, continuous});
-            world.resources = {threads,
-                               InstructionSet(std::clamp(instruction_set, 0, int(widest_instruction_set())))};
-        });
+        c.def("configure",
+              [](Self& self, Vec gravity, int substeps, int iterations, double restitution_threshold,
+                 double skin, int direct_joints, bool sleep, bool continuous, int friction_mixing,
+                 int restitution_mixing, int threads, int instruction_set) {
+                  World& world = self.to_change();
+                  world.configure({gravity, substeps, iterations, float(restitution_threshold), float(skin),
+                                   direct_joints, sleep, continuous, Mixing(friction_mixing),
+                                   Mixing(restitution_mixing)});
+                  world.resources = {
+                      threads, InstructionSet(std::clamp(instruction_set, 0, int(widest_instruction_set())))};
+              });
         c.def("step", step, "dt"_a, "count"_a, "hook"_a.none());
         c.def("save", [](Self& self) {
             const std::string bytes = self.to_change().save();

@@ -89,8 +89,9 @@ void BasicWorld<Space>::remove_contact(int id) {
 template <class Space>
 void BasicWorld<Space>::mix_surfaces(Contact& contact) const {
     const Shape &a = shapes_[pieces_[contact.piece_a].shape], &b = shapes_[pieces_[contact.piece_b].shape];
-    contact.friction = std::min(std::sqrt(a.surface.friction * b.surface.friction), 1e15f);
-    contact.restitution = std::max(a.surface.restitution, b.surface.restitution);
+    contact.friction =
+        std::min(mix(settings_.friction_mixing, a.surface.friction, b.surface.friction), 1e15f);
+    contact.restitution = mix(settings_.restitution_mixing, a.surface.restitution, b.surface.restitution);
     contact.surface_speed = 0;
     contact.sensor = a.surface.sensor || b.surface.sensor;
     contact.hooked = (a.hooked || b.hooked) && !contact.sensor;

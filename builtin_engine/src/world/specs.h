@@ -1,6 +1,9 @@
 // What a world is told, and what it reports, in any dimension.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
 #include <functional>
 
 #include "core/instruction_set.h"
@@ -12,6 +15,24 @@ namespace physplug {
 template <class Vec>
 using PointOf = decltype(Vec{}.template as<double>());
 
+// How the values of two surfaces make that of the pair.
+enum class Mixing : std::uint8_t { geometric_mean, average, minimum, maximum, product };
+
+inline float mix(Mixing rule, float a, float b) {
+    switch (rule) {
+        case Mixing::average:
+            return 0.5f * (a + b);
+        case Mixing::minimum:
+            return std::min(a, b);
+        case Mixing::maximum:
+            return std::max(a, b);
+        case Mixing::product:
+            return a * b;
+        default:
+            return std::sqrt(a * b);
+    }
+}
+
 template <class Vec>
 struct BasicSettings {
     Vec gravity{};
@@ -21,6 +42,7 @@ struct BasicSettings {
     // strained are.
     int direct_joints = 256;
     bool sleep = true, continuous = true;
+    Mixing friction_mixing = Mixing::geometric_mean, restitution_mixing = Mixing::maximum;
 };
 
 // How a step is carried out. It has no bearing on the result.

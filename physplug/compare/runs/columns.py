@@ -17,6 +17,7 @@ Settings: TypeAlias = Mapping[str, BackendOption]
 WORLD_SETTINGS = (
     *("time_step", "substeps", "iterations"),
     *("sleep", "continuous", "skin", "restitution_threshold"),
+    *("friction_mixing", "restitution_mixing"),
 )
 """Any other setting is one of the backend's own options."""
 

@@ -61,6 +61,8 @@ _SETTINGS = (
     "time_step",
     "substeps",
     "iterations",
+    "friction_mixing",
+    "restitution_mixing",
     "sleep",
     "units_per_meter",
     "bounds",

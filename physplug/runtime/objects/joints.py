@@ -134,7 +134,7 @@ class LiveJoint(LiveNamed[JointRecord], Joint[Any, Any, Any]):
         for name in changes.keys() & _FIXED:
             raise InvalidValueError(f"A joint's {name} cannot change; create a new joint.")
         joint = record.definition.joint.replace(**changes)
-        sim.requirements.joint(joint, self.name)
+        sim.requirements.retuned_joint(joint, self.name)
         ends = self._ends()
         joint = joint_specs.localized(sim.space, joint, *ends)
         mass = record.effective_mass

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from physplug.driver.backend import Backend
 from physplug.driver.contract import AnyDriver
+from physplug.driver.prepared import with_preparation
 from physplug.driver.scaled import ScaledDriver, scaled
 from physplug.driver.specs import GROUND, BodyState, WorldSpec
 from physplug.geometry.space import Space
@@ -13,6 +14,7 @@ from physplug.model.errors import InvalidValueError, suggestion, warn
 from physplug.model.scene import Scene
 from physplug.runtime.state.interrupts import held, let_through
 from physplug.runtime.state.joint_specs import ground_end
+from physplug.runtime.state.mixing import rule_for_driver
 from physplug.runtime.state.records import Contents, label
 
 
@@ -43,14 +45,17 @@ def world_spec(backend: Backend, settings: Scene[Any], threads: int) -> WorldSpe
         skin=settings.skin,
         threads=threads,
         options=options,
+        friction_mixing=rule_for_driver(backend, settings, "friction"),
+        restitution_mixing=rule_for_driver(backend, settings, "restitution"),
     )
 
 
 def empty_driver(backend: Backend, settings: Scene[Any], space: Space, threads: int) -> AnyDriver:
     spec = world_spec(backend, settings, threads)
     if settings.units_per_meter == 1:
-        return backend.create_driver(spec)
-    return ScaledDriver(backend.create_driver(scaled(spec, 1 / space.units_per_meter)), space)
+        return with_preparation(backend.create_driver(spec))
+    in_meters = backend.create_driver(scaled(spec, 1 / space.units_per_meter))
+    return ScaledDriver(with_preparation(in_meters), space)
 
 
 def filled_driver(backend: Backend, contents: Contents, space: Space, threads: int) -> AnyDriver:
@@ -80,4 +85,5 @@ def _filled(backend: Backend, contents: Contents, space: Space, threads: int) ->
         raise InvalidValueError(
             f"In {label(what, record.definition.name, index)}: {error}"
         ) from None
+    driver.prepare()
     return driver

@@ -1,15 +1,16 @@
 """The features that each object needs, and the refusal of those that a backend lacks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from physplug.discovery.registry import declared_backends
-from physplug.driver.backend import FEATURES, Backend
+from physplug.driver.backend import FEATURES, MIXING_FEATURES, Backend, accepts_all
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.errors import UnsupportedFeatureError, warn
 from physplug.model.joints import AnyJoint, Mouse
-from physplug.model.materials import DEFAULT_FILTER, MaterialDef
+from physplug.model.materials import DEFAULT_FILTER
 from physplug.model.scene import Scene
+from physplug.runtime.state.mixing import DoubtfulRule, Member
 from physplug.runtime.state.records import label
 
 _GEOMETRY_FEATURES = {
@@ -25,7 +26,7 @@ _GEOMETRY_FEATURES = {
 }
 _OF_ACTORS = {
     *_GEOMETRY_FEATURES.values(),
-    *("sensors", "filters", "friction_mixing", "restitution_mixing", "damping", "gravity_scale"),
+    *("sensors", "filters", "damping", "gravity_scale"),
     *("bullets", "sleep", "contact_events"),
 }
 _ONLY_3D = {"cylinders", "hulls", "planes", "meshes"}
@@ -34,15 +35,62 @@ _ONLY_3D = {"cylinders", "hulls", "planes", "meshes"}
 class Requirements:
     """Checks what goes into one world against one backend."""
 
-    def __init__(self, backend: Backend, dimensions: int) -> None:
-        self._backend, self._dimensions = backend, dimensions
-        self._first_material: MaterialDef | None = None
+    def __init__(self, backend: Backend, settings: Scene[Any]) -> None:
+        dimensions = settings.dimensions
+        self._backend, self._dimensions, self._settings = backend, dimensions, settings
         # Geometry of the other dimension is refused as bad input, before it comes to this.
         relevant = FEATURES.keys() - (_ONLY_3D if dimensions == 2 else {"chains"})
         self._doubtful = relevant - backend.faithful_features.get(dimensions, frozenset())
         if dimensions not in backend.features:
             able = [each.name for each in declared_backends() if dimensions in each.features]
             self._refuse(f"{backend.name} cannot simulate a {dimensions}D scene.", able)
+        rules = (DoubtfulRule(backend, settings, quantity) for quantity in MIXING_FEATURES)
+        self._rules = [rule for rule in rules if rule.feature in self._doubtful]
+        self._checks = backend.check is not accepts_all
+        self.due = self._checks
+        """Whether the world must be judged as a whole before its next step."""
+
+    def serves(self, settings: Scene[Any]) -> bool:
+        """Whether these settings ask the same of a backend as those that it was made for."""
+        names = ("friction_mixing", "restitution_mixing", "continuous")
+        return all(getattr(settings, name) == getattr(self._settings, name) for name in names)
+
+    def changed(self) -> None:
+        if self._checks or (self._rules and any(rule.suspect for rule in self._rules)):
+            self.due = True
+
+    def whole(self, members: Callable[[], Iterable[Member]], scene: Callable[[], Any]) -> None:
+        """What no one object can tell. It waits for a step, as a change may take several calls."""
+        for rule in self._rules:
+            if rule.suspect and rule.feature in self._doubtful:
+                self._mixing(rule, members())
+        if self._checks and (why := self._backend.check(scene())):
+            raise UnsupportedFeatureError(
+                f"{self._backend.name} cannot simulate this scene: {why.rstrip('.')}."
+            )
+        self.due = False
+
+    def _mixing(self, rule: DoubtfulRule, members: Iterable[Member]) -> None:
+        backend, pair = self._backend, rule.telling_pair(members)
+        if pair is None:
+            return
+        if backend.supports(rule.feature, self._dimensions):
+            self.feature(rule.feature)
+            return
+        first, second = (
+            f"{label('actor', member.actor.name, member.number)} ({value:g})"
+            for value, member in pair
+        )
+        has = ", ".join(backend.rules(rule.quantity, self._dimensions))
+        self._refuse(
+            f"{backend.name} cannot mix {rule.quantity} by the rule {rule.rule}, which matters "
+            f"between {first} and {second}. "
+            + (f"Its rules for {rule.quantity}_mixing are: {has}." if has else "It has no rule."),
+            self._able(rule.feature),
+        )
+
+    def _able(self, feature: str) -> list[str]:
+        return [b.name for b in declared_backends() if b.supports(feature, self._dimensions)]
 
     def _refuse(self, message: str, able: list[str]) -> None:
         others = f"These can: {', '.join(able)}." if able else "No installed backend can."
@@ -64,15 +112,22 @@ class Requirements:
             what = user
         else:
             what = FEATURES[feature] + (f", which {user} needs" if user else "")
-        able = [b.name for b in declared_backends() if b.supports(feature, self._dimensions)]
-        self._refuse(f"{name} cannot simulate {what}.", able)
+        self._refuse(f"{name} cannot simulate {what}.", self._able(feature))
 
-    def actor(self, actor: ActorDef, shapes: Iterable[ShapeDef], index: int | None = None) -> None:
+    def actor(self, actor: ActorDef, shapes: Sequence[ShapeDef], index: int | None = None) -> None:
         if not self._doubtful.isdisjoint(_OF_ACTORS):
             for feature in self._needs_of(actor, shapes):
                 self.feature(feature, label("actor", actor.name, index))
+        for rule in self._rules:
+            for shape in shapes:
+                rule.note(shape.material)
+        self.changed()
 
     def joint(self, joint: AnyJoint, name: str | None, index: int | None = None) -> None:
+        self.retuned_joint(joint, name, index)
+        self.due |= self._checks
+
+    def retuned_joint(self, joint: AnyJoint, name: str | None, index: int | None = None) -> None:
         user = label(f"{joint.type} joint", name, index)
         if self._dimensions == 2 and joint._traits.only_3d:
             raise UnsupportedFeatureError(f"A 2D world cannot hold {user}; use a revolute joint.")
@@ -91,7 +146,7 @@ class Requirements:
         if actor.triggers:
             yield "contact_events"
         for shape in shapes:
-            geometry, material = shape.geometry, shape.material
+            geometry = shape.geometry
             if feature := _GEOMETRY_FEATURES.get(str(geometry.__struct_config__.tag)):
                 yield "hulls" if getattr(geometry, "convex", None) else feature
                 if getattr(geometry, "radius", 0) and feature != "cylinders":
@@ -100,12 +155,6 @@ class Requirements:
                 yield "filters"
             if shape.sensor:
                 yield "sensors"
-                continue
-            first = self._first_material = self._first_material or material
-            if material.friction != first.friction:
-                yield "friction_mixing"
-            if material.restitution != first.restitution:
-                yield "restitution_mixing"
 
 
 def _joint_needs(joint: Any) -> Iterator[str]:
@@ -125,11 +174,14 @@ def _joint_needs(joint: Any) -> Iterator[str]:
 
 
 def require_scene(scene: Scene[Any], backend: Backend) -> Requirements:
-    requirements = Requirements(backend, scene.dimensions)
+    requirements = Requirements(backend, scene)
     for index, actor in enumerate(scene.actors):
         requirements.actor(actor, actor.shapes, index)
     for index, entry in enumerate(scene.joints):
         requirements.joint(entry.joint, entry.name, index)
+    requirements.whole(
+        lambda: (Member(i, a, a.shapes) for i, a in enumerate(scene.actors)), lambda: scene
+    )
     return requirements
 
 

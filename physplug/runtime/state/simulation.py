@@ -40,7 +40,7 @@ class Simulation:
     ) -> None:
         """`actors` serves only to name the one that blew up."""
         self.backend, self.settings, self.threads, self._actors = backend, settings, threads, actors
-        self.requirements = Requirements(backend, settings.dimensions)
+        self.requirements = Requirements(backend, settings)
         self.space = space_of(settings)
         self.clock = Clock(settings.time_step)
         self.in_engine = self.failed = False

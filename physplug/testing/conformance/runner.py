@@ -23,7 +23,7 @@ class Result:
     """How a backend did in a case. `error` is that of the worst reading, if it got to the end.
 
     Past the tolerance it `differs` if within what the backend documents, and is `approximate` if
-    it needs a feature declared so. It is `skipped` only for a feature that is not declared.
+    within the bound of a feature declared so. It is `skipped` only for an undeclared feature.
     """
 
     backend: str
@@ -108,8 +108,15 @@ def _verdict(backend: Backend, case: Case, worst: Reading) -> tuple[Status, str]
     # No documented size excuses a plain no, whose error is infinite.
     if cause and worst.error <= allowed and worst.error != float("inf"):
         return "differs", cause
+    note = str(worst)
     for need in case.needs:
         support = backend.support(need, case.dimensions)
-        if support.level == "approximate":
+        if support.level != "approximate":
+            continue
+        if support.bound is None:
+            note += f"; {need} is declared approximate, but without a bound"
+        elif worst.error <= support.bound:
             return "approximate", support.note
-    return "failed", str(worst)
+        else:
+            note += f"; that is beyond the bound of {need}, {100 * support.bound:g}%"
+    return "failed", note

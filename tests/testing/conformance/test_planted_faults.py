@@ -103,6 +103,11 @@ BROKEN_FEATURES = {
     "filters": altering("shape", lambda spec: {"filter": replace(spec.filter, group=0)}),
     "friction_mixing": altering("shape", lambda spec: {"friction": spec.friction**2}),
     "restitution_mixing": altering("shape", lambda spec: {"restitution": spec.restitution * 0.9}),
+    **{
+        feature: ignoring("world", friction_mixing="geometric_mean", restitution_mixing="maximum")
+        for feature in plugin.FEATURES
+        if feature.endswith(("_friction", "_restitution")) and not feature.startswith("joint")
+    },
     "damping": altering("body", lambda spec: {"linear_damping": spec.linear_damping * 1.017}),
     "gravity_scale": ignoring("body", gravity_scale=1.0),
     "sleep": ignoring("body", can_sleep=False),
@@ -231,9 +236,19 @@ def test_undeclared_feature_is_skipped_and_an_approximate_one_measured():
     backend = BROKEN_FEATURES["damping"]
     skipped = judge(declaring(backend, damping=plugin.unsupported("no")), "damping")
     assert (skipped.status, skipped.note) == ("skipped", "needs damping")
-    rough = judge(declaring(backend, damping=plugin.approximate("1 - c dt")), "damping")
+    rough = judge(declaring(backend, damping=plugin.approximate("1 - c dt", 0.04)), "damping")
     assert (rough.status, rough.note) == ("approximate", "1 - c dt")
     assert rough.error == pytest.approx(1 - 2.718282**-0.034, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("bound", "remark"), [(0.02, "beyond the bound"), (None, "without a bound")]
+)
+def test_approximation_holds_only_to_its_bound(bound, remark):
+    backend = declaring(BROKEN_FEATURES["damping"], damping=plugin.approximate("how", bound))
+    result = judge(backend, "damping")
+    assert result.status == "failed"
+    assert remark in result.note
 
 
 @pytest.mark.parametrize(

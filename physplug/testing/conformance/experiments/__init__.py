@@ -7,6 +7,7 @@ from physplug.testing.conformance.case import CASES
 for _subject in (
     "motion",
     "contacts",
+    "materials",
     "shapes",
     "filters",
     "events",

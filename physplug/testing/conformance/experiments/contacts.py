@@ -28,7 +28,7 @@ def _on_slope(rig: Rig, angle: float, shape: object, friction: float) -> Body:
     return actor
 
 
-def _rebound(rig: Rig, speed: float, ball: float, floor: float, **options: float) -> float:
+def rebound(rig: Rig, speed: float, ball: float, floor: float, **options: object) -> float:
     """The share of its speed with which a weightless ball leaves the floor."""
     rig.start_weightless(**options)
     rig.floor(restitution=floor)
@@ -108,14 +108,14 @@ def skid_on_landing(rig: Rig) -> None:
 def restitution(rig: Rig) -> None:
     """A ball leaves a floor of its own material at e times its speed."""
     for e in (0.3, 0.7, 1):
-        rig.expect(f"the rebound at {e}", _rebound(rig, 5, e, e), e, scale=1)
+        rig.expect(f"the rebound at {e}", rebound(rig, 5, e, e), e, scale=1)
 
 
 @case(BOUNCE, "polygons restitution_mixing")
 def mixed_restitutions(rig: Rig) -> None:
     """The restitution of a pair is max(a, b)."""
     for a, b in ((0.3, 0.7), (0.7, 0.3), (0, 0.5), (1, 0.2)):
-        rig.expect(f"the rebound of {a} on {b}", _rebound(rig, 5, a, b), max(a, b), scale=1)
+        rig.expect(f"the rebound of {a} on {b}", rebound(rig, 5, a, b), max(a, b), scale=1)
 
 
 @case(
@@ -144,11 +144,11 @@ def dead_landing(rig: Rig) -> None:
 @case(Tolerance(0.1, "pushing out of an overlap leaves a little speed"), "polygons")
 def restitution_threshold(rig: Rig) -> None:
     """Nothing bounces below the threshold, which by default is 1 m/s."""
-    rig.expect("the rebound at 0.8 m/s", _rebound(rig, 0.8, 1, 1), 0, scale=1)
-    rig.expect("the rebound at 1.3 m/s", _rebound(rig, 1.3, 1, 1), 1)
+    rig.expect("the rebound at 0.8 m/s", rebound(rig, 0.8, 1, 1), 0, scale=1)
+    rig.expect("the rebound at 1.3 m/s", rebound(rig, 1.3, 1, 1), 1)
     for speed, threshold, expected in ((2.5, 3, 0), (0.6, 0.3, 1)):
-        rebound = _rebound(rig, speed, 1, 1, restitution_threshold=threshold)
-        rig.expect(f"the rebound at {speed} m/s, from {threshold} up", rebound, expected, scale=1)
+        share = rebound(rig, speed, 1, 1, restitution_threshold=threshold)
+        rig.expect(f"the rebound at {speed} m/s, from {threshold} up", share, expected, scale=1)
 
 
 @case(BOUNCE)
