@@ -67,6 +67,8 @@ from physplug.model.geometry import (
 )
 from physplug.model.joints import (
     Distance,
+    Drive,
+    Exclusion,
     FrictionJoint,
     Gear,
     JointDef,
@@ -146,9 +148,11 @@ __all__ = [
     "DirectionalAcceleration",
     "Distance",
     "Drag",
+    "Drive",
     "DynamicActor",
     "Emitted",
     "Event",
+    "Exclusion",
     "FileError",
     "Filter",
     "FrictionJoint",

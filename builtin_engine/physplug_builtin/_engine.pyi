@@ -25,14 +25,16 @@ _Solid: TypeAlias = tuple[int, _Vec, _Vec, float, float, Hull | None, Mesh | Non
 _Surface: TypeAlias = tuple[float, float, int, int, int, bool]
 # lower, upper, motor speed, max effort, stiffness, damping, target, correction
 _Drive: TypeAlias = tuple[float, float, float, float, float, float, float, float]
-# kind, two bodies, two anchors, axis, present angle, collide, linear and angular drive
-_Joint: TypeAlias = tuple[int, int, int, _Vec, _Vec, _Vec, float, bool, _Drive, _Drive]
-# kind, two bodies, two anchors, two frames, present angle, steering, collide, four drives
+# kind, two bodies, two anchors, axis, present angle, collide, holds, linear and angular drive
+_Joint: TypeAlias = tuple[int, int, int, _Vec, _Vec, _Vec, float, bool, bool, _Drive, _Drive]
+# kind, two bodies, two anchors, two frames, present angle, steering, collide, holds, four drives
 _SpatialJoint: TypeAlias = tuple[
-    int, int, int, _Vec, _Vec, _Vec, _Vec, float, float, bool, Sequence[_Drive]
+    int, int, int, _Vec, _Vec, _Vec, _Vec, float, float, bool, bool, Sequence[_Drive]
 ]
 # ratio, a pulley's length and two ground anchors, a gear's two joints
 _Coupling: TypeAlias = tuple[float, float, _Vec, _Vec, int, int]
+# armature, damping, friction, and the fields of a DriveSpec
+_Servo: TypeAlias = tuple[float, ...]
 
 version: str
 
@@ -114,9 +116,11 @@ class _World(Generic[_PieceFields, _JointFields]):
     def cast_ray(
         self, start: _Vec, end: _Vec, mask: int, sensors: bool, nearest: bool, /
     ) -> list[tuple[int, float, _Vec]]: ...
-    def add_joint(self, joint: int, fields: _JointFields, coupling: _Coupling | None) -> None: ...
+    def add_joint(
+        self, joint: int, fields: _JointFields, coupling: _Coupling | None, servo: _Servo | None
+    ) -> None: ...
     def update_joint(
-        self, joint: int, fields: _JointFields, coupling: _Coupling | None
+        self, joint: int, fields: _JointFields, coupling: _Coupling | None, servo: _Servo | None
     ) -> None: ...
     def remove_joint(self, joint: int, /) -> None: ...
     def joint_angle(self, joint: int, /) -> float: ...

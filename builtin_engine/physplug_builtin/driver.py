@@ -25,6 +25,7 @@ from physplug.plugin import (
     WholeCalls,
     WorldSpec,
 )
+from physplug_builtin.joints import servo_fields
 from physplug_builtin.settings import BODY_KINDS, engine_settings
 
 if TYPE_CHECKING:
@@ -155,10 +156,10 @@ class EngineDriver(
         self._world.remove_shape(shape)
 
     def add_joint(self, joint: int, spec: JointSpec[Any]) -> None:
-        self._world.add_joint(joint, *self._joint_fields(spec))
+        self._world.add_joint(joint, *self._joint_fields(spec), servo_fields(spec))
 
     def update_joint(self, joint: int, spec: JointSpec[Any]) -> None:
-        self._world.update_joint(joint, *self._joint_fields(spec))
+        self._world.update_joint(joint, *self._joint_fields(spec), servo_fields(spec))
 
     def remove_joint(self, joint: int) -> None:
         self._world.remove_joint(joint)

@@ -6,10 +6,10 @@ from enum import IntEnum
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from physplug.plugin import JointSpec, MotorSpec, SpringSpec
+from physplug.plugin import DriveSpec, JointSpec, MotorSpec, SpringSpec
 
 if TYPE_CHECKING:
-    from physplug_builtin._engine import _Coupling, _Drive
+    from physplug_builtin._engine import _Coupling, _Drive, _Servo
 
 
 class Kind(IntEnum):
@@ -72,12 +72,23 @@ def parts(spec: JointSpec[Any]) -> tuple[Kind, _Drive, _Drive]:
             linear = drive(motor=pull, spring=spec.spring, correction=correction)
             angular = drive(motor=MotorSpec(0.0, spec.max_torque), target=spec.target)
             return Kind.TETHER, linear, angular
+        case "exclusion":
+            return Kind.TETHER, FREE, FREE
         case "pulley":
             return Kind.PULLEY, FREE, FREE
         case "gear":
             return Kind.GEAR, FREE, FREE
         case _:
             raise ValueError(f"A {spec.type} joint is not made of these parts.")
+
+
+_IDLE = DriveSpec(0.0, 0.0, 0.0, 0.0, 0.0, -inf, inf, inf)
+
+
+def servo_fields(spec: JointSpec[Any]) -> _Servo | None:
+    if spec.drive or spec.armature or spec.damping or spec.friction:
+        return spec.armature, spec.damping, spec.friction, *(spec.drive or _IDLE)
+    return None
 
 
 def coupling_fields(spec: JointSpec[Any]) -> _Coupling | None:

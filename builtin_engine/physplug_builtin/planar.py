@@ -22,7 +22,8 @@ def _outline_fields(piece: Piece) -> _Outline:
 def _joint_fields(spec: JointSpec) -> tuple[_Joint, _Coupling | None]:
     kind, linear, angular = parts(spec)
     ends = spec.first, spec.second, spec.first_anchor, spec.second_anchor
-    joint = (kind.value, *ends, spec.axis, spec.angle, spec.collide, linear, angular)
+    holds = spec.type != "exclusion"
+    joint = (kind.value, *ends, spec.axis, spec.angle, spec.collide, holds, linear, angular)
     return joint, coupling_fields(spec)
 
 

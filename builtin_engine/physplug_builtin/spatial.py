@@ -65,7 +65,8 @@ def _joint_fields(spec: JointSpec[Any]) -> tuple[_SpatialJoint, _Coupling | None
     assert spec.frames is not None
     kind, drives = _joint_parts(spec)
     ends = spec.first, spec.second, spec.first_anchor, spec.second_anchor
-    joint = kind.value, *ends, *spec.frames, spec.angle, spec.steering, spec.collide, drives
+    flags = spec.collide, spec.type != "exclusion"
+    joint = kind.value, *ends, *spec.frames, spec.angle, spec.steering, *flags, drives
     return joint, coupling_fields(spec)
 
 

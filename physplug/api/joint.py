@@ -8,7 +8,7 @@ from typing import Any, Generic
 from physplug.api.actor import Actor
 from physplug.api.handle import NamedHandle
 from physplug.api.types import NO_SLOTS, A, R, V, VectorLike
-from physplug.model.joints import AnyJoint, Motor, Spring
+from physplug.model.joints import AnyJoint, Drive, Motor, Spring
 
 
 class Joint(NamedHandle, Generic[V, R, A]):
@@ -31,6 +31,14 @@ class Joint(NamedHandle, Generic[V, R, A]):
     """Its spring, if it has one."""
     target: float
     """What a revolute or prismatic joint's spring pulls towards, in radians or m."""
+    drive: Drive | None
+    """A revolute or prismatic joint's actuator, if it has one."""
+    armature: float
+    """A rotor's inertia, on a revolute, prismatic or spherical joint: in kg·m², or kg."""
+    damping: float
+    """Such a joint's viscous friction, in N·m·s/rad or N·s/m."""
+    friction: float
+    """Such a joint's dry friction, in N·m or N."""
     length: float
     """What a distance, rope or pulley joint keeps to, in m."""
 
@@ -96,17 +104,17 @@ class Joint(NamedHandle, Generic[V, R, A]):
     @property
     @abstractmethod
     def motor_effort(self) -> float:
-        """The motor's torque in N·m, or force in N, in the last step."""
+        """The torque in N·m, or force in N, of its motor and drive in the last step."""
 
     @property
     @abstractmethod
     def reaction_force(self) -> V:
-        """On the second actor in the last step, in N, without the motor's part."""
+        """On the second actor in the last step, in N, without its motor and drive."""
 
     @property
     @abstractmethod
     def reaction_torque(self) -> A:
-        """About the second anchor in the last step, in N·m, without the motor's part."""
+        """About the second anchor in the last step, in N·m, without its motor and drive."""
 
     @property
     @abstractmethod

@@ -118,7 +118,7 @@ class _Survey:
         second = self._space.to_world(self._poses[joint.second], joint.second_anchor)
         gap = second - first
         match joint.type:
-            case "gear" | "friction" | "motor" | "mouse":
+            case "gear" | "friction" | "motor" | "mouse" | "exclusion":
                 return 0.0
             case "distance":
                 return 0.0 if joint.spring else abs(gap.length - joint.length)

@@ -16,13 +16,16 @@ from physplug.model.materials import Filter, MixingRule
 from physplug.model.scene import BackendOption
 from physplug.model.units import (
     ACCELERATION,
+    ARMATURE,
     DAMPING,
     EFFORT,
     INERTIA,
     OWN_POINT,
     POINT,
     POSITION,
+    SIGNED_EFFORT,
     SPEED,
+    SPEED_LIMIT,
     STIFFNESS,
     VELOCITY,
     Force,
@@ -178,6 +181,30 @@ class MotorSpec(NamedTuple):
     """In N·m, or on a prismatic joint in N."""
 
 
+class DriveSpec(NamedTuple):
+    """Gives `effort + stiffness * (position - q) + damping * (speed - dq/dt)`, within its limits.
+
+    The units are those of a joint that turns, or else of one that slides.
+    """
+
+    position: Annotated[float, POSITION]
+    """In radians or m."""
+    speed: Annotated[float, SPEED]
+    """In rad/s or m/s."""
+    stiffness: Annotated[float, STIFFNESS]
+    """In N·m/rad or N/m."""
+    damping: Annotated[float, DAMPING]
+    """In N·m·s/rad or N·s/m."""
+    effort: Annotated[float, SIGNED_EFFORT]
+    """In N·m or N."""
+    min_effort: Annotated[float, SIGNED_EFFORT]
+    """The least that it gives in all. Minus infinity is no limit."""
+    max_effort: Annotated[float, SIGNED_EFFORT]
+    """The most that it gives in all. Infinity is no limit."""
+    max_speed: Annotated[float, SPEED_LIMIT]
+    """It pushes the joint no faster than this, but does not brake for it. May be infinite."""
+
+
 class JointSpec(Struct, Generic[V], frozen=True, kw_only=True, repr_omit_defaults=True):
     """A joint between two different bodies, of which neither need be dynamic.
 
@@ -197,6 +224,10 @@ class JointSpec(Struct, Generic[V], frozen=True, kw_only=True, repr_omit_default
     | friction  | no relative motion at anchors  | max_force, max_torque                       |
     | motor     | anchors together, angle target | max_force, max_torque, correction           |
     | mouse     | anchors together               | spring, max_force; `first` is GROUND        |
+    | exclusion | nothing                        |                                             |
+
+    Revolute and prismatic joints also read armature, damping, friction and drive. A spherical one
+    reads the first three, about each axis of the second body.
 
     Without a spring, what a joint holds is rigid. A motor joint's second anchor is its body's
     origin. A gear's bodies are the second bodies of its two joints.
@@ -267,6 +298,14 @@ class JointSpec(Struct, Generic[V], frozen=True, kw_only=True, repr_omit_default
     """The lower and upper end of the second angle, in radians."""
     steering: float = 0.0
     """3D: the wheel's angle about `axis`, in radians."""
+    armature: Annotated[float, ARMATURE] = 0.0
+    """It resists with `armature * d²q/dt²`: in kg·m², or kg."""
+    damping: Annotated[float, DAMPING] = 0.0
+    """It resists with `damping * dq/dt`."""
+    friction: Annotated[float, EFFORT] = 0.0
+    """It resists any motion with up to this, in N·m or N."""
+    drive: DriveSpec | None = None
+    """Its actuator, if it has one."""
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -291,7 +330,7 @@ class JointLoad(NamedTuple, Generic[V, A]):
     """What a joint put on its second body, as a mean over the last step.
 
     Where that is dear, the last sub-step's will do for a joint that is not `breakable`.
-    Force and torque (about the second anchor) include limits and springs, but not the motor.
+    Force and torque (about the second anchor) include all that it does but its motor and drive.
     """
 
     force: Annotated[V, Unit(1, -2, 1)]
@@ -299,7 +338,7 @@ class JointLoad(NamedTuple, Generic[V, A]):
     torque: Annotated[A, Unit(2, -2, 1)]
     """In N·m."""
     motor_effort: Annotated[float, EFFORT]
-    """The motor's torque in N·m, or force in N, in the last step."""
+    """The torque in N·m, or force in N, of its motor and drive in the last step."""
 
 
 class Touch(NamedTuple, Generic[V]):

@@ -120,11 +120,11 @@ class Placement:
             case "vector" if any(value):
                 return frame.direction(value) * self._factor(unit)
             case "turn" if not several:
-                return self._signed(value)
+                return self._signed(value) * self._factor(unit)
+            case "turn" if len(value) == 3:
+                return frame.direction(value)
             case "turn":
-                return (
-                    frame.direction(value) if len(value) == 3 else sorted(map(self._signed, value))
-                )
+                return sorted(self._signed(end) * self._factor(unit) for end in value)
             case "rotation" if len(self.origin) == 2:
                 return frame.turned(value) - frames.second.rotation
             case "rotation" if several or unit.frame == "world":

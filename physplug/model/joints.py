@@ -17,11 +17,14 @@ from physplug.model import checks
 from physplug.model.description import Description, Named, Vector
 from physplug.model.errors import InvalidValueError
 from physplug.model.units import (
+    ARMATURE,
     DAMPING,
     EFFORT,
     HELD_ROTATION,
     POSITION,
+    SIGNED_EFFORT,
     SPEED,
+    SPEED_LIMIT,
     STIFFNESS,
     Angle,
     Force,
@@ -69,6 +72,34 @@ class Motor(Description, frozen=True):
     def __post_init__(self) -> None:
         self._check(checks.number, "speed")
         self._check(checks.effort, "max_effort")
+
+
+class Drive(Description, frozen=True, kw_only=True):
+    """A robot's actuator. With no gains and no effort it does nothing.
+
+    On a joint at q it gives `effort + stiffness * (position - q) + damping * (speed - dq/dt)`.
+    """
+
+    position: Annotated[float, POSITION] = 0.0
+    """Where it pulls the joint to, in radians or m."""
+    speed: Annotated[float, SPEED] = 0.0
+    """The speed that it damps the joint towards, in rad/s or m/s."""
+    stiffness: Annotated[float, STIFFNESS] = 0.0
+    """The proportional gain, in N·m/rad or N/m."""
+    damping: Annotated[float, DAMPING] = 0.0
+    """The derivative gain, in N·m·s/rad or N·s/m."""
+    effort: Annotated[float, SIGNED_EFFORT] = 0.0
+    """A torque in N·m, or a force in N, that it adds until this is changed."""
+    effort_limits: Annotated[tuple[float, float], SIGNED_EFFORT] | None = None
+    """The least and the most that it gives in all, such as (-87, 87)."""
+    max_speed: Annotated[float, SPEED_LIMIT] | None = None
+    """It never pushes the joint beyond this, in rad/s or m/s. Other forces may."""
+
+    def __post_init__(self) -> None:
+        self._check(checks.number, "position", "speed", "effort")
+        self._check(checks.non_negative, "stiffness", "damping")
+        self._check_given(checks.interval, "effort_limits")
+        self._check_given(checks.positive, "max_speed")
 
 
 class Spring(Description, frozen=True):
@@ -120,6 +151,10 @@ _FIELD_CHECKS: dict[str, Callable[[Any, str], object]] = {
     "limits": checks.interval,
     "motor": lambda value, what: checks.instance(value, Motor, what),
     "spring": lambda value, what: checks.instance(value, Spring, what),
+    "drive": lambda value, what: checks.instance(value, Drive, what),
+    "armature": checks.non_negative,
+    "damping": checks.non_negative,
+    "friction": checks.non_negative,
     "target": checks.number,
     "angle": checks.number,
     "reference_angle": checks.number,
@@ -216,7 +251,18 @@ class _Limited(_OnAxis, frozen=True, kw_only=True):
     """Whether `limits` hold."""
 
 
-class _Driven(_Limited, frozen=True, kw_only=True):
+class _Resisted(_Limited, frozen=True, kw_only=True):
+    armature: Annotated[float, ARMATURE] = 0.0
+    """The inertia of a geared rotor, which resists the joint's acceleration: in kg·m², or kg."""
+    damping: Annotated[float, DAMPING] = 0.0
+    """Viscous friction, in N·m·s/rad or N·s/m."""
+    friction: Annotated[float, EFFORT] = 0.0
+    """Dry friction: the torque in N·m, or force in N, that it takes to move the joint."""
+
+
+class _Driven(_Resisted, frozen=True, kw_only=True):
+    drive: Drive | None = None
+    """Its actuator, if it has one."""
     target: Annotated[float, POSITION] = 0.0
     """The angle or travel that the spring pulls towards."""
     reference_angle: Annotated[float, HELD_ROTATION] | None = None
@@ -252,10 +298,11 @@ class Wheel(_OnAxis, frozen=True, kw_only=True):
     """3D: the wheel's angle about `axis`, in radians."""
 
 
-class Spherical(_Limited, frozen=True, kw_only=True):
+class Spherical(_Resisted, frozen=True, kw_only=True):
     """3D: a ball and socket. `axis`, by default y, stays within a cone of `swing_limit` radians.
 
     `limits` and `motor` are on the twist about it, and `spring` pulls towards the rest rotation.
+    `armature`, `damping` and `friction` act about each of the second actor's three axes.
     """
 
     _traits = Traits("point", "angle", Y, only_3d=True)
@@ -340,6 +387,15 @@ class Gear(JointType, frozen=True, kw_only=True):
             raise InvalidValueError("Gear: ratio must not be 0.")
 
 
+class Exclusion(JointType, frozen=True, kw_only=True):
+    """Holds nothing, and only keeps its two actors from colliding."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.collide:
+            raise InvalidValueError("Exclusion: collide must be false, or it would do nothing.")
+
+
 class FrictionJoint(_AtOnePoint, frozen=True, kw_only=True):
     """Resists relative motion up to a force and a torque, like a floor seen from above."""
 
@@ -396,6 +452,7 @@ AnyJoint: TypeAlias = (
     | Mouse
     | Spherical
     | Universal
+    | Exclusion
 )
 
 

@@ -25,7 +25,8 @@ class Unit(NamedTuple):
 
 # On a joint's position: in radians where it turns, and a length where it slides.
 POSITION, SPEED = Unit(kind="turn", sliding=1), Unit(time=-1, kind="turn", sliding=1)
-EFFORT = Unit(2, -2, 1, sliding=-1)
+EFFORT, SPEED_LIMIT = Unit(2, -2, 1, sliding=-1), Unit(time=-1, sliding=1)
+SIGNED_EFFORT, ARMATURE = EFFORT._replace(kind="turn"), Unit(2, mass=1, sliding=-2)
 STIFFNESS, DAMPING = Unit(2, -2, 1, sliding=-2), Unit(2, -1, 1, sliding=-2)
 
 POINT, OWN_POINT = Unit(1, kind="point"), Unit(1, kind="point", frame="own")

@@ -66,14 +66,16 @@ void BasicWorld<Space>::find_assemblies() {
     for (int id : joints) {
         int index = none;
         for_each_body_of(joints_[id], [&](int body) { index = assembly_by_body_[body]; });
-        if (index != none) assemblies_[index].island.joints.push_back(id);
+        if (index == none) continue;
+        assemblies_[index].island.joints.push_back(id);
+        assemblies_[index].has_servos |= joints_[id].has_servo;
     }
     for (Assembly& assembly : assemblies_) {
         assembly.fits = fits_direct_solver(assembly.island);
         // One long rope is no crowd.
         if (assembly.fits)
             jointed_bodies_ += std::min(int(assembly.island.bodies.size()), max_direct_bodies / 4);
-        if (!assembly.fits) assembly.island.joints.clear();
+        if (!assembly.fits && !assembly.has_servos) assembly.island.joints.clear();
     }
 }
 

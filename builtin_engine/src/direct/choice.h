@@ -148,6 +148,14 @@ bool BasicWorld<Space>::trace_island(int seed, int most_others, bool is_coupled)
     return true;
 }
 
+// For joints that the soft solver cannot have, however many they are.
+template <class Space>
+void BasicWorld<Space>::take_joints_alone(const Island& assembly) {
+    Island& island = grown_to(islands_, island_count_++) = assembly;
+    island.is_coupled = true;
+    for (int body : island.bodies) bodies_[body].flags.is_direct = true;
+}
+
 template <class Space>
 void BasicWorld<Space>::drop_islands_from(int first) {
     for (; island_count_ > first; --island_count_) {
@@ -195,8 +203,13 @@ void BasicWorld<Space>::choose_solvers() {
     }
     const bool has_room = jointed_bodies_ <= settings_.direct_joints;
     for (const Assembly& assembly : assemblies_) {
-        if (!assembly.fits || !(has_room || is_strained(assembly.island))) continue;
         const int seed = assembly.island.bodies[0];
+        if (assembly.has_servos) {
+            if (!trace_island(seed, max_bystanders, false) && !trace_island(seed, max_bystanders, true))
+                take_joints_alone(assembly.island);
+            continue;
+        }
+        if (!assembly.fits || !(has_room || is_strained(assembly.island))) continue;
         if (trace_island(seed, has_room ? max_bystanders : max_bystanders / 8, false)) continue;
         // The soft solver holds a lone body well enough.
         if (assembly.island.bodies.size() > 1 || is_strained(assembly.island))

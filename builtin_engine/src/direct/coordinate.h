@@ -28,7 +28,8 @@ struct Role {
         spring,   // has the drive's spring on it
         steered,  // has the drive's motor turn it towards the drive's target
         pulled,   // it is one of a run that is drawn towards zero by one force, as the drive bounds it
-        sway      // it lies across the driven length before it, and is free
+        sway,     // it lies across the driven length before it, and is free
+        served    // has the joint's servo on it
     } kind;
     float* force;  // in the last step. A driven one keeps its own
     Drive* drive = nullptr;

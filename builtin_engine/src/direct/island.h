@@ -9,6 +9,7 @@
 //
 //   island_rows.h     the rows of joints and contacts, and the forces that they leave
 //   island_aims.h     what each row asks of a kick
+//   island_servos.h   armature, damping, dry friction and actuators
 //   island_moves.h    kicks and moves
 //   island_impacts.h  restitution
 //   island_errors.h   the removal of errors
@@ -66,6 +67,7 @@ private:
     };
     struct JointState {
         Joint* joint;
+        Servo* servo;
         int a, b;
         int geared[2]{none, none};  // in `joints_`
         double size, angle;
@@ -74,6 +76,7 @@ private:
         Point force{};  // these three are impulses so far in the step
         Turn torque{};
         double effort = 0;
+        double speeds[3]{};     // of the servo's coordinates, as its armature last had them
         bool is_solved = true;  // if not, a gear only reads it
     };
     struct ContactState {
@@ -85,7 +88,21 @@ private:
         int first_row = 0, cone = none;
         double impulse = 0;
     };
-    enum class Kind : char { lock, limit, motor, steering, spring, pull, sway, normal, friction };
+    enum class Kind : char {
+        lock,
+        limit,
+        motor,
+        steering,
+        spring,
+        pull,
+        sway,
+        rotor,
+        brake,
+        actuator,
+        governor,
+        normal,
+        friction
+    };
     // What a row is for. The value of a limit or a normal is the room that it has left.
     struct Use {
         Coordinate coordinate;
@@ -96,6 +113,7 @@ private:
         const Drive* drive = nullptr;
         int owner = none, index = 0;  // its joint or contact, and which of a joint's coordinates it has
         double sign = 1;
+        int axis = 0;          // which of a servo's coordinates it has
         double curvature = 0;  // the speed that its value gains over a move, beyond J v
     };
     struct Kick {
@@ -132,6 +150,11 @@ private:
     void aim_spring(int index, const Kick& kick);
     Point carried_curvature(const ContactState& state, const Kick& kick) const;
     void aim_cone(typename Newton::Cone& cone, const Kick& kick);
+
+    // island_servos.h
+    void start_rotors(JointState& state);
+    void add_servo_rows(Use use, int a, int b);
+    void aim_servo(int index, const Kick& kick);
 
     // island_moves.h
     void apply_forces(double duration);

@@ -53,6 +53,12 @@ void IslandSolver<Space>::aim_rows(const Kick& kick) {
             case Kind::spring:
                 aim_spring(i, kick);
                 continue;
+            case Kind::rotor:
+            case Kind::brake:
+            case Kind::actuator:
+            case Kind::governor:
+                aim_servo(i, kick);
+                continue;
             default:
                 set_row(i, 0, 0, 0);
                 continue;

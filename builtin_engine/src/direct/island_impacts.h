@@ -78,6 +78,9 @@ bool IslandSolver<Space>::take_impact(double time, const Kick& kick) {
             set_row(i, -speed, -infinity, infinity);
         } else if (use.kind == Kind::motor && is_unbounded(*use.drive, use.coordinate.is_angle)) {
             set_row(i, -speed, -infinity, infinity);
+        } else if (use.kind == Kind::rotor) {
+            set_row(i, -speed, -infinity, infinity);
+            row.stiffness = std::max<double>(joints_[use.owner].servo->armature, 1e-12 * row.mass + 1e-300);
         } else if (use.kind == Kind::limit || use.kind == Kind::normal) {
             const double mean_speed = row.prescribed + newton_.speed_of(row, velocities_) +
                                       kick.duration * newton_.speed_of(row, accelerations_);

@@ -54,6 +54,9 @@ void IslandSolver<Space>::load(World& world, const Island& island) {
         is_elastic_ |= contact.restitution > 0;
     }
     weigh();
+    for (JointState& state : joints_) {
+        if (state.servo) start_rotors(state);
+    }
 }
 
 template <class Space>
@@ -70,6 +73,7 @@ template <class Space>
 int IslandSolver<Space>::state_of_joint(int id) {
     Joint& joint = world_->joints_[id];
     joints_.push_back({.joint = &joint,
+                       .servo = joint.has_servo ? &world_->servos_[id] : nullptr,
                        .a = node_of(joint.body_a),
                        .b = node_of(joint.body_b),
                        .size = pair_size(world_->bodies_[joint.body_a], world_->bodies_[joint.body_b]),
@@ -323,7 +327,7 @@ void IslandSolver<Space>::add_joint_rows(int index) {
     JointState& state = joints_[index];
     state.first_row = state.end_row = int(uses_.size());
     if (!state.is_solved) return;
-    int count = 0;
+    int count = 0, served = 0;
     for_each_coordinate(state, &Node::frame, [&](const Coordinate& c, const Role* role, int a, int b) {
         if (!role) return add_entries(c, a, b);
         Use use{c,
@@ -335,6 +339,10 @@ void IslandSolver<Space>::add_joint_rows(int index) {
                 index,
                 count++};
         if (role->kind == Role::driven) return add_drive(use, *role->drive, a, b);
+        if (role->kind == Role::served) {
+            use.axis = served++;
+            return add_servo_rows(use, a, b);
+        }
         constexpr Kind kinds[] = {Kind::lock,     Kind::lock, Kind::spring,
                                   Kind::steering, Kind::pull, Kind::sway};
         use.kind = kinds[role->kind];
@@ -431,6 +439,9 @@ void IslandSolver<Space>::keep_forces(double duration) {
         const double impulse =
             row.state == State::in_cone ? row.impulse : std::clamp(row.impulse, row.low, row.high);
         if (duration > 0 && use.stored) *use.stored = float(impulse / duration);
+        if (use.kind == Kind::rotor)
+            joints_[use.owner].speeds[use.axis] =
+                duration > 0 ? row.speed : joints_[use.owner].speeds[use.axis] - impulse / row.stiffness;
         if (impulse == 0) continue;
         if (use.kind == Kind::friction) {
             if (duration > 0)
@@ -439,7 +450,8 @@ void IslandSolver<Space>::keep_forces(double duration) {
         } else if (use.kind == Kind::normal) {
             contacts_[use.owner].impulse += impulse;
             if (!contacts_[use.owner].is_reported) report(contacts_[use.owner]);
-        } else if (JointState& state = joints_[use.owner]; use.kind == Kind::motor) {
+        } else if (JointState& state = joints_[use.owner];
+                   use.kind == Kind::motor || use.kind == Kind::actuator || use.kind == Kind::governor) {
             state.effort += impulse;
         } else {
             const Coordinate& c = use.coordinate;

@@ -4,6 +4,7 @@
 #include "direct/island_impacts.h"
 #include "direct/island_moves.h"
 #include "direct/island_rows.h"
+#include "direct/island_servos.h"
 #include "world/basic_world.h"
 
 namespace physplug {

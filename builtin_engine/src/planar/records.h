@@ -112,8 +112,8 @@ struct alignas(64) Joint {
     // An anchor on body 0 may be too far out for a float. Its bulk is here, as it adds to the gap.
     Vec gap_offset{};
     JointKind kind = pin;
-    bool exists = false, collide = false;
-    std::int16_t unused = 0;
+    bool exists = false, collide = false, has_servo = false;
+    bool holds = true;  // if not, it only keeps its bodies from colliding
 
     Drive angular, linear;
 
@@ -134,7 +134,7 @@ PHYSPLUG_ROW(Joint, body_a, angle);
 PHYSPLUG_ROW(Joint, anchor_a, anchor_b);
 PHYSPLUG_ROW(Joint, axis, lock_force);
 PHYSPLUG_ROW(Joint, load, load);
-PHYSPLUG_ROW(Joint, gap_offset, unused);
+PHYSPLUG_ROW(Joint, gap_offset, holds);
 static_assert(offsetof(Joint, angular) % 16 == 0 && offsetof(Joint, linear) % 16 == 0);
 
 // An awake body within a step. Positions count from the step's start, which keeps them precise.

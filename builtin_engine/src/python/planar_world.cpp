@@ -8,7 +8,8 @@ namespace {
 using namespace planar;
 
 using OutlineFields = std::tuple<std::vector<Vec>, double, bool, bool>;
-using JointFields = std::tuple<int, int, int, Point, Point, Vec, double, bool, DriveFields, DriveFields>;
+using JointFields =
+    std::tuple<int, int, int, Point, Point, Vec, double, bool, bool, DriveFields, DriveFields>;
 
 Outline outline_from(OutlineFields& fields) {
     auto& [vertices, radius, path, closed] = fields;
@@ -16,7 +17,7 @@ Outline outline_from(OutlineFields& fields) {
 }
 
 Joint joint_from(const JointFields& fields) {
-    const auto& [kind, a, b, anchor_a, anchor_b, axis, angle, collide, linear, angular] = fields;
+    const auto& [kind, a, b, anchor_a, anchor_b, axis, angle, collide, holds, linear, angular] = fields;
     if (kind < 0 || kind >= joint_kind_count) throw std::invalid_argument("unknown kind of joint");
     Joint joint{.body_a = a,
                 .body_b = b,
@@ -24,6 +25,7 @@ Joint joint_from(const JointFields& fields) {
                 .axis = axis,
                 .kind = JointKind(kind),
                 .collide = collide,
+                .holds = holds,
                 .angular = drive_from(angular),
                 .linear = drive_from(linear)};
     set_anchors(joint, anchor_a, anchor_b);

@@ -31,8 +31,8 @@ struct SharedMesh {
 
 using SolidFields =
     std::tuple<int, Vec, Quat, double, double, std::optional<SharedHull>, std::optional<SharedMesh>>;
-using JointFields =
-    std::tuple<int, int, int, Point, Point, Quat, Quat, double, double, bool, std::array<DriveFields, 4>>;
+using JointFields = std::tuple<int, int, int, Point, Point, Quat, Quat, double, double, bool, bool,
+                               std::array<DriveFields, 4>>;
 
 std::vector<Vec> vectors_from(const In<Vec>& array) {
     std::vector<Vec> vectors(array.shape(0));
@@ -51,7 +51,8 @@ Convex solid_from(SolidFields& fields) {
 }
 
 Joint joint_from(const JointFields& fields) {
-    const auto& [kind, a, b, anchor_a, anchor_b, frame_a, frame_b, angle, steering, collide, drives] = fields;
+    const auto& [kind, a, b, anchor_a, anchor_b, frame_a, frame_b, angle, steering, collide, holds, drives] =
+        fields;
     if (kind < 0 || kind >= joint_kind_count) throw std::invalid_argument("unknown kind of joint");
     Joint joint{.body_a = a,
                 .body_b = b,
@@ -61,6 +62,7 @@ Joint joint_from(const JointFields& fields) {
                 .angle = float(angle),
 
                 .collide = collide,
+                .holds = holds,
                 .frame_a = frame_a,
                 .frame_b = frame_b,
                 .angular = drive_from(drives[1]),

@@ -1,6 +1,7 @@
 // The Python face of a world of either dimension. `_engine.pyi` names the fields of the tuples.
 #pragma once
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
@@ -18,6 +19,8 @@ using namespace nb::literals;
 using SurfaceFields = std::tuple<double, double, std::uint16_t, std::uint16_t, int, bool>;
 using DriveFields = std::tuple<double, double, double, double, double, double, double, double>;
 
+using ServoFields = std::array<double, 11>;
+
 inline Surface surface_from(const SurfaceFields& fields) {
     const auto& [friction, restitution, category, mask, group, sensor] = fields;
     return {float(friction), float(restitution), category, mask, group, sensor};
@@ -29,6 +32,14 @@ inline Drive drive_from(const DriveFields& fields) {
     const auto& [lower, upper, speed, max_effort, stiffness, damping, target, correction] = fields;
     return {float(lower),      float(upper),    float(speed),  finite(max_effort),
             finite(stiffness), finite(damping), float(target), float(correction)};
+}
+
+template <class World>
+void set_servo(World& world, int id, const std::optional<ServoFields>& fields) {
+    if (!fields) return world.set_servo(id, nullptr);
+    const auto at = [&](int i) { return float((*fields)[i]); };
+    const Servo servo{at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10)};
+    world.set_servo(id, &servo);
 }
 
 // An anchor on body 0 is a place in the world, and needs more than a float.
@@ -314,18 +325,20 @@ private:
         };
         c.def(
             "add_joint",
-            [=](Self& self, int id, const JointFields& fields,
-                const std::optional<CouplingFields>& coupling) {
+            [=](Self& self, int id, const JointFields& fields, const std::optional<CouplingFields>& coupling,
+                const std::optional<ServoFields>& servo) {
                 self.to_change().add_joint(id, joint_from(fields, coupling));
+                set_servo(self.to_change(), id, servo);
             },
-            "joint"_a, "fields"_a, "coupling"_a.none());
+            "joint"_a, "fields"_a, "coupling"_a.none(), "servo"_a.none());
         c.def(
             "update_joint",
-            [=](Self& self, int id, const JointFields& fields,
-                const std::optional<CouplingFields>& coupling) {
+            [=](Self& self, int id, const JointFields& fields, const std::optional<CouplingFields>& coupling,
+                const std::optional<ServoFields>& servo) {
                 self.to_change().update_joint(id, joint_from(fields, coupling));
+                set_servo(self.to_change(), id, servo);
             },
-            "joint"_a, "fields"_a, "coupling"_a.none());
+            "joint"_a, "fields"_a, "coupling"_a.none(), "servo"_a.none());
         c.def("remove_joint", guarded<World>(&World::remove_joint));
         c.def("joint_angle", guarded<World>(&World::joint_angle));
         c.def("joint_load", [](Self& self, int id) {

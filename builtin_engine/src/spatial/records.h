@@ -157,8 +157,8 @@ struct alignas(64) Joint {
 
     // An anchor on body 0 may be too far out for a float. Its bulk is here, as it adds to the gap.
     Vec gap_offset{};
-    bool exists = false, collide = false;
-    std::int16_t unused = 0;
+    bool exists = false, collide = false, has_servo = false;
+    bool holds = true;  // if not, it only keeps its bodies from colliding
 
     Quat frame_a = no_turn, frame_b = no_turn;  // in the bodies' frames. At rest they meet.
 
@@ -181,7 +181,7 @@ struct alignas(64) Joint {
 PHYSPLUG_ROW(Joint, body_a, kind);
 PHYSPLUG_ROW(Joint, anchor_a, ratio);
 PHYSPLUG_ROW(Joint, anchor_b, total);
-PHYSPLUG_ROW(Joint, gap_offset, unused);
+PHYSPLUG_ROW(Joint, gap_offset, holds);
 PHYSPLUG_ROW(Joint, frame_a, frame_a);
 static_assert(offsetof(Joint, lock_force) % 16 == 0 && offsetof(Joint, angular) % 16 == 0);
 static_assert(offsetof(Joint, load) % 16 == 0 && offsetof(JointLoad, torque) == 16 &&

@@ -97,8 +97,10 @@ public:
     }
     void apply_impulse(int id, Vec impulse, Spin angular_impulse, bool wake) {
         if (Body* body = pushable(id, wake)) {
-            body->velocity += body->inverse_mass * impulse;
-            body->spin += World::spin_from(*body, angular_impulse);
+            const Rest change{body->inverse_mass * impulse, World::spin_from(*body, angular_impulse)};
+            body->velocity += change.velocity;
+            body->spin += change.spin;
+            if (!servos_.empty()) note_kick(id, change);
         }
     }
     // Sends for records that a bulk call will come to. The ids may be wrong.
@@ -125,6 +127,9 @@ public:
         return joints_[id];
     }
     void drive_joint(int id, const Drive& changed);
+    // Null if it has none.
+    const Servo* servo(int id) const { return joint(id).has_servo ? &servos_[id] : nullptr; }
+    void set_servo(int id, const Servo* changed);
     // Along a slider's axis, or else between the anchors.
     JointReading joint_travel(int id) const;
 
@@ -160,6 +165,7 @@ protected:
     struct Assembly {
         Island island;
         bool fits = false;  // the direct solver
+        bool has_servos = false;
     };
     enum class Need { none, mild, severe };
     // A body's velocities when it came to rest.
@@ -271,6 +277,8 @@ protected:
     Vec joint_gap(const Joint& joint) const;
     bool motor_is_turning(int id) const;
     void bind_joint(int id);
+    void note_kick(int body, const Rest& change);
+    Rest kick_of(int body) const { return holds(kicks_, body) ? kicks_[body] : Rest{}; }
 
     // assembly.h
     void admit_new_joints();
@@ -327,8 +335,9 @@ protected:
         return holds(assembly_by_body_, body) ? assembly_by_body_[body] : none;
     }
     bool has_direct_joints(int body) const {
-        return jointed_bodies_ <= settings_.direct_joints && assembly_of(body) != none &&
-               assemblies_[assembly_of(body)].fits;
+        const int index = assembly_of(body);
+        return index != none && (assemblies_[index].has_servos ||
+                                 (jointed_bodies_ <= settings_.direct_joints && assemblies_[index].fits));
     }
     void list_links(const Island& island, std::vector<std::pair<int, int>>& places,
                     std::vector<Elimination::Link>& links) const;
@@ -346,6 +355,7 @@ protected:
                (assembly_of(contact.body_a) != none || assembly_of(contact.body_b) != none);
     }
     bool trace_island(int seed, int most_others, bool is_coupled);
+    void take_joints_alone(const Island& assembly);
     void drop_islands_from(int first);
     void choose_solvers();
     void hand_over(ConstraintSet& set, std::vector<int> Island::* ids, std::vector<int>& held);
@@ -374,6 +384,8 @@ protected:
     Table<Body> bodies_;
     std::vector<Shape> shapes_;
     Table<Joint> joints_;
+    std::vector<Servo> servos_;  // by joint, as far as any has one
+    std::vector<Rest> kicks_;    // by body: what impulses have added since the last step, unseen by armature
     Pool<Piece> pieces_;
     Pool<Contact> contacts_;
     BroadPhase<dimensions> broad_phase_;

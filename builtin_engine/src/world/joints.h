@@ -6,6 +6,9 @@
 
 namespace physplug {
 
+// In rad/s or m/s.
+inline constexpr double creeping_speed = 1e-4;
+
 // Takes the settings of `changed`, keeping the forces that start the next step. Tells if any differed.
 inline bool retune(Drive& drive, const Drive& changed) {
     constexpr std::size_t settings_size = offsetof(Drive, spring_force);
@@ -54,12 +57,16 @@ void BasicWorld<Space>::bind_joint(int id) {
     const Joint& j = joints_[id];
     const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
     const bool can_move = a.kind == BodyKind::dynamic || b.kind == BodyKind::dynamic;
-    graph_.set_binding(graph_.joints, id, a.flags.enabled && b.flags.enabled && can_move);
+    graph_.set_binding(graph_.joints, id, a.flags.enabled && b.flags.enabled && can_move && j.holds);
 }
 
 // A stalled motor does not count, or a lander with sprung legs could never rest.
 template <class Space>
 bool BasicWorld<Space>::motor_is_turning(int id) const {
+    // A drive closes on its aim ever more slowly, and would be left short of it.
+    if (joints_[id].has_servo && servos_[id].is_active() &&
+        std::abs(self().joint_coordinate(id).speed) > creeping_speed)
+        return true;
     const Drive& drive = joints_[id].driven();
     // The share is small, as a weak motor on a heavy body takes long to gather speed.
     return drive.speed != 0 && drive.max_effort > 0 && self().joint_coordinate(id).speed / drive.speed > 0.01;
@@ -122,6 +129,30 @@ void BasicWorld<Space>::drive_joint(int id, const Drive& changed) {
         disturb(j.body_a);
         disturb(j.body_b);
     }
+}
+
+template <class Space>
+void BasicWorld<Space>::set_servo(int id, const Servo* changed) {
+    constexpr std::size_t settings_size = offsetof(Servo, friction_force);
+    Joint& j = const_cast<Joint&>(joint(id));
+    if (j.has_servo != bool(changed)) {
+        j.has_servo = changed;
+        grown_to(servos_, id) = {};
+        assemblies_revision_ = graph_.joint_revision() - 1;
+    } else if (!changed || std::memcmp(&servos_[id], changed, settings_size) == 0) {
+        return;
+    }
+    if (changed) std::memcpy(static_cast<void*>(&servos_[id]), changed, settings_size);
+    disturb(j.body_a);
+    disturb(j.body_b);
+}
+
+template <class Space>
+void BasicWorld<Space>::note_kick(int body, const Rest& change) {
+    if (graph_.joints.degree(body) == 0) return;
+    Rest& kick = grown_to(kicks_, body);
+    kick.velocity += change.velocity;
+    kick.spin += change.spin;
 }
 
 template <class Space>

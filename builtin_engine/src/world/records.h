@@ -44,6 +44,18 @@ PHYSPLUG_ROW(Drive, lower, max_effort);
 PHYSPLUG_ROW(Drive, stiffness, correction);
 PHYSPLUG_ROW(Drive, spring_force, upper_force);
 
+// What a robot's joint has beyond a plain one. Its actuator gives
+//     effort + stiffness * (position - q) + gain * (speed - dq/dt)
+// within its limits, and pushes the joint no faster than `max_speed`. The soft solver knows none of this.
+struct Servo {
+    float armature = 0, damping = 0, friction = 0;
+    float position = 0, speed = 0, stiffness = 0, gain = 0, effort = 0;
+    float min_effort = -infinity, max_effort = infinity, max_speed = infinity;
+    float friction_force[3]{}, actuator_force = 0, governor_force = 0;  // in the last step
+
+    bool is_active() const { return stiffness > 0 || gain > 0 || effort != 0; }
+};
+
 // A stiff, heavily damped spring that stands in for a rigid constraint, whatever the mass m:
 //     impulse <- scale * (impulse - m * (speed + rate * error))
 struct Softness {

@@ -74,6 +74,7 @@ void BasicWorld<Space>::end_step(float dt, const Hook& hook, Team& team) {
         follow_bodies(dt, hook, team);
     }
     drop_islands_from(0);
+    kicks_.clear();
     if (settings_.sleep && (since_sleep_check_ += dt) >= sleep_check_interval) {
         since_sleep_check_ = 0;
         bring_to_rest(graph_.sleep_rested_islands(time_to_sleep,
@@ -227,6 +228,7 @@ template <class Space>
 void BasicWorld<Space>::transfer(Archive& archive) {
     std::ranges::sort(may_be_fast_);  // threads list them in any order
     archive(settings_, bodies_, shapes_, joints_, pieces_, contacts_, broad_phase_, graph_);
+    archive(servos_, kicks_);
     archive(created_asleep_, new_joints_, watch_counts_, rests_, elastic_shapes_, sensor_shapes_);
     archive(last_dt_, since_sleep_check_, usual_dt_, least_margin_, warm_start_time_);
     archive(may_be_fast_, direct_contacts_, direct_joints_, crowded_in_, step_count_, is_over_budget_,

@@ -94,13 +94,13 @@ def _angle_fields(kind: type[Description]) -> Iterator[str]:
         if unit is None:
             for part in described(fields_of(kind)[name].type):
                 yield from _angle_fields(part)
-        elif unit.kind in ("angle", "turn", "rotation"):
+        elif unit.kind in ("angle", "turn", "rotation") and not unit.mass:
             yield name
 
 
 @cache
 def angle_fields() -> frozenset[str]:
-    """The keys that take degrees."""
+    """The keys that take degrees. `position` does only where it is one number, as in a drive."""
     return frozenset(_angle_fields(Scene))
 
 
@@ -178,7 +178,8 @@ def build(kind: type[D], data: Any, also_known: Collection[str] = ()) -> D:
 def converted(name: str, value: Any, annotation: Any) -> Any:
     kinds = described(annotation)
     if not kinds or value is None:
-        return _plain(_angles(name, value) if name in angle_fields() else value, annotation)
+        turns = float in get_args(annotation) if name == "position" else name in angle_fields()
+        return _plain(_angles(name, value) if turns else value, annotation)
 
     def one(item: Any) -> Any:
         if isinstance(item, Description):

@@ -107,7 +107,8 @@ def schema() -> Schema:
 
 def _allow_degrees(properties: Schema) -> None:
     for key in angle_fields() & properties.keys():
-        if "enum" not in properties[key]:
+        is_point = key == "position" and properties[key].get("type") != "number"
+        if "enum" not in properties[key] and not is_point:
             angles = _list_of(_any_of({"type": "number"}, _ref("Degrees")))
             forms = [_ref("Degrees"), angles, *[_ref("AxisAngle")] * key.endswith("rotation")]
             properties[key] = _any_of(properties[key], *forms)

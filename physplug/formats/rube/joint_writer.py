@@ -93,6 +93,8 @@ class _Joint:
                 rest = self._pulley(joint)
             case joints.FrictionJoint():
                 rest = {"maxForce": joint.max_force, "maxTorque": joint.max_torque}
+            case joints.Exclusion():
+                rest = {"type": "friction", "maxForce": 0.0, "maxTorque": 0.0}
             case joints.MotorJoint():
                 offset = point_record(joint.offset or self._anchors[0])
                 rest = {

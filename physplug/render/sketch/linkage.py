@@ -16,7 +16,7 @@ from physplug.render.sketch.solids import Detail, shaded_solids
 
 def figures_of_joint(scene: Scene[Any], entry: JointDef, world_row: int) -> Iterator[Figure]:
     joint: Any = entry.joint
-    if joint.type in ("gear", "motor", "friction"):
+    if joint.type in ("gear", "motor", "friction", "exclusion"):
         return
     ends = [None if index is None else scene.actors[index] for index in (entry.first, entry.second)]
     rows = [world_row if index is None else index for index in (entry.first, entry.second)]

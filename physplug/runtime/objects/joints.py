@@ -48,6 +48,10 @@ class LiveJoint(LiveNamed[JointRecord], Joint[Any, Any, Any]):
     motor = _setting("motor")
     spring = _setting("spring")
     target = _setting("target")
+    drive = _setting("drive")
+    armature = _setting("armature")
+    damping = _setting("damping")
+    friction = _setting("friction")
     length = _setting("length")
     point: Any = _setting("point")
 

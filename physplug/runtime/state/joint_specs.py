@@ -3,13 +3,23 @@
 import math
 from typing import Any, NamedTuple
 
-from physplug.driver.specs import GROUND, BodySpec, JointSpec, MotorSpec, SpringSpec, settings_of
+from physplug.driver.specs import (
+    GROUND,
+    BodySpec,
+    DriveSpec,
+    JointSpec,
+    MotorSpec,
+    SpringSpec,
+    settings_of,
+)
 from physplug.geometry import joint_frames
 from physplug.geometry.space import Space
 from physplug.model.errors import InvalidValueError
 from physplug.model.joints import (
     AnyJoint,
     Distance,
+    Drive,
+    Exclusion,
     Gear,
     JointDef,
     MotorJoint,
@@ -38,7 +48,7 @@ def localized(space: Space, joint: AnyJoint, first: End, second: End) -> AnyJoin
     a, b = first.pose, second.pose
     changes: dict[str, Any] = {}
     match joint:
-        case Gear():
+        case Gear() | Exclusion():
             return joint
         case MotorJoint():
             offset = space.to_local(a, b[0]) if joint.offset is None else joint.offset
@@ -107,7 +117,7 @@ def effective_mass(space: Space, joint: AnyJoint, first: End, second: End) -> fl
 def _anchors(space: Space, joint: Any) -> tuple[Any, Any]:
     if isinstance(joint, MotorJoint):
         return space.vector(joint.offset, "offset"), space.zero
-    if isinstance(joint, Gear):
+    if isinstance(joint, Gear | Exclusion):
         return space.zero, space.zero
     first, second = joint.local_anchors
     return (space.vector(joint.point, "point") if isinstance(joint, Mouse) else first), second
@@ -126,6 +136,12 @@ def _spring_spec(spring: Spring, mass: float) -> SpringSpec:
     omega = math.sqrt(stiffness / mass) or 1e-3
     ratio = spring.damping / (2 * mass * omega)
     return SpringSpec(omega / math.tau, ratio, stiffness, spring.damping)
+
+
+def drive_spec(drive: Drive) -> DriveSpec:
+    aims = drive.position, drive.speed, drive.stiffness, drive.damping, drive.effort
+    limits = drive.effort_limits or (-math.inf, math.inf)
+    return DriveSpec(*aims, *limits, drive.max_speed or math.inf)
 
 
 def joint_spec(
@@ -147,6 +163,8 @@ def joint_spec(
         settings["motor"] = MotorSpec(motor.speed, motor.max_effort) if motor.enabled else None
     if spring := settings.get("spring"):
         settings["spring"] = _spring_spec(spring, mass)
+    if drive := settings.get("drive"):
+        settings["drive"] = drive_spec(drive)
     if isinstance(joint, MotorJoint):
         settings["target"] = joint.angle
     if isinstance(joint, Gear):

@@ -164,6 +164,12 @@ def _joint_needs(joint: Any) -> Iterator[str]:
         yield "joint_limits"
     if getattr(joint, "motor", None) and joint.motor.enabled:
         yield "joint_motors"
+    for field in ("armature", "damping", "friction"):
+        if getattr(joint, field, 0):
+            yield f"joint_{field}"
+    drive = getattr(joint, "drive", None)
+    if drive and (drive.stiffness or drive.damping or drive.effort):
+        yield "joint_drives"
     if joint.break_force or joint.break_torque:
         yield "joint_loads"
     if not isinstance(joint, Mouse):

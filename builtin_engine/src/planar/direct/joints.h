@@ -43,10 +43,12 @@ struct JointCoordinates {
             visit(parting({1, 0}), Role{Role::lock, forces});
             visit(parting({0, 1}), Role{Role::lock, forces + 1});
             visit(turning, Role{Role::driven, nullptr, &joint.angular});
+            if (joint.has_servo) visit(turning, Role{Role::served});
         } else if (joint.kind == slider || joint.kind == wheel) {
             const Point axis = a.rotation(joint.axis.as<double>());
             visit(sliding(place, left_of(axis)), Role{Role::lock, forces + (joint.kind == slider)});
             visit(sliding(place, axis), Role{Role::driven, nullptr, &joint.linear});
+            if (joint.has_servo) visit(sliding(place, axis), Role{Role::served});
             visit(turning, Role{joint.kind == slider ? Role::lock : Role::driven, forces, &joint.angular});
         } else if (joint.kind == distance) {
             const double span = length(place.gap);

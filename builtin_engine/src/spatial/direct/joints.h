@@ -65,6 +65,8 @@ struct JointCoordinates {
             for (int i = 0; i < 3; ++i)
                 visit(Coordinate::about(basis[i], 0), Role{Role::pulled, angular + i, &joint.angular});
         }
+        for (int i = 0; i < 3 && joint.has_servo && joint.kind <= socket; ++i)
+            visit(Coordinate::about(b.rotation(basis[i]), 0), Role{Role::served});
         if (joint.kind == ball || joint.kind == tether) return;
 
         const Turning frame_a = a.rotation * joint.frame_a.as<double>();
@@ -79,6 +81,7 @@ struct JointCoordinates {
             visit(sliding(place, own.y), Role{Role::lock, linear + 1});
             visit(sliding(place, own.z), Role{Role::lock, linear + 2});
             visit(sliding(place, own.x), driven(joint.linear));
+            if (joint.has_servo) visit(sliding(place, own.x), Role{Role::served});
         }
         if (joint.kind == hinge) {
             // The swing's error comes from its half angle, whose sine stays large with the hinge inside out.
@@ -86,6 +89,7 @@ struct JointCoordinates {
             lock(basis[1], share * (q.w * q.v.y - q.v.x * q.v.z), 1);
             lock(basis[2], share * (q.w * q.v.z + q.v.x * q.v.y), 2);
             visit(turning(basis[0], angle), driven(joint.angular));
+            if (joint.has_servo) visit(turning(basis[0], angle), Role{Role::served});
         } else if (joint.kind == socket) {
             const Point bend = cross(basis[0], seen.x);
             const double cos = seen.x.x, sin = length(bend);

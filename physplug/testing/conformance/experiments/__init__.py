@@ -13,6 +13,7 @@ for _subject in (
     "events",
     "joints",
     "drives",
+    "servos",
     "springs",
     "changes",
     "worlds",
