@@ -34,7 +34,7 @@ TOPICS = {
     "geometry.rescaling runtime.snapshots api.system",
     "Worlds": "api.world api.results",
     "Actors, shapes and materials": "api.handle api.actor api.shape api.avatar",
-    "Geometry": "model.geometry model.vectors",
+    "Geometry": "model.geometry model.tiles model.vectors",
     "Joints": "api.joint model.joints",
     "Affectors and zones": "api.affector model.affectors",
     "Events": "api.events",

@@ -64,6 +64,7 @@ from physplug.model.geometry import (
     Polygon,
     Segment,
     Sphere,
+    Tiles,
 )
 from physplug.model.joints import (
     Distance,
@@ -87,6 +88,7 @@ from physplug.model.joints import (
 )
 from physplug.model.materials import Filter, MaterialDef
 from physplug.model.scene import Scene
+from physplug.model.tiles import Tile
 from physplug.model.triggers import Trigger
 from physplug.model.vectors import Quaternion, Vec2, Vec3
 
@@ -204,6 +206,8 @@ __all__ = [
     "StepReport",
     "Style",
     "Subscription",
+    "Tile",
+    "Tiles",
     "Trigger",
     "Universal",
     "UnsupportedFeatureError",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Generic
 
 from physplug.api.handle import Handle, NamedHandle, NameOptions
@@ -89,6 +90,18 @@ class Shape(NamedHandle, Generic[V, R, A]):
     @abstractmethod
     def description(self) -> ShapeDef:
         """The shape as it is now."""
+
+    @abstractmethod
+    def cell_at(self, world_point: VectorLike) -> tuple[int, int] | None:
+        """Of `Tiles`: the column and row at a point, or None outside the grid."""
+
+    @abstractmethod
+    def set_cell(self, column: int, row: int, symbol: str) -> None:
+        """Of `Tiles`: change a cell, at a cost that does not follow the size of the map."""
+
+    @abstractmethod
+    def set_cells(self, cells: Mapping[tuple[int, int], str]) -> None:
+        """Of `Tiles`: give each (column, row) a new symbol, all at once."""
 
 
 class MovableShape(Shape[V, R, A]):

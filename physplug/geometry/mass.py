@@ -9,7 +9,8 @@ from physplug.geometry.mass_sums import MassSum
 from physplug.geometry.pieces import outline_of
 from physplug.model import checks
 from physplug.model.actors import ActorDef, ShapeDef
-from physplug.model.geometry import Chain, Geometry
+from physplug.model.errors import InvalidValueError
+from physplug.model.geometry import Chain, Geometry, Tiles
 from physplug.model.vectors import ZERO, Vec2
 
 
@@ -85,6 +86,8 @@ def _combined(parts: Sequence[tuple[MassProperties, float]]) -> MassProperties:
 @lru_cache(maxsize=256)
 def area_properties(geometry: Geometry) -> MassProperties:
     """The mass properties of a 2D geometry at density 1."""
+    if isinstance(geometry, Tiles):
+        raise InvalidValueError("Tiles are for a static or movable actor, not a dynamic one.")
     vertices, radius = outline_of(geometry)
     if len(vertices) == 1:
         area = math.pi * radius**2

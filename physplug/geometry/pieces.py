@@ -4,9 +4,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from physplug.geometry.decomposition import convex_parts
+from physplug.geometry.tiles.cells import Cells
 from physplug.model import checks, outlines
 from physplug.model.errors import InvalidValueError
-from physplug.model.geometry import Box, Capsule, Chain, Circle, Geometry, Polygon, Segment
+from physplug.model.geometry import Box, Capsule, Chain, Circle, Geometry, Polygon, Segment, Tiles
 from physplug.model.vectors import ZERO, Vec2
 
 
@@ -65,6 +66,8 @@ def outline_of(geometry: Geometry) -> tuple[tuple[Vec2, ...], float]:
             vertices = [v for i, v in enumerate(given) if i == 0 or v != given[i - 1]]
             if geometry.closed and vertices[0] == vertices[-1]:
                 vertices.pop()
+        case Tiles():
+            return Cells(geometry).frame(), 0.0
         case _:
             raise InvalidValueError(f"{geometry!r:.60} is 3D, but the world has 2D gravity.")
     if geometry.offset != ZERO or geometry.rotation:
@@ -80,6 +83,9 @@ def pieces_of(geometry: Geometry) -> tuple[Piece, ...]:
     match geometry:
         case Chain():
             return (Path(vertices, radius, geometry.closed),)
+        case Tiles():
+            cells = Cells(geometry)
+            return tuple([Convex(cells.placed(block), 0.0) for block in cells.blocks()])
         case Polygon():
             return tuple([Convex(part, radius) for part in convex_parts(vertices)])
         case _:

@@ -12,7 +12,7 @@ from physplug.model.affectors import ZoneDef
 from physplug.model.appearance import Image
 from physplug.model.avatars import AvatarDef
 from physplug.model.description import Description, Vector
-from physplug.model.geometry import Polygon
+from physplug.model.geometry import Polygon, Tiles
 from physplug.model.joints import Gear, JointDef, JointType, Mouse, Traits, Z
 from physplug.model.units import Unit, times, units_of
 from physplug.model.vectors import IDENTITY, ZERO, Quaternion, Vec2, Vec3
@@ -34,6 +34,7 @@ class Placement:
     mirrored: bool = False
 
     _WOUND: ClassVar[tuple[Any, ...]] = (Polygon,)
+    _MIRROR_OF_TILES: ClassVar[str] = "flip"
 
     @staticmethod
     def identity(dimensions: int) -> Placement:
@@ -159,6 +160,8 @@ class Placement:
         if self.mirrored and isinstance(part, self._WOUND):
             # Mirroring reverses the winding, and the model is quickest with the usual one.
             changes["vertices"] = changes.get("vertices", part.vertices)[::-1]
+        if self.mirrored and isinstance(part, Tiles):
+            changes[self._MIRROR_OF_TILES] = not getattr(part, self._MIRROR_OF_TILES)
         return part.replace(**changes) if changes else part
 
     def _signed(self, angle: Any) -> float:

@@ -34,6 +34,7 @@ class _Rescaling(Placement):
     """Every length scales, wherever it occurs, and it is y that a mirror negates."""
 
     _WOUND = (Polygon, Chain)
+    _MIRROR_OF_TILES = "y_up"
 
     def direction(self, vector: Vector) -> Vec2:
         x, y = checks.vec2(vector, "In a 2D scene, a vector")

@@ -12,7 +12,7 @@ from physplug.model.appearance import Label, Style
 from physplug.model.avatars import AvatarDef
 from physplug.model.description import Named, Rotation, Vector
 from physplug.model.errors import InvalidValueError
-from physplug.model.geometry import AnyGeometry, Geometry
+from physplug.model.geometry import AnyGeometry, Geometry, Tiles
 from physplug.model.materials import DEFAULT_FILTER, DEFAULT_MATERIAL, Filter, MaterialDef
 from physplug.model.triggers import Trigger
 from physplug.model.units import INERTIA, Mass, OwnPoint, Point, Unit, Velocity
@@ -45,6 +45,13 @@ class ShapeDef(Named, frozen=True):
             checks.instance(self.filter, Filter, "a shape's filter")
         if self.style is not None:
             checks.instance(self.style, Style, "a shape's style")
+
+    def _upright(self, gravity: Vector, units_per_meter: float) -> ShapeDef:
+        """Tiles that do not say which way is up follow gravity or, with none, pixels or metres."""
+        if type(self.geometry) is not Tiles or self.geometry.y_up is not None:
+            return self
+        y_up = gravity[1] < 0 or (gravity[1] == 0 and units_per_meter == 1)
+        return self._with("geometry", self.geometry._with("y_up", y_up))
 
 
 class ActorDef(Named, frozen=True, kw_only=True):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeAlias
 
-from physplug.model import checks, outlines
+from physplug.model import checks, outlines, tiles
 from physplug.model.description import Description, Rotation, Vector
 from physplug.model.errors import InvalidValueError
 from physplug.model.file_names import file_name
+from physplug.model.tiles import Tile
 from physplug.model.units import Length, OwnPoint, Unit
 from physplug.model.vectors import ZERO, Vec2, Vec3
 
@@ -133,6 +134,50 @@ class Chain(Geometry, frozen=True):
             raise InvalidValueError(f"Chain: it needs {least} different vertices.")
 
 
+class Tiles(Geometry, frozen=True):
+    """2D: a grid of cells, whose outlines are merged so that nothing catches on a seam.
+
+    `#` is solid, `/` and `\\` are sloped floors, `F` and `7` sloped ceilings, `-` is a one-way
+    platform, and `.` or a space is empty. Its top left corner is at `offset`. Not for dynamic
+    actors.
+    """
+
+    rows: str | Sequence[str]
+    """From the top down, with a symbol for each cell. Or one text, or rows of 0 and 1."""
+    size: Annotated[float | Vector, Unit(1)] = 1.0
+    """Of a cell, in m: one number, or width and height."""
+    legend: Sequence[Tile] = ()
+    """More symbols, or other meanings for the usual ones."""
+    y_up: bool | None = None
+    """Whether the first row has the highest y. None follows the gravity of its scene or world."""
+    flip: bool = False
+    """Whether it is mirrored, so that its columns run against x."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check(tiles.checked_legend, "legend")
+        self._check(lambda rows, _: tiles.checked_rows(rows, tiles.symbols_of(self.legend)), "rows")
+        self._check(_cell_size, "size")
+
+    def with_cells(self, cells: Mapping[tuple[int, int], str]) -> Tiles:
+        """A copy with a new symbol for each (column, row)."""
+        if not isinstance(cells, Mapping):
+            raise InvalidValueError(f"cells must map (column, row) to a symbol, not {cells!r:.60}.")
+        rows, symbols = list(self.rows), tiles.symbols_of(self.legend)
+        for place, value in cells.items():
+            column, row = checks.sequence(place, "a cell's (column, row)", 2)
+            column = checks.integer(column, "a cell's column", 0, len(rows[0]) - 1)
+            row = checks.integer(row, "a cell's row", 0, len(rows) - 1)
+            symbol = tiles.symbol_of(value, symbols, column, row)
+            rows[row] = rows[row][:column] + symbol + rows[row][column + 1 :]
+        return self._with("rows", tuple(rows))
+
+
+def _cell_size(value: Any, what: str) -> Vec2:
+    sides = checks.vec2(value, what) if hasattr(value, "__len__") else (value, value)
+    return Vec2(*(checks.positive(side, what) for side in sides))
+
+
 class Sphere(Geometry, frozen=True):
     """3D: a ball about `offset`."""
 
@@ -233,5 +278,16 @@ def _points(value: Any, what: str) -> tuple[Vec2, ...]:
 
 
 AnyGeometry: TypeAlias = (
-    Circle | Box | Capsule | Polygon | Segment | Chain | Sphere | Cylinder | Hull | Plane | Mesh
+    Circle
+    | Box
+    | Capsule
+    | Polygon
+    | Segment
+    | Chain
+    | Tiles
+    | Sphere
+    | Cylinder
+    | Hull
+    | Plane
+    | Mesh
 )

@@ -12,3 +12,7 @@ MAX_RUNS = 1_000_000
 MAX_PICTURE_SIDE = 8192
 MAX_GIF_PIXELS = 1_500_000_000
 """In all its frames together."""
+MAX_CELLS = 2**24
+"""Of a grid of tiles, and of all the layers of a Tiled map together."""
+MAX_TILE_VERTICES = 256
+"""Of one tile's polygons together."""

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Generic, TypeAlias
 
+from msgspec.structs import force_setattr
 from typing_extensions import TypeVar
 
 from physplug.model import checks
@@ -14,6 +15,7 @@ from physplug.model.affectors import AffectorDef, ZoneDef
 from physplug.model.appearance import Image, Label
 from physplug.model.description import Named, Vector
 from physplug.model.errors import InvalidValueError
+from physplug.model.geometry import Tiles
 from physplug.model.joints import Gear, JointDef, Mouse, Prismatic, Revolute
 from physplug.model.materials import MIXING_RULES, MaterialDef, MixingRule
 from physplug.model.units import ACCELERATION, Length, Speed, Unit
@@ -95,6 +97,12 @@ class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
         ):
             raise InvalidValueError("backend_options must map each backend's name to its options.")
         self._check_references()
+        if any(type(shape.geometry) is Tiles for actor in self.actors for shape in actor.shapes):
+            force_setattr(self, "actors", tuple(map(self._upright, self.actors)))
+
+    def _upright(self, actor: ActorDef) -> ActorDef:
+        shapes = tuple([s._upright(self.gravity, self.units_per_meter) for s in actor.shapes])
+        return actor if shapes == actor.shapes else actor._with("shapes", shapes)
 
     @property
     def dimensions(self) -> int:

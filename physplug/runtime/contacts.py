@@ -73,11 +73,13 @@ class Contacts:
                 watched = watched or any(covers(kind, heard) for kind in handlers.by_kind)
                 hooked |= kinds.PreContact in handlers.by_kind
         if watched != shape._watched:
-            self._sim.driver.watch_shape(shape._id, watched)
+            for id_ in shape._ids:
+                self._sim.driver.watch_shape(id_, watched)
             shape._watched = watched
             self.watched += 1 if watched else -1
         if hooked != shape._hooked:
-            self._pre_contact().hook_shape(shape._id, hooked)
+            for id_ in shape._ids:
+                self._pre_contact().hook_shape(id_, hooked)
             self._count_hooked(shape, hooked)
 
     def _pre_contact(self) -> extensions.PreContact[Any]:
@@ -115,10 +117,10 @@ class Contacts:
             hooks.set_pre_contact(None)
         for shape in self._shapes.values():
             shape._watched = shape._hooked = False
-            if stale:
-                sim.driver.watch_shape(shape._id, False)
-            if hooks:
-                hooks.hook_shape(shape._id, False)
+            for id_ in shape._ids if stale else ():
+                sim.driver.watch_shape(id_, False)
+                if hooks:
+                    hooks.hook_shape(id_, False)
             self.refresh_shape(shape)
 
     # Touches

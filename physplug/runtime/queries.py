@@ -17,8 +17,8 @@ from physplug.model.materials import ALL_CATEGORIES
 from physplug.runtime.handles import known_options
 from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.objects.shapes import LiveShape
+from physplug.runtime.state.shape_table import ShapeTable
 from physplug.runtime.state.simulation import Simulation
-from physplug.runtime.state.tables import Table
 
 _LONG_CHAIN = 16
 
@@ -44,7 +44,7 @@ def _edges_of(shape: LiveShape) -> _Edges | None:
 
 
 class Query:
-    def __init__(self, sim: Simulation, shapes: Table[LiveShape], options: dict[str, Any]) -> None:
+    def __init__(self, sim: Simulation, shapes: ShapeTable, options: dict[str, Any]) -> None:
         self._sim, self._space, self._shapes = sim, sim.space, shapes
         self._mask, self._sensors = ALL_CATEGORIES, False
         self._ignored: Sequence[LiveActor] = ()
@@ -66,10 +66,14 @@ class Query:
             and actor not in self._ignored
         )
 
-    def _candidates(self, ids: Iterable[int] | None) -> list[LiveShape]:
+    def _candidates(self, ids: Iterable[int] | None) -> list[tuple[LiveShape, Any]]:
+        """Each with the pieces of it that are near."""
         shapes = self._shapes
-        near = shapes.values() if ids is None else [shapes[i] for i in set(ids)]
-        return sorted(filter(self._wanted, near), key=lambda shape: shape._record.serial)
+        near: dict[LiveShape, Any] = dict.fromkeys(shapes.tiled, ())
+        for id_ in shapes.driver_ids() if ids is None else set(ids):
+            near[shapes[id_]] = near.get(shapes[id_], ()) + shapes.spec_of(id_).pieces
+        wanted = (each for each in near.items() if self._wanted(each[0]))
+        return sorted(wanted, key=lambda each: each[0]._record.serial)
 
     def _near(self, points: Iterable[Any]) -> Iterable[int] | None:
         index = self._sim.driver.extension(SpatialIndex)
@@ -87,8 +91,9 @@ class Query:
             return []
         exact = driver.extension(RayCasts)
         found: dict[LiveShape, tuple[float, Any]] = {}
+        buried = self._shapes.buried(start) if self._shapes.tiled else ()
         if exact is not None:
-            only_first = nearest and not self._ignored
+            only_first = nearest and not self._ignored and not buried
             hits = self._sim.ask(exact.cast_ray, start, end, self._mask, self._sensors, only_first)
             for id_, fraction, normal in hits:
                 shape = self._shapes[id_]
@@ -100,9 +105,11 @@ class Query:
         else:
             index = driver.extension(SpatialIndex)
             ids = None if index is None else self._sim.ask(index.shapes_near_ray, start, end)
-            for shape in self._candidates(self._near((start, end)) if ids is None else ids):
-                if hit := self._ray_on(shape, start, end):
+            for shape, pieces in self._candidates(self._near((start, end)) if ids is None else ids):
+                if hit := self._ray_on(shape, pieces, start, end):
                     found[shape] = hit
+        for shape in buried:
+            found.pop(shape, None)
         ray = end - start
         order = sorted(found.items(), key=lambda item: (item[1][0], item[0]._record.serial))
         return [
@@ -112,8 +119,10 @@ class Query:
             for shape, (fraction, normal) in (order[:1] if nearest else order)
         ]
 
-    def _ray_on(self, shape: LiveShape, start: Any, end: Any) -> tuple[float, Any] | None:
-        space, pose, pieces = self._space, shape._actor._pose(), shape._record.spec.pieces
+    def _ray_on(
+        self, shape: LiveShape, pieces: Any, start: Any, end: Any
+    ) -> tuple[float, Any] | None:
+        space, pose = self._space, shape._actor._pose()
         start, end = space.to_local(pose, start), space.to_local(pose, end)
         if edges := _edges_of(shape):
             pieces = tuple(edges.parts[row] for row in edges.tree.along(start, end - start))
@@ -126,7 +135,9 @@ class Query:
     def _overlapping(self, probes: Sequence[Any]) -> list[Any]:
         space = self._space
 
-        def overlaps(shape: LiveShape) -> bool:
+        def overlaps(shape: LiveShape, pieces: Any) -> bool:
+            if shape in self._shapes.tiled and any(shape._buries(p.vertices[0]) for p in probes):
+                return True
             # The probes go to the shape's frame, as the shape may be a large chain or mesh.
             pose = shape._actor._pose()
             origin, turn = space.to_local(pose, space.zero), space.inverse(pose[1])
@@ -137,10 +148,11 @@ class Query:
                     for probe in local
                     for row in edges.tree.in_box(*space.bounds(probe))
                 )
-            return any(space.overlap(a, b) for a in shape._record.spec.pieces for b in local)
+            return any(space.overlap(a, b) for a in pieces for b in local)
 
         corners = [corner for probe in probes for corner in space.bounds(probe)]
-        return list(filter(overlaps, self._candidates(self._near(corners))))
+        near = self._candidates(self._near(corners)) if corners else ()
+        return [shape for shape, pieces in near if overlaps(shape, pieces)]
 
     def at(self, point: Any) -> list[Any]:
         return self._overlapping([self._space.point_piece(self._space.vector(point, "point"))])

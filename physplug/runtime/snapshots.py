@@ -347,6 +347,8 @@ def unpacked(content: bytes, place: Path | None = None) -> WorldSnapshot:
     for table in TABLES[1:]:
         records = getattr(contents, table)
         ids, serials = [r.id for r in records], [r.serial for r in records]
+        if table == "shapes":
+            ids += [chunk.id for r in records if r.chunks for _, chunk in r.chunks.items()]
         if not (distinct(ids, range(table == "actors", 2**24)) and distinct(serials, SERIALS)):
             raise FileError(f"the ids of its {table} are damaged.")
     engine = _engine_part(portable.engine, sealed, text) if portable.engine else None

@@ -49,6 +49,7 @@ from physplug.model.geometry import (
     Polygon,
     Segment,
     Sphere,
+    Tiles,
 )
 from physplug.model.joints import JointDef
 from physplug.model.materials import MaterialDef
@@ -309,7 +310,7 @@ class _Members:
         return len(value) == self._dimensions or value == ZERO
 
 
-_PLANAR = Circle | Polygon | Segment | Chain
+_PLANAR = Circle | Polygon | Segment | Chain | Tiles
 _SPATIAL = Sphere | Cylinder | Hull | Plane | Mesh
 _ACTOR_VECTORS = (
     "position",

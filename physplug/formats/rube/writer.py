@@ -15,6 +15,7 @@ from physplug.geometry.rescaling import rescaled
 from physplug.model.actors import ACTOR_KINDS, ActorDef, ShapeDef
 from physplug.model.appearance import WHITE, Image
 from physplug.model.description import Named, Vector
+from physplug.model.geometry import Tiles
 from physplug.model.joints import Gear, JointDef
 from physplug.model.scene import Scene
 
@@ -150,6 +151,9 @@ def _fixtures(shape: ShapeDef, losses: Losses) -> Iterator[Record]:
 
 
 def _forms(shape: ShapeDef, losses: Losses) -> Iterator[Record]:
+    if isinstance(shape.geometry, Tiles):
+        losses.add("the tiles", "shape")
+        return
     parts = as_fixtures(shape.geometry)
     if len(parts) > 1 and outline_of(shape.geometry)[1]:
         losses.add("the rounding (written as boxes and circles, as the editor does)", "shape")

@@ -4,9 +4,11 @@ import math
 from collections.abc import Sequence
 
 from physplug.geometry.pieces import outline_of
-from physplug.model.geometry import Chain, Geometry
+from physplug.geometry.tiles.cells import Cells
+from physplug.geometry.tiles.tracing import traced
+from physplug.model.geometry import Chain, Geometry, Tiles
 from physplug.model.vectors import Vec2
-from physplug.render.sketch.colors import Paint
+from physplug.render.sketch.colors import Paint, channels
 from physplug.render.sketch.parts import Figure
 
 _ARC_STEP = math.radians(12)
@@ -35,6 +37,23 @@ def figure_of(
         return Figure("line", pins, None, color, 2.0 if width is None else width, radius)
     outline = _grown(vertices, radius) if radius else vertices
     return Figure("area", [(row, vertex) for vertex in outline], fill, stroke, thickness)
+
+
+def figures_of_tiles(
+    tiles: Tiles, row: int, fill: Paint | None, stroke: Paint | None, width: float | None
+) -> list[Figure]:
+    """The cells are filled, and only their outline is stroked."""
+    cells, thickness = Cells(tiles), 1.0 if width is None else width
+    # An edge in the fill's own colour hides the hairline between two blocks.
+    seam = fill if fill and (fill == "ground" or channels(fill)[3] == 255) else None
+    blocks = (cells.placed(block) for block in cells.blocks() if len(block) > 2) if fill else ()
+    figures = [Figure("area", [(row, point) for point in block], fill, seam) for block in blocks]
+    ledge = "terrain" if stroke == "ground-edge" else stroke or fill
+    for run in traced(cells):
+        if color := ledge if run.one_way else stroke:
+            pins = [(row, point) for point in cells.placed(run.corners)]
+            figures.append(Figure("line", pins, None, color, thickness + run.one_way))
+    return figures
 
 
 def _grown(vertices: Sequence[Vec2], radius: float) -> list[Vec2]:

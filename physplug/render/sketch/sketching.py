@@ -13,11 +13,12 @@ from physplug.model.affectors import Buoyancy
 from physplug.model.appearance import Image, Label, Style
 from physplug.model.errors import warn
 from physplug.model.file_names import is_withheld
+from physplug.model.geometry import Tiles
 from physplug.model.scene import Scene
 from physplug.model.vectors import Vec2
 from physplug.render.sketch import colors
 from physplug.render.sketch.colors import Paint
-from physplug.render.sketch.figures import figure_of
+from physplug.render.sketch.figures import figure_of, figures_of_tiles
 from physplug.render.sketch.linkage import extent_of, figures_of_joint
 from physplug.render.sketch.parts import ALWAYS, Array, Bitmap, Figure, Sketch
 from physplug.render.sketch.poses import padded
@@ -127,6 +128,9 @@ class _Shapes:
         width: float | None,
     ) -> None:
         sketch = self._sketch
+        if isinstance(shape.geometry, Tiles):
+            sketch.figures += figures_of_tiles(shape.geometry, row, fill, stroke, width)
+            return
         if sketch.dimensions == 2:
             spoke = not (sketch.fixed[row] or shape.sensor)
             sketch.figures.append(figure_of(shape.geometry, row, fill, stroke, width, spoke=spoke))

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from physplug.api.documentation import documented
 from physplug.api.shape import Material, MovableShape, Shape
+from physplug.api.types import VectorLike
+from physplug.geometry.chunks import Chunks
+from physplug.model import checks
 from physplug.model.actors import ShapeDef
-from physplug.model.geometry import AnyGeometry
+from physplug.model.geometry import AnyGeometry, Tiles
 from physplug.runtime.handles import ENDED, LiveNamed, definition_field, own
 from physplug.runtime.materials import LiveMaterial, create_material, named_material
+from physplug.runtime.objects import tiles
 from physplug.runtime.state.interrupts import REFUSALS
 from physplug.runtime.state.journal import whole
 from physplug.runtime.state.records import ShapeRecord, shape_spec
@@ -19,7 +24,7 @@ from physplug.runtime.state.records import ShapeRecord, shape_spec
 
 @documented
 class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
-    __slots__ = ("_actor", "_edges", "_hooked", "_material", "_watched")
+    __slots__ = ("_actor", "_cells", "_edges", "_hooked", "_material", "_watched")
 
     _NOUN = "shape"
     _actor: Any
@@ -31,6 +36,7 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
         super()._adopt(record)
         self._material: LiveMaterial | None = None
         self._watched = self._hooked = False
+        self._cells: Any = None
         self._edges: Any = None
         """What queries keep of a long chain."""
 
@@ -46,6 +52,12 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
         self._material = material
         if material is not None:
             material._shapes[self] = None
+
+    @property
+    def _ids(self) -> Sequence[int]:
+        """Of the driver's shapes that it is made of."""
+        chunks = self._record.chunks
+        return (self._id,) if chunks is None else [chunk.id for _, chunk in chunks.items()]
 
     @property
     def actor(self) -> Any:
@@ -86,6 +98,23 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
         self._record = replace(self._record, material=shared._record.serial)
         self._take(shared)
 
+    def cell_at(self, world_point: VectorLike) -> tuple[int, int] | None:
+        tiles.tiles_of(self)
+        point = self._sim.space.vector(world_point, "world_point")
+        return tiles.cells_of(self).cell_at(point)
+
+    def _buries(self, point: Any) -> bool:
+        return tiles.cells_of(self).holds(point)
+
+    def set_cell(self, column: int, row: int, symbol: str) -> None:
+        place = checks.integer(column, "column"), checks.integer(row, "row")
+        self.set_cells({place: symbol})
+
+    @whole
+    def set_cells(self, cells: Mapping[tuple[int, int], str]) -> None:
+        self._editing()
+        tiles.set_cells(self, cells)
+
     @whole
     def _change(self, **changes: Any) -> None:
         sim, actor, record = self._editing(), self._actor, self._record
@@ -98,7 +127,11 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
             body = actor._spec_with(actor._record.definition, self, new)
         actor._keep()
         sim.journal.keep_handle(self)
-        if spec != record.spec:
+        if record.chunks is not None or type(new.geometry) is Tiles:
+            new = tiles.upright(new, sim.settings)
+            tiles.rebuild(self, replace(record, definition=new, spec=spec))
+            record, body = self._record, None
+        elif spec != record.spec:
             sim.driver.update_shape(self._id, spec)
         if body is not None:
             try:
@@ -124,7 +157,10 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
     def _end(self) -> None:
         sim = self._sim
         sim.journal.keep_handle(self)
-        sim.driver.remove_shape(self._id)
+        if self._record.chunks is None:
+            sim.driver.remove_shape(self._id)
+        else:
+            tiles.remove(self)
         del self._actor._shapes[self]
         self._actor._count_mass(self._record.definition, -1)
         self._registry.contacts.forget(self)
@@ -160,16 +196,22 @@ def add_shape(
     """Give an actor a shape that has been checked. Its mass is the caller's concern."""
     sim = actor._sim
     id_ = actor._registry.shapes.next_id()
-    sim.driver.add_shape(id_, actor._id, spec)
+    chunks = None
+    if type(definition.geometry) is Tiles:
+        definition, chunks = tiles.upright(definition, sim.settings), Chunks()
+    else:
+        sim.driver.add_shape(id_, actor._id, spec)
     if material is None and definition.material.name is not None:
         material = named_material(actor._registry, definition.material)
     serial = actor._registry.next_serial()
     of_material = serial if material is None else material._record.serial
-    record = ShapeRecord(serial, id_, definition, spec, actor._id, of_material)
+    record = ShapeRecord(serial, id_, definition, spec, actor._id, of_material, chunks)
     shape = shape_class(actor._record.spec.kind)(actor._registry, record)
     shape._newborn()
     actor._registry.shapes.admit(shape)
     shape._link(actor, material)
     actor._registry.actors_changed()
+    if chunks is not None:
+        tiles.add(shape)
     actor._registry.contacts.refresh_shape(shape)
     return shape

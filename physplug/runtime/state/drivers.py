@@ -16,6 +16,7 @@ from physplug.runtime.state.interrupts import held, let_through
 from physplug.runtime.state.joint_specs import ground_end
 from physplug.runtime.state.mixing import rule_for_driver
 from physplug.runtime.state.records import Contents, label
+from physplug.runtime.state.tiling import driver_shapes
 
 
 def restitution_threshold(settings: Scene[Any]) -> float:
@@ -75,7 +76,8 @@ def _filled(backend: Backend, contents: Contents, space: Space, threads: int) ->
             driver.add_body(record.id, record.spec, state)
         for record in contents.shapes:
             let_through()
-            driver.add_shape(record.id, record.actor, record.spec)
+            for id_, spec in driver_shapes(record):
+                driver.add_shape(id_, record.actor, spec)
         for record in sorted(contents.joints, key=lambda joint: joint.spec.type == "gear"):
             let_through()
             driver.add_joint(record.id, replace(record.spec, angle=contents.angles[record.id]))

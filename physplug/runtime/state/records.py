@@ -11,12 +11,14 @@ from typing import Any
 from msgspec import Struct
 
 from physplug.driver.specs import BodySpec, BodyState, BodyStates, JointSpec, ShapeSpec
+from physplug.geometry.chunks import Chunks
 from physplug.geometry.mass_sums import MassSum
 from physplug.geometry.space import Space
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.affectors import ZoneDef
 from physplug.model.appearance import Image
 from physplug.model.errors import InvalidValueError
+from physplug.model.geometry import Tiles
 from physplug.model.joints import JointDef
 from physplug.model.materials import MaterialDef
 from physplug.model.scene import Scene
@@ -48,6 +50,8 @@ class ShapeRecord(Record, frozen=True):
     actor: int
     material: int
     """A serial. A material that only this shape has had bears the shape's own."""
+    chunks: Chunks | None = None
+    """Of tiles. They have the pieces, and the spec has none."""
 
 
 class JointRecord(Record, frozen=True):
@@ -147,7 +151,8 @@ def start_state(space: Space, actor: ActorDef) -> AnyState:
 
 def shape_spec(space: Space, shape: ShapeDef) -> ShapeSpec[Any]:
     material = shape.material
-    pieces = space.pieces(shape.geometry)
+    tiled = type(shape.geometry) is Tiles and space.dimensions == 2
+    pieces = () if tiled else space.pieces(shape.geometry)
     return ShapeSpec(
         pieces, material.friction, material.restitution, shape.filter, bool(shape.sensor)
     )

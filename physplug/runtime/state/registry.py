@@ -12,6 +12,7 @@ from physplug.driver.specs import Ids, Surface
 from physplug.runtime.state.columns import Columns
 from physplug.runtime.state.forces import Forces
 from physplug.runtime.state.interpolation import Interpolation
+from physplug.runtime.state.shape_table import ShapeTable
 from physplug.runtime.state.simulation import Simulation
 from physplug.runtime.state.tables import Table
 
@@ -47,7 +48,7 @@ class Registry:
 
     def __init__(self, world: AnyWorld, sim: Simulation, actors: Table[Any]) -> None:
         self.world, self.sim, self.actors = world, sim, actors
-        self.shapes: Table[Any] = Table()
+        self.shapes = ShapeTable()
         self.joints: Table[Any] = Table()
         self.zones: Table[Any] = Table()
         self.affectors: Table[Any] = Table()

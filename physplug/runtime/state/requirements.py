@@ -19,6 +19,7 @@ _GEOMETRY_FEATURES = {
     "capsule": "capsules",
     "segment": "chains",
     "chain": "chains",
+    "tiles": "chains",
     "cylinder": "cylinders",
     "hull": "hulls",
     "plane": "planes",

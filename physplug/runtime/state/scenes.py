@@ -15,6 +15,7 @@ from physplug.geometry.space import Space
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.affectors import AffectorDef, AffectorType
 from physplug.model.errors import InvalidValueError
+from physplug.model.geometry import Tiles
 from physplug.model.joints import AnyJoint, Gear, JointDef, MotorJoint
 from physplug.model.materials import MaterialDef
 from physplug.model.scene import Scene
@@ -31,6 +32,7 @@ from physplug.runtime.state.records import (
     ZoneRecord,
     label,
 )
+from physplug.runtime.state.tiling import with_chunks
 
 _OBJECTS = ("materials", "actors", "joints", "zones", "affectors", "images")
 
@@ -50,6 +52,8 @@ class Ledger(Struct, forbid_unknown_fields=True):
     affectors: list[tuple[int, int]]
     own_affectors: list[tuple[int, int, int | None, int]]
     """Those that are the user's objects, with zone id and mask."""
+    chunks: dict[int, list[int]] = {}
+    """The ids of the chunks of each shape of tiles, by its own."""
 
 
 def space_of(scene: Scene[Any]) -> Space:
@@ -80,13 +84,24 @@ def contents_of(scene: Scene[Any], space: Space, ledger: Ledger | None = None) -
         images=[(i, None if i.actor is None else actors[i.actor].serial) for i in scene.images],
         materials=[MaterialRecord(serial, 0, material) for serial, material in ledger.materials],
         actors=actors,
-        shapes=sorted(shapes, key=lambda record: record.serial),
+        shapes=sorted(_with_tiles(shapes, ledger), key=lambda record: record.serial),
         joints=sorted(joints, key=lambda record: record.serial),
         zones=zones,
         affectors=sorted(affectors, key=lambda record: record.serial),
         states=states,
         angles={record.id: record.spec.angle for record in joints},
     )
+
+
+def _with_tiles(shapes: list[ShapeRecord], ledger: Ledger) -> list[ShapeRecord]:
+    taken = itertools.chain((record.id for record in shapes), *ledger.chunks.values())
+    spare = itertools.count(max(taken, default=0) + 1)
+    return [
+        with_chunks(record, ledger.chunks.get(record.id, ()), spare)
+        if type(record.definition.geometry) is Tiles
+        else record
+        for record in shapes
+    ]
 
 
 def _emptied(scene: Scene[Any]) -> Scene[Any]:
@@ -224,6 +239,7 @@ def stored_form(contents: Contents) -> tuple[Scene[Any], Ledger]:
             for a in contents.affectors
             if not isinstance(a.source, AffectorType)
         ],
+        chunks={s.id: [c.id for _, c in s.chunks.items()] for s in contents.shapes if s.chunks},
     )
     return scene, ledger
 

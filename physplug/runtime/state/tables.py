@@ -36,15 +36,17 @@ class Table(dict[int, _Handle], Generic[_Handle]):
         super().__init__()
         self._first_id = first_id
         self._free: list[int] = []
+        self._lent = 0
+        """How many ids are in use without a handle of their own."""
         self._index: _Index | None = None
         """Made by the first search, and kept up from then on."""
 
     def next_id(self) -> int:
-        return self._free[0] if self._free else self._first_id + len(self)
+        return self._free[0] if self._free else self._first_id + len(self) + self._lent
 
     def admit(self, handle: _Handle) -> None:
         """Enter a handle under `next_id()`."""
-        self[heapq.heappop(self._free) if self._free else self._first_id + len(self)] = handle
+        self[heapq.heappop(self._free) if self._free else self.next_id()] = handle
         if self._index:
             self._index.add(handle)
 

@@ -1,0 +1,110 @@
+"""The cells of a grid of tiles, and the symbols that stand for them."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from physplug.model import checks, outlines
+from physplug.model.description import Description, Vector
+from physplug.model.errors import InvalidValueError
+from physplug.model.limits import MAX_CELLS, MAX_TILE_VERTICES
+
+EMPTY = "."
+
+
+class Tile(Description, frozen=True):
+    """What a symbol stands for in `Tiles`. Without polygons it is empty."""
+
+    symbol: str
+    """One character."""
+    polygons: Sequence[Sequence[Vector]] = ()
+    """What is solid. (0, 0) is the cell's top left corner, and (1, 1) its bottom right."""
+    one_way: bool = False
+    """Whether only the polygons' upper edges count, and only from above."""
+
+    def __post_init__(self) -> None:
+        if type(self.symbol) is not str or len(self.symbol) != 1 or self.symbol in ". \r\n":
+            raise InvalidValueError(
+                f"Tile: symbol must be one character, and no dot or space, not {self.symbol!r:.60}."
+            )
+        self._check(_polygons, "polygons")
+
+
+def _polygons(value: Any, what: str) -> tuple[outlines.Outline, ...]:
+    polygons = tuple(
+        tuple(checks.vec2(point, "a vertex") for point in checks.sequence(each, "each polygon"))
+        for each in checks.sequence(value, what)
+    )
+    if sum(map(len, polygons)) > MAX_TILE_VERTICES:
+        raise InvalidValueError(f"it has more vertices than the limit of {MAX_TILE_VERTICES}.")
+    for polygon in polygons:
+        for point in polygon:
+            if min(point) < 0 or max(point) > 1:
+                raise InvalidValueError(
+                    f"the vertex {tuple(point)} is outside the cell, which spans (0, 0) to (1, 1)."
+                )
+        if not outlines.is_convex(corners := outlines.corners_of(polygon)):
+            outlines.refuse_crossing(corners)
+    return polygons
+
+
+USUAL_TILES = (
+    Tile("#", [[(0, 0), (1, 0), (1, 1), (0, 1)]]),
+    Tile("/", [[(1, 0), (1, 1), (0, 1)]]),
+    Tile("\\", [[(0, 0), (1, 1), (0, 1)]]),
+    Tile("F", [[(0, 0), (1, 0), (0, 1)]]),
+    Tile("7", [[(0, 0), (1, 0), (1, 1)]]),
+    Tile("-", [[(0, 0), (1, 0), (1, 1), (0, 1)]], one_way=True),
+)
+
+
+def checked_legend(value: Any, what: str) -> tuple[Tile, ...]:
+    legend, seen = checks.instances(value, Tile, what), set()
+    for tile in legend:
+        if tile.symbol in seen:
+            raise InvalidValueError(f"the {what} has {tile.symbol!r} twice.")
+        seen.add(tile.symbol)
+    return legend
+
+
+def symbols_of(legend: Sequence[Tile]) -> frozenset[str]:
+    return frozenset((EMPTY, " ", *(tile.symbol for tile in (*USUAL_TILES, *legend))))
+
+
+def checked_rows(value: Any, symbols: frozenset[str]) -> tuple[str, ...]:
+    """Equally long, with a dot for each space."""
+    if isinstance(value, str):
+        text = textwrap.dedent(value.replace("\r\n", "\n"))
+        value = text.removeprefix("\n").removesuffix("\n").split("\n")
+    given = checks.sequence(value, "rows")
+    width = max((len(row) for row in given if hasattr(row, "__len__")), default=0)
+    if width * len(given) > MAX_CELLS:
+        raise InvalidValueError(
+            f"{width:,} by {len(given):,} cells are beyond the limit of {MAX_CELLS:,}."
+        )
+    rows = []
+    for index, row in enumerate(given):
+        if isinstance(row, str):
+            row = str(row).rstrip("\r\n")
+        if not (isinstance(row, str) and symbols.issuperset(row)):
+            cells = row if isinstance(row, str) else checks.sequence(row, "each row")
+            row = "".join([symbol_of(cell, symbols, i, index) for i, cell in enumerate(cells)])
+        rows.append(row.replace(" ", EMPTY))
+    if not (width := max(map(len, rows), default=0)):
+        raise InvalidValueError("rows must hold a cell.")
+    return tuple([row.ljust(width, EMPTY) for row in rows])
+
+
+def symbol_of(value: Any, symbols: Collection[str], column: int, row: int) -> str:
+    if isinstance(value, str):
+        if value in symbols:
+            return EMPTY if value == " " else str(value)
+    elif not hasattr(value, "__len__") and value in (0, 1):
+        return "#" if value else EMPTY
+    known = " ".join(sorted(symbols)).strip()
+    raise InvalidValueError(
+        f"column {column} of row {row} is {value!r:.60}, which is none of {known:.80}, 0 and 1. "
+        "A Tile in the legend gives a symbol its meaning."
+    )

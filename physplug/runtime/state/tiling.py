@@ -1,0 +1,43 @@
+"""To the driver, a shape of tiles is a shape for each of its chunks. Its own id stays unused."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from msgspec.structs import replace
+
+from physplug.driver.specs import ShapeSpec
+from physplug.geometry import chunks
+from physplug.geometry.chunks import Changes, Chunk, Chunks, Key
+from physplug.geometry.tiles.cells import Cells
+from physplug.model.errors import UnsupportedFeatureError
+from physplug.model.geometry import Tiles
+from physplug.runtime.state.records import ShapeRecord
+
+
+@lru_cache(maxsize=8)
+def all_chunks(tiles: Tiles, sensor: bool) -> Changes:
+    return (chunks.filled if sensor else chunks.outlined)(Cells(tiles))
+
+
+def chunk_spec(record: ShapeRecord, key: Key, chunk: Chunk) -> ShapeSpec[Any]:
+    if key[0].one_way:
+        raise UnsupportedFeatureError("One-way cells need one-way shapes.")
+    return replace(record.spec, pieces=chunk.pieces)
+
+
+def driver_shapes(record: ShapeRecord) -> Sequence[tuple[int, ShapeSpec[Any]]]:
+    if record.chunks is None:
+        return ((record.id, record.spec),)
+    return [(chunk.id, chunk_spec(record, key, chunk)) for key, chunk in record.chunks.items()]
+
+
+def with_chunks(record: ShapeRecord, known: Sequence[int], spare: Iterator[int]) -> ShapeRecord:
+    """`known` are the ids that a stored snapshot's engine has for them."""
+    tiles: Any = record.definition.geometry
+    made = sorted(each for each in all_chunks(tiles, record.spec.sensor).items() if each[1].pieces)
+    ids = known if len(known) == len(made) else spare
+    numbered = {key: chunk._replace(id=id_) for (key, chunk), id_ in zip(made, ids, strict=False)}
+    return replace(record, chunks=Chunks().changed(numbered))
