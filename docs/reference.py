@@ -39,7 +39,7 @@ TOPICS = {
     "Affectors and zones": "api.affector model.affectors",
     "Events": "api.events",
     "Scenes": "model.scene model.actors model.materials model.avatars model.triggers "
-    "model.appearance model.description",
+    "model.appearance model.keyframes model.description",
     "Errors": "model.errors",
 }
 PACKAGES = "batch checking compare formats render sweep testing testing.conformance"

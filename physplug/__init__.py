@@ -37,7 +37,7 @@ from physplug.model.affectors import (
     SphericalAcceleration,
     ZoneDef,
 )
-from physplug.model.appearance import Image, Label, Style
+from physplug.model.appearance import Image, Label, Style, Visual
 from physplug.model.avatars import AvatarDef
 from physplug.model.description import Color
 from physplug.model.errors import (
@@ -86,6 +86,7 @@ from physplug.model.joints import (
     Weld,
     Wheel,
 )
+from physplug.model.keyframes import Keyframe, Pose
 from physplug.model.materials import Filter, MaterialDef
 from physplug.model.scene import Scene
 from physplug.model.tiles import Tile
@@ -165,6 +166,7 @@ __all__ = [
     "Joint",
     "JointBreak",
     "JointDef",
+    "Keyframe",
     "Label",
     "Material",
     "MaterialDef",
@@ -182,6 +184,7 @@ __all__ = [
     "Plane",
     "PluginAffector",
     "Polygon",
+    "Pose",
     "PreContact",
     "Prismatic",
     "Pulley",
@@ -213,6 +216,7 @@ __all__ = [
     "UnsupportedFeatureError",
     "Vec2",
     "Vec3",
+    "Visual",
     "Weld",
     "Wheel",
     "World",

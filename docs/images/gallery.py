@@ -1,4 +1,4 @@
-"""Makes gallery.png, a still of each shipped scene but the platform game."""
+"""Makes gallery.png, a still of each shipped scene but the platform game and the arm."""
 
 import tempfile
 from pathlib import Path

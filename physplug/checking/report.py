@@ -2,12 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from physplug.checking.pitfalls import pitfalls
 from physplug.discovery.registry import backends
-from physplug.formats import load
+from physplug.formats.access import admitting
+from physplug.formats.loading import load_and_list
+from physplug.formats.robots.options import reading_robots
 from physplug.model.errors import (
     FileError,
     InvalidValueError,
@@ -35,6 +37,8 @@ class Report:
     """What is valid, but likely to go wrong."""
     backends: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each backend, why it cannot run the scene. There is no reason when it can."""
+    skipped: Sequence[str] = ()
+    """What the file has and the scene leaves out, such as a robot's cameras."""
 
     @property
     def runnable(self) -> bool:
@@ -49,15 +53,25 @@ class Report:
         for name, reasons in self.backends.items():
             yield from (f"  not on {name}: {reason}" for reason in reasons)
         yield from (f"  warning: {warning}" for warning in self.warnings)
+        yield from (f"  skipped: {what}" for what in self.skipped)
 
 
-def check(path: str | os.PathLike[str], *, allow: Folders = ()) -> Report:
-    """Read a scene and look it over, without stepping it. `allow` is as for `load`."""
+def check(
+    path: str | os.PathLike[str],
+    *,
+    allow: Folders = (),
+    floating: bool = False,
+    self_collision: bool = False,
+    waive: str | Iterable[str] = (),
+    packages: Folders = (),
+) -> Report:
+    """Read a scene and look it over, without stepping it. The options are as for `load`."""
     name = os.fspath(path)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PhysplugWarning)
         try:
-            scene = load(path, allow=allow)
+            with admitting(allow), reading_robots(floating, self_collision, waive, packages):
+                scene, skipped = load_and_list(os.fsdecode(path))
             found = pitfalls(scene)
         except FileError as error:
             return Report(file=name, error=str(error))
@@ -79,6 +93,7 @@ def check(path: str | os.PathLike[str], *, allow: Folders = ()) -> Report:
         summary=_summary(scene),
         warnings=[remark.removeprefix(f"{name}: ") for remark in remarks] + found,
         backends=reasons,
+        skipped=skipped,
     )
 
 

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-_COMMANDS = (
-    *("run", "compare", "view", "render", "check", "convert"),
-    *("sweep", "backends", "conformance", "bench"),
-)
+from physplug.cli.robots import with_robot_options
+
+_ON_SCENES = ("run", "compare", "view", "render", "check", "convert", "sweep")
+_COMMANDS = (*_ON_SCENES, "backends", "conformance", "bench")
 
 
 def _show_version(asked: bool) -> None:
@@ -38,5 +38,6 @@ def application() -> typer.Typer:
     )
     app.callback()(_options)
     for name in _COMMANDS:
-        app.command(name)(importlib.import_module(f"physplug.cli.{name}").command)
+        command = importlib.import_module(f"physplug.cli.{name}").command
+        app.command(name)(with_robot_options(command) if name in _ON_SCENES else command)
     return app

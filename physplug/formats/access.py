@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,19 +41,22 @@ _terms: ContextVar[_Terms] = ContextVar("terms", default=_Terms())  # noqa: B039
 @contextmanager
 def admitting(folders: Folders, *, outputs: Iterable[Path] = ()) -> Iterator[None]:
     """What is loaded in the block may also name files in `folders`, and must not use `outputs`."""
-    given: Any = [folders] if isinstance(folders, str | os.PathLike) else folders
-    try:
-        admitted = [Path(os.path.realpath(folder)) for folder in given]
-    except (TypeError, ValueError):
-        raise InvalidValueError(
-            f"allow must be a folder or several, not {folders!r:.60}."
-        ) from None
-    outer = _terms.get()
+    admitted, outer = real_folders(folders, "allow"), _terms.get()
     token = _terms.set(_Terms((*outer.admitted, *admitted), (*outer.outputs, *outputs)))
     try:
         yield
     finally:
         _terms.reset(token)
+
+
+def real_folders(folders: Folders, what: str) -> list[Path]:
+    given: Any = [folders] if isinstance(folders, str | os.PathLike) else folders
+    try:
+        return [Path(os.path.realpath(folder)) for folder in given]
+    except (TypeError, ValueError):
+        raise InvalidValueError(
+            f"{what} must be a folder or several, not {folders!r:.60}."
+        ) from None
 
 
 def note_input(path: str | os.PathLike[str]) -> None:
@@ -64,12 +68,15 @@ def note_input(path: str | os.PathLike[str]) -> None:
             )
 
 
-def project_of(folder: Path) -> Path | None:
+def folders_above(folder: Path) -> Iterator[Path]:
+    """The folder and its parents, short of the home folder and what holds that."""
     home = Path(os.path.realpath(os.path.expanduser("~")))
-    for each in (folder, *folder.parents):
-        if home.is_relative_to(each):
-            break
-        if any(os.path.lexists(each / mark) for mark in _PROJECT_MARKS):
+    return takewhile(lambda each: not home.is_relative_to(each), (folder, *folder.parents))
+
+
+def project_of(folder: Path, marks: Iterable[str] = _PROJECT_MARKS) -> Path | None:
+    for each in folders_above(folder):
+        if any(os.path.lexists(each / mark) for mark in marks):
             return each
     return None
 
@@ -93,11 +100,17 @@ class Access:
         self._verdicts: dict[tuple[str, str | None, bool], bool] = {}
 
     @cached_property
-    def _own(self) -> Path:
-        return project_of(self._folder) or self._folder
+    def _own(self) -> set[Path]:
+        """Its project, and the robot's package that it is in."""
+        projects = project_of(self._folder), project_of(self._folder, ["package.xml"])
+        return {project or self._folder for project in projects}
+
+    def admit(self, folder: Path) -> None:
+        """Count a real path as part of its project."""
+        self._own.add(folder)
 
     def admits(self, path: Path, *, only_if_asked: bool = False) -> bool:
-        roots = self._admitted if only_if_asked else (self._own, *self._admitted)
+        roots = self._admitted if only_if_asked else (*self._own, *self._admitted)
         if names_a_host(str(path)) and not any(map(path.is_relative_to, roots)):
             return False
         try:

@@ -69,12 +69,29 @@ class Remarks:
 
     def __init__(self) -> None:
         self._places: dict[str, tuple[str, int]] = {}
+        self._skipped: dict[str, tuple[str, int]] = {}
 
     def add(self, place: str, remark: str) -> None:
-        first, count = self._places.get(remark, (place, 0))
-        self._places[remark] = first, count + 1
+        _count(self._places, place, remark)
+
+    def skip(self, place: str, what: str) -> None:
+        """Note something that is left out and needs no warning. `check` lists it."""
+        _count(self._skipped, place, what)
 
     def __iter__(self) -> Iterator[str]:
-        for remark, (place, count) in self._places.items():
-            more = f" (and {count - 1:,} more)" if count > 1 else ""
-            yield f"{place}{more}: {remark}" if place else remark
+        return _lines(self._places)
+
+    @property
+    def skipped(self) -> list[str]:
+        return list(_lines(self._skipped))
+
+
+def _count(places: dict[str, tuple[str, int]], place: str, remark: str) -> None:
+    first, count = places.get(remark, (place, 0))
+    places[remark] = first, count + 1
+
+
+def _lines(places: dict[str, tuple[str, int]]) -> Iterator[str]:
+    for remark, (place, count) in places.items():
+        more = f" (and {count - 1:,} more)" if count > 1 else ""
+        yield f"{place}{more}: {remark}" if place else remark

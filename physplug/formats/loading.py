@@ -3,16 +3,17 @@
 import contextlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal, overload
 
 from physplug.discovery.registry import plugin_formats
-from physplug.formats import text
+from physplug.formats import robots, text
 from physplug.formats.access import Access, admitting, note_input
 from physplug.formats.faults import Fault, Remarks
 from physplug.formats.native import reader as native
 from physplug.formats.physix import reader as physix
+from physplug.formats.robots.options import reading_robots
 from physplug.formats.rube import editor, export
 from physplug.formats.scene_format import SceneFormat
 from physplug.model.description import collector_paused
@@ -32,40 +33,81 @@ def shipped_scenes() -> dict[str, Path]:
     package = Path(__file__).resolve().parents[1]
     folder = package / "scenes" if (package / "scenes").is_dir() else package.parent / "scenes"
     files = sorted(folder.glob("*"))
-    return {file.stem: file for file in files if file.suffix in (".toml", ".json", ".physix")}
+    return {
+        file.stem: file for file in files if file.suffix in (".toml", ".json", ".physix", ".urdf")
+    }
 
 
 @overload
 def load(
-    path: str | os.PathLike[str], *, dimensions: Literal[2], allow: Folders = ()
+    path: str | os.PathLike[str],
+    *,
+    dimensions: Literal[2],
+    allow: Folders = (),
+    floating: bool = False,
+    self_collision: bool = False,
+    waive: str | Iterable[str] = (),
+    packages: Folders = (),
 ) -> Scene[Vec2]: ...
 @overload
 def load(
-    path: str | os.PathLike[str], *, dimensions: Literal[3], allow: Folders = ()
+    path: str | os.PathLike[str],
+    *,
+    dimensions: Literal[3],
+    allow: Folders = (),
+    floating: bool = False,
+    self_collision: bool = False,
+    waive: str | Iterable[str] = (),
+    packages: Folders = (),
 ) -> Scene[Vec3]: ...
 @overload
 def load(
-    path: str | os.PathLike[str], *, dimensions: int | None = None, allow: Folders = ()
+    path: str | os.PathLike[str],
+    *,
+    dimensions: int | None = None,
+    allow: Folders = (),
+    floating: bool = False,
+    self_collision: bool = False,
+    waive: str | Iterable[str] = (),
+    packages: Folders = (),
 ) -> Scene[Any]: ...
 def load(
-    path: str | os.PathLike[str], *, dimensions: int | None = None, allow: Folders = ()
+    path: str | os.PathLike[str],
+    *,
+    dimensions: int | None = None,
+    allow: Folders = (),
+    floating: bool = False,
+    self_collision: bool = False,
+    waive: str | Iterable[str] = (),
+    packages: Folders = (),
 ) -> Scene[Any]:
     """Read a scene file of any format, or the shipped scene of that name.
 
     With `dimensions`, a scene of the other kind is refused. The files that it names must lie in its
     own folder, its project, or the folder or folders that `allow` admits.
+
+    A URDF's root is fixed unless `floating`, and its links pass through each other unless
+    `self_collision`. Its `package://` paths are also looked for in the folders of `packages`.
+    A robot that needs what we lack, such as `tendons`, is refused unless `waive` names that.
     """
     if not isinstance(path, str | os.PathLike):
         raise InvalidValueError(f"A scene is loaded from a path, not {path!r:.60}.")
     if dimensions not in (None, 2, 3):
         raise InvalidValueError(f"dimensions must be 2 or 3, not {dimensions!r:.60}.")
-    name, remarks = os.fsdecode(path), Remarks()
-    with admitting(allow), collector_paused():
+    with admitting(allow), reading_robots(floating, self_collision, waive, packages):
+        return load_and_list(os.fsdecode(path), dimensions)[0]
+
+
+def load_and_list(name: str, dimensions: int | None = None) -> tuple[Scene[Any], list[str]]:
+    """The scene, and what its file has that was skipped with no warning."""
+    remarks = Remarks()
+    with collector_paused():
         try:
             file = _find(name)
             note_input(file)
             folder = file.absolute().parent
-            scene = Access(folder).scene(_read(file, remarks).replace(folder=str(folder)))
+            access = Access(folder)
+            scene = access.scene(_read(file, access, remarks).replace(folder=str(folder)))
         except (Fault, InvalidValueError) as fault:
             raise FileError(f"{name}: {fault}") from None
     if dimensions not in (None, scene.dimensions):
@@ -75,7 +117,7 @@ def load(
         warn(f"{name}: {remark}")
     if len(warnings) > _MOST_WARNINGS:
         warn(f"{name}: {len(warnings) - _MOST_WARNINGS:,} more warnings are not shown.")
-    return scene
+    return scene, remarks.skipped
 
 
 def _find(name: str) -> Path:
@@ -92,13 +134,16 @@ def _find(name: str) -> Path:
     return Path(name)
 
 
-def _read(file: Path, remarks: Remarks) -> Scene:
+def _read(file: Path, access: Access, remarks: Remarks) -> Scene:
     content = text.read_bytes(file)
     if scene := _read_by_plugin(content, file):
         return scene
     name, data = _parsed(content, file)
     del content
+    robots.note_idle_options(name, remarks)
     match name:
+        case "urdf" | "mjcf":
+            return robots.read(name, data, file, access, remarks)
         case "physix":
             return physix.read(data, remarks)
         case "rube editor":
@@ -124,6 +169,8 @@ def format_of(file: Path) -> str | None:
 
 def _parsed(content: bytes, file: Path) -> tuple[str, Any]:
     """The format's name, and what its reader takes."""
+    if robot := robots.format_of(content):
+        return robot, content
     # XML may declare an encoding, which is its parser's business.
     if content.lstrip().startswith(b"<"):
         return "physix", physix.world_element(content)

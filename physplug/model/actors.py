@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from msgspec.structs import force_setattr
 
 from physplug.model import checks
-from physplug.model.appearance import Label, Style
+from physplug.model.appearance import Label, Style, Visual
 from physplug.model.avatars import AvatarDef
 from physplug.model.description import Named, Rotation, Vector
 from physplug.model.errors import InvalidValueError
@@ -99,6 +99,8 @@ class ActorDef(Named, frozen=True, kw_only=True):
     """What it does when it touches something."""
     avatar: AvatarDef | None = None
     """Makes it a character controller."""
+    visuals: Sequence[Visual] = ()
+    """What pictures show in place of its shapes, if there are any."""
 
     def __post_init__(self) -> None:
         self._check_names()
@@ -150,6 +152,7 @@ _ACTOR_CHECKS: list[tuple[str, object, Any]] = [
         "gravity_scale": checks.number,
         "style": lambda value, what: checks.instance(value, Style, what),
         "labels": lambda value, what: checks.instances(value, Label, what),
+        "visuals": lambda value, what: checks.instances(value, Visual, what),
         "triggers": lambda value, what: checks.instances(value, Trigger, what),
         "avatar": lambda value, what: checks.instance(value, AvatarDef, what),
     }.items()

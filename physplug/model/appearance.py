@@ -10,6 +10,7 @@ from physplug.model import checks
 from physplug.model.description import Color, Description, Named
 from physplug.model.errors import InvalidValueError, suggestion
 from physplug.model.file_names import file_name
+from physplug.model.geometry import AnyGeometry, Geometry
 from physplug.model.units import HELD_ROTATION, HeldPoint, Length, Unit
 from physplug.model.vectors import ZERO, Vec2
 
@@ -61,6 +62,20 @@ class Style(Description, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         self._check_given(_color, "fill", "stroke")
         self._check_given(checks.non_negative, "stroke_width")
+
+
+class Visual(Description, frozen=True):
+    """A geometry that is only drawn. It has no mass, and nothing touches or finds it."""
+
+    geometry: AnyGeometry
+    """Its outline or solid, placed in the actor's frame."""
+    style: Style | None = None
+    """Its colours. A mesh file that has several keeps its own."""
+
+    def __post_init__(self) -> None:
+        checks.instance(self.geometry, Geometry, "a visual's geometry")
+        if self.style is not None:
+            checks.instance(self.style, Style, "a visual's style")
 
 
 class Label(Description, frozen=True):

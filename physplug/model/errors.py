@@ -67,6 +67,10 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {near[0]!r}?" if near else ""
 
 
+def missing_extra(job: str, library: str, extra: str) -> BackendUnavailableError:
+    return BackendUnavailableError(f'{job} needs {library}: pip install "physplug[{extra}]"')
+
+
 def file_error(path: str | os.PathLike[str], error: OSError) -> FileError:
     """The system's complaint about a file, as an error of ours."""
     return FileError(f"{os.fspath(path)}: {error.strerror or error}.")

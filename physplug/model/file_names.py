@@ -84,7 +84,12 @@ def with_files(scene: Any, renamed: Callable[[Any], str]) -> Any:
 
 
 def names_files(scene: Any) -> bool:
-    geometries = (shape.geometry for actor in scene.actors for shape in actor.shapes)
+    geometries = (
+        part.geometry
+        for actor in scene.actors
+        for parts in (actor.shapes, actor.visuals)
+        for part in parts
+    )
     return bool(scene.images) or any(getattr(geometry, "file", None) for geometry in geometries)
 
 
@@ -93,10 +98,10 @@ def with_file(thing: Any, renamed: Callable[[Any], str]) -> Any:
     if getattr(thing, "file", None):
         name = renamed(thing)
         return thing if name is thing.file else thing.replace(file=name)
-    for field, change in (("geometry", with_file), ("shapes", _all_renamed)):
-        if old := getattr(thing, field, None):
-            new = change(old, renamed)
-            return thing if new is old else thing.replace(**{field: new})
+    holders = ("geometry", with_file), ("shapes", _all_renamed), ("visuals", _all_renamed)
+    for field, change in holders:
+        if (old := getattr(thing, field, None)) and (new := change(old, renamed)) is not old:
+            thing = thing.replace(**{field: new})
     return thing
 
 

@@ -228,22 +228,24 @@ class Plane(Geometry, frozen=True):
 
 
 class Mesh(Geometry, frozen=True):
-    """Triangles, from an OBJ or STL `file` or given here. Equal meshes share their data.
+    """Triangles, from a `file` or given here. Equal meshes share their data.
 
     It is an exact surface, solid from both sides, unless `convex` makes it its hull or a set of
     convex parts. A dynamic actor needs one of those.
     """
 
     file: str | None = None
-    """The path of an OBJ or STL file, which in a scene file counts from its folder."""
+    """The path of an OBJ, STL, Collada or glTF file. In a scene file it counts from its folder."""
     vertices: Sequence[Vector] = ()
     """Points in its own frame, before `scale`."""
     triangles: Sequence[Sequence[int]] = ()
     """Three indices into `vertices` for each."""
     scale: Length = 1.0
     """Multiplies every coordinate."""
-    convex: Literal["hull", "parts"] | None = None
-    """`hull` or `parts`. None keeps the exact surface."""
+    convex: Literal["hull", "parts", "objects"] | None = None
+    """`hull`, `parts`, or `objects` for a hull of each object in an OBJ file. None is exact."""
+    stretch: Sequence[float] | None = None
+    """Multiplies x, y and z, each by its own factor. A negative one mirrors."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -252,7 +254,10 @@ class Mesh(Geometry, frozen=True):
         self._check(self._corners, "triangles")
         self._check(checks.positive, "scale")
         if self.convex is not None:
-            checks.choice(self.convex, ("hull", "parts"), "Mesh: convex")
+            checks.choice(self.convex, ("hull", "parts", "objects"), "Mesh: convex")
+        self._check_given(checks.vec3, "stretch")
+        if self.stretch is not None and not all(self.stretch):
+            raise InvalidValueError("Mesh: no factor of stretch may be 0.")
         if bool(self.file) == bool(self.triangles) or (self.file and self.vertices):
             raise InvalidValueError("Mesh: give either a file, or vertices and triangles.")
 

@@ -17,6 +17,7 @@ from physplug.model.description import Named, Vector
 from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import Tiles
 from physplug.model.joints import Gear, JointDef, Mouse, Prismatic, Revolute
+from physplug.model.keyframes import Keyframe
 from physplug.model.materials import MIXING_RULES, MaterialDef, MixingRule
 from physplug.model.units import ACCELERATION, Length, Speed, Unit
 from physplug.model.vectors import Vec2
@@ -66,6 +67,8 @@ class Scene(Named, Generic[_Space], frozen=True, kw_only=True):
     """Its zones, in creation order."""
     affectors: Sequence[AffectorDef] = ()
     """Its affectors, in the order that they act."""
+    keyframes: Sequence[Keyframe] = ()
+    """Named postures of its robots."""
 
     window: Annotated[tuple[Vector, Vector], Unit(1, kind="box")] | None = None
     """The corners of what a picture shows."""
@@ -154,6 +157,7 @@ _LISTS: dict[str, type[Any]] = {
     "joints": JointDef,
     "zones": ZoneDef,
     "affectors": AffectorDef,
+    "keyframes": Keyframe,
     "labels": Label,
     "images": Image,
     "category_names": str,

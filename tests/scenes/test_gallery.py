@@ -88,6 +88,13 @@ def top(run):
     assert np.ptp(np.unwrap(np.arctan2(axes[:, 0], axes[:, 2]))) > math.pi / 2
 
 
+def arm(run):
+    # The shoulder is 0.77 m up, and the wrist 0.55 m from it at full stretch.
+    assert path_of(run, "hand")[:, 2].min() == pytest.approx(0.22, abs=0.05)
+    # Its fall swings the waist round. MuJoCo, at 10 kHz, has the hand here.
+    assert math.dist(path_of(run, "hand")[run.frame_at(0.45)], (0.126, -0.313, 0.335)) < 0.05
+
+
 FLAT = {
     "tower": (6, tower),
     "cradle": (2.2, cradle),
@@ -104,25 +111,29 @@ SOLID = {
     "ragdoll-3d": (3, ragdoll),
     "car-3d": (5, car_3d),
     "top": (3, top),
+    "arm": (1.5, arm),
 }
+
+
+def world_of(name, backend):
+    try:
+        return pp.system(backend).create_world(pp.load(name))
+    except pp.UnsupportedFeatureError as refusal:
+        if backend == "builtin":
+            raise
+        pytest.skip(str(refusal))
 
 
 @pytest.mark.parametrize("name", FLAT)
 def test_a_2d_scene_tells_its_story(backend, name):
     seconds, story = FLAT[name]
-    try:
-        world = pp.system(backend).create_world(pp.load(name))
-    except pp.UnsupportedFeatureError as refusal:
-        if backend == "builtin":
-            raise
-        pytest.skip(str(refusal))
-    story(record(world, seconds=seconds, every=4))
+    story(record(world_of(name, backend), seconds=seconds, every=4))
 
 
 @pytest.mark.parametrize("name", SOLID)
 def test_a_3d_scene_tells_its_story(backend3d, name):
     seconds, story = SOLID[name]
-    story(record(pp.system(backend3d).create_world(pp.load(name)), seconds=seconds, every=4))
+    story(record(world_of(name, backend3d), seconds=seconds, every=4))
 
 
 @pytest.mark.filterwarnings("error::physplug.PhysplugWarning")

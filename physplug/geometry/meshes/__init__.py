@@ -1,1 +1,1 @@
-"""Triangle meshes, from OBJ and STL files or given in code."""
+"""Triangle meshes, from OBJ, STL, Collada and glTF files or given in code."""

@@ -1,11 +1,15 @@
-"""Wavefront OBJ. The faces of all its objects make one surface, and no other file is opened."""
+"""Wavefront OBJ. The faces of all its objects make one surface."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from physplug.geometry.meshes.patches import Patch, companion
 from physplug.geometry.meshes.statements import lines_of, point_of
 from physplug.geometry.polyhedra import Floats
 from physplug.geometry.triangulation import ears_of
@@ -14,8 +18,54 @@ from physplug.model.errors import InvalidValueError
 _UNREAD = {"surf": "a free-form surface", "call": "a call of another file"}
 
 
+class _Model(NamedTuple):
+    corners: Floats
+    lines: NDArray[np.intp]
+    """Of each triangle's face."""
+    marks: list[tuple[int, str, str]]
+    """The line, keyword and name of each object, group, material and library of materials."""
+
+    def split(self, *keywords: str) -> Iterator[tuple[str, Floats]]:
+        """The triangles that follow each such mark, with its name."""
+        marks = [(0, ""), *((line, name) for line, word, name in self.marks if word in keywords)]
+        runs = np.split(self.corners, np.searchsorted(self.lines, [line for line, _ in marks[1:]]))
+        return ((name, run) for (_, name), run in zip(marks, runs, strict=True) if len(run))
+
+
 def read(content: bytes) -> Floats:
     """The corners of each triangle, in the order of the faces."""
+    return _model(content).corners
+
+
+def objects(content: bytes) -> list[Floats]:
+    """The same for each object or group."""
+    return [corners for _, corners in _model(content).split("o", "g")]
+
+
+def patches(content: bytes, path: Path) -> list[Patch]:
+    """With the diffuse colours from the libraries that lie beside it."""
+    model = _model(content)
+    colors: dict[str, tuple[float, float, float] | None] = {}
+    for library in dict.fromkeys(name for _, word, name in model.marks if word == "mtllib"):
+        # A broken library costs only the colours.
+        with contextlib.suppress(InvalidValueError):
+            colors.update(_colors(companion(path, library) or b""))
+    return [Patch(corners, colors.get(name)) for name, corners in model.split("usemtl")]
+
+
+def _colors(content: bytes) -> Iterator[tuple[str, tuple[float, float, float] | None]]:
+    name, textured = "", False
+    for line, (keyword, *words) in _statements(content):
+        if keyword == "newmtl":
+            name, textured = " ".join(words), False
+        elif keyword in ("kd", "map_kd"):
+            # Under a texture, which is not drawn, the diffuse colour says nothing.
+            textured |= keyword == "map_kd"
+            yield name, None if textured else point_of(words, line)
+
+
+def _model(content: bytes) -> _Model:
+    marks: list[tuple[int, str, str]] = []
     vertices: list[tuple[float, float, float]] = []
     faces: dict[int, list[list[int]]] = defaultdict(list)
     lines: dict[int, list[int]] = defaultdict(list)
@@ -30,6 +80,8 @@ def read(content: bytes) -> Floats:
                 faces[len(face)].append(face)
                 lines[len(face)].append(line)
                 highest = max(highest, (max(face) + 1, -line))
+        elif keyword in ("o", "g", "usemtl", "mtllib"):
+            marks.append((line, keyword, " ".join(words)))
         elif keyword in _UNREAD:
             raise InvalidValueError(
                 f"line {line}: {_UNREAD[keyword]} is not read. Export the model as polygons."
@@ -49,7 +101,9 @@ def read(content: bytes) -> Floats:
         which, triangles = _triangulated(polygons)
         corners.append(polygons[which[:, None], triangles])
         owners.append(np.array(lines[size])[which])
-    return np.concatenate(corners)[np.argsort(np.concatenate(owners), kind="stable")]
+    owner = np.concatenate(owners)
+    order = np.argsort(owner, kind="stable")
+    return _Model(np.concatenate(corners)[order], owner[order], marks)
 
 
 def _statements(content: bytes) -> Iterator[tuple[int, list[str]]]:

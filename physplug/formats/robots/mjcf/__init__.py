@@ -1,0 +1,1 @@
+"""MJCF. MuJoCo compiles the file, and its model is mapped to a scene."""
