@@ -135,7 +135,7 @@ class Actor(NamedHandle, Generic[V, R, A]):
     @property
     @abstractmethod
     def contacts(self) -> Sequence[Contact[V, R, A]]:
-        """Its solid contacts after the last step, with this actor first."""
+        """Its solid contacts after the last step, and its bounces in it, with this actor first."""
 
     @property
     @abstractmethod

@@ -344,7 +344,7 @@ class World(ABC, Generic[V, R, A]):
     @property
     @abstractmethod
     def contacts(self) -> Sequence[Contact[V, R, A]]:
-        """All solid contacts after the last step."""
+        """All solid contacts after the last step, and the bounces in it."""
 
     # Arrays
 

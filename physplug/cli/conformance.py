@@ -9,7 +9,9 @@ def command(
     backend: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="A backend to test; may repeat. By default all installed."
+            metavar="NAME",
+            help="A backend to test, perhaps with options as in box2d:substeps=8; may repeat. "
+            "By default all installed.",
         ),
     ] = None,
     case: Annotated[
@@ -21,13 +23,16 @@ def command(
         bool, typer.Option("--verbose", "-v", help="Show each law, and every reading.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    hard: Annotated[
+        bool, typer.Option("--hard", help="Grade the hard scenes instead, which none can fail.")
+    ] = False,
 ) -> None:
     """Measure backends against the laws of physics, and check what they declare."""
     import json
 
     from physplug.testing.conformance import cases, report
 
-    results = report.gather(backend or [], cases(*case or [], dimensions=dimensions))
+    results = report.gather(backend or [], cases(*case or [], dimensions=dimensions, hard=hard))
     if as_json:
         print(json.dumps(report.as_json(results)))
     else:

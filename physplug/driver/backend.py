@@ -46,7 +46,7 @@ FEATURES: Mapping[str, str] = {
     "damping": "damping",
     "gravity_scale": "gravity scale",
     "sleep": "sleep",
-    "continuous_collision": "fast actors against static ones",
+    "continuous_collision": "continuous collision",
     "bullets": "bullets",
     "contact_events": "contact events",
     "pre_contact": "the pre-contact hook",

@@ -174,7 +174,7 @@ class Driver(ABC, Generic[V, R, A, J, P]):
         raise self._lacks("watched_touches")
 
     def touches(self, body: int | None) -> Iterable[TouchTuple[V]]:
-        """The pairs of one body, or of all, that touched when the last step ended.
+        """The pairs of one body, or of all, that touched when the last step ended, or pushed in it.
 
         Watched or not, asleep or not, sensors too, but no shape removed since.
         """

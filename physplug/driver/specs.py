@@ -268,7 +268,7 @@ class JointSpec(Struct, Generic[V], frozen=True, kw_only=True, repr_omit_default
     frames: tuple[Quaternion, Quaternion] | None = None
     """In 3D, a rotation in each body's frame. None in 2D."""
     breakable: bool = False
-    """Its load is read after every step, and must cover the whole of it."""
+    """Its load will be read after every step."""
     # Each of the rest counts only for some types, and keeps its default for the others.
     limits: Annotated[tuple[float, float], POSITION] | None = None
     """The lower and upper end of its position: in radians, or on a prismatic joint in m."""
@@ -329,7 +329,6 @@ def settings_of(joint_type: str) -> tuple[str, ...]:
 class JointLoad(NamedTuple, Generic[V, A]):
     """What a joint put on its second body, as a mean over the last step.
 
-    Where that is dear, the last sub-step's will do for a joint that is not `breakable`.
     Force and torque (about the second anchor) include all that it does but its motor and drive.
     """
 

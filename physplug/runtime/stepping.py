@@ -42,6 +42,8 @@ def advance(core: Core, dt: float, framed: bool = False, do: _Do = call) -> None
             do(lambda core, _: _call(iter(tuple(core.events.before)), core), core, dt)
         if sim.requirements.due:
             do(vetting.judge_whole, core, dt)
+        if sim.requirements.may_tunnel:
+            do(vetting.refuse_tunnelling, core, dt)
         added, whole = registry.forces.added, sim.whole
         busy = framed or registry.avatars or registry.affectors or core.fields.memory
         if whole and not (busy or added.batches or added.gone or core.contacts.hooked):

@@ -52,6 +52,8 @@ class LiveSystem(PhysicsSystem):
             loading.restore(world._core, scene)
         else:
             world = self._from_scene(_overridden(scene, options), threads)
+            if options.get("continuous"):
+                world._sim.requirements.feature("continuous_collision", "continuous=True")
         if record_events:
             world.record_events = True
         return world

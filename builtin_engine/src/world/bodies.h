@@ -163,6 +163,10 @@ void BasicWorld<Space>::set_pose(int id, Point position, Attitude attitude) {
     graph_.joints.for_each_on(
         id, [&](int joint, int) { joints_[joint].angle = float(self().joint_angle(joint)); });
     if (!body.flags.enabled) return;
+    graph_.contacts.for_each_on(id, [&](int its, int) {
+        Contact& contact = contacts_[its];
+        if (contact.impulse > 0 && !touch_now(contact)) contact.impulse = 0;  // or it would be reported
+    });
     graph_.wake(id);
     refits_.reset(Team(1));
     find_refits(body, 0);

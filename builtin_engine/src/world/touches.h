@@ -5,6 +5,12 @@
 
 namespace physplug {
 
+// In the last step. Such a contact is reported even if its pieces have bounced apart since.
+template <class Contact>
+bool has_pushed(const Contact& contact) {
+    return contact.impulse > 0 && contact.count > 0 && !contact.vetoed;
+}
+
 // Notes the watched contacts as they are before the solver acts.
 template <class Space>
 void BasicWorld<Space>::begin_watching() {
@@ -60,8 +66,9 @@ template <class Space>
 bool BasicWorld<Space>::is_touching(int id) const {
     body(id);
     bool touching = false;
-    graph_.contacts.for_each_on(
-        id, [&](int contact, int) { touching = touching || touch_now(contacts_[contact]); });
+    graph_.contacts.for_each_on(id, [&](int contact, int) {
+        touching = touching || has_pushed(contacts_[contact]) || touch_now(contacts_[contact]);
+    });
     return touching;
 }
 
@@ -69,7 +76,12 @@ template <class Space>
 auto BasicWorld<Space>::touches(std::optional<int> only) const -> std::vector<Touch> {
     std::vector<Touch> result;
     const auto examine = [&](int id) {
-        if (const auto touch = touch_now(contacts_[id])) result.push_back(*touch);
+        const Contact& contact = contacts_[id];
+        if (const auto touch = touch_now(contact)) {
+            result.push_back(*touch);
+        } else if (has_pushed(contact)) {
+            result.push_back(self().describe(contact, bodies_[contact.body_a], bodies_[contact.body_b]));
+        }
     };
     if (only) {
         body(*only);

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from physplug.driver.specs import BodyStates, Floats
 from physplug.geometry.space import Space
+from physplug.geometry.thickness import inner_balls
 
 
 class Columns:
@@ -31,6 +32,29 @@ class Columns:
     @cached_property
     def masses(self) -> Floats:
         return np.array([actor._record.spec.mass for actor in self.actors], np.float64)
+
+    @cached_property
+    def gravity_scales(self) -> Floats:
+        return np.array([a._record.spec.gravity_scale for a in self.actors[: self.dynamic]])
+
+    @cached_property
+    def inner_balls(self) -> list[list[tuple[Any, Any, float]]]:
+        """For each dynamic actor, the shape, local centre and radius of a ball in each piece."""
+        return [
+            [
+                (shape, *ball)
+                for shape in actor._shapes
+                if not shape._record.spec.sensor
+                for piece in shape._record.spec.pieces
+                for ball in inner_balls(piece)
+            ]
+            for actor in self.actors[: self.dynamic]
+        ]
+
+    @cached_property
+    def depths(self) -> Floats:
+        """The least of those radii."""
+        return np.array([min((b[2] for b in its), default=np.inf) for its in self.inner_balls])
 
     @cached_property
     def no_torques(self) -> Floats:

@@ -50,6 +50,8 @@ class Requirements:
         self._checks = backend.check is not accepts_all
         self.due = self._checks
         """Whether the world must be judged as a whole before its next step."""
+        self.may_tunnel = bool(settings.continuous) and "continuous_collision" in self._doubtful
+        """Whether each step must be checked for actors that the backend would not stop."""
 
     def serves(self, settings: Scene[Any]) -> bool:
         """Whether these settings ask the same of a backend as those that it was made for."""
@@ -89,6 +91,18 @@ class Requirements:
             + (f"Its rules for {rule.quantity}_mixing are: {has}." if has else "It has no rule."),
             self._able(rule.feature),
         )
+
+    def tunnelling(self, actor: str, wall: str, speed: float) -> None:
+        feature = "continuous_collision"
+        if not self._backend.supports(feature, self._dimensions):
+            self._refuse(
+                f"{self._backend.name} has no continuous collision, and {actor}, at a speed of "
+                f"{speed:.3g}, would pass through {wall} in this step. Take shorter steps, or "
+                "allow it with continuous=False.",
+                self._able(feature),
+            )
+        self.feature(feature)
+        self.may_tunnel = False
 
     def _able(self, feature: str) -> list[str]:
         return [b.name for b in declared_backends() if b.supports(feature, self._dimensions)]

@@ -40,13 +40,16 @@ class Case:
     """Why that much is allowed."""
     experiment: Experiment = field(repr=False)
     """Builds the world, and takes the readings."""
+    graded: bool = False
+    """Whether it is a hard scene, on which an engine is measured and cannot fail."""
 
 
 CASES: list[Case] = []
+HARD_CASES: list[Case] = []
 
 
 def case(
-    tolerance: Tolerance, needs: str = "", *, only: int | None = None
+    tolerance: Tolerance, needs: str = "", *, only: int | None = None, graded: bool = False
 ) -> Callable[[Experiment], Experiment]:
     """Add an experiment to the suite, in 2D and 3D or `only` one. Its docstring is the law."""
 
@@ -54,7 +57,8 @@ def case(
         law = (experiment.__doc__ or "").partition("\n")[0]
         for dimensions in (2, 3) if only is None else (only,):
             name = experiment.__name__ + ("_3d" if dimensions == 3 else "")
-            CASES.append(Case(name, law, dimensions, tuple(needs.split()), *tolerance, experiment))
+            made = Case(name, law, dimensions, tuple(needs.split()), *tolerance, experiment, graded)
+            (HARD_CASES if graded else CASES).append(made)
         return experiment
 
     return add

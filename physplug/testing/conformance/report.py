@@ -10,24 +10,28 @@ from rich.progress import track
 from rich.text import Text
 
 import physplug as pp
+from physplug.compare.runs.columns import columns_of
 from physplug.output.tables import table
 from physplug.testing.conformance.case import Case
+from physplug.testing.conformance.entrant import Entrant
 from physplug.testing.conformance.runner import Result, Status, results
 
 _MARKS: dict[Status, str] = {
     "passed": " ",
     "differs": "*",
     "approximate": "~",
+    "missed": "x",
     "skipped": " ",
     "failed": "!",
 }
 _LEGEND = "! failed   * a documented difference   ~ declared approximate   - not declared"
+_HARD_LEGEND = "x past the tolerance   - not declared, or refused   ! raised an error"
 
 
 def gather(backends: Sequence[str], selection: Sequence[Case]) -> list[Result]:
     """Run the cases on these backends, or on all that are installed, showing progress."""
     console = Console(stderr=True)
-    names = list(dict.fromkeys(name for given in backends for name in given.split(",")))
+    names = [column.label for column in columns_of(",".join(backends))] if backends else []
     if not names:
         for info in pp.backends():
             if info.available:
@@ -35,7 +39,7 @@ def gather(backends: Sequence[str], selection: Sequence[Case]) -> list[Result]:
             else:
                 console.print(Text(f"{info.name} is left out: {info.problem}."), soft_wrap=True)
     for name in names:
-        pp.system(name)
+        Entrant(name, {})
     found: list[Result] = []
     for name in names:
         quiet = not console.is_terminal
@@ -79,7 +83,9 @@ def as_text(found: Sequence[Result], *, verbose: bool = False) -> str:
         rows.append([case.name, f"{100 * case.tolerance:g}%", *cells])
     paragraphs = (
         [table(rows, right=range(1, len(rows[0])))],
-        [_LEGEND] if any(result.status != "passed" for result in found) else [],
+        [_HARD_LEGEND if found[0].case.graded else _LEGEND]
+        if any(result.status != "passed" for result in found)
+        else [],
         [_in_full(result) for result in found] if verbose else _notes(found),
         [_totals(backend, found) for backend in backends],
     )

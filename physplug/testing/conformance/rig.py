@@ -5,8 +5,7 @@ so that one experiment serves both.
 """
 
 import math
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import physplug as pp
@@ -44,9 +43,10 @@ class Rig:
     world: World
 
     def __init__(
-        self, system: pp.PhysicsSystem, dimensions: int, warned: Sequence[warnings.WarningMessage]
+        self, system: pp.PhysicsSystem, dimensions: int, settings: Mapping[str, Any]
     ) -> None:
-        self.system, self.dimensions, self.warned = system, dimensions, warned
+        """`settings` are those of every world, where a case does not give its own."""
+        self.system, self.dimensions, self._settings = system, dimensions, settings
         self.readings: list[Reading] = []
 
     # Judging
@@ -65,8 +65,15 @@ class Rig:
 
     def start(self, gravity: Sequence[float] = (0, -G), **options: Any) -> World:
         """A new world for what follows. Sleep is off unless asked for, as it would hide creep."""
-        self.world = self.system.create_world(**self._lift(gravity=gravity, sleep=False) | options)
+        usual = {**self._settings, **self._lift(gravity=gravity, sleep=False)}
+        self.world = self.system.create_world(**usual | options)
         return self.world
+
+    def rebuilt(self, world: World) -> World:
+        """A copy whose driver is filled anew, as on a change of backend."""
+        snapshot: Any = world.snapshot()
+        snapshot.engine = None
+        return self.system.create_world(snapshot)
 
     def start_weightless(self, **options: Any) -> World:
         return self.start((0, 0), **options)

@@ -1,21 +1,24 @@
 """Running cases on a backend, and judging them by its declaration."""
 
+import math
 import traceback
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal, TypeAlias
 
 import physplug as pp
-from physplug.discovery.registry import ready_backend
 from physplug.driver.backend import Backend
 from physplug.model.errors import suggestion
+from physplug.model.scene import BackendOption
 from physplug.testing.conformance.case import Case
+from physplug.testing.conformance.entrant import Entrant
 from physplug.testing.conformance.experiments import CASES
+from physplug.testing.conformance.hard import HARD_CASES
 from physplug.testing.conformance.rig import Reading, Rig
 
-Status: TypeAlias = Literal["passed", "differs", "approximate", "skipped", "failed"]
+Status: TypeAlias = Literal["passed", "differs", "approximate", "missed", "skipped", "failed"]
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,11 @@ class Result:
 
     Past the tolerance it `differs` if within what the backend documents, and is `approximate` if
     within the bound of a feature declared so. It is `skipped` only for an undeclared feature.
+    A graded case past its tolerance is `missed`, which is no failure.
     """
 
     backend: str
-    """The backend's name."""
+    """The backend's name, with any settings after it."""
     case: Case
     """The case that was run."""
     status: Status
@@ -45,11 +49,16 @@ class Result:
         return self.status != "failed"
 
 
-def cases(*patterns: str, dimensions: int | None = None) -> list[Case]:
-    """The cases that match a pattern, or all. A pattern is a name, a feature or a glob."""
+def cases(*patterns: str, dimensions: int | None = None, hard: bool = False) -> list[Case]:
+    """The cases that match a pattern, or all. A pattern is a name, a feature or a glob.
+
+    With `hard` they are the graded scenes, which no backend has to get right.
+    """
     if dimensions not in (None, 2, 3):
         raise pp.InvalidValueError(f"dimensions must be 2 or 3, not {dimensions!r}.")
-    pool = [each for each in CASES if dimensions in (None, each.dimensions)]
+    pool = [
+        each for each in (HARD_CASES if hard else CASES) if dimensions in (None, each.dimensions)
+    ]
     pool.sort(key=lambda each: each.dimensions)
     for pattern in patterns:
         if not any(_matches(each, pattern) for each in pool):
@@ -62,51 +71,68 @@ def _matches(case: Case, pattern: str) -> bool:
     return pattern in case.needs or fnmatchcase(case.name, pattern)
 
 
-def run(backend: str | Backend, selection: Iterable[Case] | None = None) -> list[Result]:
-    """Run some cases, or all, on a backend. Those of dimensions that it lacks are left out."""
-    return list(results(backend, cases() if selection is None else selection))
+def run(
+    backend: str | Backend,
+    selection: Iterable[Case] | None = None,
+    settings: Mapping[str, BackendOption] | None = None,
+) -> list[Result]:
+    """Run some cases, or all, on a backend. Those of dimensions that it lacks are left out.
+
+    `settings` are the backend's options, `substeps` and `iterations`. A name may carry them too,
+    as in `box2d:substeps=8` or `mujoco:stock`.
+    """
+    return list(results(backend, cases() if selection is None else selection, settings))
 
 
-def results(backend: str | Backend, selection: Iterable[Case]) -> Iterator[Result]:
-    system = pp.system(backend)
-    declaration = backend if isinstance(backend, Backend) else ready_backend(backend)[0]
+def results(
+    backend: str | Backend,
+    selection: Iterable[Case],
+    settings: Mapping[str, BackendOption] | None = None,
+) -> Iterator[Result]:
+    entrant = Entrant(backend, settings or {})
     names = [each.name for each in CASES]
-    for name in declaration.differences.keys() - names:
+    for name in entrant.backend.differences.keys() - names:
         raise pp.InvalidValueError(
-            f"{declaration.name} documents a difference in {name!r}, which is no conformance case."
-            + suggestion(name, names)
+            f"{entrant.backend.name} documents a difference in {name!r}, which is no conformance "
+            f"case.{suggestion(name, names)}"
         )
     for case in selection:
-        if case.dimensions in declaration.features:
-            yield _result(system, declaration, case)
+        if case.dimensions in entrant.backend.features:
+            yield _result(entrant, case)
 
 
-def _result(system: pp.PhysicsSystem, backend: Backend, case: Case) -> Result:
+def _result(entrant: Entrant, case: Case) -> Result:
+    backend, name = entrant.backend, entrant.label
     lacking = [need for need in case.needs if not backend.supports(need, case.dimensions)]
     if lacking:
-        return Result(backend.name, case, "skipped", note=f"needs {', '.join(lacking)}")
-    with warnings.catch_warnings(record=True) as warned:
-        warnings.simplefilter("always", pp.PhysplugWarning)
-        rig = Rig(system, case.dimensions, warned)
-        try:
+        return Result(name, case, "skipped", note=f"needs {', '.join(lacking)}")
+    rig = Rig(entrant.system, case.dimensions, entrant.world_options)
+    try:
+        with warnings.catch_warnings(action="ignore", category=pp.PhysplugWarning):
             case.experiment(rig)
-        except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            note = f"{type(error).__name__}: {error} ({place.filename}:{place.lineno})"
-            return Result(backend.name, case, "failed", None, note, tuple(rig.readings))
+    except Exception as error:
+        if case.graded and isinstance(error, pp.UnsupportedFeatureError):
+            return Result(name, case, "skipped", note=str(error))
+        if case.graded and isinstance(error, pp.SimulationError):
+            return Result(name, case, "missed", math.inf, str(error), tuple(rig.readings))
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        note = f"{type(error).__name__}: {error} ({place.filename}:{place.lineno})"
+        return Result(name, case, "failed", None, note, tuple(rig.readings))
     if not rig.readings:
-        return Result(backend.name, case, "failed", note="nothing was measured")
+        return Result(name, case, "failed", note="nothing was measured")
     worst = max(rig.readings, key=lambda reading: reading.error)
     status, note = _verdict(backend, case, worst)
-    return Result(backend.name, case, status, worst.error, note, tuple(rig.readings))
+    return Result(name, case, status, worst.error, note, tuple(rig.readings))
 
 
 def _verdict(backend: Backend, case: Case, worst: Reading) -> tuple[Status, str]:
     if worst.error <= case.tolerance:
         return "passed", ""
+    if case.graded:
+        return "missed", str(worst)
     allowed, cause = backend.differences.get(case.name, (0.0, ""))
-    # No documented size excuses a plain no, whose error is infinite.
-    if cause and worst.error <= allowed and worst.error != float("inf"):
+    # A size without an end holds nothing. So none excuses a plain no, whose error is infinite.
+    if cause and worst.error <= allowed < math.inf:
         return "differs", cause
     note = str(worst)
     for need in case.needs:

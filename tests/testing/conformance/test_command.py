@@ -23,6 +23,16 @@ def test_table_has_the_measured_error_beside_the_tolerance(physplug_command):
     assert "builtin: 1 passed" in done.stdout
 
 
+def test_each_set_of_options_is_a_column():
+    backends = "--backend=builtin:substeps=2,builtin:substeps=8,direct_joints=0"
+    done = CliRunner().invoke(
+        application(), ["conformance", backends, "--case=free_fall", "--json"]
+    )
+    coarse, fine = json.loads(done.stdout)["results"]
+    assert fine["backend"] == "builtin:substeps=8,direct_joints=0"
+    assert (coarse["error"], fine["error"]) == pytest.approx((1 / 120, 1 / 480), rel=0.02)
+
+
 def test_json_has_a_result_for_each_case_of_a_feature(physplug_command):
     options = "--backend=builtin", "--case=gear_joint", "--dimensions=2", "--json"
     done = physplug_command("conformance", *options)
@@ -40,6 +50,9 @@ def test_json_has_a_result_for_each_case_of_a_feature(physplug_command):
     [
         ("--case=pendulm", "Did you mean 'pendulum'"),
         ("--backend=pymonk", "Did you mean 'pymunk'"),
+        ("--backend=builtin:direct_joint=0", "Did you mean 'direct_joints'"),
+        ("--backend=builtin:direct_joints=many", "must be a count"),
+        ("--backend=builtin:time_step=1/30", "cannot run with 'time_step'"),
         ("--dimensions=4", "2 or 3"),
     ],
 )

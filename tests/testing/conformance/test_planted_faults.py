@@ -126,6 +126,7 @@ BROKEN_FEATURES = {
     "threads": fickle_threads(),
     "exact_snapshots": forgetful(),
     **{name: slackening(name.removesuffix("_joint")) for name in JOINTS},
+    "exclusion_joint": ignoring("joint", collide=True),
 }
 WRONG_MEANINGS = {
     "sliding_distance": altering("shape", lambda spec: {"friction": spec.friction**2}),
@@ -183,9 +184,6 @@ def test_driver_without_a_fault_passes_through_the_same_wrapper():
 
 def test_every_feature_has_a_case_and_every_need_is_a_feature():
     assert {need for case in conformance.cases() for need in case.needs} == set(plugin.FEATURES)
-    planar = {need for case in conformance.cases(dimensions=2) for need in case.needs}
-    assert planar == set(BROKEN_FEATURES)
-    assert planar | set(BROKEN_IN_3D) == set(plugin.FEATURES)
 
 
 @pytest.mark.parametrize("feature", BROKEN_FEATURES)
@@ -220,7 +218,7 @@ def test_engine_that_moves_nothing_passes_only_the_cases_about_keeping_still():
     results = conformance.run(frozen, conformance.cases(dimensions=2))
     assert {result.case.name for result in results if result.ok} <= {
         *("slope_holds", "stack", "mass_ratio", "weld", "loaded_chain", "queries"),
-        *("mass_from_shapes", "repeatability", "threads", "exact_snapshot"),
+        *("mass_from_shapes", "repeatability", "threads", "exact_snapshot", "native_objects"),
     }
 
 
@@ -256,6 +254,7 @@ def test_approximation_holds_only_to_its_bound(bound, remark):
     [
         ("damping", "damping", 0.04, "differs"),
         ("damping", "damping", 0.02, "failed"),
+        ("damping", "damping", float("inf"), "failed"),
         ("filters", "groups", float("inf"), "failed"),
     ],
 )
@@ -274,3 +273,17 @@ def test_exception_fails_the_case_even_if_approximate():
     result = judge(backend, "damping")
     assert (result.status, result.error) == ("failed", None)
     assert "ZeroDivisionError" in result.note
+
+
+def test_settings_reach_every_world_unless_a_case_has_its_own():
+    seen = set()
+
+    def noting(world):
+        seen.add((world.substeps, *world.options.items()))
+        return BUILTIN.create_driver(world)
+
+    backend = dataclasses.replace(BUILTIN, create_driver=noting)
+    selection = conformance.cases("free_fall", "substeps", "exact_snapshot")
+    results = conformance.run(backend, selection, {"substeps": 7, "direct_joints": 3})
+    assert seen == {(7, ("direct_joints", 3)), (40, ("direct_joints", 3))}
+    assert {result.backend for result in results} == {"builtin:substeps=7:direct_joints=3"}

@@ -1,106 +1,12 @@
-"""Changes to a running world, and the sleep that they must break."""
+"""Changes to a running world."""
 
-from collections.abc import Callable
+import math
 
 import physplug as pp
-from physplug.testing.conformance.case import EXACT, ROUNDING, SOFTNESS, Tolerance, case
+from physplug.testing.conformance.case import ROUNDING, SOFTNESS, Tolerance, case
 from physplug.testing.conformance.experiments.contacts import FRICTION, slider
 from physplug.testing.conformance.experiments.drives import LIMIT
-from physplug.testing.conformance.rig import Actor, Body, G, Rig
-
-
-@case(Tolerance(0.2, "engines count the half second from different steps"), "sleep")
-def falling_asleep(rig: Rig) -> None:
-    """An actor at rest falls asleep after about half a second, unless that is turned off."""
-    world = rig.start_weightless(sleep=True)
-    still = rig.weight()
-    barred = rig.weight(position=(0, 2), can_sleep=False)
-    moving = rig.weight(position=(0, 4), velocity=(0.3, 0))
-    asleep = rig.trace(lambda: still.sleeping, 2)
-    rig.expect("the time awake", asleep.count(False) * world.time_step, 0.5)
-    rig.confirm("one that may not sleep stays awake", not barred.sleeping)
-    rig.confirm("one that moves stays awake", not moving.sleeping)
-    rig.start_weightless(sleep=False)
-    still = rig.weight()
-    rig.run(2)
-    rig.confirm("nothing sleeps in a world without sleep", not still.sleeping)
-
-
-@case(EXACT, "polygons sleep")
-def waking(rig: Rig) -> None:
-    """A sleeping stack wakes to a force, a blow, a change of gravity or the loss of its support."""
-    up = rig.vector(0, 1)
-    causes: dict[str, Callable[[Actor, Body, Body], object]] = {
-        "a force": lambda _, low, top: top.add_force(up * 600),
-        "an impulse below": lambda _, low, top: low.add_impulse(up * 10),
-        "a velocity": lambda _, low, top: setattr(top, "velocity", up * 5),
-        "a blow": lambda *_: rig.dynamic(rig.ball(), position=(-1.2, 1.6), velocity=(9, 0)),
-        "a change of gravity": lambda *_: setattr(rig.world, "gravity", up * G),
-        "the floor's removal": lambda floor, *_: floor.destroy(),
-        "the lower box's removal": lambda _, low, top: low.destroy(),
-        "the lower box's teleport": lambda _, low, top: setattr(low, "position", up * 30),
-    }
-    for name, cause in causes.items():
-        rig.start(sleep=True)
-        floor = rig.floor()
-        low, top = (rig.dynamic(rig.box(), position=(0, y)) for y in (0.5, 1.5))
-        rig.run(2)
-        rig.confirm("the stack falls asleep", low.sleeping and top.sleeping)
-        start = top.position
-        cause(floor, low, top)
-        rig.run(0.3)
-        rig.confirm(f"the top box moves after {name}", (top.position - start).length > 0.1)
-
-
-@case(EXACT, "polygons sleep")
-def movable_wakes(rig: Rig) -> None:
-    """A platform that starts to move wakes what sleeps on it."""
-    for speed in (1, -1):
-        rig.start(sleep=True)
-        lift = rig.movable(rig.box(4, 1, 4), position=(0, -0.5))
-        box = rig.dynamic(rig.box(), position=(0, 0.5))
-        rig.run(2)
-        lift.velocity = rig.vector(0, speed)
-        rig.run(1)
-        rig.confirm(f"the box follows at {speed} m/s", abs(box.position.y - 0.5 - speed) < 0.05)
-
-
-@case(EXACT, "sleep revolute_joint joint_motors")
-def motor_keeps_awake(rig: Rig) -> None:
-    """A new motor speed wakes a small disc, which then stays awake however slowly it turns."""
-    rig.start(sleep=True)
-    disc = rig.dynamic(rig.ball(0.1))
-    joint = rig.join(pp.Revolute, disc, motor=pp.Motor(speed=0, max_effort=10))
-    rig.run(1.5)
-    rig.confirm("it sleeps while the motor is still", disc.sleeping)
-    joint.motor_speed = 0.02
-    rig.run(3)
-    rig.confirm("it keeps turning", not disc.sleeping and joint.angle > 0.05)
-
-
-@case(EXACT, "sleep revolute_joint joint_motors joint_limits")
-def stalled_motor_sleeps(rig: Rig) -> None:
-    """A motor that is stalled on a limit lets its actor sleep."""
-    rig.start(sleep=True)
-    leg = rig.weight(position=(0, -0.3), inertia=0.1)
-    motor = pp.Motor(speed=0.5, max_effort=20)
-    joint = rig.join(pp.Revolute, leg, anchor=(0, 0), limits=(-0.3, 0.3), motor=motor)
-    rig.run(3)
-    rig.confirm("it gets to the limit", abs(joint.angle - 0.3) < 0.04)
-    rig.confirm("it sleeps there", leg.sleeping)
-
-
-@case(SOFTNESS, "sleep revolute_joint joint_springs")
-def target_wakes(rig: Rig) -> None:
-    """A spring's new target wakes its actor."""
-    rig.start(sleep=True)
-    disc = rig.weight()
-    joint = rig.join(pp.Revolute, disc, spring=pp.Spring(frequency=3, damping_ratio=1))
-    rig.run(1.5)
-    rig.confirm("it sleeps at first", disc.sleeping)
-    joint.target = 1
-    rig.run(1.5)
-    rig.expect("the angle", joint.angle, 1)
+from physplug.testing.conformance.rig import G, Rig
 
 
 @case(FRICTION, "polygons friction_mixing")
@@ -211,3 +117,56 @@ def length_changed(rig: Rig) -> None:
             joint.length = length
             rig.run(1.5)
             rig.expect(f"the {joint.type} joint's length", -bob.position.y, length, scale=1)
+
+
+@case(ROUNDING)
+def teleport(rig: Rig) -> None:
+    """A new pose holds at once and keeps the velocity, and the actor collides where it now is."""
+    rig.start_weightless()
+    ball = rig.dynamic(rig.ball(), velocity=(2, 0))
+    struck = rig.dynamic(rig.ball(), position=(12, 5))
+    rig.run(0.1)
+    ball.position, ball.rotation = rig.vector(10, 5), rig.turn(1)
+    rig.run(0.25)
+    rig.expect("the distance from its place", (ball.position - rig.vector(10.5, 5)).length, 0, 1)
+    rig.expect("the angle", rig.angle(ball), 1)
+    rig.run(0.5)
+    rig.confirm("it hits what is in its new way", struck.velocity.x > 0.5)
+
+
+@case(ROUNDING)
+def replaced(rig: Rig) -> None:
+    """A destroyed actor is gone, and leaves nothing to the next that is made."""
+    rig.start_weightless()
+    old = rig.dynamic(rig.ball(), mass=5, velocity=(0, 1), angular_velocity=3)
+    old.add_force(rig.vector(0, 100))
+    rig.run(0.1)
+    old.destroy()
+    new = rig.dynamic(rig.ball(), position=(-2, 0), velocity=(4, 0))
+    rig.run(1)
+    rig.expect("the distance from its place", (new.position - rig.vector(2, 0)).length, 0, 1)
+    rig.expect("the spin", rig.spin(new), 0, scale=1)
+
+
+@case(ROUNDING)
+def gravity_changed(rig: Rig) -> None:
+    """A new gravity acts from the next step on."""
+    world = rig.start()
+    ball = rig.weight()
+    rig.run(0.5)
+    world.gravity = rig.vector(4, 0)
+    rig.run(0.5)
+    rig.expect("the speed down", -ball.velocity.y, G / 2)
+    rig.expect("the speed along", ball.velocity.x, 2)
+
+
+@case(Tolerance(0.005, "an engine's own formula converts exactly"), "damping gravity_scale")
+def actor_retuned(rig: Rig) -> None:
+    """New damping and a new gravity scale act from the next step on."""
+    rig.start()
+    ball = rig.weight(velocity=(4, 0), angular_velocity=2)
+    rig.run(0.5)
+    ball.gravity_scale, ball.linear_damping, ball.angular_damping = 0, 1, 2
+    rig.run(1)
+    rig.expect("the speed down", -ball.velocity.y, G / 2 / math.e)
+    rig.expect("the spin", rig.spin(ball), 2 / math.e**2)

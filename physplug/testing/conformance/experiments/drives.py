@@ -35,6 +35,31 @@ def wide_hinge_limits(rig: Rig) -> None:
     _press_against_limits(rig, (-4, 7))
 
 
+@case(LIMIT, "revolute_joint joint_limits")
+def hinge_made_turned(rig: Rig) -> None:
+    """A hinge that is made at an angle counts its limits from its reference."""
+    rig.start_weightless()
+    wheel = rig.weight(rotation=1, angular_velocity=1)
+    at_rest = (
+        {"reference_angle": 0.5} if rig.dimensions == 2 else {"reference_rotation": rig.turn(0.5)}
+    )
+    joint = rig.join(pp.Revolute, wheel, limits=(-1, 0.8), **at_rest)
+    rig.expect("the angle at first", joint.angle, 0.5, scale=1)
+    rig.run(1)
+    rig.expect("the actor's rotation at the limit", rig.angle(wheel), 1.3, scale=1)
+
+
+@case(SOLVER, "revolute_joint")
+def turns_carried_over(rig: Rig) -> None:
+    """A hinge keeps its count of whole turns in a world that is built again from a snapshot."""
+    world = rig.start_weightless()
+    rig.join(pp.Revolute, rig.weight(angular_velocity=8))
+    rig.run(1)
+    rig.world = rig.rebuilt(world)
+    rig.run(0.5)
+    rig.expect("the angle", rig.world.joints[0].angle, 12)
+
+
 @case(SOFTNESS, "prismatic_joint joint_limits")
 def slider_limits(rig: Rig) -> None:
     """A slider stops at each limit."""

@@ -56,6 +56,19 @@ def resting_impulse(rig: Rig) -> None:
         rig.expect("the normal's y", contact.normal.y, -1)
 
 
+@case(Tolerance(0.02, "contacts keep a skin or a slop of up to 2 cm"), "contact_events")
+def overlap_reading(rig: Rig) -> None:
+    """Two balls that start 20 cm deep in each other report that separation."""
+    world = rig.start_weightless()
+    ball = rig.dynamic(rig.ball())
+    rig.static(rig.ball(), position=(0.8, 0))
+    events = _log(ball, pp.ContactBegin)
+    world.step(1e-4)
+    rig.confirm("they touch", len(events) == 1)
+    for contact in events:
+        rig.expect("the separation", contact.separation, -0.2, scale=1)
+
+
 @case(EXACT, "polygons contact_events")
 def every_begin_ends(rig: Rig) -> None:
     """A contact begins once and lasts through sleep, and it ends however the two part."""

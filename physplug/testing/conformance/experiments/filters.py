@@ -1,5 +1,6 @@
 """What collides with what."""
 
+from itertools import product
 from typing import Any
 
 import physplug as pp
@@ -86,3 +87,32 @@ def jointed_actors_collide(rig: Rig) -> None:
     pair = _pair(rig)
     rig.join(pp.Rope, *pair, length=10, collide=True)
     rig.confirm("they collide", _collide(rig, pair))
+
+
+@case(EXACT, "filters")
+def filter_by_shape(rig: Rig) -> None:
+    """Each shape of an actor, static or dynamic, has its own filter."""
+    filters = (pp.Filter(), pp.Filter(category=2), pp.Filter(mask=1), pp.Filter(group=-1))
+    _solid_by_shape(
+        rig, [{"filter": each} for each in filters], pp.Filter(category=4, mask=1, group=-1)
+    )
+
+
+@case(EXACT, "sensors")
+def sensor_by_shape(rig: Rig) -> None:
+    """An actor, static or dynamic, may have both solid shapes and sensors."""
+    _solid_by_shape(rig, [{}, {"sensor": True}], pp.Filter())
+
+
+def _solid_by_shape(rig: Rig, options: list[dict[str, Any]], of_shots: pp.Filter) -> None:
+    """Only the shape with the first options stops a ball, whether it is added first or last."""
+    for kind, order in product((rig.static, rig.dynamic), (1, -1)):
+        rig.start_weightless()
+        actor, shots = kind(), []
+        for i, its in list(enumerate(options))[::order]:
+            actor.create_shape(rig.ball(offset=(0, 3 * i)), density=100, **its)
+            place = {"position": (-1.5, 3 * i), "velocity": (3, 0)}
+            shots.append(rig.dynamic(rig.ball(), filter=of_shots, **place))
+        rig.run(0.5)
+        stopped = [shot.velocity.x < 1 for shot in shots[::order]]
+        rig.confirm(f"one shape of a {actor.kind} actor is solid", stopped[0] and sum(stopped) == 1)

@@ -55,18 +55,19 @@ def fast_spin(rig: Rig) -> None:
 
 @case(ROUNDING)
 def speed_cap(rig: Rig) -> None:
-    """An engine's cap on speed is lifted, or warned of when it is hit."""
+    """An engine's cap on speed is lifted, or what would hit it is refused."""
     for speed, spin in ((500, 0), (0, 200)):
         rig.start_weightless()
         ball = rig.dynamic(rig.ball())
-        warnings = len(rig.warned)
-        ball.velocity, ball.angular_velocity = rig.vector(speed, 0), rig.about_z(spin)
-        rig.run(1)
-        kept = ball.position.x / speed if speed else rig.spin(ball) / spin
-        if any(each.category is pp.PhysplugWarning for each in rig.warned[warnings:]):
-            rig.confirm("the cap is warned of", kept > 0)
+        what = f"{speed or spin} {'m' if speed else 'rad'}/s"
+        try:
+            ball.velocity, ball.angular_velocity = rig.vector(speed, 0), rig.about_z(spin)
+            rig.run(1)
+        except pp.UnsupportedFeatureError:
+            rig.confirm(f"{what} is refused before it moves", ball.position.length == 0)
         else:
-            rig.expect(f"the share kept of {speed or spin} {'m' if speed else 'rad'}/s", kept, 1)
+            kept = ball.position.x / speed if speed else rig.spin(ball) / spin
+            rig.expect(f"the share kept of {what}", kept, 1)
 
 
 @case(ROUNDING, "polygons")

@@ -84,7 +84,7 @@ def two_sided_edges(rig: Rig) -> None:
 def thick_edges(rig: Rig) -> None:
     """Edges with a radius carry each other. Without one they pass through."""
     for radius in (0.1, 0):
-        rig.start()
+        rig.start(continuous=rig.system.supports("continuous_collision"))
         rig.static(pp.Chain([(-5, 0), (0, 0), (5, 0)], radius=radius))
         stick = rig.dynamic(pp.Segment((-1, 0), (1, 0), radius=radius), position=(0.3, 0.5))
         rig.run(1)

@@ -1,7 +1,9 @@
 """Motion and geometry that exist only in 3D."""
 
 import math
+from collections.abc import Callable
 from itertools import product
+from typing import Any
 
 import physplug as pp
 from physplug.testing.conformance.case import EXACT, ROUNDING, SOFTNESS, Tolerance, case
@@ -142,6 +144,18 @@ def cylinder(rig: Rig) -> None:
     rig.expect("the height on its side", roller.position.y, 0.5, scale=1)
 
 
+@case(SOFTNESS, "cylinders", only=3)
+def cylinder_side(rig: Rig) -> None:
+    """A cylinder has its radius all round."""
+    for angle in (0.3, 2, 4.4):
+        out = pp.Vec3(math.cos(angle), 0, math.sin(angle))
+        rig.start(out * -G)
+        rig.static(pp.Cylinder(radius=1.2, height=2))
+        ball = rig.dynamic(rig.ball(), position=out * 1.8)
+        rig.run(0.3)
+        rig.expect("the distance of a ball on it", ball.position.length, 1.7, scale=1)
+
+
 @case(SOFTNESS, "polygons hulls", only=3)
 def hull(rig: Rig) -> None:
     """An octahedron falls onto a face, and hulls stack."""
@@ -177,6 +191,32 @@ def mesh_surface(rig: Rig) -> None:
         rig.run(1)
         rig.expect(f"a ball's height on side {side}", ball.position.y, side / 2, scale=1)
         rig.expect(f"a box's height on side {side}", box.position.y, side / 2, scale=1)
+
+
+def _add_placed(feature: str, kind: Callable[..., Any], top: float, **size: Any) -> None:
+    """`top` is how far the solid reaches along its own y, and it is less along x."""
+
+    def experiment(rig: Rig) -> None:
+        rig.start((-G, 0))
+        rig.static(kind(offset=(2, 3, 4), rotation=rig.turn(-math.pi / 2), **size))
+        ball = rig.dynamic(rig.ball(), position=(2.6 + top, 3, 4))
+        rig.run(0.4)
+        rig.expect("the miss of a ball on it", (ball.position - (2.5 + top, 3, 4)).length, 0, 1)
+
+    name = kind.__name__.lower()
+    experiment.__name__ = f"placed_{name}"
+    experiment.__doc__ = f"A {name} lies where its offset and rotation put it in its actor."
+    case(SOFTNESS, feature, only=3)(experiment)
+
+
+_add_placed("polygons", pp.Box, 1.5, size=(1, 3, 1))
+_add_placed("capsules", pp.Capsule, 1.5, radius=0.7, height=3)
+_add_placed("cylinders", pp.Cylinder, 1.5, radius=0.7, height=3)
+_add_placed("hulls", pp.Hull, 1.5, vertices=list(product((-0.5, 0.5), (-1.5, 1.5), (-0.5, 0.5))))
+_add_placed("planes", pp.Plane, 0)
+_add_placed(
+    "meshes", pp.Mesh, 1, vertices=[(-2, 1, -1), (0, 1, 2), (2, 1, -1)], triangles=[(0, 1, 2)]
+)
 
 
 @case(SEAMS, "meshes", only=3)

@@ -1,9 +1,10 @@
 """The world as a whole: repeatability, snapshots and blowing up."""
 
+from itertools import pairwise
 from typing import Any
 
 import physplug as pp
-from physplug.testing.conformance.case import EXACT, ROUNDING, Tolerance, case
+from physplug.testing.conformance.case import EXACT, ROUNDING, SOFTNESS, Tolerance, case
 from physplug.testing.conformance.rig import G, Rig, World
 
 
@@ -49,6 +50,44 @@ def threads(rig: Rig) -> None:
         ends.append(_bits(world, 1))
     rig.expect("the top's height", top.position.y, 29.5)
     rig.confirm("two runs end the same", ends[0] == ends[1])
+
+
+@case(Tolerance(0.1, "rounding, as a share of the first-order error"), "polygons")
+def substeps(rig: Rig) -> None:
+    """In n sub-steps a box falls to within g t dt / 2 n of where it should."""
+    rig.start(substeps=40)
+    box = rig.dynamic(rig.box())
+    rig.run(0.5)
+    first_order = G * 0.5 * rig.world.time_step / (2 * 40)
+    beyond = max(0.0, abs(box.position.y + G * 0.5**2 / 2) - first_order)
+    rig.expect("the miss beyond that", beyond, 0, scale=first_order)
+
+
+@case(Tolerance(0.05, "a soft joint leaves a little for the next step"), "distance_joint")
+def iterations(rig: Rig) -> None:
+    """With enough iterations, a pull gets to the far end of a row of 20 rods within two steps."""
+    world = rig.start_weightless(substeps=1, iterations=1000)
+    row = [rig.weight(position=(i, 0)) for i in range(21)]
+    for first, second in pairwise(row):
+        rig.join(pp.Distance, first, second)
+    for _ in range(2):
+        row[-1].add_force(rig.vector(63, 0))
+        world.step(1 / 60)
+    rig.expect("the far end's speed", row[0].velocity.x, 0.1)
+
+
+@case(SOFTNESS, "polygons")
+def skin(rig: Rig) -> None:
+    """In a world with a skin, boxes collide as if rounded by it, and balls as they are."""
+    rig.start(skin=0.05)
+    rig.floor()
+    box, ball = (
+        rig.dynamic(rig.box(), position=(0, 0.7)),
+        rig.dynamic(rig.ball(), position=(3, 0.7)),
+    )
+    rig.run(1)
+    rig.expect("the box's height", box.position.y, 0.6, scale=1)
+    rig.expect("the ball's height", ball.position.y, 0.55, scale=1)
 
 
 @case(ROUNDING)
