@@ -38,6 +38,8 @@ FREE = {
     "WorldSpec.time_step": "it is a hint, and each step is told its own length",
     "WorldSpec.options": "no law covers an engine's own settings",
     "JointSpec.breakable": "it is a hint that the load will be read",
+    "JointSpec.hints": "only the backend that they name knows them",
+    "ShapeSpec.hints": "only the backend that they name knows them",
     "SpherePiece.rotation": "a ball is the same at any",
 }
 """What a right driver may ignore, and why."""

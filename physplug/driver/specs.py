@@ -60,6 +60,10 @@ GROUND = 0
 """The id of the static body, at the origin and without shapes, that stands for the world."""
 
 
+def hints_of(properties: Mapping[str, Any]) -> tuple[tuple[str, Any], ...]:
+    return tuple(item for item in properties.items() if ":" in item[0]) if properties else ()
+
+
 class WorldSpec(Struct, Generic[V], frozen=True, kw_only=True):
     """A world's settings."""
 
@@ -157,6 +161,8 @@ class ShapeSpec(Struct, Generic[P], frozen=True, gc=False):
     """Its collision layer, and the layers that it collides with."""
     sensor: bool
     """Pushes nothing. It senses what is no sensor, if one of the two bodies is dynamic."""
+    hints: tuple[tuple[str, Any], ...] = ()
+    """Its properties that are named `backend:setting`, for the backend that knows them."""
 
 
 class SpringSpec(NamedTuple):
@@ -269,6 +275,8 @@ class JointSpec(Struct, Generic[V], frozen=True, kw_only=True, repr_omit_default
     """In 3D, a rotation in each body's frame. None in 2D."""
     breakable: bool = False
     """Its load will be read after every step."""
+    hints: tuple[tuple[str, Any], ...] = ()
+    """Its properties that are named `backend:setting`, for the backend that knows them."""
     # Each of the rest counts only for some types, and keeps its default for the others.
     limits: Annotated[tuple[float, float], POSITION] | None = None
     """The lower and upper end of its position: in radians, or on a prismatic joint in m."""

@@ -10,6 +10,7 @@ from physplug.driver.specs import (
     JointSpec,
     MotorSpec,
     SpringSpec,
+    hints_of,
     settings_of,
 )
 from physplug.geometry import joint_frames
@@ -181,5 +182,6 @@ def joint_spec(
         collide=bool(joint.collide),
         frames=joint_frames.frames_of(space, joint),
         breakable=bool(joint.break_force or joint.break_torque),
+        hints=hints_of(entry.properties),
         **settings,
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from physplug.driver.specs import BodySpec, BodyState, BodyStates, JointSpec, ShapeSpec
+from physplug.driver.specs import BodySpec, BodyState, BodyStates, JointSpec, ShapeSpec, hints_of
 from physplug.geometry.chunks import Chunks
 from physplug.geometry.mass_sums import MassSum
 from physplug.geometry.space import Space
@@ -154,7 +154,12 @@ def shape_spec(space: Space, shape: ShapeDef) -> ShapeSpec[Any]:
     tiled = type(shape.geometry) is Tiles and space.dimensions == 2
     pieces = () if tiled else space.pieces(shape.geometry)
     return ShapeSpec(
-        pieces, material.friction, material.restitution, shape.filter, bool(shape.sensor)
+        pieces,
+        material.friction,
+        material.restitution,
+        shape.filter,
+        bool(shape.sensor),
+        hints=hints_of(shape.properties),
     )
 
 
