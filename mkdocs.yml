@@ -44,6 +44,7 @@ nav:
       - Leaving pybox2d: leaving-pybox2d.md
   - Engines:
       - Backends: backends/index.md
+      - Hard scenes: backends/hard-scenes.md
       - builtin: engine.md
       - pymunk: backends/pymunk.md
       - box2d: backends/box2d.md
@@ -56,6 +57,7 @@ nav:
   - Extending:
       - Plugins: plugins.md
       - Writing a backend: writing-a-backend.md
+      - Writing a 3D backend: writing-a-3d-backend.md
       - Architecture: architecture.md
   - Reference:
       - Commands: commands.md

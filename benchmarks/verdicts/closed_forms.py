@@ -12,9 +12,8 @@ from physplug.testing.conformance.rig import Rig
 
 
 def numbers(system, case):
-    with warnings.catch_warnings(record=True) as warned:
-        warnings.simplefilter("always")
-        rig = Rig(system, case.dimensions, warned)
+    with warnings.catch_warnings(action="ignore"):
+        rig = Rig(system, case.dimensions, {})
         case.experiment(rig)
     return [each for each in rig.readings if not isinstance(each.expected, bool)]
 

@@ -3,11 +3,12 @@
 python docs/backends/capabilities.py
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from physplug.discovery.registry import declared_backends
-from physplug.plugin import FEATURES, Backend
+from physplug.plugin import FEATURES, Backend, Support
 from physplug.testing import conformance
 
 PAGE = Path(__file__).with_name("index.md")
@@ -22,6 +23,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {line} |\n" for line in lines)
 
 
+def has_it(support: Support) -> str:
+    return WORDS[support.level] + (f", to {100 * support.bound:g}%" if support.bound else "")
+
+
 def capabilities(backends: Sequence[Backend], dimensions: int) -> str:
     backends = [each for each in backends if dimensions in each.features]
     if not backends:
@@ -33,11 +38,14 @@ def capabilities(backends: Sequence[Backend], dimensions: int) -> str:
         if feature in tested
     }
     levels = [(f"`{name}`", *(WORDS[s.level] for s in row)) for name, row in supports.items()]
+    alike = defaultdict(list)
+    for i, backend in enumerate(backends):
+        for name, row in supports.items():
+            if row[i].note:
+                alike[backend.name, row[i]].append(f"`{name}`")
     notes = [
-        (backend.name, f"`{name}`", WORDS[row[i].level], row[i].note)
-        for i, backend in enumerate(backends)
-        for name, row in supports.items()
-        if row[i].note
+        (backend, ", ".join(names), has_it(support), support.note)
+        for (backend, support), names in alike.items()
     ]
     return (
         f"\n## Features in {dimensions}D\n\n"

@@ -1,12 +1,9 @@
 """In a crowd, joints are left to the soft solver, and must conform there too."""
 
-from functools import partialmethod
-
 import pytest
 
 import physplug as pp
 from physplug.testing import conformance
-from physplug.testing.conformance.rig import Rig
 
 CASES = [
     case
@@ -16,16 +13,9 @@ CASES = [
 ]
 
 
-@pytest.fixture
-def crowd(monkeypatch):
-    """Makes any joint of a rig's worlds one too many for the direct solver."""
-    options = {"builtin": {"direct_joints": 0}}
-    monkeypatch.setattr(Rig, "start", partialmethod(Rig.start, backend_options=options))
-
-
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_a_joint_conforms_in_a_crowd(crowd, case):
-    [result] = conformance.run("builtin", [case])
+def test_a_joint_conforms_in_a_crowd(case):
+    [result] = conformance.run("builtin:direct_joints=0", [case])
     assert result.ok, result.note
 
 
