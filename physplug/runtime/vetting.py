@@ -26,8 +26,11 @@ def refuse_tunnelling(core: Core, dt: float) -> None:
     """For a backend that looks for contacts only where each step leaves the actors."""
     sim, columns = core.sim, core.registry.columns()
     velocities = sim.read(columns.ids[: columns.dynamic]).velocities
-    falls = np.outer(columns.gravity_scales, sim.settings.gravity) * dt
-    travels = (velocities + falls) * dt
+    gains = np.outer(columns.gravity_scales, sim.settings.gravity)
+    if pushed := core.registry.forces.next_step(dt):
+        for row, actor in enumerate(columns.actors[: columns.dynamic]):
+            gains[row] += np.divide(pushed.get(actor._id, 0.0), columns.masses[row])
+    travels = (velocities + gains * dt) * dt
     # An actor that moves less than its own depth is found in overlap before its middle is inside.
     for row in np.flatnonzero(squares(travels) > columns.depths**2).tolist():
         actor, travel = columns.actors[row], sim.space.vector(travels[row].tolist(), "velocity")

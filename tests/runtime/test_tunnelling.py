@@ -61,6 +61,16 @@ def test_step_that_would_tunnel_is_refused_and_not_taken(wall, shape, dimensions
     assert shot.position.x < 3.1 * unit
 
 
+@pytest.mark.parametrize("step", [{}, {"elapsed": 1 / 60}])
+@pytest.mark.parametrize("bulk", [False, True])
+def test_force_that_would_shoot_an_actor_through_counts(step, bulk):
+    world, shot = shot_at(pp.Box((0.02, 9)), pp.Circle(0.01), mass=1)
+    shot.velocity = (0, 0)
+    world.add_forces([(3e4, 0)], actors=[shot]) if bulk else shot.add_force((3e4, 0))
+    with pytest.raises(pp.UnsupportedFeatureError, match="wall"):
+        world.step(**step)
+
+
 def test_fast_actor_that_a_thick_wall_stops_is_not_refused():
     world, shot = shot_at(pp.Box((9, 9), offset=(4.5, 0)), pp.Circle(0.01))
     world.run(seconds=1)

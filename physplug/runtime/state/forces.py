@@ -99,6 +99,21 @@ class Forces:
             if push.duration < 1e-9 * dt:
                 del self.banked[0]
 
+    def next_step(self, dt: float) -> dict[int, Any]:
+        """The force that each pushed body will get in a step of `dt`, by id."""
+        totals: dict[int, Any] = {}
+        shares, left = [(self.added, 1.0)], dt
+        for push in self.banked:
+            used = min(push.duration, left)
+            shares.append((push, used / dt))
+            left -= used
+        for push, share in shares:
+            singles, batches = push._standing()
+            rows = (row for ids, *both in batches for row in zip(ids.tolist(), *both, strict=True))
+            for body, force, _ in (*singles, *rows):
+                totals[body] = totals.get(body, 0.0) + np.multiply(force, share)
+        return totals
+
     def apply_added(self, sim: Simulation) -> None:
         sim.journal.keep(self, "added")
         added, self.added = self.added, Push()
