@@ -3,16 +3,20 @@
 from typing import Any
 
 from physplug.plugin import (
+    MIXING_RULES,
     NATIVE,
     AnyDriver,
     Backend,
     WorldSpec,
     emulated,
     hookimpl,
+    mixing_rules,
     unsupported,
 )
 
 _CUSTOM = emulated("a constraint written in Python, inside Chipmunk's solver")
+_EACH_CONTACT = emulated("set on each contact before it is solved")
+_DAMPER = emulated("a damped spring without stiffness, set in each sub-step")
 _SWEPT = emulated("fast actors are swept, and held back at the first hit")
 
 _FEATURES = {
@@ -21,8 +25,9 @@ _FEATURES = {
     "chains": emulated("segments, with a callback that mends contacts at inner vertices"),
     "sensors": NATIVE,
     "filters": emulated("a callback decides for shapes in a positive group"),
+    **mixing_rules(friction=MIXING_RULES, restitution=MIXING_RULES, support=_EACH_CONTACT),
     "friction_mixing": emulated("Chipmunk multiplies, so it gets the square roots"),
-    "restitution_mixing": emulated("set on each contact before it is solved"),
+    "product_friction": NATIVE,
     "damping": emulated("velocities are scaled in each sub-step"),
     "gravity_scale": emulated("a force makes up the difference"),
     "sleep": NATIVE,
@@ -44,6 +49,11 @@ _FEATURES = {
     "joint_limits": emulated("slide joints, told in each sub-step how far the limit is"),
     "joint_motors": NATIVE,
     "joint_springs": NATIVE,
+    "joint_armature": _DAMPER,
+    "joint_damping": _DAMPER,
+    "joint_friction": emulated("a motor at rest"),
+    "joint_drives": emulated("a motor, or for stiff gains a damper, set in each sub-step"),
+    "exclusion_joint": emulated("a pivot joint of no force"),
     "joint_loads": NATIVE,
     "jointed_collision": NATIVE,
     "threads": unsupported("Chipmunk's threaded solver does not repeat its results"),

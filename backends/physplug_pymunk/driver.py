@@ -31,6 +31,7 @@ from physplug_pymunk.records import Callbacks, Flags, Pointer, check_layout, lib
 from physplug_pymunk.screening import Hook, Screening
 from physplug_pymunk.shapes import SCREENED, Shape, ShapeTable
 from physplug_pymunk.sleep import RESTING_SPEED, TIME_TO_SLEEP, Sleep
+from physplug_pymunk.surfaces import mix_surfaces
 from physplug_pymunk.sweeps import Sweeps
 
 SUBSTEPS = 4
@@ -51,10 +52,12 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], CountedTime):
         # With Box2D's skin, this is Box2D's slop.
         space.collision_slop = min(max(SLOP, world.skin * 2 / 3), 5 * SLOP)
         space.collision_bias = math.exp(-OVERLAP_DECAY)
+        # A contact that comes back keeps its old impulse, which Chipmunk counts but does not apply.
+        space.collision_persistence = 1
         space.idle_speed_threshold = RESTING_SPEED
         self._callbacks = Callbacks()
         self._bodies = BodyTable()
-        self._shapes = ShapeTable(space, self._bodies, world.skin)
+        self._shapes = ShapeTable(space, self._bodies, world)
         self._joints = JointTable(space, self._bodies, self._callbacks)
         self._kicked: dict[int, Body] = {}
         self._teleported: set[int] = set()
@@ -96,9 +99,9 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], CountedTime):
         self._sleep.begin_step(world.sleep)
         self._screening.begin_step()
         contacts.begin_step(count)
-        busy = self._shapes.bouncy or contacts.watched or forces.damped or self._screening.hook
+        busy = self._mixes or forces.damped or jointed
         space, raised = self._space._space, self._callbacks.raised
-        with np.errstate(all="ignore"), self._heralded() if busy or jointed else _UNHERALDED:
+        with np.errstate(all="ignore"), self._heralded() if busy else _UNHERALDED:
             pushing = forces.begin_step(world.gravity)
             for substep in range(1, count + 1):
                 if pushing:
@@ -107,8 +110,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], CountedTime):
                     self._sweeps.hold_back(h)
                 self.advanced += h
                 lib.cpSpaceStep(space, h)
-                if busy:
-                    contacts.after_solve()
+                contacts.after_solve()
                 if jointed:
                     self._joints.after_solve(substep)
         if pushing:
@@ -142,9 +144,13 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], CountedTime):
         self._kicked.clear()
         self._teleported.clear()
 
+    @property
+    def _mixes(self) -> bool:
+        return bool(self._shapes.bouncy or self._shapes.mixes_friction or self._screening.hook)
+
     def _before_solve(self, herald: Pointer, gravity: Pointer, damping: float, h: float) -> None:
-        hooked = self._screening.hook is not None
-        self._contacts.before_solve(self._world.restitution_threshold, hooked)
+        if self._mixes:
+            mix_surfaces(self._space, self._shapes, self._world)
         if self._forces.damped:
             self._forces.damp(h)
         if self._joints.all:
@@ -211,6 +217,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], CountedTime):
     def _move(self, body: Body, position: Pair, angle: float) -> None:
         self._sleep.wake_with_neighbours(body)
         self._teleported.add(body.id)
+        self._contacts.note_teleport(body)
         body.place(position, angle)
         if body.spec.enabled:
             lib.cpSpaceReindexShapesForBody(self._space._space, body.pointer)
@@ -289,6 +296,7 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], CountedTime):
 
     def _dismantle(self, shape: Shape) -> None:
         self._screening.forget(shape.id)
+        self._contacts.forget(shape.id)
         self._shapes.dismantle(shape)
 
     def update_shape(self, shape: int, spec: ShapeSpec) -> None:
@@ -338,7 +346,8 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], CountedTime):
     def touches(self, body: int | None) -> Touches:
         owner = None if body is None else self._bodies.all[body]
         sensed = self._screening.overlaps if owner is None else self._screening.overlaps_of(owner)
-        return self._contacts.touches(owner) + _overlaps(sensed)
+        solid = self._contacts.of_bodies([owner] if owner else self._bodies.all.values())
+        return [each.touch() for each in solid] + _overlaps(sensed)
 
     def set_pre_contact(self, hook: Hook | None) -> None:
         self._screening.hook = hook

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pymunk
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from pymunk import _chipmunk_cffi
 
@@ -58,6 +59,15 @@ class ConstraintField:
     }
 
 
+class MotorField:
+    MAX_FORCE, RATE, PIN_BIAS = 6, 13, 26
+
+
+class DamperField:
+    OF = {pymunk.DampedRotarySpring: (17, 18, 19), pymunk.DampedSpring: (21, 22, 27)}
+    """The speed that it damps towards, the share of the difference that it takes, and the mass."""
+
+
 class SlideField:
     ARMS_Y, NORMAL, MASS, BIAS = (20, 22), 23, 25, 27
 
@@ -67,8 +77,8 @@ def _offsets(record: str, fields: str) -> list[int]:
 
 
 class ArbiterField:
-    RESTITUTION, SHAPES, BODIES, COUNT, CONTACTS, NORMAL = _offsets(
-        "cpArbiter", "e a body_a count contacts n"
+    RESTITUTION, FRICTION, SHAPES, BODIES, COUNT, CONTACTS, NORMAL = _offsets(
+        "cpArbiter", "e u a body_a count contacts n"
     )
 
 
@@ -81,13 +91,19 @@ def _accessors() -> tuple[Any, ...]:
     # Only bound methods leave here: printing one of these arrays would read unmapped memory.
     memory = ffi.buffer(ffi.cast("char *", 8), 1 << 56)
     floats, integers = np.frombuffer(memory, np.float64), np.frombuffer(memory, np.int64)
-    return floats.__getitem__, integers.__getitem__, floats.__setitem__
+    arbiters = sliding_window_view(integers, ArbiterField.NORMAL + 2)
+    contacts = sliding_window_view(floats, ContactField.IMPULSE + 1)
+    readers = floats, integers, arbiters, contacts
+    return *(each.__getitem__ for each in readers), floats.__setitem__
 
 
 read_floats: Callable[[Words], NDArray[np.float64]]
 read_integers: Callable[[Words], Words]
 write_floats: Callable[[Words, NDArray[np.float64] | float], None]
-read_floats, read_integers, write_floats = _accessors()
+read_arbiters: Callable[[Words], Words]
+read_contacts: Callable[[Words], NDArray[np.float64]]
+"""These two give the start of each record, as a row."""
+read_floats, read_integers, read_arbiters, read_contacts, write_floats = _accessors()
 
 
 def word_of(pointer: Pointer) -> int:

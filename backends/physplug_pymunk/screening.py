@@ -110,7 +110,7 @@ def _retune(arbiter: Pointer, surface: Surface, normal: Pair) -> None:
     if surface.friction is not None:
         arbiter.u = surface.friction or NEARLY_ZERO
     if surface.restitution is not None:
-        # Exactly 0 leaves it to the materials.
+        # The speed of approach is read back by dividing by it.
         arbiter.e = surface.restitution or NEARLY_ZERO
     # Friction brings the second body's relative velocity plus this to zero.
     arbiter.surface_vr = (-surface.speed * normal[1], surface.speed * normal[0])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pymunk
 
-from physplug.plugin import Convex, Filter, Path, Piece, ShapeSpec
+from physplug.plugin import Convex, Filter, Path, Piece, ShapeSpec, WorldSpec
 from physplug_pymunk.bodies import Body, BodyTable, Pair, cross, grown
 from physplug_pymunk.chains import Edge
 from physplug_pymunk.records import Pointer, ffi, lib
@@ -21,6 +21,10 @@ SCREENED = 0x70687973
 """The collision type of the parts whose contacts go through a callback."""
 NEARLY_ZERO = 1e-100
 """At a friction of exactly 0, Chipmunk goes on applying a contact's last friction impulse."""
+UNMIXED = 2.0**-400
+"""A pair's friction or restitution until `mix_surfaces` has seen it."""
+_FOR_A_PRODUCT = {"geometric_mean": math.sqrt, "product": float}
+"""What a shape's friction becomes, for the rules that Chipmunk's multiplying can give."""
 _THINNEST = 2e-3
 _SLIVER = 1e-4
 _NUDGE, _GOLDEN = 1e-9, 0.6180339887498949
@@ -60,13 +64,15 @@ class Shape:
 class ShapeTable:
     """All shapes by id, and the ways to find them by place."""
 
-    def __init__(self, space: pymunk.Space, bodies: BodyTable, skin: float) -> None:
-        self._space, self._bodies, self._skin = space, bodies, skin
+    def __init__(self, space: pymunk.Space, bodies: BodyTable, world: WorldSpec) -> None:
+        self._space, self._bodies, self._skin = space, bodies, world.skin
+        self._factor = _FOR_A_PRODUCT.get(world.friction_mixing)
+        self.mixes_friction = self._factor is None
         self.all: dict[int, Shape] = {}
         self.parts: dict[Pointer, tuple[Shape, Part]] = {}
-        self.restitutions = np.zeros(8)
+        self.frictions, self.restitutions = np.zeros((2, 8))
         self.watched = np.zeros(8, np.bool_)
-        """Both by id + 1."""
+        """All three by id + 1."""
         self.bouncy: set[int] = set()
         self._unfindable: set[int] = set()
         """Chipmunk's queries pass over a shape with an empty category or mask."""
@@ -75,6 +81,7 @@ class ShapeTable:
     def enter(self, shape: Shape) -> None:
         if shape.id + 1 >= len(self.watched):
             size = 2 * shape.id + 8
+            self.frictions = grown(self.frictions, size)
             self.restitutions = grown(self.restitutions, size)
             self.watched = grown(self.watched, size)
         self.all[shape.id] = shape
@@ -106,13 +113,15 @@ class ShapeTable:
 
     def dress(self, shape: Shape) -> None:
         """Set what can change without new parts."""
-        # Chipmunk multiplies a pair's values, so the roots multiply to our geometric mean.
-        friction = math.sqrt(shape.spec.friction or NEARLY_ZERO)
+        unmixed = math.sqrt(UNMIXED)
+        friction = self._factor(shape.spec.friction or NEARLY_ZERO) if self._factor else unmixed
         for part in shape.parts:
             lib.cpShapeSetFriction(part.pointer, friction)
+            lib.cpShapeSetElasticity(part.pointer, unmixed)
             lib.cpShapeSetCollisionType(
                 part.pointer, SCREENED if shape.screened or part.edge else 0
             )
+        self.frictions[shape.id + 1] = shape.spec.friction
         self.restitutions[shape.id + 1] = shape.spec.restitution
         (self.bouncy.add if shape.spec.restitution else self.bouncy.discard)(shape.id)
 

@@ -2,6 +2,7 @@
 
 import pymunk
 
+from physplug.plugin.emulation.actuation import steady_speed
 from physplug_pymunk.bodies import Body, BodyTable
 from physplug_pymunk.joints.table import JointTable
 from physplug_pymunk.records import BodyField, SpaceField, array_in, lib
@@ -29,7 +30,8 @@ class Sleep:
         for body in self.restless.values():
             bodies.wake(body)
         for joint in self._joints.driven.values():
-            if not (joint.first.asleep or joint.second.asleep) and joint.turning():
+            stalled = not joint.speed / steady_speed(joint.spec) > 0.5
+            if not (joint.first.asleep or joint.second.asleep or stalled):
                 bodies.wake(joint.first)
                 bodies.wake(joint.second)
         for body in list(self.hanging.values()):

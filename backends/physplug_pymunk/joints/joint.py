@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import pymunk
 
 from physplug.plugin import JointLoad, JointSpec, SpringSpec
+from physplug.plugin.emulation.actuation import is_driven, needs_damper
 from physplug_pymunk.bodies import Body, Pair, cross, dot, length
 from physplug_pymunk.joints.constraints import Coupling, CustomConstraint, Term, Tether
-from physplug_pymunk.joints.loads import MeanImpulses
-from physplug_pymunk.records import BodyField, Callbacks, ConstraintField, floats_of
+from physplug_pymunk.joints.loads import ANGULAR, MeanImpulses
+from physplug_pymunk.records import BodyField, Callbacks
 
 _FAR = 1e6
 """Seen from this far away, distance is travel along a straight axis, to travel² / (2 _FAR).
@@ -56,6 +57,8 @@ class Joint:
         self._gear_sum = self._geared_sum()[0] if geared else 0.0
         self._h = self._dt = 0.0
         self._slack = self._shift = 0j
+        self.damper_effort = 0.0
+        """The drive's share of what the damper gave, as a mean over the last step."""
         self._reference_turn = cmath.rect(1, self.reference) if math.isfinite(self.reference) else 1
 
     @property
@@ -94,15 +97,17 @@ class Joint:
             if "error_bias" in plan.settings and role not in ("motor", "stop"):
                 yield self.parts[role]
 
-    def turning(self) -> bool:
-        """Whether its motor is not stalled."""
+    @property
+    def position(self) -> float:
+        return self._coordinate()[0]
+
+    @property
+    def speed(self) -> float:
         spec, a, b = self.spec, self.first, self.second
-        assert spec.motor is not None
-        speed: float = b.record[BodyField.SPIN] - a.record[BodyField.SPIN]
-        if spec.type == "prismatic":
-            point = b.world_point(spec.second_anchor)
-            speed = dot(b.velocity_at(point) - a.velocity_at(point), a.turned(spec.axis))
-        return speed / spec.motor.speed > 0.5
+        if spec.type != "prismatic":
+            return b.record[BodyField.SPIN] - a.record[BodyField.SPIN]  # type: ignore[no-any-return]
+        point = b.world_point(spec.second_anchor)
+        return dot(b.velocity_at(point) - a.velocity_at(point), a.turned(spec.axis))
 
     def play(self) -> tuple[float, float]:
         """The middle between its stops, and how far they are from there."""
@@ -158,7 +163,7 @@ class Joint:
         turns = self.first.inverse_inertia + self.second.inverse_inertia > 0
         for plan in _PLANNERS[self.spec.type](self):
             # Between two bodies that cannot turn, an angular constraint gives NaN.
-            if turns or plan.kind not in _ANGULAR:
+            if turns or plan.kind not in ANGULAR:
                 yield plan
 
     def _anchors(self) -> dict[str, Any]:
@@ -234,6 +239,21 @@ class Joint:
             settings = {"rate": -motor.speed, "max_force": motor.max_effort}
             yield _Plan("motor", pymunk.SimpleMotor, settings)
 
+    def _actuation(
+        self,
+        motor: type[pymunk.Constraint],
+        damper: type[pymunk.Constraint],
+        anchors: dict[str, Any],
+        still: dict[str, Any],
+    ) -> Iterator[_Plan]:
+        """`Actuator` sets the last two."""
+        if self.spec.friction:
+            yield _Plan("friction", motor, anchors | still | {"max_force": self.spec.friction})
+        if is_driven(self.spec):
+            yield _Plan("drive", motor, anchors)
+        if needs_damper(self.spec):
+            yield _Plan("damper", damper, anchors)
+
     def _angular_stop(self) -> Iterator[_Plan]:
         if self.first.inverse_inertia + self.second.inverse_inertia:
             yield _stop({}, -1.0)
@@ -243,6 +263,7 @@ class Joint:
         if spec.spring:
             yield self._hold_angle("spring", spec.target, spec.spring)
         yield from self._turning_motor()
+        yield from self._actuation(pymunk.SimpleMotor, pymunk.DampedRotarySpring, {}, {})
         if spec.limits and spec.limits[0] == spec.limits[1]:
             yield self._hold_angle("limit", spec.limits[0])
         elif spec.limits:
@@ -261,6 +282,7 @@ class Joint:
             chase = {"distance": _FAR + math.copysign(_FAR / 2, motor.speed), "error_bias": 0.0}
             caps = {"max_bias": abs(motor.speed), "max_force": motor.max_effort}
             yield _Plan("motor", pymunk.PinJoint, along | chase | caps)
+        yield from self._actuation(pymunk.PinJoint, pymunk.DampedSpring, along, {"max_bias": 0.0})
         if spec.limits and spec.limits[0] == spec.limits[1]:
             yield self._hold_distance("limit", along, _FAR + spec.limits[0])
         elif spec.limits:
@@ -305,6 +327,9 @@ class Joint:
                 "point", pymunk.PivotJoint, **self._anchors(), max_force=spec.max_force
             )
 
+    def _exclusion(self) -> Iterator[_Plan]:
+        yield _Plan("point", pymunk.PivotJoint, {"max_force": 0.0})
+
     def _coupling(self) -> Iterator[_Plan]:
         yield _Plan("point", Coupling, {})
 
@@ -348,12 +373,19 @@ class Joint:
                 linear, angular = part.mean_impulse
                 arm = body.center - body.world_point(self.spec.second_anchor)
             else:
-                linear, angular, size = _impulse_of(part, *means.of(part))
+                linear, angular, size = means.of(part)
                 arm = self._shift * body.rotation
                 if role == "stop" and self.spec.type == "revolute":
                     linear, angular = 0j, math.copysign(size, linear.real)
-                elif role == "motor":
-                    effort, force, torque = size, force - linear, torque - angular
+                elif role in ("motor", "drive"):
+                    effort, linear, angular = effort + size, 0j, 0.0
+                elif role == "damper":
+                    share = self.damper_effort * h
+                    effort += share
+                    if self.spec.type == "prismatic":
+                        linear -= self.first.turned(self.spec.axis) * share
+                    else:
+                        angular -= share
             force, torque = force + linear, torque + angular + cross(arm, linear)
         return JointLoad((force.real / h, force.imag / h), torque / h, effort / h)
 
@@ -363,23 +395,6 @@ def _stop(anchors: dict[str, Any], middle: float) -> _Plan:
     settings = {"min": middle, "max": middle, "error_bias": 0.0}
     return _Plan("stop", pymunk.SlideJoint, anchors | settings)
 
-
-def _impulse_of(part: pymunk.Constraint, size: float, y: float) -> tuple[complex, float, float]:
-    """On the second body: linear, angular, and the signed size of a part with one axis."""
-    kind, record = type(part), floats_of(part._constraint)
-    if kind in _ANGULAR:
-        return 0j, size, size
-    if kind is pymunk.PivotJoint:
-        return complex(size, y), 0.0, 0.0
-    normal = ConstraintField.NORMAL[kind]
-    return complex(record[normal], record[normal + 1]) * size, 0.0, size
-
-
-_ANGULAR = (
-    pymunk.GearJoint,
-    pymunk.SimpleMotor,
-    pymunk.DampedRotarySpring,
-)
 
 _PLANNERS: dict[str, Callable[[Joint], Iterator[_Plan]]] = {
     "revolute": Joint._revolute,
@@ -393,4 +408,5 @@ _PLANNERS: dict[str, Callable[[Joint], Iterator[_Plan]]] = {
     "friction": Joint._friction,
     "motor": Joint._motor,
     "mouse": Joint._mouse,
+    "exclusion": Joint._exclusion,
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pymunk
 
+from physplug.plugin import Floats
 from physplug_pymunk.records import ConstraintField, read_floats, word_of
 
 
@@ -13,23 +14,32 @@ class MeanImpulses:
         self._rows: dict[pymunk.Constraint, int] = {}
         words: list[list[int]] = []
         for part in parts:
-            if type(part) in ConstraintField.IMPULSE:
+            if impulse := ConstraintField.IMPULSE.get(type(part)):
                 self._rows[part] = len(words)
-                first = word_of(part._constraint) + ConstraintField.IMPULSE[type(part)]
-                words.append([first, first + (type(part) is pymunk.PivotJoint)])
-        self._words = np.array(words, np.int64).reshape(-1, 2)
+                record = word_of(part._constraint)
+                vector = record + ConstraintField.NORMAL.get(type(part), impulse)
+                words.append([record + impulse, vector, vector + (type(part) not in ANGULAR)])
+        self._words = np.array(words, np.int64).reshape(-1, 3)
         self.begin_step()
 
     def begin_step(self) -> None:
-        self._sums, self._count = np.zeros(self._words.shape), 0
+        self._substeps: list[Floats] = []
 
     def after_solve(self) -> None:
-        self._sums += read_floats(self._words)
-        self._count += 1
+        self._substeps.append(read_floats(self._words))
 
-    def of(self, part: pymunk.Constraint) -> tuple[float, float]:
-        """A pivot's x and y, or twice the impulse of a part with one axis."""
-        if part not in self._rows or not self._count:
-            return 0.0, 0.0
-        x, y = self._sums[self._rows[part]].tolist()
-        return x / self._count, y / self._count
+    def of(self, part: pymunk.Constraint) -> tuple[complex, float, float]:
+        """On the second body: linear, angular, and the signed size of a part with one axis."""
+        if part not in self._rows or not self._substeps:
+            return 0j, 0.0, 0.0
+        rows = [table[self._rows[part]].tolist() for table in self._substeps]
+        count = len(rows)
+        if type(part) is pymunk.PivotJoint:
+            return sum(complex(x, y) for _, x, y in rows) / count, 0.0, 0.0
+        size = sum(row[0] for row in rows) / count
+        if type(part) in ANGULAR:
+            return 0j, size, size
+        return sum(complex(x, y) * along for along, x, y in rows) / count, 0.0, size
+
+
+ANGULAR = (pymunk.GearJoint, pymunk.SimpleMotor, pymunk.DampedRotarySpring)

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable
 import pymunk
 
 from physplug.plugin import JointSpec
+from physplug.plugin.emulation.actuation import steady_speed
 from physplug.plugin.emulation.joint_closing import close_joints
 from physplug_pymunk.bodies import Body, BodyTable, Pair
+from physplug_pymunk.joints.actuators import Actuator
 from physplug_pymunk.joints.constraints import CustomConstraint
 from physplug_pymunk.joints.joint import Joint
 from physplug_pymunk.joints.loads import MeanImpulses
@@ -29,6 +31,7 @@ class JointTable:
         self._h = self._dt = 0.0
         self.means = MeanImpulses(())
         self._custom: list[CustomConstraint] = []
+        self._actuators: list[Actuator] = []
 
     def set_step(self, h: float, dt: float) -> None:
         if (h, dt) != (self._h, self._dt):
@@ -93,8 +96,7 @@ class JointTable:
             joint = self.all[index]
             if joint.update(self._space, self._callbacks, self._h, self._dt):
                 self._softness = self._stops = None
-            motor = joint.spec.motor
-            if motor and motor.speed and motor.max_effort and joint.parts:
+            if steady_speed(joint.spec) and joint.parts:
                 self.driven[index] = joint
             else:
                 self.driven.pop(index, None)
@@ -112,6 +114,7 @@ class JointTable:
             parts = [part for joint in self.all.values() for part in joint.parts.values()]
             self.means = MeanImpulses(parts)
             self._custom = [part for part in parts if isinstance(part, CustomConstraint)]
+            self._actuators = [Actuator(j) for j in self.all.values() if "damper" in j.parts]
         self.means.begin_step()
         self._stops = self._stops or Stops(self.all.values())
         self._stops.pace_ropes(self._h)
@@ -139,8 +142,12 @@ class JointTable:
         if self._softness and self._stops:
             self._softness.before_solve(passes)
             self._stops.before_solve(h)
+        for actuator in self._actuators:
+            actuator.before_solve(h)
 
     def after_solve(self, substep: int) -> None:
         self.means.after_solve()
         for part in self._custom:
             part.count_impulse(substep)
+        for actuator in self._actuators:
+            actuator.after_solve(substep)

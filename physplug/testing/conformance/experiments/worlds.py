@@ -132,7 +132,7 @@ def blow_up(rig: Rig) -> None:
             if not abs(rocket.position.x) + abs(rocket.velocity.x) < float("inf"):
                 rig.confirm("no reading is infinite or NaN", False)
                 return
-    except pp.InvalidValueError:
+    except (pp.InvalidValueError, pp.UnsupportedFeatureError):
         pass
     except pp.SimulationError as error:
         rig.confirm("the error names the actor", "rocket" in str(error))

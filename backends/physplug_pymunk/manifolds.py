@@ -1,0 +1,132 @@
+"""Chipmunk's contacts as arrays: copied after each sub-step, and made sense of only when asked."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from physplug.plugin import Floats, TouchTuple
+from physplug_pymunk.bodies import Pair
+from physplug_pymunk.records import (
+    ArbiterField,
+    BodyField,
+    ContactField,
+    ShapeField,
+    Words,
+    read_arbiters,
+    read_contacts,
+    read_integers,
+    words_at,
+)
+from physplug_pymunk.shapes import ID_SHIFT
+
+_SHAPE, _BODY, _CENTER = ArbiterField.SHAPES, ArbiterField.BODIES, BodyField.CENTER
+_POINTERS = np.array([_SHAPE, _SHAPE + 1, _BODY, _BODY, _BODY + 1, _BODY + 1])
+_POINTED_AT = np.array([ShapeField.HASH_ID] * 2 + [_CENTER, _CENTER + 1] * 2)
+_BOTH_POINTS = np.array([0, ContactField.SIZE])
+
+
+class Copy(NamedTuple):
+    """Some arbiters as they were, a row each."""
+
+    arbiters: Words
+    heads: Words
+    ends: Words
+    """The two shapes' hash ids, and the bits of their bodies' centres."""
+    points: Floats
+    """The two contacts' records. A single one stands twice."""
+
+    @classmethod
+    def of(cls, arbiters: Words) -> "Copy":
+        heads = read_arbiters(arbiters)
+        ends = read_integers(words_at(heads.take(_POINTERS, axis=1)) + _POINTED_AT)
+        return cls(arbiters, heads, ends, read_contacts(point_words(heads)))
+
+    @property
+    def slots(self) -> Words:
+        """Each one's two shapes, by id + 1."""
+        return self.ends[:, :2] >> ID_SHIFT
+
+    def only(self, rows: Words) -> "Copy":
+        return Copy(self.arbiters[rows], self.heads[rows], self.ends[rows], self.points[rows])
+
+
+def _second_points(heads: Words) -> Words:
+    return heads[:, ArbiterField.COUNT, None] >> 1 & 1
+
+
+def point_words(heads: Words) -> Words:
+    offsets: Words = _second_points(heads) * _BOTH_POINTS
+    return words_at(heads[:, ArbiterField.CONTACTS, None]) + offsets
+
+
+def approach_speeds(heads: Words, bounces: Floats) -> Floats:
+    """Chipmunk has multiplied each point's speed of parting by the restitution, never 0 here."""
+    return -bounces / heads.view(np.float64)[:, ArbiterField.RESTITUTION, None]
+
+
+class Manifold(NamedTuple):
+    """One arbiter over a step. Its points are those of its last sub-step."""
+
+    arbiter: int
+    first: int
+    second: int
+    normal: complex
+    approach: float
+    points: list[complex]
+    gaps: list[float]
+    impulses: list[float]
+    point_count: int
+
+    def touch(self) -> TouchTuple[Pair]:
+        _, first, second, normal, approach, (one, other), gaps, impulses, _ = self
+        point = (one.real + other.real) / 2, (one.imag + other.imag) / 2
+        return first, second, point, (normal.real, normal.imag), approach, sum(impulses), min(gaps)
+
+    def each_point(self) -> Iterator[tuple[complex, float, float]]:
+        impulses = self.impulses if self.point_count == 2 else [sum(self.impulses)]
+        return zip(self.points, self.gaps, impulses, strict=False)
+
+
+def manifolds(copies: Sequence[Copy], repeats: int = 1) -> list[Manifold]:
+    """From the copies of a step's sub-steps, each of which counts `repeats` times."""
+    if not sum(len(copy.arbiters) for copy in copies):
+        return []
+    whole = Copy(*map(np.concatenate, zip(*copies, strict=True)))
+    # An arbiter's memory may pass to another pair within a step.
+    order = np.lexsort((whole.arbiters, *whole.slots.T))
+    whole = whole.only(order)
+    keys = np.column_stack([whole.arbiters, whole.slots])
+    starts = np.concatenate([[True], (keys[1:] != keys[:-1]).any(axis=1)]).nonzero()[0]
+    lasts = np.append(starts[1:], len(keys)) - 1
+    with np.errstate(all="ignore"):
+        normals = _vectors(whole.heads, ArbiterField.NORMAL)
+        impulses = whole.points[..., ContactField.IMPULSE] * repeats
+        impulses[:, 1:] *= _second_points(whole.heads)
+        speeds = approach_speeds(whole.heads, whole.points[..., ContactField.BOUNCE])
+        pushes = np.add.reduceat(normals * impulses.sum(axis=1), starts)
+        last = whole.only(lasts)
+        first, second = (
+            _vectors(last.ends, 2 + at)[:, None] + _vectors(last.points, ContactField.ARMS + at)
+            for at in (0, 2)
+        )
+        columns = (
+            last.arbiters,
+            *(last.slots.T - 1),
+            np.where(pushes, pushes / np.abs(pushes), normals[lasts]),
+            np.maximum.reduceat(speeds.max(axis=1), starts),
+            (first + second) / 2,
+            ((second - first) * normals[lasts, None].conj()).real,
+            np.add.reduceat(impulses, starts),
+            _second_points(last.heads)[:, 0] + 1,
+        )
+    # Addresses differ from run to run, so the order is that of Chipmunk's finding them.
+    found = order[starts].argsort()
+    found = found[last.slots[found].all(axis=1)]
+    return list(map(Manifold, *(column[found].tolist() for column in columns)))
+
+
+def _vectors(records: Words | Floats, field: int) -> NDArray[np.complex128]:
+    numbers = records.view(np.float64)
+    return numbers[..., field] + 1j * numbers[..., field + 1]
