@@ -9,6 +9,7 @@ from physplug.plugin import (
     WorldSpec,
     emulated,
     hookimpl,
+    mixing_rules,
     unsupported,
 )
 
@@ -18,9 +19,21 @@ _NATIVE = (
     "wheel_joint weld_joint distance_joint rope_joint pulley_joint gear_joint friction_joint "
     "motor_joint mouse_joint joint_limits joint_motors joint_loads jointed_collision"
 )
+_DAMPER = emulated("a soft weld or a wheel beside the joint, set in each sub-step")
 _FEATURES = dict.fromkeys(_NATIVE.split(), NATIVE) | {
     "capsules": emulated("a polygon with a circle at each corner"),
     "joint_springs": emulated("a soft weld beside a revolute joint, a wheel beside a prismatic"),
+    **mixing_rules(
+        friction=["average", "minimum", "maximum"],
+        restitution=["geometric_mean", "average", "minimum", "product"],
+        support=emulated("set on each contact by Box2D's listener"),
+    ),
+    "product_friction": emulated("Box2D gets the squares"),
+    "joint_armature": _DAMPER,
+    "joint_damping": _DAMPER,
+    "joint_friction": emulated("a second joint with a motor at rest"),
+    "joint_drives": emulated("a second joint's motor, or for stiff gains a damper"),
+    "exclusion_joint": emulated("a friction joint of no force"),
     "threads": unsupported("Box2D 2.3 steps on one thread"),
     "exact_snapshots": unsupported("pybox2d cannot save its contact caches"),
 }
@@ -43,7 +56,9 @@ _DIFFERENCES = {
 
 def _engine_version() -> str:
     from physplug_box2d.engine import b2
+    from physplug_box2d.records import check_layout
 
+    check_layout()
     return str(b2.__version__)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from physplug.plugin import BodySpec, BodyState, InvalidValueError
 from physplug_box2d.engine import LARGEST, b2, bounded, check_range
+from physplug_box2d.records import word_of
 
 _TYPES = {"static": b2.b2_staticBody, "movable": b2.b2_kinematicBody, "dynamic": b2.b2_dynamicBody}
 
@@ -22,7 +23,7 @@ def _check(spec: BodySpec) -> None:
 
 
 class Body:
-    __slots__ = ("born", "dynamic", "has_circle", "joints", "native", "shapes", "spec")
+    __slots__ = ("born", "dynamic", "has_circle", "joints", "native", "shapes", "spec", "word")
 
     def __init__(self, world: Any, spec: BodySpec, state: BodyState, born: int) -> None:
         _check(spec)
@@ -45,6 +46,7 @@ class Body:
         definition.awake = not asleep
         definition.active = spec.enabled
         self.native = world.CreateBody(definition)
+        self.word = word_of(self.native)
         self._take_settings()
         if not asleep:
             self.set_velocity(state.velocity, state.angular_velocity)

@@ -19,21 +19,28 @@ from physplug.plugin import (
     SimulationError,
     SpatialIndex,
     TouchTuple,
+    UnsupportedFeatureError,
     WorldSpec,
     wrap_angle,
 )
+from physplug.plugin.emulation.actuation import needs_damper
 from physplug.plugin.emulation.mean_loads import mean_loads
+from physplug_box2d import actuators
 from physplug_box2d.bodies import Body
-from physplug_box2d.contacts import Contacts, Hook, Shape, reset_surface
+from physplug_box2d.contacts import Contacts, Hook, reset_surface
 from physplug_box2d.engine import LARGEST, address, b2, bounded, check_range
 from physplug_box2d.gears import Gear
+from physplug_box2d.herald import Herald
 from physplug_box2d.joints import Joint
+from physplug_box2d.manifolds import Shape
+from physplug_box2d.motion import Motion, Start
 from physplug_box2d.queries import Point, fixtures_near_box, fixtures_near_ray
+from physplug_box2d.records import check_layout
 from physplug_box2d.shapes import engine_shapes
-from physplug_box2d.speed_cap import PATROL_INTERVAL, SpeedCap
 
 # Warm starting scales the last impulses by the growth of the step, those of impacts too.
 _STEEPEST_WARM_GROWTH = 4.0
+_AT_CAP, _MARGIN, _MOST_PIECES = 0.9999, 1.1, 256
 
 
 def _count(world: WorldSpec, option: str, default: int) -> int:
@@ -50,9 +57,12 @@ def _flag(world: WorldSpec, option: str, default: bool) -> bool:
     return value
 
 
-def _take_surface(target: Any, spec: ShapeSpec) -> Any:
+def _take_surface(target: Any, spec: ShapeSpec, world: WorldSpec) -> Any:
     """Set the material of a fixture or its definition, and return the filter for it."""
-    target.friction, target.restitution = bounded(spec.friction), bounded(spec.restitution)
+    friction = bounded(spec.friction)
+    if world.friction_mixing == "product":  # Box2D takes the root of the product
+        friction = bounded(friction * friction)
+    target.friction, target.restitution = friction, bounded(spec.restitution)
     bits = b2.b2Filter()
     bits.categoryBits, bits.maskBits = spec.filter.category, spec.filter.mask
     bits.groupIndex = spec.filter.group
@@ -61,19 +71,21 @@ def _take_surface(target: Any, spec: ShapeSpec) -> Any:
 
 class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
     def __init__(self, world: WorldSpec) -> None:
+        check_layout()
         self._world = b2.b2World()
+        self._world.autoClearForces = False
         self._world.subStepping = _flag(world, "sub_stepping", False)
         self._world.warmStarting = self._warm_starting = _flag(world, "warm_starting", True)
         self._spec = world
         self._bodies: dict[int, Body] = {}
         self._shapes: dict[int, Shape] = {}
         self._joints: dict[int, Joint] = {}
-        self._contacts = Contacts()
-        self._cap = SpeedCap(self._bodies)
+        self._motion = Motion()
+        self._contacts = Contacts(world, self._motion.now())
+        self._herald = Herald(self._world, self._contacts)
         self._steps = 0
-        self._dt = world.time_step
-        """Of the last sub-step."""
-        self._listening = False
+        self._dt = self._usual_dt = world.time_step
+        """Of the last sub-step, and what that would have been without a fast body."""
         self._new_pairs = False
         self._placed: dict[Body, None] = {}
         """Those moved or given a shape since the last step."""
@@ -82,7 +94,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
         """Kept from sleep for one step: to wake an awake body does not restart its timer."""
         self._stale_joints: dict[int, Joint] = {}
         self._slow_motors: dict[int, Joint] = {}
-        self._breakable: dict[int, Joint] = {}
+        self._actuated: dict[int, Joint] = {}
         self._mean_loads: dict[int, JointLoad] = {}
         self.configure(world)
         self._set_dt(world.time_step / self._substeps)
@@ -96,7 +108,6 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
             counts = passes, max(3, math.ceil(passes / 3))
         self._iterations = counts
         self._substeps = world.substeps or 1
-        self._world.autoClearForces = self._substeps == 1
         self._world.gravity = tuple(world.gravity)
         self._world.continuousPhysics = world.continuous
         self._world.SetAllowSleeping(world.sleep)
@@ -109,34 +120,41 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
         self._spec = world
 
     def _set_dt(self, dt: float) -> None:
+        check_range("a step", dt)
         self._dt = dt
-        self._cap.set_step(dt)
         for body in self._damped:
             body.set_damping(dt)
 
     def step(self, dt: float) -> None:
-        world = self._world
-        dt /= self._substeps
-        cold = dt > _STEEPEST_WARM_GROWTH * self._dt
-        if dt != self._dt:
-            check_range("a step", dt)
-            self._set_dt(dt)
-        if cold:
-            world.warmStarting = False
         if self._stale_joints:
             self._sync_joints()
         if self._new_pairs:
             self._find_new_pairs()
-        for body in self._pushed:
-            self._cap.check(body)
-        if self._listening or self._contacts.needed():
-            self._listen()
-        try:
-            self._advance(dt)
-        finally:
-            if cold:
-                world.warmStarting = self._warm_starting
+        start = self._motion.now()
+        count = self._count_for(self._motion.haste(start.states) * dt)
+        while not self._advance(start, dt / count, count):
+            self._motion.go_back(start)
+            self.advanced = 0.0
+            self._find_new_pairs()
+            count = self._count_for(2 * count / _MARGIN)
+        self._world.ClearForces()
+        self._steps += 1
+        self._usual_dt = dt / self._substeps
         self._after_step()
+
+    def _count_for(self, caps: float) -> int:
+        """The number of sub-steps in which a body moves that many times Box2D's cap."""
+        pieces = _MARGIN * caps / self._substeps
+        if pieces <= 1:
+            return self._substeps
+        if pieces > _MOST_PIECES:
+            most = _MOST_PIECES * self._substeps / (_MARGIN * self._spec.time_step)
+            raise UnsupportedFeatureError(
+                f"box2d cannot simulate an actor beyond {most * b2.b2_maxTranslation:.0f} m/s or "
+                f"{most * b2.b2_maxRotation:.0f} rad/s. More substeps raise that."
+            )
+        # A power of two mostly keeps the length of a sub-step, which warm starting relies on.
+        return self._substeps << math.ceil(math.log2(pieces) - 1e-9)
 
     def _find_new_pairs(self) -> None:
         """Box2D would find those of a moved body only after the step."""
@@ -151,51 +169,51 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
         self._placed[body] = None
         self._new_pairs = True
 
-    def _listen(self) -> None:
-        contacts = self._contacts
-        contacts.begin_step()
-        if contacts.needed() != self._listening:
-            self._listening = not self._listening
-            self._world.contactListener = contacts if self._listening else None
-
-    def _advance(self, dt: float) -> None:
-        world = self._world
-        velocity_passes, position_passes = self._iterations
-        metered, loads = self._substeps > 1 and self._breakable, []
-        try:
-            for _ in range(self._substeps):
+    def _advance(self, start: Start, dt: float, count: int) -> bool:
+        """Returns False, perhaps halfway, if Box2D has slowed a body to its cap."""
+        world, contacts, motion = self._world, self._contacts, self._motion
+        cold = dt > _STEEPEST_WARM_GROWTH * self._dt
+        if dt != self._dt:
+            self._set_dt(dt)
+        contacts.begin_step(start, self._substeps, count > 1)
+        listening, loads = contacts.needed(), []
+        for substep in range(count):
+            for joint in self._actuated.values():
+                actuators.before_solve(joint, dt)
+            try:
+                if cold and not substep:
+                    world.warmStarting = False
                 self.advanced += dt
-                world.Step(dt, velocity_passes, position_passes)
-                if self._listening:
-                    self._contacts.bounce()
-                if metered:
-                    loads.append({i: joint.load(bounded(1 / dt)) for i, joint in metered.items()})
-        except AssertionError as error:
-            # A world that was left in mid-step asserts again as it is freed, which is fatal.
-            world.thisown = False
-            raise SimulationError(f"Box2D gave up, failing its check that {error}.") from None
-        if self._substeps > 1:
-            world.ClearForces()
+                self._herald.step(dt, self._iterations, listening)
+            except AssertionError as error:
+                # A world that was left in mid-step asserts again as it is freed, which is fatal.
+                world.thisown = False
+                raise SimulationError(f"Box2D gave up, failing its check that {error}.") from None
+            finally:
+                if cold:
+                    world.warmStarting = self._warm_starting
+            for joint in self._actuated.values():
+                actuators.after_solve(joint, dt)
+            contacts.bounce()
+            if motion.haste(motion.now().states) * dt > _AT_CAP:
+                return False
+            if count > 1:
+                awake = ((i, joint) for i, joint in self._joints.items() if joint.awake)
+                loads.append({i: joint.load(bounded(1 / dt)) for i, joint in awake})
         if loads or self._mean_loads:
             self._mean_loads = mean_loads(loads)
-        self._steps += 1
+        return True
 
     def _after_step(self) -> None:
-        cap = self._cap
         if self._pushed:
             for body in self._pushed:
                 body.allow_sleep()
-                cap.check(body)
             self._pushed.clear()
         for joint in self._slow_motors.values():
             if joint.is_turning():
                 self._push_joined(joint)
-        if not self._steps % PATROL_INTERVAL:
-            cap.patrol()
         if self._contacts.failures:
             raise self._contacts.failures.pop()
-        if cap.hit:
-            cap.warn()
 
     def _push(self, body: Body) -> None:
         if body not in self._pushed:
@@ -217,15 +235,17 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
         if spec.linear_damping or spec.angular_damping:
             self._damped.add(added)
             added.set_damping(self._dt)
-        if math.hypot(*state.velocity) > self._cap.speed or (
-            abs(state.angular_velocity) > self._cap.spin
-        ):
-            self._push(added)
+        self._motion.enter(body, added)
 
     def update_body(self, body: int, spec: BodySpec) -> None:
         changed = self._bodies[body]
+        was_dynamic = changed.dynamic
         changed.update(spec)
+        if changed.dynamic != was_dynamic:
+            for shape in [self._shapes[index] for index in changed.shapes]:
+                self._reshape(shape, shape.spec)
         changed.set_damping(self._dt)
+        self._motion.enter(body, changed)
         if spec.linear_damping or spec.angular_damping:
             self._damped.add(changed)
         else:
@@ -235,6 +255,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
 
     def remove_body(self, body: int) -> None:
         removed = self._bodies.pop(body)
+        self._motion.leave(removed)
         self._damped.discard(removed)
         self._placed.pop(removed, None)
         self._pushed.discard(removed)
@@ -254,13 +275,11 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
             rotation = angle + wrap_angle(rotation - angle)
         moved.native.transform = (tuple(position), rotation)
         moved.wake_with_neighbours()
+        self._contacts.note_teleport(moved)
         self._place(moved)
 
     def velocity(self, body: int) -> tuple[Point, float]:
-        (x, y), spin = velocity = self._bodies[body].velocity()
-        if math.hypot(x, y) > self._cap.speed or abs(spin) > self._cap.spin:
-            self._push(self._bodies[body])
-        return velocity
+        return self._bodies[body].velocity()
 
     def set_velocity(self, body: int, velocity: Point, angular_velocity: float) -> None:
         changed = self._bodies[body]
@@ -310,29 +329,12 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
                 native.ApplyAngularImpulse(angular_impulse, wake)
 
     def read_bodies(self, bodies: Ids) -> BodyStates:
-        import numpy as np
-
-        numbers: list[float] = []
-        for index in bodies.tolist():
-            body = self._bodies[index]
-            native = body.native
-            p, v, asleep = native.position, native.linearVelocity, body.dynamic and not native.awake
-            numbers += (p.x, p.y, native.angle, v.x, v.y, native.angularVelocity, asleep)
-        table = np.array(numbers, dtype=np.float64).reshape(-1, 7)
-        speeds, spins = np.hypot(table[:, 3], table[:, 4]), np.abs(table[:, 5])
-        for index in bodies[(speeds > self._cap.speed) | (spins > self._cap.spin)].tolist():
-            self._push(self._bodies[index])
-        p, r, v, w = (table[:, columns].copy() for columns in (slice(2), 2, slice(3, 5), 5))
-        return BodyStates(p, r, v, w, table[:, 6] != 0)
-
-    def _templates(self, spec: ShapeSpec) -> list[Any]:
-        skin = self._spec.skin
-        return [shape for piece in spec.pieces for shape in engine_shapes(piece, skin, spec.sensor)]
+        return self._motion.read(bodies)
 
     def _attach(self, shape: Shape, templates: list[Any]) -> None:
         body, spec = shape.body, shape.spec
         definition = b2.b2FixtureDef()
-        definition.filter = _take_surface(definition, spec)
+        definition.filter = _take_surface(definition, spec, self._spec)
         definition.isSensor = spec.sensor
         fixtures = body.shapes[shape.id] = []
         for template in templates:
@@ -366,7 +368,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
             self._contacts.bouncy.discard(shape.id)
 
     def add_shape(self, shape: int, body: int, spec: ShapeSpec) -> None:
-        templates = self._templates(spec)
+        templates = engine_shapes(spec, self._spec.skin, self._bodies[body].dynamic)
         added = self._shapes[shape] = Shape(shape, self._bodies[body], spec)
         self._attach(added, templates)
         self._note_restitution(added)
@@ -377,14 +379,11 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
         changed = self._shapes[shape]
         old, body = changed.spec, changed.body
         if spec.pieces != old.pieces or spec.sensor != old.sensor:
-            templates = self._templates(spec)
-            self._detach(changed)
-            changed.spec = spec
-            self._attach(changed, templates)
+            self._reshape(changed, spec)
         else:
             changed.spec = spec
             for fixture in body.shapes[shape]:
-                bits = _take_surface(fixture, spec)
+                bits = _take_surface(fixture, spec, self._spec)
                 if spec.filter != old.filter:
                     fixture.filterData = bits
                     self._new_pairs = True
@@ -394,12 +393,19 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
         self._note_restitution(changed)
         body.wake_with_neighbours()
 
+    def _reshape(self, shape: Shape, spec: ShapeSpec) -> None:
+        templates = engine_shapes(spec, self._spec.skin, shape.body.dynamic)
+        self._detach(shape)
+        shape.spec = spec
+        self._attach(shape, templates)
+
     def _reset_surfaces(self, contacts: Iterable[Any]) -> None:
         for contact in contacts:
             reset_surface(contact)
 
     def remove_shape(self, shape: int) -> None:
         removed = self._shapes.pop(shape)
+        removed.alive = False
         self._contacts.watched.pop(shape, None)
         self._contacts.hooked.discard(shape)
         self._contacts.bouncy.discard(shape)
@@ -421,8 +427,8 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
         self._sort_joint(joint, added)
 
     def _sort_joint(self, index: int, joint: Joint) -> None:
-        slow, breakable = joint.has_slow_motor(), joint.link.spec.breakable
-        for joints, belongs in ((self._slow_motors, slow), (self._breakable, breakable)):
+        slow, actuated = joint.has_slow_motor(), needs_damper(joint.link.spec)
+        for joints, belongs in ((self._slow_motors, slow), (self._actuated, actuated)):
             if belongs:
                 joints[index] = joint
             else:
@@ -442,7 +448,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
 
     def remove_joint(self, joint: int) -> None:
         removed = self._joints.pop(joint)
-        for joints in (self._stale_joints, self._slow_motors, self._breakable, self._mean_loads):
+        for joints in (self._stale_joints, self._slow_motors, self._actuated, self._mean_loads):
             joints.pop(joint, None)
         removed.destroy(self._world)
         for body in removed.bodies:
@@ -459,7 +465,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
         return self._joints[joint].angle()
 
     def joint_load(self, joint: int) -> JointLoad:
-        return self._mean_loads.get(joint) or self._joints[joint].load(bounded(1 / self._dt))
+        return self._mean_loads.get(joint) or self._joints[joint].load(bounded(1 / self._usual_dt))
 
     def watch_shape(self, shape: int, watched: bool) -> None:
         if watched:
@@ -468,11 +474,12 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
             self._contacts.watched.pop(shape, None)
 
     def watched_touches(self) -> list[TouchTuple]:
-        return self._contacts.of_watched(self._world, self._substeps)
+        return self._contacts.of_watched(self._world)
 
     def touches(self, body: int | None) -> list[TouchTuple]:
-        contacts = self._world.contacts if body is None else self._bodies[body].contacts()
-        return self._contacts.among(contacts, self._substeps)
+        owner = None if body is None else self._bodies[body]
+        solid, sensed = self._contacts.of_body(self._world, owner)
+        return [each.touch() for each in solid] + sensed
 
     def set_pre_contact(self, hook: Hook | None) -> None:
         self._contacts.hook = hook

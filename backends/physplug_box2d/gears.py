@@ -8,7 +8,7 @@ body has two roles, it keeps only one of the two impulses.
 
 from typing import Any, NamedTuple
 
-from physplug.plugin import JointLoad, JointSpec, Vec2, warn
+from physplug.plugin import JointLoad, JointSpec, UnsupportedFeatureError, Vec2
 from physplug_box2d.bodies import Body
 from physplug_box2d.engine import LARGEST, b2
 from physplug_box2d.joint_parts import Link, Part
@@ -72,8 +72,9 @@ class Gear(Joint):
             return []
         first, second = self._terms()
         if first.body is second.body:
-            warn("box2d ignores a gear between two joints that hold one actor to static ones.")
-            return []
+            raise UnsupportedFeatureError(
+                "box2d cannot simulate a gear whose two joints hold one actor to static ones."
+            )
         return [Part("gear", {"static": [body.spec.kind == "static" for body in bodies]}, {})]
 
     def _make(self, world: Any, part: Part) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from physplug.plugin import JointSpec, SpringSpec, Vec2
+from physplug.plugin.emulation.actuation import is_driven, needs_damper
 from physplug_box2d.bodies import Body
 from physplug_box2d.engine import LINEAR_SLOP, bounded
 
@@ -19,6 +20,8 @@ class Part(NamedTuple):
     """Fields of the definition. To change one, the joint must be made again."""
     live: dict[str, Any]
     """Fields of the definition that the joint has a setter for."""
+    role: str = ""
+    """`friction`, `drive` or `damper`, for a part that is there for that alone."""
 
 
 class Link(NamedTuple):
@@ -61,9 +64,34 @@ def parts_of(link: Link) -> list[Part]:
     if not (first.spec.enabled and second.spec.enabled):
         return []
     if first.dynamic or second.dynamic:
-        return _PARTS[spec.type](link)
+        return _PARTS[spec.type](link) + _actuation(link)
     # It can move neither body, but a gear needs the two in one island.
     return [_idle(link)]
+
+
+def _actuation(link: Link) -> list[Part]:
+    """`actuators` sets the last two."""
+    spec = link.spec
+    if not (spec.friction or needs_damper(spec)):
+        return []
+    fixed = link.anchors() | {"referenceAngle": link.reference}
+    if spec.type == "prismatic":
+        axis = {"localAxisA": tuple(spec.axis)}
+        motor = Part("prismatic", fixed | axis, {"enableMotor": True})
+        damper, effort = Part("wheel", link.anchors() | axis, {}), "maxMotorForce"
+    elif link.inverse_inertia():
+        motor = Part("revolute", fixed, {"enableMotor": True})
+        damper, effort = Part("weld", fixed, {}), "maxMotorTorque"
+    else:
+        return []
+    brake = motor._replace(live=motor.live | {effort: bounded(spec.friction)})
+    slack = damper._replace(live={"frequencyHz": _SLOWEST_SPRING, "dampingRatio": 0.0})
+    wanted = [
+        ("friction", brake, spec.friction),
+        ("drive", motor, is_driven(spec)),
+        ("damper", slack, needs_damper(spec)),
+    ]
+    return [part._replace(role=role) for role, part, needed in wanted if needed]
 
 
 def _idle(link: Link) -> Part:
@@ -74,7 +102,7 @@ def _is_free(spring: SpringSpec) -> bool:
     return not (spring.frequency or spring.stiffness or spring.damping)
 
 
-def _tuned(spring: SpringSpec, inverse_mass: float) -> dict[str, float]:
+def tuned(spring: SpringSpec, inverse_mass: float) -> dict[str, float]:
     """The spring's stiffness and damping, for an engine that scales them by this mass."""
     omega = math.sqrt(spring.stiffness * inverse_mass)
     omega = min(max(omega, _SLOWEST_SPRING), _FASTEST_SPRING)
@@ -84,7 +112,7 @@ def _tuned(spring: SpringSpec, inverse_mass: float) -> dict[str, float]:
 
 def _native_spring(spring: SpringSpec, inverse_mass: float) -> dict[str, float]:
     if not _SLOWEST_SPRING < spring.frequency * math.tau < _FASTEST_SPRING:
-        return _tuned(spring, inverse_mass)
+        return tuned(spring, inverse_mass)
     return {"frequencyHz": spring.frequency, "dampingRatio": bounded(spring.damping_ratio)}
 
 
@@ -112,7 +140,7 @@ def _hinge(link: Link) -> Part:
 
 def _soft_weld(link: Link, spring: SpringSpec, target: float) -> Part:
     fixed = link.anchors() | {"referenceAngle": link.reference + target}
-    return Part("weld", fixed, _tuned(spring, link.inverse_inertia()))
+    return Part("weld", fixed, tuned(spring, link.inverse_inertia()))
 
 
 def _revolute(link: Link) -> list[Part]:
@@ -131,7 +159,7 @@ def _prismatic(link: Link) -> list[Part]:
     fixed = link.anchors(shift) | axis | {"referenceAngle": link.reference}
     parts = [Part("prismatic", fixed, _motor(spec, "maxMotorForce") | _limits(spec, shift))]
     if spec.spring is not None and not _is_free(spec.spring):
-        spring = _tuned(spec.spring, link.inverse_mass_on_axis())
+        spring = tuned(spec.spring, link.inverse_mass_on_axis())
         parts.append(Part("wheel", link.anchors(spec.target) | axis, spring))
     return parts
 
@@ -231,4 +259,5 @@ _PARTS: dict[str, Callable[[Link], list[Part]]] = {
     "friction": _friction,
     "motor": _motor_joint,
     "mouse": _mouse,
+    "exclusion": lambda link: [_idle(link)],
 }

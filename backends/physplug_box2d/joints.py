@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from physplug.plugin import InvalidValueError, JointLoad, JointSpec
+from physplug.plugin.emulation.actuation import Rows, steady_speed
 from physplug_box2d.bodies import Body
 from physplug_box2d.engine import LARGEST, b2, check_range
 from physplug_box2d.joint_parts import Link, Part, parts_of
@@ -54,7 +55,7 @@ def create_part(world: Any, part: Part, first: Body, second: Body, collide: bool
     return world.CreateJoint(definition)
 
 
-def _set(native: Any, kind: str, field: str, value: Any) -> None:
+def set_field(native: Any, kind: str, field: str, value: Any) -> None:
     name = _SETTERS.get((kind, field), field)
     if name[0].isupper():
         getattr(native, name)(value)
@@ -76,6 +77,10 @@ class Joint:
         """Those whose kind and mass decide on the parts."""
         self.parts: list[Part] = []
         self.natives: list[Any] = []
+        self.by_role: dict[str, Any] = {}
+        self.rows = Rows()
+        self.dampers_effort = 0.0
+        """The drive's share of what the damper gave in the last sub-step."""
 
     def _plan(self) -> list[Part]:
         return parts_of(self.link)
@@ -104,21 +109,26 @@ class Joint:
         parts = self._plan()
         kept = 0
         for old, new, native in zip(self.parts, parts, self.natives, strict=False):
-            if old.kind != new.kind or old.fixed != new.fixed:
+            if (old.kind, old.fixed, old.role) != (new.kind, new.fixed, new.role):
                 break
             for field, value in new.live.items():
                 if value != old.live[field]:
-                    _set(native, new.kind, field, value)
+                    set_field(native, new.kind, field, value)
             kept += 1
         self.destroy(world, kept)
         self.natives += [self._make(world, part) for part in parts[kept:]]
         self.parts = parts
+        self.by_role = {part.role: each for part, each in zip(parts, self.natives, strict=True)}
 
     def destroy(self, world: Any, kept: int = 0) -> None:
         while len(self.natives) > kept:
             native = self.natives.pop()
             world.DestroyJoint(native)
             del native.this  # Whoever still holds it gets an error, and not freed memory.
+
+    @property
+    def awake(self) -> bool:
+        return any(body.dynamic and body.native.awake for body in self.bodies)
 
     def angle(self) -> float:
         _, first, second, reference = self.link
@@ -133,28 +143,32 @@ class Joint:
             x, y = x + _finite(force.x), y + _finite(force.y)
             if part.kind != "wheel":  # A wheel's reaction torque is its motor's.
                 torque += _finite(native.GetReactionTorque(inverse_dt))
-            if not part.live.get("enableMotor"):
-                continue
-            if part.kind == "prismatic":
-                effort = native.GetMotorForce(inverse_dt)
-                push = self.link.first.native.GetWorldVector(part.fixed["localAxisA"])
-                x, y = x - effort * push.x, y - effort * push.y
-            else:
-                effort = native.GetMotorTorque(inverse_dt)
-        return JointLoad((x, y), torque, effort)
+            given = self.dampers_effort if part.role == "damper" else 0.0
+            if part.live.get("enableMotor") and part.kind == "prismatic":
+                given = 0.0 if part.role == "friction" else native.GetMotorForce(inverse_dt)
+            elif part.live.get("enableMotor"):
+                given = native.GetMotorTorque(inverse_dt)
+                torque += given  # Box2D leaves it out
+                given = 0.0 if part.role == "friction" else given
+            effort += given
+        if self.link.spec.type != "prismatic":
+            return JointLoad((x, y), torque - effort, effort)
+        axis = self.link.first.native.GetWorldVector(tuple(self.link.spec.axis))
+        return JointLoad((x - effort * axis.x, y - effort * axis.y), torque, effort)
+
+    def speed(self) -> float:
+        spec, first, second, _ = self.link
+        if spec.type == "prismatic":
+            return float(self.natives[0].speed)
+        return float(second.native.angularVelocity - first.native.angularVelocity)
 
     def has_slow_motor(self) -> bool:
         """Whether Box2D would take its turning for rest."""
         spec = self.link.spec
-        slow = _SLOW_TRAVEL if spec.type == "prismatic" else _SLOW_TURN
-        return spec.motor is not None and 0 < abs(spec.motor.speed) < slow
+        return (
+            0 < abs(steady_speed(spec)) < (_SLOW_TRAVEL if spec.type == "prismatic" else _SLOW_TURN)
+        )
 
     def is_turning(self) -> bool:
-        spec, first, second, _ = self.link
-        if spec.motor is None or not (self.parts and self.parts[0].live.get("enableMotor")):
-            return False
-        if spec.type == "prismatic":
-            speed = self.natives[0].speed
-        else:
-            speed = second.native.angularVelocity - first.native.angularVelocity
-        return bool(speed / spec.motor.speed > 0.5)
+        driven = any(part.live.get("enableMotor") for part in self.parts)
+        return driven and self.speed() / steady_speed(self.link.spec) > 0.5

@@ -1,7 +1,8 @@
 """Pieces as Box2D's circles, polygons, edges and chains.
 
 Box2D rounds every polygon and edge by 1 cm, and its edge collider knows no other radius. So a
-rounder piece is built of circles and of polygons that are 1 cm smaller than they should look.
+rounder piece is built of circles and of polygons that are 1 cm smaller than they should look, and
+a sharper one is shrunk. Static polygons are not, as that would open a seam between flush ones.
 """
 
 import math
@@ -12,7 +13,7 @@ from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
-from physplug.plugin import Convex, Path, Piece, Vec2
+from physplug.plugin import Convex, Path, Piece, ShapeSpec, Vec2
 from physplug_box2d.engine import LINEAR_SLOP, POLYGON_RADIUS, b2, check_range
 
 _SINGLES = struct.Struct("ff")
@@ -21,9 +22,24 @@ _BARELY_ROUND = POLYGON_RADIUS + 2 * _THINNEST
 _ARC_STEP = math.pi / 12
 
 
-@lru_cache(maxsize=256)
-def engine_shapes(piece: Piece, skin: float, sensor: bool) -> tuple[Any, ...]:
+def engine_shapes(spec: ShapeSpec, skin: float, dynamic: bool) -> list[Any]:
     """Templates, which Box2D copies into each fixture."""
+    polygons = [p.vertices for p in spec.pieces if isinstance(p, Convex) and dynamic]
+    sides = {side for vertices in polygons for side in _sides(vertices)}
+    shapes: list[Any] = []
+    for piece in spec.pieces:
+        outer = tuple((b, a) not in sides for a, b in _sides(piece.vertices)) if sides else ()
+        shapes += _of_piece(piece, skin, spec.sensor, outer)
+    return shapes
+
+
+def _sides(vertices: Sequence[Vec2]) -> Iterable[tuple[Vec2, Vec2]]:
+    return zip(vertices, (*vertices[1:], vertices[0]), strict=True)
+
+
+@lru_cache(maxsize=256)
+def _of_piece(piece: Piece, skin: float, sensor: bool, outer: tuple[bool, ...]) -> tuple[Any, ...]:
+    """`outer` tells for each side whether it may be moved inwards."""
     check_range("a size", piece.radius + skin, *(x for vertex in piece.vertices for x in vertex))
     if isinstance(piece, Convex) and len(piece.vertices) == 1:
         return (_circle(piece.vertices[0], piece.radius),)
@@ -33,7 +49,27 @@ def engine_shapes(piece: Piece, skin: float, sensor: bool) -> tuple[Any, ...]:
         return tuple(_path(piece, radius, sensor))
     if len(piece.vertices) == 2 and not piece.radius and radius <= _BARELY_ROUND:
         return (_chain(piece.vertices, closed=False),)
+    excess = POLYGON_RADIUS - LINEAR_SLOP / 2 - piece.radius - skin
+    if excess > 1e-6 and len(outer) > 2:
+        return (_polygon(_shrunk(piece.vertices, [excess * moves for moves in outer])),)
     return tuple(_rounded(piece.vertices, radius))
+
+
+def _shrunk(vertices: Sequence[Vec2], depths: list[float]) -> list[Vec2]:
+    """Each side moved inwards, by less where that would blunt a corner or use up a side."""
+    normals = [_right_of(*side) for side in _sides(vertices)]
+    moves = []
+    for i, (n, depth) in enumerate(zip(normals, depths, strict=True)):
+        m, before = normals[i - 1], depths[i - 1]
+        if abs(sine := m.cross(n)) < 1e-3:
+            moves.append(n * -min(before, depth) if m.dot(n) > 0 else Vec2(0.0, 0.0))
+        else:
+            moves.append(Vec2(depth * m.y - before * n.y, before * n.x - depth * m.x) / sine)
+    share = min(1.0, 2 * max(depths) / (max(map(abs, moves)) or 1.0))
+    for (a, b), (from_a, from_b) in zip(_sides(vertices), _sides(moves), strict=True):
+        if (lost := (from_a - from_b).dot(b - a)) > 0:
+            share = min(share, 0.75 * (b - a).dot(b - a) / lost)
+    return [vertex + move * share for vertex, move in zip(vertices, moves, strict=True)]
 
 
 def _circle(center: Vec2, radius: float) -> Any:
@@ -50,7 +86,7 @@ def _rounded(vertices: Sequence[Vec2], radius: float) -> list[Any]:
 def _pushed_out(vertices: Sequence[Vec2], distance: float) -> list[Vec2]:
     """Each side moved outwards, which leaves the corners cut."""
     corners = []
-    for start, end in zip(vertices, (*vertices[1:], vertices[0]), strict=True):
+    for start, end in _sides(vertices):
         shift = _right_of(start, end) * distance
         corners += [start + shift, end + shift]
     return corners

@@ -11,6 +11,8 @@ import pytest
 
 import physplug as pp
 
+STEP = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0), (0, 0), (0, 0.5), (-0.5, 0.5)]
+
 
 @pytest.fixture
 def backend():
@@ -42,7 +44,28 @@ def test_a_tiny_or_sliver_shape_rests_on_the_floor(world, geometry):
     floor(world)
     speck = world.create_dynamic_actor(geometry, position=(0, 0.5), mass=1, fixed_rotation=True)
     world.run(seconds=1)
-    assert speck.position.y == pytest.approx(0.015, abs=0.006)
+    assert 0.005 < speck.position.y < 0.021
+
+
+@pytest.mark.parametrize("width", [1, 0.1])
+def test_box2ds_skin_does_not_add_up_in_a_stack(world, width):
+    floor(world)
+    step = pp.Polygon([(x * width, y * width) for x, y in STEP])
+    for level in range(6):
+        geometry = step if level == 5 else pp.Box((width, width))
+        top = world.create_dynamic_actor(geometry, position=(0, (level + 0.5) * width))
+    world.run(seconds=2)
+    # Only the static floor keeps its half of the 1.5 cm.
+    assert top.position.y == pytest.approx(5.5 * width, abs=0.0075)
+
+
+def test_a_gear_that_box2d_would_get_wrong_is_refused(world):
+    wheel = disc(world, 0)
+    post = world.create_static_actor()
+    joints = [world.create_joint(pp.Revolute(), *ends) for ends in ((post, wheel), (wheel, post))]
+    with pytest.raises(pp.UnsupportedFeatureError, match="gear"):
+        world.create_joint(pp.Gear(), *joints)
+    world.step()
 
 
 def test_a_small_polygon_far_from_its_actors_origin_is_solid(world):
@@ -151,19 +174,41 @@ def test_any_restitution_threshold_holds(system, threshold, speed, rebound):
     assert ball.velocity.y == pytest.approx(rebound, abs=1e-3)
 
 
-def test_the_speed_cap_is_warned_of_when_a_fall_reaches_it(world):
+def test_a_fall_goes_on_past_the_engines_speed_cap(world):
     world.gravity = (0, -100)
-    disc(world, 0)
-    with pytest.warns(pp.PhysplugWarning, match="120 m/s"):
-        world.run(seconds=2)
+    stone = disc(world, 0)
+    world.run(seconds=3)
+    assert stone.velocity.y == pytest.approx(-300, rel=1e-4)
 
 
-@pytest.mark.filterwarnings("error::physplug.PhysplugWarning")
-def test_substeps_raise_the_speed_cap(system):
-    world = system.create_world(gravity=(0, 0), substeps=4)
-    shell = disc(world, 0, velocity=(400, 0))
-    world.run(seconds=1)
-    assert shell.position.x == pytest.approx(400, rel=1e-4)
+@pytest.mark.parametrize("speed", [130, 400, 20_000])
+def test_a_shell_keeps_its_speed_and_its_spin(system, speed):
+    world = system.create_world(gravity=(0, 0))
+    shell = disc(world, 0, velocity=(speed, 0), angular_velocity=speed)
+    world.run(seconds=0.1)
+    assert (shell.position.x, shell.angular_velocity) == pytest.approx(
+        (speed / 10, speed), rel=1e-3
+    )
+
+
+def test_a_step_in_which_a_force_or_a_blow_reaches_the_cap_is_taken_again(system):
+    world = system.create_world(gravity=(0, 0))
+    shell = disc(world, -50, mass=1)
+    shell.add_force((0, 500 / world.time_step))
+    world.step()
+    assert shell.velocity.y == pytest.approx(500, rel=1e-4)
+    shell.destroy()
+    disc(world, 0, mass=1e4, velocity=(100, 0), restitution=1)
+    struck = disc(world, 0.79, mass=1)
+    world.step()
+    assert struck.velocity.x == pytest.approx(200, rel=1e-3)
+
+
+def test_a_speed_beyond_any_split_of_the_step_is_refused(world):
+    shell = disc(world, 0, velocity=(1e5, 0))
+    with pytest.raises(pp.UnsupportedFeatureError, match="m/s"):
+        world.step()
+    assert (world.steps, shell.position.x, shell.velocity.x) == (0, 0, 1e5)
 
 
 def test_an_impact_in_a_very_short_step_is_not_repeated_in_the_next(world):
