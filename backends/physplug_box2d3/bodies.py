@@ -39,6 +39,8 @@ class Body:
         self._extent = 1.0
         self.retired = 0
         """How many of the engine's shapes on it no longer count."""
+        self.drowsy = False
+        """Told to sleep, which it does before the next step."""
         self.held: tuple[Pair, float] = ((0.0, 0.0), 0.0)
         """The velocity while disabled, which the engine forgets."""
 
@@ -57,7 +59,8 @@ class Body:
         settings.is_enabled = spec.enabled
         settings.is_awake = not (state.sleeping and spec.kind == "dynamic" and spec.can_sleep)
         self.native = world.create_body_from_def(settings)
-        self.retired = 0
+        self.built_at = complex(*state.position), cmath.rect(1, state.rotation)
+        self.retired, self.drowsy = 0, False
         self.tune()
         moving = spec.kind != "static" and settings.is_awake
         self.set_velocity(*((state.velocity, state.angular_velocity) if moving else ((0, 0), 0)))
@@ -126,20 +129,21 @@ class Body:
         return (velocity.x, velocity.y), self.native.angular_velocity
 
     def set_velocity(self, velocity: Pair, spin: float) -> None:
+        self.drowsy = self.drowsy and not (any(velocity) or spin)
         if self.spec.enabled:
             self.native.linear_velocity, self.native.angular_velocity = tuple(velocity), spin
         else:
             self.held = velocity, spin
 
     def sleeping(self) -> bool:
-        return self.pushable and not self.native.awake
+        return self.pushable and (self.drowsy or not self.native.awake)
 
     def state(self) -> BodyState:
         return BodyState(*self.pose(), *self.velocity(), self.sleeping())
 
     def wake(self) -> None:
         if self.moves:
-            self.native.awake = True
+            self.native.awake, self.drowsy = True, False
 
     def inverse_masses(self) -> Pair:
         spec = self.spec
@@ -160,6 +164,8 @@ class Roster:
         self._angles = np.zeros(16)
         self._batch: Any = None
         self._ids = np.zeros(0, np.intp)
+        self.rows: dict[Body, int] = {}
+        """Each body's in the last batch."""
 
     def enter(self, body: Body, angle: float) -> None:
         if body.index >= len(self._angles):
@@ -178,6 +184,7 @@ class Roster:
             batch = b2.Bodies()
             for body in self.bodies.values():
                 batch.append(body.native)
+            self.rows = {body: row for row, body in enumerate(self.bodies.values())}
             self._ids, self._batch = np.fromiter(self.bodies, np.intp, len(self.bodies)), batch
         return self._batch
 
@@ -187,6 +194,18 @@ class Roster:
     def fastest_spin(self) -> float:
         return float(np.abs(self.batch().get_angular_velocities()).max()) if self.bodies else 0.0
 
+    def put_to_sleep(self, sleepers: list[Body]) -> None:
+        """Box2D stops their whole islands, but what moves there must go on."""
+        batch, bodies = self.batch(), list(self.bodies.values())
+        speeds, spins = batch.get_linear_velocities(), batch.get_angular_velocities()
+        for body in sleepers:
+            body.native.awake = body.drowsy = False
+        stopped = np.abs(speeds - batch.get_linear_velocities()).sum(axis=1)
+        stopped += np.abs(spins - batch.get_angular_velocities())
+        for row in np.flatnonzero(stopped).tolist():
+            if stopped[row] > bodies[row].native.sleep_threshold:
+                bodies[row].set_velocity(speeds[row].tolist(), float(spins[row]))
+
     def make_up_turns(self, substep: float, count: int) -> None:
         """Box2D turns a body by atan(ω h) in a sub-step, and so loses 1% at 80 rad/s."""
         turns = self.batch().get_angular_velocities() * substep
@@ -195,9 +214,12 @@ class Roster:
             body.shift(0j, count * (turn - math.atan(turn)))
 
     def angle(self, body: Body) -> float:
-        counted = float(self._angles[body.index])
+        counted = self.counted(body)
         turn = body.pose()[1] - counted
         return counted + (turn + math.pi) % math.tau - math.pi
+
+    def counted(self, body: Body) -> float:
+        return float(self._angles[body.index])
 
     def set_angle(self, body: Body, angle: float) -> None:
         self._angles[body.index] = angle

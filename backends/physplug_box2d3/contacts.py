@@ -6,7 +6,8 @@ from typing import Any
 from physplug.plugin import TouchTuple
 from physplug_box2d3.bodies import Body, Pair
 from physplug_box2d3.gaps import Gap, gap_between
-from physplug_box2d3.impulses import Impulses
+from physplug_box2d3.loads.audit import Audit, Push
+from physplug_box2d3.loads.ledger import Key, Ledger, key_of, known_pairs
 from physplug_box2d3.shapes import Part, Parts, Shape, may_meet
 
 _TOUCHING = 0.005
@@ -15,15 +16,13 @@ _SPECULATIVE = 0.02
 _ROUNDING = 1e-3
 
 Touch = TouchTuple[Pair]
-Key = tuple[int, int]
-Hit = tuple[Part, Part, complex, complex, float]
-"""A contact that pushed: its point, normal and approach speed."""
 
 
 class Contacts:
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, ledger: Ledger) -> None:
         self._parts = parts
-        self.world: Any = None
+        self.world = ledger.world
+        self.audit = Audit(ledger, self._around)
         self.steps = 0
         self.watched: dict[Shape, None] = {}
         self.sensors: dict[Shape, None] = {}
@@ -36,8 +35,8 @@ class Contacts:
         """Those that began in this step."""
         self._sensed: list[Touch] = []
         self._stale = False
-        self._last: tuple[dict[Key, Hit], Impulses] | None = None
-        self._pieces_of_step, self._piece = 1, (1.0, 1)
+        self._resting: dict[Key, tuple[object, Push | None]] = {}
+        """What sleepers bear, with their poses and the length of the step that it is for."""
 
     def watch(self, shape: Shape, watched: bool) -> None:
         shape.watched = watched
@@ -53,9 +52,8 @@ class Contacts:
         self.unsure = self._stale = True
         shape.placed_at = self.steps
 
-    def begin_step(self, pieces: int, dt: float, substeps: int) -> None:
-        """The step is `pieces` of the engine's, each of `dt` and `substeps`."""
-        self._pieces_of_step, self._piece, self._last = pieces, (dt, substeps), None
+    def begin_step(self, ledger: Ledger) -> None:
+        self.audit = Audit(ledger, self._around)
         if self._stale:
             by_key, self._stale = self._parts.by_key, False
             self._touching = {
@@ -64,7 +62,10 @@ class Contacts:
                 if key[0] in by_key and key[1] in by_key
                 if by_key[key[0]].shape.watched or by_key[key[1]].shape.watched
             }
-            self._touching |= self._solid(self._newly_watched, measured=False)
+            self._resting = {k: v for k, v in self._resting.items() if by_key.keys() >= set(k)}
+            for a, b, gap in self._solid(self._newly_watched):
+                if gap.separation < _TOUCHING:
+                    self._touching[key_of(a, b)] = _touch(a, b, gap, None)
             self._newly_watched = {}
         self._passing = {}
         self.steps += 1
@@ -75,51 +76,68 @@ class Contacts:
         sensing = self.world.get_sensor_events()
         self.unsure |= bool(sensing.begin_count or sensing.end_count)
         for a, b, _ in self._watched_pairs(events.end_events()):
-            touching.pop(_key(a, b), None)
+            touching.pop(key_of(a, b), None)
         for a, b, event in self._watched_pairs(events.begin_events()):
             nearest = min(event.manifold.points(), key=lambda point: point.separation)
             if nearest.separation <= 0:
-                where = _complex(nearest.point), _complex(event.manifold.normal)
-                touch = _touch(a, b, *where, 0.0, 0.0, nearest.separation)
-                touching[_key(a, b)] = passing[_key(a, b)] = touch
-        impulses = None
+                where = nearest.point, event.manifold.normal
+                touch = _as_told(a, b, *where, 0.0, nearest.separation)
+                touching[key_of(a, b)] = passing[key_of(a, b)] = touch
         for a, b, event in self._watched_pairs(events.hit_events()):
-            key, hit = _key(a, b), _hit(a, b, event)
+            key = key_of(a, b)
             if key in touching and key not in passing:
-                touching[key] = _touch(*hit, *touching[key][5:])
-                continue
-            impulses = impulses or Impulses(self.world, *self._piece)
-            gap = gap_between(a.placed(), b.placed())
-            speed, impulse = passing[key][4:6] if key in passing else (0.0, 0.0)
-            impulse += impulses.of(a.shape, b.shape, *hit[2:], gap)
-            touch = _touch(*hit[:4], max(speed, hit[4]), impulse, min(gap.separation, 0.0))
-            touching[key] = passing[key] = touch
+                gap = touching[key][6]
+            else:
+                gap = min(gap_between(a.placed(), b.placed()).separation, 0.0)
+            touch = _as_told(a, b, event.point, event.normal, event.approach_speed, gap)
+            if key not in touching or (key in passing and touch[4] >= passing[key][4]):
+                passing[key] = touch
+            touching[key] = touch
 
     def of_watched(self) -> list[Touch]:
         if self.unsure:
             self.unsure = False
             fewer = self.watched if len(self.watched) < len(self.sensors) else self.sensors
             self._sensed = self._overlaps(fewer, only_watched=True)
-        return [*(self._touching | self._passing).values(), *self._sensed]
+        touches, by_key = self._touching | self._passing, self._parts.by_key
+        for key, touch in self._passing.items():
+            if push := self.audit.push(by_key[key[0]], by_key[key[1]]):
+                touches[key] = (*touch[:5], push.impulse, touch[6])
+        return [*touches.values(), *self._sensed]
 
     def of_bodies(self, bodies: Iterable[Body]) -> list[Touch]:
         shapes = {shape: None for body in bodies for shape in body.shapes}
         overlaps = self._overlaps(shapes, only_watched=False) if self.sensors else []
-        return [*self._solid(shapes, measured=True).values(), *overlaps]
+        return [*(_touch(*each) for each in self.contacts_of(shapes)), *overlaps]
+
+    def contacts_of(self, shapes: dict[Shape, None]) -> list[tuple[Part, Part, Gap, Push | None]]:
+        """Those that touch, or that pushed in the last step."""
+        near = {key_of(a, b): (a, b, gap) for a, b, gap in self._solid(shapes)}
+        for body in dict.fromkeys(shape.body for shape in shapes):
+            for a, b, *_ in self.audit.hits_on(body):
+                stayed = all(self._has_stayed(part) for part in (a, b))
+                if key_of(a, b) not in near and stayed and (a.shape in shapes or b.shape in shapes):
+                    near[key_of(a, b)] = a, b, gap_between(a.placed(), b.placed())
+        found = ((a, b, gap, self._push(a, b)) for a, b, gap in near.values())
+        return [f for f in found if f[2].separation < _TOUCHING or (f[3] and f[3].impulse)]
+
+    def _has_stayed(self, part: Part) -> bool:
+        return self._parts.by_key.get(part.key) is part and part.shape.placed_at != self.steps
+
+    def _push(self, a: Part, b: Part) -> Push | None:
+        """Sleepers' are kept, or one question in each step would walk their whole island."""
+        audit, key = self.audit, key_of(a, b)
+        if not (audit.slept(a.shape.body) and audit.slept(b.shape.body)):
+            return audit.push(a, b)
+        parts = (a, b) if a.key < b.key else (b, a)
+        stance = audit.ledger.dt, *(part.shape.body.frame() for part in parts)
+        if key not in self._resting or self._resting[key][0] != stance:
+            self._resting[key] = stance, audit.push(a, b)
+        return self._resting[key][1]
 
     def _watched_pairs(self, events: Iterable[Any]) -> Iterator[tuple[Part, Part, Any]]:
-        return (
-            each for each in self._pairs(events) if each[0].shape.watched or each[1].shape.watched
-        )
-
-    def _pairs(self, events: Iterable[Any]) -> Iterator[tuple[Part, Part, Any]]:
-        find = self._parts.by_key.get
-        for event in events:
-            first, second = event.shape_a, event.shape_b
-            if first is None or second is None:  # destroyed since
-                continue
-            if (a := find(first.id)) and (b := find(second.id)):
-                yield a, b, event
+        pairs = known_pairs(self._parts, events)
+        return (each for each in pairs if each[0].shape.watched or each[1].shape.watched)
 
     def _neighbours(
         self, shapes: dict[Shape, None], sensed: bool
@@ -138,28 +156,13 @@ class Contacts:
                     if (shape.spec.sensor or peer.spec.sensor) == sensed and may_meet(shape, peer):
                         yield part, other, gap_between(outline, other.placed())
 
-    def _solid(self, shapes: dict[Shape, None], measured: bool) -> dict[Key, Touch]:
-        found = {}
+    def _solid(self, shapes: dict[Shape, None]) -> Iterator[tuple[Part, Part, Gap]]:
         for a, b, gap in self._neighbours(shapes, sensed=False):
-            if not gap.separation < _SPECULATIVE or (_is_bare(a) and _is_bare(b)):
-                continue
-            key, speed, impulse = _key(a, b), 0.0, 0.0
-            if measured and (hit := self._last_step()[0].get(key)):
-                first, second, point, normal, speed = hit
-                impulse = self._pieces_of_step * self._last_step()[1].of(
-                    first.shape, second.shape, point, normal, speed, gap
-                )
-            if impulse or gap.separation < _TOUCHING:
-                middle = (gap.ends[0] + gap.ends[1]) / 2
-                found[key] = _touch(a, b, middle, gap.normal, speed, impulse, gap.separation)
-        return found
+            if gap.separation < _SPECULATIVE and not (_is_bare(a) and _is_bare(b)):
+                yield a, b, gap
 
-    def _last_step(self) -> tuple[dict[Key, Hit], Impulses]:
-        if self._last is None:
-            pairs = self._pairs(self.world.get_contact_events().hit_events())
-            hits = {_key(a, b): _hit(a, b, event) for a, b, event in pairs}
-            self._last = hits, Impulses(self.world, *self._piece)
-        return self._last
+    def _around(self, body: Body) -> Iterator[tuple[Part, Part, Gap]]:
+        return self._solid(body.shapes)
 
     def _overlaps(self, shapes: dict[Shape, None], only_watched: bool) -> list[Touch]:
         found = []
@@ -167,7 +170,7 @@ class Contacts:
             # Box2D may have counted this change a step before the same sums here show it.
             self.unsure |= abs(gap.separation) < _ROUNDING
             if gap.separation <= 0 and (a.shape.watched or b.shape.watched or not only_watched):
-                found.append(_touch(a, b, 0j, 0j, 0.0, 0.0, 0.0))
+                found.append((a.shape.index, b.shape.index, (0.0, 0.0), (0.0, 0.0), 0.0, 0.0, 0.0))
         return found
 
 
@@ -175,20 +178,14 @@ def _is_bare(part: Part) -> bool:
     return len(part.outline.corners) == 2 and not part.outline.radius
 
 
-def _key(a: Part, b: Part) -> Key:
-    return (a.key, b.key) if a.key < b.key else (b.key, a.key)
+def _as_told(a: Part, b: Part, point: Any, normal: Any, speed: float, gap: float) -> Touch:
+    return a.shape.index, b.shape.index, (point.x, point.y), (normal.x, normal.y), speed, 0.0, gap
 
 
-def _complex(vector: Any) -> complex:
-    return complex(vector.x, vector.y)
-
-
-def _hit(a: Part, b: Part, event: Any) -> Hit:
-    return a, b, _complex(event.point), _complex(event.normal), event.approach_speed
-
-
-def _touch(
-    a: Part, b: Part, point: complex, normal: complex, speed: float, impulse: float, gap: float
-) -> Touch:
+def _touch(a: Part, b: Part, gap: Gap, push: Push | None) -> Touch:
+    point, normal, speed, impulse = (gap.ends[0] + gap.ends[1]) / 2, gap.normal, 0.0, 0.0
+    if push:
+        normal = push.normal if push.first is a else -push.normal
+        speed, impulse = push.speed, push.impulse
     where, direction = (point.real, point.imag), (normal.real, normal.imag)
-    return a.shape.index, b.shape.index, where, direction, speed, impulse, gap
+    return a.shape.index, b.shape.index, where, direction, speed, impulse, gap.separation

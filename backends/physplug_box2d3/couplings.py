@@ -6,6 +6,7 @@ gear's error is closed by moving the bodies: fed into λ, it would ring against 
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from physplug.plugin import JointLoad
@@ -92,6 +93,12 @@ class Coupling:
                 force *= spec.max_force / size
             self._set(0, force.real, substep)
             self._set(1, force.imag, substep)
+
+    def impulses(self, substep: float) -> Iterator[Term]:
+        """What it gave each body in the last sub-step."""
+        for row, force in zip(self._rows, self._forces, strict=True):
+            for body, linear, angular in row.terms:
+                yield body, linear * force * substep, angular * force * substep
 
     def close(self) -> None:
         """After a step."""

@@ -5,8 +5,6 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from physplug.plugin import (
     BodySpec,
     BodyState,
@@ -18,8 +16,8 @@ from physplug.plugin import (
     JointSpec,
     ShapeSpec,
     SpatialIndex,
+    UnsupportedFeatureError,
     WorldSpec,
-    warn,
     wrap_angle,
 )
 from physplug.plugin.emulation.joint_closing import close_joints
@@ -29,6 +27,7 @@ from physplug_box2d3.contacts import Contacts, Touch
 from physplug_box2d3.couplings import Coupling
 from physplug_box2d3.engine import FASTEST_PUSH, Engine, contact_spring
 from physplug_box2d3.joints import NO_LOAD, Joint, check_joint
+from physplug_box2d3.loads.ledger import Ledger
 from physplug_box2d3.natives import guarded
 from physplug_box2d3.shapes import Parts, Shape, give_extent, may_meet
 
@@ -36,7 +35,7 @@ _SUBSTEPS = 8
 """With Box2D's usual 4, contacts are so soft that a stack of 20 boxes buckles."""
 _WIDEST_TURN = math.pi / 4
 """Box2D slows a body that would turn further in one of its steps."""
-_MOST_PIECES = 64
+_MOST_PIECES = 256
 _WAKING_DISTANCE = 0.2
 _SPARE_SHAPES = 8
 
@@ -56,22 +55,21 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
         self._bodies: dict[int, Body] = {}
         self._shapes: dict[int, Shape] = {}
         self._joints: dict[int, Joint] = {}
-        self._roster, self._parts = Roster(), Parts(world.skin)
-        self._contacts = Contacts(self._parts)
-        self._contacts.world = self._world
+        self._roster, self._parts = Roster(), Parts(world.skin, world.friction_mixing == "product")
+        self._ledger = Ledger(self._world, self._roster, self._parts, world.time_step)
+        self._contacts = Contacts(self._parts, self._ledger)
         self._couplings: dict[Joint, Coupling] = {}
         self._tended: dict[Joint, None] = {}
         self._breakable: dict[int, None] = {}
         self._damped: dict[Body, None] = {}
         self._substeps, self._substep = _SUBSTEPS, 0.0
-        self._warned = False
         # What waits for the next step:
         self._changed: dict[Body, None] = {}
         self._roused: dict[Body, None] = {}
         self._dozing: dict[Body, None] = {}
         self._forces: dict[Body, tuple[float, float, float]] = {}
         self._maybe_apart: dict[int, None] = {}
-        self._kept_loads: dict[Joint, JointLoad] = {}
+        self._drowsy: dict[Body, None] = {}
         self.configure(world)
 
     # The world
@@ -96,10 +94,12 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
 
     def _move_to(self, engine: Engine) -> None:
         states = [(b, b.state(), self._roster.angle(b)) for b in self._bodies.values()]
+        self._ledger.hits()
         for joint in self._joints.values():
             self._keep_load(joint)
             joint.forget_parts()
-        self._engine, self._world = engine, engine.world
+        self._engine = engine
+        self._world = self._ledger.world = engine.world
         self._contacts.world, self._substep = engine.world, 0.0
         self._parts.by_key.clear()
         for body, state, angle in states:
@@ -113,8 +113,12 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
             self.configure(self._spec)
         if self._changed or self._maybe_apart or self._dozing:
             self._settle()
+        if self._drowsy:
+            self._roster.put_to_sleep([body for body in self._drowsy if body.drowsy])
+            self._drowsy = {}
         couplings = [each for each in self._couplings.values() if each.awake]
-        for_spin = self._pieces_for_spin(dt)
+        ledger = Ledger(self._world, self._roster, self._parts, dt)
+        for_spin = self._pieces_for_spin(ledger.fastest_spin(), dt)
         # Python gets in between sub-steps only if each is a step of the engine's.
         pieces = max(for_spin, self._substeps if couplings or self._breakable else 1)
         substeps = math.ceil(self._substeps / pieces)
@@ -125,7 +129,11 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
             for body in self._damped:
                 body.damp(self._substep)
         world, contacts = self._world, self._contacts
-        contacts.begin_step(pieces, piece, substeps)
+        self._ledger, ledger.pieces, ledger.substeps = ledger, pieces, substeps
+        contacts.begin_step(ledger)
+        for body, (x, y, torque) in self._forces.items():
+            ledger.give(body, complex(x, y) * dt, torque * dt)
+        metered = [*self._breakable, *(joint.index for joint in self._couplings)]
         # Only a step in which a body may not sleep restarts its half second.
         for body in self._roused:
             body.native.enabled_sleep = False
@@ -138,6 +146,7 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
                 joint.tend(world, self._substeps)
             for coupling in couplings:
                 coupling.warm_start(piece)
+            ledger.begin_piece()
             self.advanced += piece
             world.step(piece, substeps)
             if for_spin > 1:
@@ -147,26 +156,31 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
             couplings = [each for each in couplings if each.awake]
             for coupling in couplings:
                 coupling.solve(piece, dt)
+                for impulse in coupling.impulses(piece):
+                    ledger.give(*impulse)
             if contacts.watched:
                 contacts.follow()
-            if self._breakable:
-                loads.append({i: self._load(self._joints[i]) for i in self._breakable})
+            if metered:
+                loads.append({i: self._load(self._joints[i]) for i in metered})
+        ledger.end()
         for coupling in couplings:
             coupling.close()
         for body in self._roused:
             body.native.enabled_sleep = body.spec.can_sleep
-        self._roused, self._forces, self._kept_loads = {}, {}, {}
+        self._roused, self._forces = {}, {}
         if loads:
-            self._kept_loads = {self._joints[i]: load for i, load in mean_loads(loads).items()}
+            ledger.means = {self._joints[i]: load for i, load in mean_loads(loads).items()}
 
-    def _pieces_for_spin(self, dt: float) -> int:
+    def _pieces_for_spin(self, spin: float, dt: float) -> int:
         """The binding cannot lift the cap on spin, so a step with a fast body is split."""
-        needed = 1.1 * self._roster.fastest_spin() * dt / _WIDEST_TURN
+        needed = 1.1 * spin * dt / _WIDEST_TURN
         if not needed > 1:
             return 1
-        if needed > _MOST_PIECES and not self._warned:
-            self._warned = True
-            warn(f"box2d3 slows a spin to {_MOST_PIECES * _WIDEST_TURN / dt:.0f} rad/s.")
+        if _MOST_PIECES < needed < math.inf:
+            raise UnsupportedFeatureError(
+                f"box2d3 cannot simulate a spin of {spin:.0f} rad/s, but only up to "
+                f"{spin * _MOST_PIECES / needed:.0f}. A shorter time step raises that."
+            )
         # A power of two mostly keeps the length of a sub-step, which warm starting relies on.
         return 1 << math.ceil(math.log2(min(needed, _MOST_PIECES)))
 
@@ -241,6 +255,7 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
 
     def _rebuild(self, body: Body, spec: BodySpec) -> None:
         state, angle = body.state()._replace(sleeping=False), self._roster.angle(body)
+        self._ledger.hits()
         self._wake_around(body.shapes)
         for joint in body.joints:
             self._keep_load(joint)
@@ -265,12 +280,16 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
 
     def update_body(self, body: int, spec: BodySpec) -> None:
         record = self._bodies[body]
+        self._ledger.specs.setdefault(record, record.spec)
         if (spec.kind, spec.enabled) != (record.spec.kind, record.spec.enabled):
             self._rebuild(record, spec)
             return
         record.spec = spec
         record.tune()
         self._note_change(record)
+        for joint in record.joints:
+            if joint.spec.damping:
+                self._fit(joint)
         if record not in self._dozing:
             self._rouse(record)
 
@@ -278,7 +297,7 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
         record = self._bodies.pop(body)
         record.native.destroy()
         self._roster.leave(record)
-        for waiting in (self._changed, self._roused, self._dozing, self._damped):
+        for waiting in (self._changed, self._roused, self._dozing, self._drowsy, self._damped):
             waiting.pop(record, None)
         self._forces.pop(record, None)
 
@@ -330,15 +349,7 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
             self._roused.pop(record, None)
             self._forces.pop(record, None)
             record.set_velocity((0.0, 0.0), 0.0)
-            # Box2D stops the whole island, but what moves there must go on.
-            batch, bodies = self._roster.batch(), list(self._roster.bodies.values())
-            speeds, spins = batch.get_linear_velocities(), batch.get_angular_velocities()
-            record.native.awake = False
-            stopped = np.abs(speeds - batch.get_linear_velocities()).sum(axis=1)
-            stopped += np.abs(spins - batch.get_angular_velocities())
-            for row in np.flatnonzero(stopped).tolist():
-                if stopped[row] > bodies[row].native.sleep_threshold:
-                    bodies[row].set_velocity(speeds[row].tolist(), float(spins[row]))
+            record.drowsy, self._drowsy[record] = True, None
 
     def _rouse(self, body: Body) -> None:
         body.wake()
@@ -349,7 +360,7 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
         record = self._bodies[body]
         if wake:
             self._rouse(record)
-        if record.pushable and record.native.awake:
+        if record.pushable and not record.sleeping():
             x, y, twist = self._forces.get(record, (0.0, 0.0, 0.0))
             self._forces[record] = x + force[0], y + force[1], twist + torque
 
@@ -359,6 +370,8 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
         record = self._bodies[body]
         if wake:
             self._rouse(record)
+        if record.drowsy:
+            return
         if record.spec.enabled:
             record.native.apply_linear_impulse_to_center(tuple(impulse), False)
             record.native.apply_angular_impulse(angular_impulse, False)
@@ -386,6 +399,7 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
             self._disturb(shape)
 
     def _detach(self, shape: Shape) -> None:
+        self._ledger.hits()
         self._parts.retire(shape)
         del shape.body.shapes[shape]
         self._contacts.renew(shape)
@@ -400,7 +414,7 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
             self._attach(record)
         else:
             record.spec = spec
-            record.tune()
+            self._parts.tune(record)
             self._contacts.unsure = True
             self._disturb(record)
 
@@ -440,7 +454,7 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
         record = self._joints[joint] = Joint(joint, spec, *ends, self._roster)
         self._maybe_apart[joint] = None
         _include(self._breakable, joint, spec.breakable)
-        self._kept_loads[record] = NO_LOAD
+        self._ledger.joints[record] = None
         self._fit(record)
         for body in ends:
             body.joints[record] = self._changed[body] = None
@@ -474,8 +488,9 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
 
     def remove_joint(self, joint: int) -> None:
         record = self._joints.pop(joint)
+        self._keep_load(record)
         record.dismantle()
-        for joints in (self._couplings, self._tended, self._kept_loads):
+        for joints in (self._couplings, self._tended):
             joints.pop(record, None)
         self._maybe_apart.pop(joint, None)
         self._breakable.pop(joint, None)
@@ -484,7 +499,7 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
             self._changed[body] = None
         if record.first.shapes and not record.spec.collide:
             for shape in record.second.shapes:
-                shape.seek_contacts()
+                self._parts.seek_contacts(shape)
         self._contacts.unsure = True
 
     def joint_angle(self, joint: int) -> float:
@@ -492,8 +507,8 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
 
     def _keep_load(self, joint: Joint) -> None:
         """Until the next step, as a part that is made again starts from nothing."""
-        if joint not in self._kept_loads:
-            self._kept_loads[joint] = self._load(joint)
+        if joint not in self._ledger.joints:
+            self._ledger.joints[joint] = joint.as_it_stands()
 
     def _load(self, joint: Joint) -> JointLoad:
         if not joint.acts:
@@ -501,8 +516,14 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
         return self._couplings.get(joint, joint).load()
 
     def joint_load(self, joint: int) -> JointLoad:
-        record = self._joints[joint]
-        return self._kept_loads.get(record) or self._load(record)
+        record, ledger, audit = self._joints[joint], self._ledger, self._contacts.audit
+        if record in ledger.means:
+            return ledger.means[record]
+        then = ledger.joints[record] if record in ledger.joints else record.as_it_stands()
+        if then is None:
+            return NO_LOAD
+        asleep = audit.slept(record.first) and audit.slept(record.second)
+        return (None if asleep else audit.load(record)) or then[1]
 
     # Contacts
 

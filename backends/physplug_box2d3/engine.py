@@ -20,9 +20,9 @@ _MOST_THREADS = 64
 
 def contact_spring(substep: float) -> tuple[float, float]:
     """The frequency and damping ratio of contacts: Box2D's own at sub-steps of 1/240 s."""
-    hertz = min(1 / (8 * substep), 60.0)
-    # With less damping, a tall stack that starts in overlap is thrown into the air.
-    return hertz, 10 * max(hertz / 30, 1.0) ** 2
+    hertz = 1 / (8 * substep)
+    # Overlap shrinks at a rate of π hertz / ratio. Faster, a tall stack is thrown into the air.
+    return hertz, 10 * max(hertz / 30, 1.0) * min(max(hertz / 30, 1.0), 2.0)
 
 
 class Engine:

@@ -23,6 +23,8 @@ class Part(NamedTuple):
     kind: str
     fixed: dict[str, Any]
     live: dict[str, Any]
+    brakes: bool = False
+    """Its motor is the joint's dry friction."""
 
 
 class Stance(NamedTuple):
@@ -73,6 +75,28 @@ def parts_of(spec: JointSpec, stance: Stance) -> list[Part]:
             return [Part("distance", fixed, LINK.live)]
         case _:
             return [LINK]
+
+
+def resisting_parts(spec: JointSpec, zero: float, inverse_mass: float) -> list[Part]:
+    """A joint's dry friction and its damping. `inverse_mass` is what Box2D scales a spring by."""
+    parts, slides = [], spec.type == "prismatic"
+    fixed = {
+        "local_anchor_a": tuple(spec.first_anchor),
+        "local_anchor_b": tuple(spec.second_anchor),
+    }
+    if slides:
+        fixed["local_axis_a"] = tuple(spec.axis)
+    if spec.friction:
+        live = {
+            "motor_enabled": True,
+            f"max_motor_{'force' if slides else 'torque'}": spec.friction,
+        }
+        parts.append(Part(spec.type, fixed | (_reference(zero) if slides else {}), live, True))
+    if spec.damping:
+        damper = SpringSpec(_SLACK, spec.damping * inverse_mass / (2 * math.tau * _SLACK), 0.0, 0.0)
+        soft = Part("wheel", fixed, _spring(damper)), Part("weld", {}, _soft_weld(None, damper))
+        parts.append(soft[not slides])
+    return parts
 
 
 def mouse_part(spec: JointSpec) -> Part:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from typing import Any
 
@@ -9,7 +10,15 @@ import pyb2d3 as b2
 
 from physplug.plugin import InvalidValueError, JointLoad, JointSpec
 from physplug_box2d3.bodies import Body, Roster
-from physplug_box2d3.joint_parts import LINK, Part, Stance, grounded_part, mouse_part, parts_of
+from physplug_box2d3.joint_parts import (
+    LINK,
+    Part,
+    Stance,
+    grounded_part,
+    mouse_part,
+    parts_of,
+    resisting_parts,
+)
 
 NO_LOAD: JointLoad = JointLoad((0.0, 0.0), 0.0, 0.0)
 
@@ -41,6 +50,15 @@ class Joint:
 
     def angle(self) -> float:
         return self._roster.angle(self.second) - self._roster.angle(self.first) - self._zero
+
+    @property
+    def last_angle(self) -> float:
+        """When the last step ended. Its bodies may be gone."""
+        return self._roster.counted(self.second) - self._roster.counted(self.first) - self._zero
+
+    def as_it_stands(self) -> tuple[JointSpec, JointLoad] | None:
+        """With the load of the last sub-step."""
+        return (self.spec, self.load()) if self.natives else None
 
     def anchors(self) -> tuple[complex, complex]:
         (a, turn_a), (b, turn_b) = self.first.frame(), self.second.frame()
@@ -80,7 +98,7 @@ class Joint:
         old = dict(enumerate(zip(self._parts, self.natives, strict=True)))
         self._parts, self.natives = wanted, []
         for i, part in enumerate(wanted):
-            kept = i in old and old[i][0][:2] == part[:2]
+            kept = i in old and old[i][0]._replace(live=part.live) == part
             before, native = old.pop(i) if kept else (None, self._create(world, part))
             for name, value in part.live.items():
                 if before is None or before.live.get(name) != value:
@@ -121,11 +139,12 @@ class Joint:
         for part, native in zip(self._parts, self.natives, strict=True):
             vector = native.get_constraint_force()
             pull, twist = complex(vector.x, vector.y), native.get_constraint_torque()
-            if part.kind == "prismatic":
+            driven = part.live.get("motor_enabled") and not part.brakes
+            if driven and part.kind == "prismatic":
                 axis = self.first.frame()[1] * complex(*self.spec.axis)
                 effort = (pull * axis.conjugate()).real
                 pull -= effort * axis
-            elif part.kind in ("revolute", "wheel") and part.live.get("motor_enabled"):
+            elif driven:
                 effort = native.motor_torque
                 twist -= effort
             force, torque = force + pull, torque + twist
@@ -167,7 +186,23 @@ class Joint:
         if spec.type in ("friction", "motor"):
             correction = spec.correction / substeps
             return [grounded_part(spec, self._stance, self.first.frame()[1], correction)]
-        return parts_of(spec, self._stance)
+        parts = parts_of(spec, self._stance)
+        if spec.friction or spec.damping:
+            parts += resisting_parts(spec, self._zero, self._inverse_mass())
+        return parts
+
+    def _inverse_mass(self) -> float:
+        """Of a revolute or prismatic joint."""
+        (mass_a, inertia_a), (mass_b, inertia_b) = (
+            b.inverse_masses() for b in (self.first, self.second)
+        )
+        if self.spec.type != "prismatic":
+            return inertia_a + inertia_b
+        spec, axis = self.spec, complex(*self.spec.axis)
+        arm_a = (complex(*spec.first_anchor) - complex(*self.first.spec.center)) / axis
+        arm_b = (complex(*spec.second_anchor) - complex(*self.second.spec.center)) / axis
+        arm_b *= cmath.rect(1, self._zero)
+        return mass_a + mass_b + inertia_a * arm_a.imag**2 + inertia_b * arm_b.imag**2
 
     def _create(self, world: Any, part: Part) -> Any:
         settings = getattr(b2, f"{part.kind}_joint_def")(**part.fixed)

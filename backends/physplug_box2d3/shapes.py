@@ -60,28 +60,35 @@ class Shape:
         outlines = (part.outline for part in self.parts)
         return max(abs(c - center) + radius for corners, radius in outlines for c in corners)
 
-    def tune(self) -> None:
-        spec = self.spec
-        for part in self.parts:
-            part.native.friction, part.native.restitution = spec.friction, spec.restitution
-            part.native.filter = _filter(spec.filter)
-
-    def seek_contacts(self) -> None:
-        """Box2D looks for a shape's new pairs only when it has moved far or has a new filter."""
-        for part in self.parts:
-            part.native.filter = _INERT
-        self.tune()
-
 
 class Parts:
     """The engine's shapes that count, by its id."""
 
-    def __init__(self, skin: float) -> None:
+    def __init__(self, skin: float, multiply_friction: bool) -> None:
         self._skin = skin
+        # Box2D takes the root of a pair's product.
+        self._power = 2 if multiply_friction else 1
         self.by_key: dict[int, Part] = {}
 
+    def _friction(self, spec: ShapeSpec) -> float:
+        return min(spec.friction, 1e9) ** self._power
+
+    def tune(self, shape: Shape) -> None:
+        spec = shape.spec
+        for part in shape.parts:
+            part.native.friction, part.native.restitution = self._friction(spec), spec.restitution
+            part.native.filter = _filter(spec.filter)
+
+    def seek_contacts(self, shape: Shape) -> None:
+        """Box2D looks for a shape's new pairs only when it has moved far or has a new filter."""
+        for part in shape.parts:
+            part.native.filter = _INERT
+        self.tune(shape)
+
     def build(self, shape: Shape) -> None:
-        made = (each for piece in shape.spec.pieces for each in _create(shape, piece, self._skin))
+        spec = shape.spec
+        settings = _settings(self._friction(spec), spec.restitution, spec.filter, spec.sensor)
+        made = (each for p in spec.pieces for each in _create(shape, settings, p, self._skin))
         shape.parts = [Part(shape, native, outline) for native, outline in made]
         self.by_key.update((part.key, part) for part in shape.parts)
 
@@ -153,9 +160,10 @@ def _settings(friction: float, restitution: float, filter_: Filter, sensor: bool
     )
 
 
-def _create(shape: Shape, piece: Piece, skin: float) -> Iterator[tuple[Any, Outline]]:
+def _create(
+    shape: Shape, settings: Any, piece: Piece, skin: float
+) -> Iterator[tuple[Any, Outline]]:
     spec, body = shape.spec, shape.body.native
-    settings = _settings(spec.friction, spec.restitution, spec.filter, spec.sensor)
     thin_edge = not piece.radius and not spec.sensor
     if isinstance(piece, Path):
         corners = [complex(*vertex) for vertex in piece.vertices]
@@ -166,7 +174,7 @@ def _create(shape: Shape, piece: Piece, skin: float) -> Iterator[tuple[Any, Outl
                 yield _convex(body, settings, Convex(edge, piece.radius), skin)
     elif thin_edge and skin and len(piece.vertices) == 2:
         # As a capsule it would collide with other edges.
-        yield from _create(shape, Path(piece.vertices, 0.0, closed=False), skin)
+        yield from _create(shape, settings, Path(piece.vertices, 0.0, closed=False), skin)
     else:
         yield _convex(body, settings, piece, skin)
 

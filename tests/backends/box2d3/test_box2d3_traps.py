@@ -96,9 +96,9 @@ def test_motor_turns_a_wheel_past_the_engines_cap_on_spin(world):
     assert (hinge.speed, hinge.angle - start) == approx((300, 150), rel=1e-3)
 
 
-def test_spin_beyond_what_a_split_step_allows_is_warned_of(world):
-    world.create_dynamic_actor(BALL, angular_velocity=1e4)
-    with pytest.warns(pp.PhysplugWarning, match="rad/s"):
+def test_spin_beyond_what_a_split_step_allows_is_refused(world):
+    world.create_dynamic_actor(BALL, angular_velocity=2e4)
+    with pytest.raises(pp.UnsupportedFeatureError, match="rad/s"):
         world.step()
 
 
@@ -180,3 +180,15 @@ def test_impulse_of_a_bounce_is_the_change_of_momentum_wherever_in_the_step_it_f
         world.on(pp.ContactBegin, events.append)
         world.run(seconds=0.2)
         assert [event.impulse for event in events] == approx([1.5 * 2 * 1.2], rel=0.01)
+
+
+def test_four_times_the_substeps_make_contacts_sixteen_times_as_stiff(system):
+    def sag(substeps):
+        world = system.create_world(gravity=(0, -10), substeps=substeps, sleep=False)
+        world.create_static_actor(BOX, position=(0, -0.5))
+        world.create_dynamic_actor(BALL, position=(0, 0.5), mass=1, fixed_rotation=True)
+        top = world.create_dynamic_actor(BALL, position=(0, 1.5), mass=100, fixed_rotation=True)
+        world.run(seconds=3)
+        return 1.5 - top.position.y
+
+    assert sag(8) / sag(32) == pytest.approx(16, rel=0.1)
