@@ -24,7 +24,8 @@ nav:
   - Worlds:
       - Concepts: concepts.md
       - Joints: joints.md
-      - Events, filters and queries: events.md
+      - Events, sensors and surfaces: events.md
+      - Queries: queries.md
       - Affectors and zones: affectors.md
       - Three dimensions: three-dimensions.md
   - Games:

@@ -10,6 +10,7 @@ from physplug.api.events import (
     Contact,
     ContactBegin,
     ContactEnd,
+    ContactPoint,
     Emitted,
     Event,
     JointBreak,
@@ -22,7 +23,7 @@ from physplug.api.events import (
 )
 from physplug.api.handle import Subscription
 from physplug.api.joint import Joint
-from physplug.api.results import RayHit, Snapshot, State, StepReport
+from physplug.api.results import Gap, Nearest, RayHit, RayHits, Snapshot, State, StepReport
 from physplug.api.shape import Material, MovableShape, Shape
 from physplug.api.system import PhysicsSystem
 from physplug.api.world import World, World3D
@@ -146,6 +147,7 @@ __all__ = [
     "Contact",
     "ContactBegin",
     "ContactEnd",
+    "ContactPoint",
     "Cylinder",
     "DestroyedError",
     "DirectionalAcceleration",
@@ -159,6 +161,7 @@ __all__ = [
     "FileError",
     "Filter",
     "FrictionJoint",
+    "Gap",
     "Gear",
     "Hull",
     "Image",
@@ -176,6 +179,7 @@ __all__ = [
     "Mouse",
     "MovableActor",
     "MovableShape",
+    "Nearest",
     "NotFoundError",
     "OutOfBounds",
     "PhysicsSystem",
@@ -190,6 +194,7 @@ __all__ = [
     "Pulley",
     "Quaternion",
     "RayHit",
+    "RayHits",
     "Revolute",
     "Rope",
     "Scene",

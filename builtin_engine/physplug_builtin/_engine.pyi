@@ -1,8 +1,10 @@
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from physplug.plugin import Finder, TouchTracker
 
 _PieceFields = TypeVar("_PieceFields")
 _JointFields = TypeVar("_JointFields")
@@ -21,8 +23,8 @@ _Body: TypeAlias = tuple[int, float, _Vec, _Angular, float, float, float, bool, 
 _Outline: TypeAlias = tuple[Sequence[_Vec], float, bool, bool]
 # type, position, rotation, radius, half length, and a hull's or a mesh's geometry
 _Solid: TypeAlias = tuple[int, _Vec, _Vec, float, float, Hull | None, Mesh | None]
-# friction, restitution, category, mask, group, sensor
-_Surface: TypeAlias = tuple[float, float, int, int, int, bool]
+# friction, restitution, category, mask, group, sensor, ignores one way, one way, velocity
+_Surface: TypeAlias = tuple[float, float, int, int, int, bool, bool, _Vec, _Vec]
 # lower, upper, motor speed, max effort, stiffness, damping, target, correction
 _Drive: TypeAlias = tuple[float, float, float, float, float, float, float, float]
 # kind, two bodies, two anchors, axis, present angle, collide, holds, linear and angular drive
@@ -39,6 +41,8 @@ _Servo: TypeAlias = tuple[float, ...]
 version: str
 
 def instruction_sets() -> list[str]: ...
+
+class _Finder(Finder, TouchTracker, Protocol): ...
 
 class _World(Generic[_PieceFields, _JointFields]):
     def configure(
@@ -112,10 +116,9 @@ class _World(Generic[_PieceFields, _JointFields]):
     def hook_shape(self, shape: int, hooked: bool, /) -> None: ...
     def watched_touches(self) -> list[_Touch]: ...
     def touches(self, body: int | None) -> list[_Touch]: ...
-    def shapes_near_box(self, lower: _Vec, upper: _Vec, /) -> list[int]: ...
-    def cast_ray(
-        self, start: _Vec, end: _Vec, mask: int, sensors: bool, nearest: bool, /
-    ) -> list[tuple[int, float, _Vec]]: ...
+    def contact_points(self, a: int, b: int, /) -> list[tuple[_Vec, _Vec, float, float]]: ...
+    def finder(self, units_per_meter: float, vector: type[_Vec], /) -> _Finder: ...
+    def probe(self, outlines: Sequence[_PieceFields], /) -> object | None: ...
     def add_joint(
         self, joint: int, fields: _JointFields, coupling: _Coupling | None, servo: _Servo | None
     ) -> None: ...

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    ContactPoints,
     Driver,
     ExactSnapshots,
+    Finders,
     Floats,
     Ids,
     JointLoad,
     JointSpec,
     ManySteps,
     PreContact,
-    RayCasts,
     ShapeSpec,
-    SpatialIndex,
     Surface,
     TouchTuple,
+    Vec2,
+    Vec3,
     WholeCalls,
     WorldSpec,
 )
@@ -29,18 +31,19 @@ from physplug_builtin.joints import servo_fields
 from physplug_builtin.settings import BODY_KINDS, engine_settings
 
 if TYPE_CHECKING:
-    from physplug_builtin._engine import _Body, _Coupling, _Surface, _World
+    from physplug_builtin._engine import _Body, _Coupling, _Finder, _Surface, _World
 
 Vec: TypeAlias = tuple[float, ...]
 _Angular: TypeAlias = Any
 """A rotation, a spin or a torque: a number in 2D, and a tuple in 3D."""
 _Hook: TypeAlias = Callable[[int, int, Vec, Vec], Surface | None]
+_NONE = (0.0, 0.0, 0.0)
 
 
 class EngineDriver(
     Driver[Any, Any, Any, Any, Any],
-    SpatialIndex[Any],
-    RayCasts[Any],
+    Finders,
+    ContactPoints[Any],
     PreContact[Any],
     ManySteps,
     ExactSnapshots,
@@ -185,13 +188,16 @@ class EngineDriver(
     def hook_shape(self, shape: int, hooked: bool) -> None:
         self._world.hook_shape(shape, hooked)
 
-    def shapes_near_box(self, lower: Vec, upper: Vec) -> Iterable[int]:
-        return self._world.shapes_near_box(lower, upper)
+    def contact_points(self, first: int, second: int) -> Iterable[tuple[Vec, Vec, float, float]]:
+        return self._world.contact_points(first, second)
 
-    def cast_ray(
-        self, start: Vec, end: Vec, mask: int, sensors: bool, nearest: bool
-    ) -> Iterable[tuple[int, float, Vec]]:
-        return self._world.cast_ray(start, end, mask, sensors, nearest)
+    def finder(self, units_per_meter: float) -> _Finder:
+        return self._world.finder(units_per_meter, Vec2 if self._row_shapes[0] == (2,) else Vec3)
+
+    touch_tracker = finder
+
+    def probe(self, pieces: Sequence[Any]) -> object | None:
+        return self._world.probe(list(map(self._piece_fields, pieces)))
 
 
 def _body_fields(spec: BodySpec[Any, Any]) -> _Body:
@@ -218,4 +224,7 @@ def _surface_fields(spec: ShapeSpec[Any]) -> _Surface:
         bits.mask,
         bits.group,
         spec.sensor,
+        spec.ignores_one_way,
+        (*spec.one_way, 0.0)[:3] if spec.one_way else _NONE,
+        (*spec.surface_velocity, 0.0)[:3] if spec.surface_velocity else _NONE,
     )

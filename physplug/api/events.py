@@ -35,6 +35,19 @@ class _ShapePair(Event, Generic[V, R, A]):
     """The shape of `second`."""
 
 
+class ContactPoint(Struct, Generic[V], frozen=True):
+    """One of the points at which two shapes touch."""
+
+    point: V
+    """In the world, in m."""
+    normal: V
+    """A unit vector, from first to second."""
+    depth: float
+    """How far they overlap here, in m. Negative where they stand a hair apart."""
+    impulse: float
+    """Along the normal, over the last step, in N·s."""
+
+
 class Contact(_ShapePair[V, R, A]):
     """Two shapes that touch."""
 
@@ -48,6 +61,13 @@ class Contact(_ShapePair[V, R, A]):
     """Along the normal, over the step, in N·s."""
     separation: float
     """In m. Negative where they overlap."""
+
+    @property
+    def points(self) -> list[ContactPoint[V]]:
+        """All the points at which the two touch now. If they have parted, this record's own."""
+        shapes = self.first_shape, self.second_shape
+        now = all(s.alive for s in shapes) and self.first.world.contact_points(*shapes)
+        return now or [ContactPoint(self.point, self.normal, -self.separation, self.impulse)]
 
 
 class ContactBegin(Contact[V, R, A]):

@@ -42,7 +42,7 @@ class State(Struct, Generic[V, R, A], frozen=True, eq=False):
 
 
 class RayHit(Struct, Generic[V, R, A], frozen=True):
-    """Where a ray first meets a shape."""
+    """Where a ray, or a geometry that is cast, first meets a shape."""
 
     actor: Actor[V, R, A]
     """The actor that was hit."""
@@ -56,6 +56,51 @@ class RayHit(Struct, Generic[V, R, A], frozen=True):
     """Of the way from the ray's start to its end."""
     distance: float
     """From the ray's start, in m."""
+
+
+class RayHits(Struct, Generic[V, R, A], frozen=True, eq=False):
+    """The nearest hits of many rays, with a row for each ray. One that misses gives its end."""
+
+    hit: Flags
+    """True where the ray hit something."""
+    shapes: Sequence[Shape[V, R, A] | None]
+    """The shapes that were hit, or None."""
+    points: Floats
+    """In the world, in m."""
+    normals: Floats
+    """Unit vectors out of the shapes, or zero."""
+    fractions: Floats
+    """Of the way from each ray's start to its end."""
+    distances: Floats
+    """From each ray's start, in m."""
+
+
+class Nearest(Struct, Generic[V, R, A], frozen=True):
+    """The place on a shape's surface that is nearest to a point."""
+
+    actor: Actor[V, R, A]
+    """The shape's actor."""
+    shape: Shape[V, R, A]
+    """The nearest shape."""
+    point: V
+    """On its surface, in the world, in m."""
+    normal: V
+    """A unit vector out of the shape."""
+    distance: float
+    """In m. Negative inside the shape."""
+
+
+class Gap(Struct, Generic[V], frozen=True):
+    """Where two shapes are nearest to each other, or overlap most deeply."""
+
+    distance: float
+    """In m. Negative where they overlap."""
+    first_point: V
+    """On the first, in the world, in m."""
+    second_point: V
+    """On the second, in the world, in m."""
+    normal: V
+    """A unit vector: the way in which the second would move away from the first."""
 
 
 class Snapshot(ABC):

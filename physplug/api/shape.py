@@ -49,9 +49,15 @@ class ShapeOptions(NameOptions, total=False):
     filter: Filter
     """Its collision layer, and the layers that it collides with."""
     sensor: bool
-    """A sensor pushes nothing, and reports what overlaps it."""
+    """A sensor pushes nothing, and reports what overlaps it. It weighs nothing by default."""
     style: Style | None
     """How pictures show it."""
+    one_way: VectorLike | bool | None
+    """Solid only from the side that faces so, in the actor's frame. True is against gravity."""
+    ignores_one_way: bool
+    """Whether it passes through one-way shapes from their solid side too."""
+    surface_velocity: VectorLike | None
+    """2D: makes it a conveyor, whose surface moves so in the actor's frame, in m/s."""
 
 
 class Shape(NamedHandle, Generic[V, R, A]):
@@ -64,7 +70,13 @@ class Shape(NamedHandle, Generic[V, R, A]):
     filter: Filter
     """Its collision layer, and the layers that it collides with."""
     sensor: bool
-    """A sensor pushes nothing, and reports what overlaps it if either actor is dynamic."""
+    """A sensor pushes nothing, and reports what overlaps it unless both actors are static."""
+    one_way: VectorLike | bool | None
+    """Solid only from the side that faces so, in the actor's frame. True is against gravity."""
+    ignores_one_way: bool
+    """Whether it passes through one-way shapes from their solid side too."""
+    surface_velocity: VectorLike | None
+    """2D: makes it a conveyor, whose surface moves so in the actor's frame, in m/s."""
 
     @property
     @abstractmethod

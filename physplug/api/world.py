@@ -16,10 +16,10 @@ from physplug.api.actor import (
 )
 from physplug.api.affector import ActiveAffector, Affector, Zone
 from physplug.api.avatar import Avatar
-from physplug.api.events import Contact, Event, EventType, Selector
+from physplug.api.events import Contact, ContactPoint, Event, EventType, Selector
 from physplug.api.handle import NameOptions, Subscription
 from physplug.api.joint import Joint
-from physplug.api.results import RayHit, Snapshot, State, StepReport
+from physplug.api.results import Gap, Nearest, RayHit, RayHits, Snapshot, State, StepReport
 from physplug.api.shape import Material, Shape
 from physplug.api.types import NO_SLOTS, A, ArrayLike, R, RotationLike, V, VectorLike
 from physplug.model.actors import ActorDef, ShapeDef
@@ -39,7 +39,7 @@ _Kind: TypeAlias = Callable[..., _T]
 
 
 class QueryOptions(TypedDict, total=False):
-    """Which shapes a ray cast or an overlap query sees."""
+    """Which shapes a query sees."""
 
     mask: int
     """Only shapes of these categories."""
@@ -346,6 +346,12 @@ class World(ABC, Generic[V, R, A]):
     def contacts(self) -> Sequence[Contact[V, R, A]]:
         """All solid contacts after the last step, and the bounces in it."""
 
+    @abstractmethod
+    def contact_points(
+        self, first: Shape[V, R, A], second: Shape[V, R, A]
+    ) -> list[ContactPoint[V]]:
+        """All the points at which two shapes touched when the last step ended."""
+
     # Arrays
 
     @property
@@ -394,6 +400,38 @@ class World(ABC, Generic[V, R, A]):
         self, start: VectorLike, end: VectorLike, **options: Unpack[QueryOptions]
     ) -> list[RayHit[V, R, A]]:
         """The first hit on each shape, nearest first."""
+
+    @abstractmethod
+    def ray_cast_many(
+        self, starts: ArrayLike, ends: ArrayLike, **options: Unpack[QueryOptions]
+    ) -> RayHits[V, R, A]:
+        """`ray_cast` for each row. Either may be one point, for all the rays."""
+
+    @abstractmethod
+    def shape_cast(
+        self,
+        geometry: AnyGeometry,
+        start: VectorLike,
+        end: VectorLike,
+        rotation: RotationLike | None = None,
+        **options: Unpack[QueryOptions],
+    ) -> RayHit[V, R, A] | None:
+        """The first shape that a geometry would run into, on its way from `start` to `end`.
+
+        What it touches at the start is hit, at a fraction of 0, only if it would go further in.
+        """
+
+    @abstractmethod
+    def nearest(
+        self, point: VectorLike, max_distance: float | None = None, **options: Unpack[QueryOptions]
+    ) -> Nearest[V, R, A] | None:
+        """The shape that is nearest to a point, or None if there is none within `max_distance`."""
+
+    @abstractmethod
+    def distance(
+        self, first: Shape[V, R, A] | Actor[V, R, A], second: Shape[V, R, A] | Actor[V, R, A]
+    ) -> Gap[V]:
+        """The gap between two shapes or actors. An actor's sensors count if it has no others."""
 
     @abstractmethod
     def shapes_at(self, point: VectorLike, **options: Unpack[QueryOptions]) -> list[Shape[V, R, A]]:

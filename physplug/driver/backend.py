@@ -35,6 +35,9 @@ FEATURES: Mapping[str, str] = {
     "planes": "planes",
     "meshes": "triangle meshes",
     "sensors": "sensors",
+    "sensors_see_all": "sensors that see movable actors and other sensors",
+    "one_way": "one-way shapes",
+    "conveyors": "conveyors",
     "filters": "collision filters",
     "friction_mixing": "the friction of unlike materials",
     "restitution_mixing": "the restitution of unlike materials",
@@ -49,6 +52,7 @@ FEATURES: Mapping[str, str] = {
     "continuous_collision": "continuous collision",
     "bullets": "bullets",
     "contact_events": "contact events",
+    "contact_points": "all the points of a contact",
     "pre_contact": "the pre-contact hook",
     **{f"{name}_joint": f"{name} joints" for name in JOINT_TYPES},
     "joint_limits": "joint limits",
@@ -84,6 +88,13 @@ class Support:
 NATIVE = Support("native")
 """The engine has the feature itself."""
 _UNDECLARED = Support("unsupported")
+SUPPLIED = Support("emulated", "by physplug, above the driver")
+_SUPPLIED_OVER = {
+    "one_way": "pre_contact",
+    "conveyors": "pre_contact",
+    "sensors_see_all": "sensors",
+}
+"""What the runtime makes of another feature, for a backend that says nothing of it."""
 
 
 def emulated(how: str) -> Support:
@@ -155,16 +166,28 @@ class Backend:
 
     def support(self, feature: str, dimensions: int = 2) -> Support:
         """How it has a feature."""
+        if self.leaves_to_runtime(feature, dimensions):
+            base = self.support(_SUPPLIED_OVER[feature], dimensions)
+            return base if base.level == "approximate" else SUPPLIED
         return self.features.get(dimensions, {}).get(feature, _UNDECLARED)
+
+    def leaves_to_runtime(self, feature: str, dimensions: int) -> bool:
+        """Whether physplug supplies a feature that it does not declare, by one that it does."""
+        return (
+            feature in _SUPPLIED_OVER
+            and feature not in self.features.get(dimensions, {})
+            and (feature, dimensions) != ("conveyors", 3)
+            and self.supports(_SUPPLIED_OVER[feature], dimensions)
+        )
 
     @cached_property
     def faithful_features(self) -> Mapping[int, frozenset[str]]:
         """For each number of dimensions, those that are native or emulated."""
         return {
             dimensions: frozenset(
-                n for n, how in its.items() if how.level in ("native", "emulated")
+                n for n in FEATURES if self.support(n, dimensions).level in ("native", "emulated")
             )
-            for dimensions, its in self.features.items()
+            for dimensions in self.features
         }
 
     def rules(self, quantity: str, dimensions: int = 2) -> list[MixingRule]:

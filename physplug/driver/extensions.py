@@ -53,6 +53,14 @@ class PreContact(ABC, Generic[V]):
         """Set whether the hook hears of a shape. A new shape is not hooked."""
 
 
+class ContactPoints(ABC, Generic[V]):
+    """For the feature `contact_points`, unless `touches` has a record for each point."""
+
+    @abstractmethod
+    def contact_points(self, first: int, second: int) -> Iterable[tuple[V, V, float, float]]:
+        """(point, normal, separation, impulse) where two shapes touch, each as in a `Touch`."""
+
+
 class Unitless:
     """Marks an extension in which nothing has a length, so that it serves in any units."""
 

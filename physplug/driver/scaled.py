@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from physplug.driver.contract import AnyDriver, TouchTuple
-from physplug.driver.extensions import PreContact, RayCasts, SpatialIndex, Unitless
+from physplug.driver.extensions import ContactPoints, PreContact, RayCasts, SpatialIndex, Unitless
 from physplug.driver.specs import (
     BodySpec,
     BodyState,
@@ -50,7 +50,9 @@ def _passed(name: str) -> Any:
     return property(attrgetter(f"_inner.{name}"))
 
 
-class ScaledDriver(AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any]):
+class ScaledDriver(
+    AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any], ContactPoints[Any]
+):
     """Lengths, speeds and forces scale with the unit; torques and inertias with its square."""
 
     step, native, hook_shape = map(_passed, ("step", "native", "hook_shape"))
@@ -65,6 +67,7 @@ class ScaledDriver(AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any])
         self._out = space.units_per_meter
         self._in = 1 / self._out
         self._joints: dict[int, Traits] = {}
+        self._last_pieces: tuple[Any, Any] = (), ()
 
     def extension(self, protocol: type[_Extension]) -> _Extension | None:
         """One that has lengths, and that this class does not scale, is withheld."""
@@ -108,7 +111,12 @@ class ScaledDriver(AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any])
         self._inner.apply_impulse(body, times(impulse, self._in), angular, wake)
 
     def _shape(self, spec: ShapeSpec[Any]) -> ShapeSpec[Any]:
-        return replace(spec, pieces=tuple(self._space.scaled(p, self._in) for p in spec.pieces))
+        # Games make many shapes alike, which share their pieces.
+        if spec.pieces is not self._last_pieces[0]:
+            pieces = tuple([self._space.scaled(piece, self._in) for piece in spec.pieces])
+            self._last_pieces = spec.pieces, pieces
+        belt = spec.surface_velocity and times(spec.surface_velocity, self._in)
+        return replace(spec, pieces=self._last_pieces[1], surface_velocity=belt)
 
     def add_shape(self, shape: int, body: int, spec: ShapeSpec[Any]) -> None:
         self._inner.add_shape(shape, body, self._shape(spec))
@@ -148,6 +156,13 @@ class ScaledDriver(AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any])
     def touches(self, body: int | None) -> list[TouchTuple[Any]]:
         return self._touches(self._inner.touches(body))
 
+    def contact_points(self, first: int, second: int) -> Any:
+        out = self._out
+        return [
+            (times(point, out), normal, gap * out, impulse * out)
+            for point, normal, gap, impulse in self._inner.contact_points(first, second)
+        ]
+
     def read_bodies(self, bodies: Ids) -> BodyStates:
         states: BodyStates = self._inner.read_bodies(bodies)
         return states._replace(
@@ -179,7 +194,24 @@ class ScaledDriver(AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any])
         out = self._out
 
         def in_meters(first: int, second: int, point: Any, normal: Any) -> Surface | None:
-            surface = hook(first, second, times(point, out), normal) if hook else None
-            return surface and scaled(surface, 1 / out)
+            point = (point[0] * out, point[1] * out) if len(point) == 2 else times(point, out)
+            surface = hook(first, second, point, normal) if hook else None
+            return scaled(surface, 1 / out) if surface and surface.speed else surface
 
         self._inner.set_pre_contact(hook and in_meters)
+
+
+class ScaledPlanarDriver(ScaledDriver):
+    """The calls that a game in pixels makes by the thousand, spelt out for speed."""
+
+    def pose(self, body: int) -> tuple[Any, Any]:
+        (x, y), rotation = self._inner.pose(body)
+        return (x * self._out, y * self._out), rotation
+
+    def velocity(self, body: int) -> tuple[Any, Any]:
+        (x, y), angular_velocity = self._inner.velocity(body)
+        return (x * self._out, y * self._out), angular_velocity
+
+    def set_velocity(self, body: int, velocity: Any, angular_velocity: Any) -> None:
+        x, y = velocity
+        self._inner.set_velocity(body, (x * self._in, y * self._in), angular_velocity)

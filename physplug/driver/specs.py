@@ -160,7 +160,16 @@ class ShapeSpec(Struct, Generic[P], frozen=True, gc=False):
     filter: Filter
     """Its collision layer, and the layers that it collides with."""
     sensor: bool
-    """Pushes nothing. It senses what is no sensor, if one of the two bodies is dynamic."""
+    """Pushes nothing. It senses what is no sensor, if one of the two bodies is dynamic.
+
+    On a backend that declares `sensors_see_all` it senses any shape, unless both are static.
+    """
+    one_way: tuple[float, ...] | None = None
+    """A unit vector in the body's frame. This and the next are for a backend with `one_way`."""
+    ignores_one_way: bool = False
+    """Whether no one-way shape bears it."""
+    surface_velocity: tuple[float, ...] | None = None
+    """In the body's frame, for a backend that declares `conveyors`."""
     hints: tuple[tuple[str, Any], ...] = ()
     """Its properties that are named `backend:setting`, for the backend that knows them."""
 

@@ -18,7 +18,8 @@ class BoxTree:
     """Each node holds the next `_BRANCHES` of the level below, in Morton order."""
 
     def __init__(self, lower: _Floats, upper: _Floats) -> None:
-        self._order = _morton_order(lower + upper)
+        few = len(lower) <= _BRANCHES**2  # all are then tested at once
+        self._order = np.arange(len(lower)) if few else _morton_order(lower + upper)
         # Wider than the slack of any exact test that follows.
         margin = 1e-8 * (1 + np.maximum(np.abs(lower), np.abs(upper)).max(axis=1, keepdims=True))
         lower, upper = (lower - margin)[self._order], (upper + margin)[self._order]

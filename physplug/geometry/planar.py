@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from physplug.geometry import proximity
+from physplug.geometry import gaps, proximity
 from physplug.geometry.mass import MassProperties, area_properties, mass_of, mass_of_sum, sum_of
 from physplug.geometry.mass_sums import MassSum
 from physplug.geometry.pieces import Convex, Piece, outline_of, pieces_of
@@ -119,6 +119,20 @@ class PlanarSpace(Space):
         vertices = tuple(vertex * factor for vertex in piece.vertices)
         return piece._replace(vertices=vertices, radius=piece.radius * factor)
 
+    def box_piece(self, lower: Vec2, upper: Vec2) -> Piece:
+        corners = lower, Vec2(upper.x, lower.y), upper, Vec2(lower.x, upper.y)
+        return Convex(tuple(dict.fromkeys(corners)), 0.0)
+
+    def is_upright_box(self, piece: Piece) -> bool:
+        if isinstance(piece, Convex) and len(piece.vertices) == 4 and not piece.radius:
+            return all(len(set(axis)) == 2 for axis in zip(*piece.vertices, strict=True))
+        return False
+
+    def farthest(self, part: Convex, direction: Vec2) -> Vec2:
+        return max(part.vertices, key=direction.dot) + direction * part.radius
+
+    convex_parts = staticmethod(proximity.convex_parts)
+    gap = staticmethod(gaps.gap)
     bounds = staticmethod(proximity.bounds)
     overlap = staticmethod(proximity.overlap)
     ray_hit = staticmethod(proximity.ray_hit)

@@ -3,14 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from physplug.geometry.gaps import gap
 from physplug.geometry.pieces import Convex, Path, Piece
 from physplug.model.vectors import Vec2
 
 Hit = tuple[float, Vec2]
 
+_new = tuple.__new__
+
 
 def placed(piece: Piece, position: Vec2, rotation: float) -> Piece:
-    vertices = tuple(vertex.rotated(rotation) + position for vertex in piece.vertices)
+    (px, py), cos, sin = position, math.cos(rotation), math.sin(rotation)
+    vertices = tuple(
+        [_new(Vec2, (cos * x - sin * y + px, sin * x + cos * y + py)) for x, y in piece.vertices]
+    )
     return piece._replace(vertices=vertices)
 
 
@@ -23,24 +29,22 @@ def bounds(piece: Piece) -> tuple[Vec2, Vec2]:
 def ray_hit(piece: Piece, start: Vec2, end: Vec2) -> Hit | None:
     """The fraction and normal where a ray enters a piece."""
     ray = end - start
-    hits = [hit for part in _convex_parts(piece) for hit in _ray_hits(part, start, ray)]
+    hits = [hit for part in convex_parts(piece) for hit in _ray_hits(part, start, ray)]
     return min(hits) if hits else None
 
 
 def overlap(first: Piece, second: Piece) -> bool:
-    reach = first.radius + second.radius
-    for a in _convex_parts(first):
-        xs, ys = zip(*a.vertices, strict=True)
-        left, right, bottom, top = min(xs), max(xs), min(ys), max(ys)
-        for b in _convex_parts(second):
-            xs, ys = zip(*b.vertices, strict=True)
-            gap = max(left - max(xs), min(xs) - right, bottom - max(ys), min(ys) - top)
-            if gap <= reach and _distance(a.vertices, b.vertices) <= reach:
-                return True
-    return False
+    return any(_meet(a, b) for a in convex_parts(first) for b in convex_parts(second))
 
 
-def _convex_parts(piece: Piece) -> list[Convex]:
+def _meet(first: Convex, second: Convex) -> bool:
+    (low, high), (other_low, other_high) = bounds(first), bounds(second)
+    if max(*(low - other_high), *(other_low - high)) > 0:
+        return False
+    return gap(first, second)[0] <= 1e-14 * (1 + high.length)
+
+
+def convex_parts(piece: Piece, near: Piece | None = None) -> list[Convex]:
     if isinstance(piece, Path):
         return [Convex(edge, piece.radius) for edge in piece.edges()]
     return [piece]
@@ -82,29 +86,3 @@ def sphere_entry(start: Sequence[float], ray: Sequence[float], radius: float) ->
         return None
     fraction = nearest - math.sqrt(depth / square)
     return fraction if 0 <= fraction <= 1 else None
-
-
-def _distance(first: Sequence[Vec2], second: Sequence[Vec2]) -> float:
-    if _holds(first, second[0]) or _holds(second, first[0]):
-        return 0.0
-    nearest = math.inf
-    for a, b in _edges(first):
-        for c, d in _edges(second):
-            if _straddles(a, b, c, d) and _straddles(c, d, a, b):
-                return 0.0
-            nearest = min(nearest, _from_edge(a, c, d), _from_edge(c, a, b))
-    return nearest
-
-
-def _holds(polygon: Sequence[Vec2], point: Vec2) -> bool:
-    return len(polygon) > 2 and all((b - a).cross(point - a) >= 0 for a, b in _edges(polygon))
-
-
-def _straddles(a: Vec2, b: Vec2, c: Vec2, d: Vec2) -> bool:
-    return (b - a).cross(c - a) * (b - a).cross(d - a) < 0
-
-
-def _from_edge(point: Vec2, a: Vec2, b: Vec2) -> float:
-    edge = b - a
-    along = edge.dot(point - a) / (edge.dot(edge) or 1.0)
-    return (a + edge * min(max(along, 0.0), 1.0) - point).length

@@ -1,16 +1,20 @@
 """Exact rays and overlaps on 3D pieces, so that a query means the same on every engine."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterator
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
+from physplug.geometry import solid_gaps
 from physplug.geometry.box_tree import BoxTree
+from physplug.geometry.gaps import Separation, rounded
 from physplug.geometry.polyhedra import Floats, Triangles
 from physplug.geometry.proximity import sphere_entry
+from physplug.geometry.solid_gaps import AXES, Support
 from physplug.geometry.solid_mass import matrix_of
 from physplug.geometry.solids import (
     ORIGIN,
@@ -24,14 +28,21 @@ from physplug.geometry.solids import (
     Solid,
     SpherePiece,
 )
-from physplug.model.vectors import Vec3
+from physplug.model.vectors import IDENTITY, Quaternion, Vec3
 
 Hit = tuple[float, Vec3]
-Support = Callable[[Vec3], Vec3]
 
-_AXES = (Vec3(1.0, 0.0, 0.0), UP, Vec3(0.0, 0.0, 1.0))
 _BOX_NORMALS = np.vstack((np.eye(3), -np.eye(3)))
 _FAR = 1e9
+
+
+class TrianglePiece(Struct, frozen=True):
+    """One of a mesh's."""
+
+    position: Vec3
+    rotation: Quaternion
+    corners: Floats
+
 
 _trees: WeakKeyDictionary[Triangles, BoxTree] = WeakKeyDictionary()
 
@@ -42,7 +53,7 @@ def _tree_of(form: Triangles) -> BoxTree:
     return tree
 
 
-def _core(piece: Solid) -> tuple[Support, float]:
+def _core(piece: Solid | TrianglePiece) -> tuple[Support, float]:
     """The farthest point of a piece's core in a direction, and the radius around that core."""
 
     def local(towards: Vec3) -> Vec3:
@@ -56,6 +67,8 @@ def _core(piece: Solid) -> tuple[Support, float]:
                 return Vec3(*map(math.copysign, piece.half_size, towards))
             case HullPiece() | MeshPiece():
                 return _farthest(piece.form.vertices, towards)
+            case TrianglePiece():
+                return _farthest(piece.corners, towards)
             case _:
                 return ORIGIN
 
@@ -70,74 +83,67 @@ def _farthest(points: Floats, towards: Vec3) -> Vec3:
     return Vec3(*points[(points @ towards).argmax()].tolist())
 
 
-def bounds(piece: Solid) -> tuple[Vec3, Vec3]:
+def bounds(piece: Solid | TrianglePiece) -> tuple[Vec3, Vec3]:
     if isinstance(piece, PlanePiece):
         return Vec3(-_FAR, -_FAR, -_FAR), Vec3(_FAR, _FAR, _FAR)
+    if isinstance(piece, SpherePiece | BoxPiece):
+        half: Any = (piece.radius,) * 3 if isinstance(piece, SpherePiece) else piece.half_size
+        if isinstance(piece, BoxPiece) and piece.rotation != IDENTITY:
+            half = (np.abs(matrix_of(piece.rotation)) @ half).tolist()
+        return piece.position - half, piece.position + half
     support, radius = _core(piece)
     return (
-        Vec3(*(support(-axis).dot(axis) - radius for axis in _AXES)),
-        Vec3(*(support(axis).dot(axis) + radius for axis in _AXES)),
+        Vec3(*(support(-axis).dot(axis) - radius for axis in AXES)),
+        Vec3(*(support(axis).dot(axis) + radius for axis in AXES)),
     )
 
 
 def overlap(first: Solid, second: Solid) -> bool:
-    if isinstance(second, PlanePiece):
-        first, second = second, first
+    others = convex_parts(second, first)
+    return any(_meet(a, b) for a in convex_parts(first, second) for b in others)
+
+
+def _meet(first: Any, second: Any) -> bool:
+    if isinstance(first, PlanePiece) or isinstance(second, PlanePiece):
+        return gap(first, second)[0] <= 0
+    (a, radius_a), (b, radius_b) = _core(first), _core(second)
+    return solid_gaps.distance(a, b) <= radius_a + radius_b + 1e-9
+
+
+def gap(first: Any, second: Any) -> Separation:
+    """Between two convex parts."""
     if isinstance(first, PlanePiece):
         normal = first.normal
         if isinstance(second, PlanePiece):
             opposed = normal.dot(second.normal) < -1 + 1e-12
-            return not opposed or normal.dot(second.position - first.position) <= 0
-        support, radius = _core(second)
-        return normal.dot(support(-normal) - first.position) <= radius
-    others = list(_convex_parts(second, first))
-    return any(
-        _within(a, b, radius_a + radius_b)
-        for a, radius_a in _convex_parts(first, second)
-        for b, radius_b in others
-    )
+            lowest = second.position if opposed else second.position - normal * _FAR
+        else:
+            lowest = farthest(second, -normal)
+        height = normal.dot(lowest - first.position)
+        return height, lowest - normal * height, lowest, normal
+    if isinstance(second, PlanePiece):
+        distance, on_second, on_first, normal = gap(second, first)
+        return distance, on_first, on_second, -normal
+    (a, radius_a), (b, radius_b) = _core(first), _core(second)
+    return rounded(solid_gaps.gap(a, b), radius_a, radius_b)
 
 
-def _convex_parts(piece: Solid, near: Solid) -> Iterator[tuple[Support, float]]:
+def farthest(part: Any, direction: Vec3) -> Vec3:
+    support, radius = _core(part)
+    return support(direction) + direction * radius
+
+
+def convex_parts(piece: Any, near: Any = None) -> list[Any]:
+    """A mesh's triangles, or those that may be in the bounds of another part."""
     if not isinstance(piece, MeshPiece):
-        yield _core(piece)
-        return
-    back = piece.rotation.inverse()
-    position = (near.position - piece.position).rotated(back)
-    local = replace(near, position=position, rotation=back * near.rotation)
-    close = piece.form.corners[_tree_of(piece.form).in_box(*bounds(local))]
-    for triangle in close @ matrix_of(piece.rotation).T + piece.position:
-        yield (lambda towards, points=triangle: _farthest(points, towards)), 0.0  # type: ignore[misc]
-
-
-def _within(first: Support, second: Support, reach: float) -> bool:
-    """Gilbert, Johnson and Keerthi: is the nearest point of first - second within reach of 0?"""
-    nearest = first(UP) - second(-UP)
-    simplex = [nearest]
-    for _ in range(64):
-        distance = nearest.length
-        if distance <= reach + 1e-9:
-            return True
-        point = first(-nearest) - second(nearest)
-        at_least = point.dot(nearest) / distance
-        if at_least > reach or distance - at_least < 1e-10:
-            return False
-        nearest, simplex = _nearest_on(simplex, point)
-    return nearest.length <= reach + 1e-6
-
-
-def _nearest_on(old: Sequence[Vec3], newest: Vec3) -> tuple[Vec3, list[Vec3]]:
-    """The point of a simplex nearest to 0, and the face that it is on, which has `newest`."""
-    best = newest, [newest]
-    for count in range(1, min(len(old), 3) + 1):
-        for others in combinations(old, count):
-            edges = (np.array(others) - newest).T
-            weights = np.linalg.lstsq(edges, -np.array(newest), rcond=1e-12)[0]
-            if weights.min() >= -1e-12 and weights.sum() <= 1 + 1e-12:
-                point = newest + (edges @ weights).tolist()
-                if point.length < best[0].length:
-                    best = point, [*others, newest]
-    return best
+        return [piece]
+    corners = piece.form.corners
+    if near is not None:
+        back = piece.rotation.inverse()
+        position = (near.position - piece.position).rotated(back)
+        local = replace(near, position=position, rotation=back * near.rotation)
+        corners = corners[_tree_of(piece.form).in_box(*bounds(local))]
+    return [TrianglePiece(piece.position, piece.rotation, each) for each in corners]
 
 
 def ray_hit(piece: Solid, start: Vec3, end: Vec3) -> Hit | None:

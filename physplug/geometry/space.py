@@ -118,7 +118,29 @@ class Space(ABC):
     def bounds(self, piece: Any) -> tuple[Any, Any]: ...
 
     @abstractmethod
+    def box_piece(self, lower: Any, upper: Any) -> Any: ...
+
+    @abstractmethod
+    def is_upright_box(self, piece: Any) -> bool:
+        """Whether it fills its bounds."""
+
+    @abstractmethod
+    def convex_parts(self, piece: Any, near: Any = None) -> Sequence[Any]:
+        """A chain's edges or a mesh's triangles, or at least those in the bounds of `near`.
+
+        Any other piece is its own one part. `gap` and `farthest` take such parts.
+        """
+
+    @abstractmethod
     def overlap(self, first: Any, second: Any) -> bool: ...
+
+    @abstractmethod
+    def gap(self, first: Any, second: Any) -> tuple[float, Any, Any, Any]:
+        """The signed distance, a point on each, and the normal from first to second."""
+
+    @abstractmethod
+    def farthest(self, part: Any, direction: Any) -> Any:
+        """Its farthest point along a unit vector."""
 
     @abstractmethod
     def ray_hit(self, piece: Any, start: Any, end: Any) -> tuple[float, Any] | None:

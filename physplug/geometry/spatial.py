@@ -12,7 +12,7 @@ from msgspec.structs import astuple, replace
 from physplug.geometry import solid_mass, solid_proximity
 from physplug.geometry.mass_sums import MassSum
 from physplug.geometry.polyhedra import Floats, Triangles
-from physplug.geometry.solids import ORIGIN, Solid, SpherePiece, Tensor, solids_of
+from physplug.geometry.solids import ORIGIN, BoxPiece, Solid, SpherePiece, Tensor, solids_of
 from physplug.geometry.space import Space
 from physplug.model import checks
 from physplug.model.actors import ActorDef, ShapeDef
@@ -110,6 +110,15 @@ class SpatialSpace(Space):
         )
         return type(piece)(piece.position * factor, piece.rotation, *sizes)
 
+    def box_piece(self, lower: Vec3, upper: Vec3) -> Solid:
+        return BoxPiece((lower + upper) / 2, IDENTITY, (upper - lower) / 2)
+
+    def is_upright_box(self, piece: Solid) -> bool:
+        return isinstance(piece, BoxPiece) and piece.rotation == IDENTITY
+
+    convex_parts = staticmethod(solid_proximity.convex_parts)
+    gap = staticmethod(solid_proximity.gap)
+    farthest = staticmethod(solid_proximity.farthest)
     bounds = staticmethod(solid_proximity.bounds)
     overlap = staticmethod(solid_proximity.overlap)
     ray_hit = staticmethod(solid_proximity.ray_hit)

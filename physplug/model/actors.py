@@ -13,9 +13,24 @@ from physplug.model.avatars import AvatarDef
 from physplug.model.description import Named, Rotation, Vector
 from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import AnyGeometry, Geometry, Tiles
-from physplug.model.materials import DEFAULT_FILTER, DEFAULT_MATERIAL, Filter, MaterialDef
+from physplug.model.materials import (
+    DEFAULT_FILTER,
+    DEFAULT_MATERIAL,
+    SENSOR_MATERIAL,
+    Filter,
+    MaterialDef,
+)
 from physplug.model.triggers import Trigger
-from physplug.model.units import INERTIA, Mass, OwnPoint, Point, Unit, Velocity
+from physplug.model.units import (
+    INERTIA,
+    Mass,
+    OwnDirection,
+    OwnPoint,
+    OwnVelocity,
+    Point,
+    Unit,
+    Velocity,
+)
 from physplug.model.vectors import ZERO
 
 ActorKind: TypeAlias = Literal["static", "movable", "dynamic"]
@@ -29,16 +44,28 @@ class ShapeDef(Named, frozen=True):
     geometry: AnyGeometry
     """Its outline or solid, placed in the actor's frame."""
     material: MaterialDef = DEFAULT_MATERIAL
-    """Its density, friction and restitution."""
+    """Its density, friction and restitution. A sensor that is given none has a density of 0."""
     filter: Filter = DEFAULT_FILTER
     """Its collision layer, and the layers that it collides with."""
     sensor: bool = False
     """A sensor pushes nothing, and reports what overlaps it."""
     style: Style | None = None
     """How pictures show it."""
+    one_way: OwnDirection | None = None
+    """Makes it solid only from the side that faces this way, in the actor's frame."""
+    ignores_one_way: bool = False
+    """Whether it passes through one-way shapes from their solid side too."""
+    surface_velocity: OwnVelocity | None = None
+    """2D: makes it a conveyor, whose surface moves so in the actor's frame, in m/s."""
 
     def __post_init__(self) -> None:
         self._check_names()
+        if self.material is (DEFAULT_MATERIAL if self.sensor else SENSOR_MATERIAL):
+            force_setattr(self, "material", SENSOR_MATERIAL if self.sensor else DEFAULT_MATERIAL)
+        if self.one_way is not None:
+            self._check(checks.direction, "one_way")
+        if self.surface_velocity is not None:
+            self._check(checks.vector, "surface_velocity")
         checks.instance(self.geometry, Geometry, "a shape's geometry")
         if type(self.material) is not MaterialDef or type(self.filter) is not Filter:
             checks.instance(self.material, MaterialDef, "a shape's material")

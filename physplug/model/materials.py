@@ -65,4 +65,6 @@ class Filter(Description, frozen=True, kw_only=True):
 
 
 DEFAULT_MATERIAL = MaterialDef()
+SENSOR_MATERIAL = MaterialDef(density=0.0)
+"""What a sensor has that is given no material."""
 DEFAULT_FILTER = Filter()

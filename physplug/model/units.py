@@ -44,6 +44,8 @@ Point: TypeAlias = Annotated[Sequence[float], POINT]
 OwnPoint: TypeAlias = Annotated[Sequence[float], OWN_POINT]
 HeldPoint: TypeAlias = Annotated[Sequence[float], HELD_POINT]
 Velocity: TypeAlias = Annotated[Sequence[float], VELOCITY]
+OwnVelocity: TypeAlias = Annotated[Sequence[float], VELOCITY._replace(frame="own")]
+OwnDirection: TypeAlias = Annotated[Sequence[float], Unit(kind="vector", frame="own")]
 
 
 def _parts(annotation: Any) -> Iterator[Any]:

@@ -17,6 +17,7 @@ from physplug.driver.backend import (
 )
 from physplug.driver.contract import AnyDriver, Driver, Driver3D, TouchTuple, Triple
 from physplug.driver.extensions import (
+    ContactPoints,
     CountedTime,
     CountedTwist,
     ExactSnapshots,
@@ -26,6 +27,7 @@ from physplug.driver.extensions import (
     SpatialIndex,
     WholeCalls,
 )
+from physplug.driver.finder import Finder, Finders, TouchTracker
 from physplug.driver.groups import WorldGroup, WorldGroups
 from physplug.driver.specs import (
     GROUND,
@@ -84,6 +86,7 @@ __all__ = [
     "BoxPiece",
     "Branch",
     "CapsulePiece",
+    "ContactPoints",
     "Convex",
     "CountedTime",
     "CountedTwist",
@@ -93,6 +96,8 @@ __all__ = [
     "Driver3D",
     "ExactSnapshots",
     "Filter",
+    "Finder",
+    "Finders",
     "Floats",
     "HullPiece",
     "Ids",
@@ -122,6 +127,7 @@ __all__ = [
     "Surface",
     "Tensor",
     "Touch",
+    "TouchTracker",
     "TouchTuple",
     "Triple",
     "UnsupportedFeatureError",

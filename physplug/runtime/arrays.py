@@ -135,6 +135,7 @@ def write_state(registry: Registry, actors: Any, given: Sequence[ArrayLike | Non
     registry.sim.journal.keep_bodies(ids, now)
     p, r, v, w = (old if new is None else new[rows] for new, old in zip(columns, now, strict=False))
     if given[0] is not None or given[1] is not None:
+        registry.sim.teleports += 1
         registry.sim.driver.set_poses(ids, np.ascontiguousarray(p), np.ascontiguousarray(r))
         if registry.interpolation.rows:
             for body in ids.tolist():

@@ -12,6 +12,7 @@ from physplug.runtime.affectors.active import Affectors
 from physplug.runtime.contacts import Contacts
 from physplug.runtime.events import Events, Hook
 from physplug.runtime.objects.actors import LiveActor
+from physplug.runtime.queries import Queries
 from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.simulation import Simulation
 from physplug.runtime.state.tables import Table
@@ -25,7 +26,8 @@ class Core:
         self.sim = sim = Simulation(backend, settings, threads, actors)
         self.registry = registry = Registry(world, sim, actors)
         self.events = registry.events = Events(registry)
-        self.contacts = registry.contacts = Contacts(sim, registry.shapes, self.events)
+        self.queries = Queries(registry)
+        self.contacts = registry.contacts = Contacts(self.events, self.queries)
         self.fields = Affectors(sim, registry.affectors)
         self.images: Sequence[tuple[Image, int | None]] = ()
         self.stepping = False

@@ -15,7 +15,7 @@ from physplug.runtime.avatars import attach_avatar
 from physplug.runtime.handles import known_options
 from physplug.runtime.materials import LiveMaterial, chosen_material
 from physplug.runtime.objects.actors import ACTOR_CLASSES, LiveActor
-from physplug.runtime.objects.shapes import add_shape
+from physplug.runtime.objects.shapes import add_shape, facing
 from physplug.runtime.state.interrupts import REFUSALS, let_through
 from physplug.runtime.state.records import ActorRecord, AnyState, body_spec, shape_spec, start_state
 from physplug.runtime.state.registry import Registry
@@ -25,6 +25,8 @@ _OPTIONS = {
     "movable": MovableOptions.__optional_keys__,
     "dynamic": DynamicOptions.__optional_keys__,
 }
+
+_OF_SHAPES = ("filter", "sensor", "one_way", "ignores_one_way", "surface_velocity")
 
 
 class Blueprint(NamedTuple):
@@ -62,7 +64,9 @@ def blueprint_from_call(
     known_options(options, _OPTIONS[kind], f"A {kind} actor")
     user_data = options.pop("user_data", None)
     material, shared = chosen_material(registry, options)
-    surface = {name: options.pop(name) for name in ("filter", "sensor") if name in options}
+    surface = {name: options.pop(name) for name in _OF_SHAPES if name in options}
+    if "one_way" in surface:
+        surface["one_way"] = facing(registry.sim, surface["one_way"], options.get("rotation"))
     if len(given) == 1 and isinstance(given[0], list | tuple):
         given = given[0]
     for shape in given:

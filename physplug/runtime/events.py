@@ -13,7 +13,7 @@ from physplug.api import events as kinds
 from physplug.api.events import Event, Selector
 from physplug.api.handle import Subscription
 from physplug.model.errors import InvalidValueError
-from physplug.runtime.handles import LiveNamed, own
+from physplug.runtime.handles import ENDED, LiveNamed, own
 from physplug.runtime.state.handlers import Handlers
 from physplug.runtime.state.interrupts import REFUSALS, finished
 from physplug.runtime.state.registry import Registry
@@ -22,6 +22,8 @@ from physplug.runtime.state.requirements import Requirements
 _Subjects = Sequence[Any]
 SOLID = (kinds.ContactBegin, kinds.ContactEnd)
 SENSED = (kinds.SensorEnter, kinds.SensorLeave)
+_OF_SHAPES = frozenset(SOLID + SENSED)
+_MOST_ROUTES = 4096
 _ZONE_EVENTS = (kinds.ZoneEnter, kinds.ZoneLeave)
 
 
@@ -90,6 +92,8 @@ class Events:
         self.recording = False
         self.recorded: list[Event] = []
         self.zones_watched = False
+        self._routes: dict[tuple[Any, ...], Any] = {}
+        """What has been worked out about audiences, since the handlers last changed."""
 
     def subscribe(
         self, kind: type[Event], call: Callable[[Any], object], first: Selector, second: Selector
@@ -129,7 +133,12 @@ class Events:
             anchor._handlers = handlers
         else:
             self.by_word[anchor] = handlers
+        self.forget_routes()
         handlers.add(handler)
+        if isinstance(handler.other, LiveNamed) and handler.other._handlers is None:
+            # That sets it apart from those of the same name and tags.
+            handler.other._handlers = Handlers()
+            self.registry.contacts.refresh(handler.other)
         if new_kind:
             self.registry.contacts.refresh(anchor)
 
@@ -142,6 +151,7 @@ class Events:
 
     def _remove(self, handler: Handler) -> None:
         handler.call = None
+        self.forget_routes()
         if handlers := self._anchored(handler.anchor):
             handlers.remove(handler)
             if not handlers.by_kind:
@@ -173,16 +183,71 @@ class Events:
                     if word in by_word:
                         yield word, by_word[word]
 
-    def listeners(self, event: Event) -> list[tuple[Handler, bool]]:
+    def forget_routes(self) -> None:
+        self._routes = {}
+
+    def forget_audience(self, shape: Any) -> None:
+        if shape._audience is shape:
+            self._routes = {}
+        shape._audience = None
+
+    def _audience(self, shape: Any) -> Any:
+        """The shape itself if a handler names it or its actor, and else their names and tags."""
+        its, actor = shape._record.definition, shape._actor._record.definition
+        if shape._handlers is None and shape._actor._handlers is None:
+            audience: Any = (its.name, its.tags, actor.name, actor.tags)
+        else:
+            audience = shape
+        if shape._id != ENDED:
+            shape._audience = audience
+        return audience
+
+    def _keep(self, key: tuple[Any, ...], answer: Any, *shapes: Any) -> None:
+        if len(self._routes) > _MOST_ROUTES:
+            self._routes = {}
+        if all(shape._id != ENDED or shape not in key for shape in shapes):
+            self._routes[key] = answer
+
+    def wants_of(self, shape: Any) -> tuple[bool, bool]:
+        """Whether a handler may want a shape's touches, and whether its pre-contacts."""
+        if not self.subscribed:
+            return False, False
+        sensor = shape._record.spec.sensor
+        key = (self._audience(shape), sensor)
+        wants: tuple[bool, bool] | None = self._routes.get(key)
+        if wants is None:
+            watched = hooked = False
+            for anchor, handlers in self.anchored_to((shape, shape._actor)):
+                heard = SOLID + SENSED if anchor is not None or sensor else SOLID
+                watched = watched or any(covers(kind, heard) for kind in handlers.by_kind)
+                hooked |= kinds.PreContact in handlers.by_kind
+            self._keep(key, wants := (watched, hooked), shape)
+        return wants
+
+    def route(self, kind: type[Event], first: Any, second: Any) -> list[tuple[Handler, bool]]:
+        """The listeners to an event between two shapes."""
+        key = (
+            kind,
+            first._audience or self._audience(first),
+            second._audience or self._audience(second),
+        )
+        found: list[tuple[Handler, bool]] | None = self._routes.get(key)
+        if found is None:
+            found = self._listeners(kind, (first, first._actor), (second, second._actor))
+            self._keep(key, found, first, second)
+        return found
+
+    def _listeners(
+        self, happened: type[Event], first: _Subjects, second: _Subjects
+    ) -> list[tuple[Handler, bool]]:
         """The handlers for an event in order, each with whether it wants the two swapped."""
-        first, second = _subjects(event)
-        hook = isinstance(event, kinds.PreContact)
+        hook = happened is kinds.PreContact
         found: dict[Handler, bool] = {}
         for near, far, near_is_first in ((first, second, True), (second, first, False)):
             for _, handlers in self.anchored_to(near):
                 for handler in _selecting(handlers, far):
                     kind = handler.kind
-                    if kind is kinds.PreContact if hook else isinstance(event, kind):
+                    if kind is kinds.PreContact if hook else issubclass(happened, kind):
                         swapped = handler.anchor_is_first != near_is_first
                         found[handler] = swapped and found.get(handler, True)
         return sorted(found.items(), key=lambda listener: listener[0].order)
@@ -212,9 +277,15 @@ class Events:
             raise errors[0]
 
     def _take_next(self, stands: Callable[[Event], bool]) -> bool:
-        event = self.queue[0]
+        event: Any = self.queue[0]
         if stands(event):
-            calls = [(h, swap(event) if swapped else event) for h, swapped in self.listeners(event)]
+            if type(event) in _OF_SHAPES:
+                listeners = self.route(type(event), event.first_shape, event.second_shape)
+            else:
+                listeners = self._listeners(type(event), *_subjects(event))
+            calls = []
+            for handler, swapped in listeners:
+                calls.append((handler, swap(event) if swapped else event))
             self.current = event, iter(calls)
             if self.recording:
                 self.recorded += (event,)
@@ -262,14 +333,24 @@ def _subjects(event: Any) -> tuple[_Subjects, _Subjects]:
             return (event.joint, event.first), (event.joint, event.second)
         case kinds.OutOfBounds():
             return (event.actor,), ()
-        case kinds.Emitted():
-            return (event.name, event.first), (event.second,)
         case _:
-            return (event.first_shape, event.first), (event.second_shape, event.second)
+            return (event.name, event.first), (event.second,)
 
 
 def swap(event: Any) -> Any:
     """A pair of shapes the other way round. Other events have a fixed order."""
+    if isinstance(event, kinds.Contact):
+        return type(event)(
+            event.second,
+            event.first,
+            event.second_shape,
+            event.first_shape,
+            event.point,
+            -event.normal,
+            event.approach_speed,
+            event.impulse,
+            event.separation,
+        )
     if not hasattr(event, "first_shape"):
         return event
     swapped = replace(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import Any
 
 from msgspec.structs import replace
 
 from physplug.api.documentation import documented
 from physplug.api.shape import Material
-from physplug.model.materials import DEFAULT_MATERIAL, MaterialDef
+from physplug.model.materials import DEFAULT_MATERIAL, SENSOR_MATERIAL, MaterialDef
 from physplug.runtime.handles import LiveHandle, definition_field, own
 from physplug.runtime.state.interrupts import REFUSALS
 from physplug.runtime.state.journal import whole
@@ -75,6 +76,8 @@ def create_material(
     registry: Registry, definition: MaterialDef, serial: int | None = None
 ) -> LiveMaterial:
     serial = registry.next_serial() if serial is None else serial
+    # A copy, as a shape tells by identity that it was given no material.
+    definition = copy(definition)
     material = LiveMaterial(registry, MaterialRecord(serial, 0, definition))
     if registry.sim.journal.open:
         material._newborn()
@@ -99,6 +102,8 @@ def chosen_material(
     shared = None
     if given is None or isinstance(given, MaterialDef):
         definition = given or DEFAULT_MATERIAL
+        if definition is DEFAULT_MATERIAL and options.get("sensor"):
+            definition = SENSOR_MATERIAL
     else:
         shared = own(registry, given, LiveMaterial, "material")
         definition = shared._record.definition

@@ -13,7 +13,7 @@ from msgspec.structs import astuple
 from physplug.model import checks
 from physplug.runtime.affectors.active import Memory
 from physplug.runtime.avatars.walking import Motion
-from physplug.runtime.contacts import Pair, Reading
+from physplug.runtime.contacts.touches import Pair, Reading
 from physplug.runtime.core import Core
 from physplug.runtime.state.clock import Clock
 from physplug.runtime.state.forces import Forces, Push
@@ -86,7 +86,7 @@ class Progress(Struct):
         return Progress(
             clock=copy.copy(core.sim.clock),
             forces=core.registry.forces.copy(),
-            pairs=dict(core.contacts.pairs),
+            pairs=core.contacts.last_readings(),
             members={id_: zone._members for id_, zone in core.registry.zones.items()},
             field=core.fields.memory,
             avatars={

@@ -116,7 +116,7 @@ def _conclude(core: Core, dt: float, do: _Do) -> None:
         if registry.zones and (events.zones_watched or events.recording):
             do(zones.report_crossings, registry)
         core.observed = True
-    if events.queue or events.current or contacts.hooked or contacts.hook_error:
+    if events.queue or events.current or contacts.hooked or contacts.surfaces.error:
         do(_deliver, core, dt)
     if events.after:
         do(_call_after_hooks, core, dt)
@@ -186,9 +186,9 @@ def _deliver(core: Core, dt: float) -> None:
     try:
         core.events.deliver(contacts.still_stands, contacts.pull_triggers)
     except Exception:
-        if contacts.hook_error is None:
+        if contacts.surfaces.error is None:
             raise
-    error, contacts.hook_error = contacts.hook_error, None
+    error, contacts.surfaces.error = contacts.surfaces.error, None
     if error is not None:
         raise error
 

@@ -42,7 +42,6 @@ from physplug.runtime.core import Core
 from physplug.runtime.events import Hook
 from physplug.runtime.handles import setting
 from physplug.runtime.objects import joints, lookup, zones
-from physplug.runtime.queries import Query
 from physplug.runtime.state import drivers, scenes
 from physplug.runtime.state.journal import whole
 
@@ -61,7 +60,7 @@ def _clock_setting(name: str, check: Callable[[Any, str], float]) -> Any:
 
 @documented
 class LiveWorld(AnyWorld):
-    __slots__ = ("__weakref__", "_core", "_registry", "_sim")
+    __slots__ = ("__weakref__", "_core", "_queries", "_registry", "_sim")
 
     substeps = setting("substeps", _settings, "_configure")
     iterations = setting("iterations", _settings, "_configure")
@@ -73,7 +72,7 @@ class LiveWorld(AnyWorld):
         """Without a driver, until something is installed."""
         threads = checks.integer(threads, "threads", 1, MAX_THREADS)
         core = self._core = Core(self, backend, settings, threads)
-        self._sim, self._registry = core.sim, core.registry
+        self._sim, self._registry, self._queries = core.sim, core.registry, core.queries
         core.sim.journal.undo = partial(recovery.undo, core)
 
     @whole
@@ -338,6 +337,9 @@ class LiveWorld(AnyWorld):
     def contacts(self) -> Sequence[Any]:
         return self._core.contacts.present(None)
 
+    def contact_points(self, first: Any, second: Any) -> list[Any]:
+        return self._core.contacts.points(first, second)
+
     @property
     def top_speeds(self) -> tuple[float, float]:
         return arrays.top_speeds(self._registry)
@@ -371,24 +373,40 @@ class LiveWorld(AnyWorld):
         arrays.add_forces(self._registry, actors, forces, torques)
 
     def ray_cast(self, start: VectorLike, end: VectorLike, **options: Any) -> Any:
-        hits = Query(self._sim, self._registry.shapes, options).rays(start, end, nearest=True)
-        return hits[0] if hits else None
+        return self._queries.ray(start, end, options)
 
     def ray_cast_all(self, start: VectorLike, end: VectorLike, **options: Any) -> list[Any]:
-        return Query(self._sim, self._registry.shapes, options).rays(start, end, nearest=False)
+        return self._queries.ray_hits(start, end, options)
+
+    def ray_cast_many(self, starts: ArrayLike, ends: ArrayLike, **options: Any) -> Any:
+        return self._queries.rays(starts, ends, options)
+
+    def shape_cast(
+        self,
+        geometry: Any,
+        start: VectorLike,
+        end: VectorLike,
+        rotation: Any = None,
+        **options: Any,
+    ) -> Any:
+        return self._queries.cast(geometry, start, end, rotation, options)
+
+    def nearest(self, point: VectorLike, max_distance: float | None = None, **options: Any) -> Any:
+        return self._queries.nearest(point, max_distance, options)
+
+    def distance(self, first: Any, second: Any) -> Any:
+        return self._queries.distance(first, second)
 
     def shapes_at(self, point: VectorLike, **options: Any) -> list[Any]:
-        return Query(self._sim, self._registry.shapes, options).at(point)
+        return self._queries.at(point, options)
 
     def shapes_in_box(self, lower: VectorLike, upper: VectorLike, **options: Any) -> list[Any]:
-        return Query(self._sim, self._registry.shapes, options).in_box(lower, upper)
+        return self._queries.in_box(lower, upper, options)
 
     def shapes_overlapping(
         self, geometry: Any, position: Any = None, rotation: Any = None, **options: Any
     ) -> list[Any]:
-        return Query(self._sim, self._registry.shapes, options).overlapping(
-            geometry, position, rotation
-        )
+        return self._queries.overlapping(geometry, position, rotation, options)
 
     def to_scene(self) -> Scene[Any]:
         contents = snapshots.contents_now(self._core)

@@ -6,7 +6,7 @@ import pytest
 
 import physplug as pp
 from physplug.discovery.registry import ready_backend
-from physplug.plugin import NATIVE, Driver, approximate
+from physplug.plugin import NATIVE, Driver, SpatialIndex, approximate
 from physplug_builtin.planar import PlanarDriver
 
 BUILTIN, _ = ready_backend("builtin")
@@ -46,7 +46,10 @@ def test_method_that_a_driver_leaves_out_is_refused_by_name():
 
 
 def compiling(log, **options):
-    class Compiling(PlanarDriver):
+    class Compiling(PlanarDriver, SpatialIndex):
+        def shapes_near_box(self, lower, upper):
+            return ()
+
         def prepare(self):
             log.append("prepare")
             if "refuse" in log:

@@ -150,7 +150,7 @@ def test_a_turned_group_turns_the_default_axis_and_what_is_fixed_to_the_world(re
         ({"joints": [{"type": "rope", "second": "bob"}]}, "joints[0]: no actor is named 'bob'."),
         ({"joints": [{"type": "rope", "second": 3}]}, "there is no actor 3, as the scene has 0"),
         ({"joints": [{"type": "weld", "anchor": [1, 2]}]}, "no actor lies at the anchor (1, 2)"),
-        ({"physplug": 2}, "physplug: the format's version is 2, and this physplug reads 1."),
+        ({"physplug": 3}, "physplug: the format's version is 3, and this physplug reads up to 2."),
     ],
 )
 def test_a_fault_is_named_with_its_place(refusal, data, message):

@@ -57,7 +57,7 @@ def planar():
             pp.ShapeDef(pp.Box(size=(1, 1), radius=0.1, rotation=0.2), RUBBER, name="lid", **NAMES),
             pp.ShapeDef(pp.Polygon([(0, 0), (2, 0), (1, 0.5), (0, 2)]), style=style),
             pp.ShapeDef(pp.Capsule(0.2, 1, offset=(-1, 0)), filter=pp.Filter(category=2, group=-1)),
-            pp.ShapeDef(pp.Circle(2), sensor=True),
+            pp.ShapeDef(pp.Circle(2), pp.MaterialDef(density=1), sensor=True),
         ],
         position=(-20, 5),
         rotation=0.5,

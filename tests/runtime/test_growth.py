@@ -42,7 +42,7 @@ def test_cost_grows_no_faster_than_the_job(system, job):
     assert large < (1.2 if job in GROWTH["FLAT"] else 5) * small
 
 
-def test_mesh_queries_test_only_the_triangles_nearby(backend3d, monkeypatch):
+def test_mesh_queries_test_only_the_triangles_nearby(planted, monkeypatch):
     side, tested = 40, []
     vertices = [(x, np.sin(x) / 5, z) for z in range(side + 1) for x in range(side + 1)]
     corners = [z * (side + 1) + x for z in range(side) for x in range(side)]
@@ -51,7 +51,7 @@ def test_mesh_queries_test_only_the_triangles_nearby(backend3d, monkeypatch):
         for a in corners
         for each in ((a, a + side + 1, a + 1), (a + 1, a + side + 1, a + side + 2))
     ]
-    world = pp.system(backend3d).create_world(gravity=(0, -10, 0))
+    world = pp.system("faithful").create_world(gravity=(0, -10, 0))  # it has no queries of its own
     world.create_static_actor(pp.Mesh(vertices=vertices, triangles=triangles))
     search = solid_proximity.BoxTree._search
 

@@ -73,14 +73,18 @@ public:
               Visit visit) const {
         typename Box::Point inverse;
         for (int i = 0; i < N; ++i) inverse[i] = std::abs(delta[i]) > 1e-20f ? 1 / delta[i] : 1e20f;
+        search([&](const Box& box) { return box.entry(origin, inverse, limit); }, limit, visit);
+    }
+
+    // The same by any measure, of which `bound(box)` is the least for what is in a box.
+    template <class Bound, class Visit>
+    void search(Bound bound, const float& limit, Visit visit) const {
         struct Entry {
             int node;
             float fraction;
         } stack[max_height + 2];
         int size = 0;
-        const auto entry = [&](int node) {
-            return Entry{node, nodes_[node].box.entry(origin, inverse, limit)};
-        };
+        const auto entry = [&](int node) { return Entry{node, bound(nodes_[node].box)}; };
         if (root_ != none) stack[size++] = entry(root_);
         while (size > 0) {
             const Entry top = stack[--size];

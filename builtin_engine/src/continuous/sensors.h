@@ -28,7 +28,7 @@ void BasicWorld<Space>::find_crossings(std::span<const int> fast) {
             const auto test = [&](int other_id) {
                 const Piece& other = pieces_[other_id];
                 const Shape &own = shapes_[piece.shape], &theirs = shapes_[other.shape];
-                if (own.surface.sensor == theirs.surface.sensor || !(own.watched || theirs.watched) ||
+                if (!(own.surface.sensor || theirs.surface.sensor) || !(own.watched || theirs.watched) ||
                     !may_collide(piece, other))
                     return;
                 const bool flip = World::comes_first(piece, other);

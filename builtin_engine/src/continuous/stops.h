@@ -94,6 +94,7 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
                 }
             });
             if (!(t < first || (t == first && other_id < met))) return;
+            if (sweeps_through(piece, sweep, other, other_sweep, t)) return;
             if (hook && (shape.hooked || other_shape.hooked)) {
                 const Gap gap = sweep.gap_to(other_sweep, t);
                 ContactSettings surface{true, 0, 0, 0};

@@ -50,6 +50,7 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, M
             // A hook may let the rider through.
             const Shape& shape = shapes_[other.shape];
             if (shape.surface.sensor || (shape.hooked && !shapes_[ground.shape].hooked)) return;
+            if (may_pass(other, rider)) return;
             // Cores are compared, so one that is less rounded stands lower than it seems.
             if (other.convex.radius + tolerance < ground.convex.radius) return;
             const Pose pose = relative_pose(body, bodies_[other.body]);

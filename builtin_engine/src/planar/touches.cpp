@@ -26,7 +26,7 @@ Touch World::describe(const Contact& contact, const Body& a, const Body& b) cons
             std::min(gaps[0], gaps[1])};
 }
 
-std::optional<Touch> World::touch_within(const Contact& contact, float margin) const {
+std::optional<Contact> World::contact_within(const Contact& contact, float margin) const {
     Contact now = contact;
     const Manifold m = manifold_of(now, bodies_[now.body_a], bodies_[now.body_b], margin);
     if (m.count == 0) return {};
@@ -34,11 +34,12 @@ std::optional<Touch> World::touch_within(const Contact& contact, float margin) c
     const Pose b_in_a = relative_pose(a, b);
     now.normal = m.normal;
     now.normal_on_b = 0;
+    now.count = m.count;
     for (int i = 0; i < 2; ++i) {
         const Manifold::Point& p = m.points[std::min(i, m.count - 1)];
         now.points[i] = {p.on_a - a.local_centre, b_in_a.undo(p.on_b) - b.local_centre};
     }
-    return describe(now, bodies_[now.body_a], bodies_[now.body_b]);
+    return now;
 }
 
 }  // namespace physplug::planar

@@ -79,9 +79,23 @@ public:
         visit(none);
     }
 
+    // What Probing needs.
+    static Convex dot_piece() { return Convex(std::array{Vec{}}, 0, 0); }
+    static bool is_solid(const Convex&) { return true; }
+    static std::optional<Gap> as_half_space(const Convex&) { return {}; }
+    static Vec support(const Convex& convex, int, Vec direction) {
+        int best = 0;
+        for (int i = 1; i < convex.count; ++i) {
+            if (dot(convex.vertex(i) - convex.vertex(best), direction) > 0) best = i;
+        }
+        return convex.vertex(best);
+    }
+    static void search_parts(const Convex&, auto, const float&, auto visit) { visit(none); }
+
 private:
     friend BasicWorld;
     friend IslandSolver<Space>;
+    friend Probing<Space>;
     friend Ensemble<Space>;
 
     static KernelSets kernel_sets();
@@ -125,7 +139,7 @@ private:
 
     // touches.cpp
     Touch describe(const Contact& contact, const Body& a, const Body& b) const;
-    std::optional<Touch> touch_within(const Contact& contact, float margin) const;
+    std::optional<Contact> contact_within(const Contact& contact, float margin) const;
 };
 
 }  // namespace physplug::planar

@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "queries/touch_tracker.h"
+
 namespace physplug::python {
 
 namespace nb = nanobind;
@@ -34,6 +36,7 @@ template <class World>
 class Guarded {
 public:
     Phase phase = Phase::idle;
+    TouchTracker<typename World::Touch> tracker;
 
     World& to_change() { return phase == Phase::idle ? world_ : throw WorldInUse(); }
     World& to_read() { return phase != Phase::stepping ? world_ : throw WorldInUse(); }

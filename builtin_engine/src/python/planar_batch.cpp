@@ -139,7 +139,8 @@ public:
         in_parallel([&](Member& member, std::size_t row) {
             thread_local std::vector<ShapeHit> hits;
             for (std::size_t cell = row * rays; cell < (row + 1) * rays; ++cell) {
-                member.world.cast_ray(point_at(starts, cell), point_at(ends, cell), mask, false, true, hits);
+                member.world.cast_ray(point_at(starts, cell), point_at(ends, cell), {mask, false, {}}, true,
+                                      hits);
                 fractions.data()[cell] = hits.empty() ? 1 : hits[0].hit.fraction;
             }
         });

@@ -1,4 +1,5 @@
 // The Python face of planar::World. `_engine.pyi` names the fields of the tuples.
+#include "python/finder_binding.h"
 #include "python/planar_types.h"
 #include "python/world_binding.h"
 
@@ -37,6 +38,7 @@ Joint joint_from(const JointFields& fields) {
 void bind_planar_world(nb::module_& module) {
     nb::class_<PlanarWorld> c(module, "World2");
     WorldBinding<World>::bind(c, outline_from, joint_from);
+    FinderBinding<World, Space>::bind(c, outline_from);
 }
 
 }  // namespace physplug::python

@@ -1,6 +1,7 @@
 // The Python face of spatial::World, and of the geometry that worlds share.
 #include <nanobind/stl/array.h>
 
+#include "python/finder_binding.h"
 #include "python/float_tuples.h"
 #include "python/world_binding.h"
 #include "spatial/world.h"
@@ -93,6 +94,7 @@ void bind_spatial_world(nb::module_& module) {
              });
     nb::class_<Guarded<World>> c(module, "World3");
     WorldBinding<World>::bind(c, solid_from, joint_from);
+    FinderBinding<World, Space>::bind(c, solid_from);
 }
 
 }  // namespace physplug::python

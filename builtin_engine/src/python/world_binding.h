@@ -16,14 +16,19 @@ namespace physplug::python {
 
 using namespace nb::literals;
 
-using SurfaceFields = std::tuple<double, double, std::uint16_t, std::uint16_t, int, bool>;
+using Triple = std::array<double, 3>;
+using SurfaceFields =
+    std::tuple<double, double, std::uint16_t, std::uint16_t, int, bool, bool, Triple, Triple>;
 using DriveFields = std::tuple<double, double, double, double, double, double, double, double>;
 
 using ServoFields = std::array<double, 11>;
 
 inline Surface surface_from(const SurfaceFields& fields) {
-    const auto& [friction, restitution, category, mask, group, sensor] = fields;
-    return {float(friction), float(restitution), category, mask, group, sensor};
+    const auto& [friction, restitution, category, mask, group, sensor, ignores_one_way, one_way, velocity] =
+        fields;
+    const auto single = [](Triple v) { return std::array{float(v[0]), float(v[1]), float(v[2])}; };
+    return {float(friction), float(restitution), category,        mask, group, sensor,
+            ignores_one_way, single(one_way),    single(velocity)};
 }
 
 inline Drive drive_from(const DriveFields& fields) {
@@ -138,6 +143,7 @@ private:
     // An exception cannot pass through a step, so the hook's first is kept until the step is over.
     static void step(Self& self, double dt, int count, nb::handle callback) {
         World& world = self.to_change();
+        self.tracker.note_step();
         std::exception_ptr failure;
         Hook hook;
         if (!callback.is_none()) {
@@ -285,7 +291,10 @@ private:
               [=](Self& self, int id, std::vector<OutlineFields> outlines, const SurfaceFields& surface) {
                   self.to_change().update_shape(id, outlines_from(outlines), surface_from(surface));
               });
-        c.def("remove_shape", guarded<World>(&World::remove_shape));
+        c.def("remove_shape", [](Self& self, int id) {
+            self.to_change().remove_shape(id);
+            self.tracker.note_removal(id);
+        });
         c.def("watch_shape", guarded<World>(&World::watch_shape));
         c.def("hook_shape", guarded<World>(&World::hook_shape));
         c.def("watched_touches",
@@ -294,15 +303,10 @@ private:
             "touches",
             [](Self& self, std::optional<int> body) { return touches_as_list(self.to_read().touches(body)); },
             "body"_a.none());
-        c.def("shapes_near_box", [](Self& self, Vec low, Vec high) {
-            return self.to_read().shapes_near({coordinates(low), coordinates(high)});
-        });
-        c.def("cast_ray", [](Self& self, Point start, Point end, unsigned mask, bool sensors, bool nearest) {
-            std::vector<typename World::ShapeHit> hits;
-            self.to_read().cast_ray(start, end, mask, sensors, nearest, hits);
+        c.def("contact_points", [](Self& self, int first, int second) {
             nb::list list;
-            for (const auto& [shape, hit] : hits)
-                list.append(nb::make_tuple(shape, hit.fraction, hit.normal));
+            for (const Touch& t : self.to_read().contact_points(first, second))
+                list.append(nb::make_tuple(t.point, t.normal, t.separation, t.impulse));
             return list;
         });
     }

@@ -138,6 +138,7 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, P
                 // A hook may let the rider through.
                 const Shape& shape = shapes_[other.shape];
                 if (shape.surface.sensor || (shape.hooked && !shapes_[ground.shape].hooked)) return;
+                if (may_pass(other, rider)) return;
                 const Pose pose = relative_pose(body, bodies_[other.body]);
                 covered = piece_covers(other.convex, pose.undo(point), pose.rotation.undo(up), tolerance) &&
                           may_collide(other, rider);

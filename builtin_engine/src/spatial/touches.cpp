@@ -36,7 +36,7 @@ Touch World::describe(const Contact& contact, const Body& a, const Body& b) cons
 }
 
 // Of a mesh's patches, each contact reports the one that looks most like its own.
-std::optional<Touch> World::touch_within(const Contact& contact, float margin) const {
+std::optional<Contact> World::contact_within(const Contact& contact, float margin) const {
     if (contact.follows && contact.count == 0) return {};
     Patches patches;
     find_patches(contact, bodies_[contact.body_a], bodies_[contact.body_b], {margin, margin}, {}, patches);
@@ -46,7 +46,7 @@ std::optional<Touch> World::touch_within(const Contact& contact, float margin) c
     if (m.count == 0 || (contact.follows && dot(m.normal, contact.normal) < 0.9f)) return {};
     Contact now = contact;
     store_points(m, bodies_[now.body_a], bodies_[now.body_b], now);
-    return describe(now, bodies_[now.body_a], bodies_[now.body_b]);
+    return now;
 }
 
 void World::store_points(const Manifold& m, const Body& a, const Body& b, Contact& contact) {

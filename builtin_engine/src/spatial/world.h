@@ -1,6 +1,7 @@
 // A 3D world: the geometry that BasicWorld leaves open.
 #pragma once
 
+#include "spatial/collision/core.h"
 #include "spatial/collision/manifold.h"
 #include "spatial/records.h"
 #include "world/basic_world.h"
@@ -70,9 +71,27 @@ public:
             visit);
     }
 
+    // What Probing needs.
+    static Convex dot_piece() { return {}; }
+    static bool is_solid(const Convex& convex) { return convex.type >= ShapeType::hull; }
+    static std::optional<Gap> as_half_space(const Convex& convex) {
+        if (convex.type != ShapeType::plane) return {};
+        return Gap{0, convex.local.origin, convex.local.rotation.y};
+    }
+    static Vec support(const Convex& convex, int part, Vec direction) {
+        if (convex.type != ShapeType::mesh) return Core(convex, convex.local).support(direction);
+        return convex.local(Core(convex, part).support(convex.local.rotation.undo(direction)));
+    }
+    // `bound_in(frame)` gives what `Tree::search` takes, for boxes in a frame on the body.
+    static void search_parts(const Convex& convex, auto bound_in, const float& limit, auto visit) {
+        if (convex.type != ShapeType::mesh) return visit(none);
+        convex.mesh->tree.search(bound_in(convex.local), limit, visit);
+    }
+
 private:
     friend BasicWorld;
     friend IslandSolver<Space>;
+    friend Probing<Space>;
 
     static KernelSets kernel_sets();
 
@@ -122,7 +141,7 @@ private:
 
     // touches.cpp
     Touch describe(const Contact& contact, const Body& a, const Body& b) const;
-    std::optional<Touch> touch_within(const Contact& contact, float margin) const;
+    std::optional<Contact> contact_within(const Contact& contact, float margin) const;
     static void store_points(const Manifold& m, const Body& a, const Body& b, Contact& contact);
 };
 

@@ -32,6 +32,8 @@ template <class Space>
 class Ensemble;
 template <class Space>
 class IslandSolver;
+template <class Space>
+class Probing;
 
 template <class Space>
 class BasicWorld {
@@ -59,6 +61,7 @@ public:
     using Touch = BasicTouch<Vec>;
     using Gap = BasicGap<Vec>;
     using ShapeHit = BasicShapeHit<Vec>;
+    using Finding = BasicFinding<Vec>;
     using Hook = BasicHook<Vec>;
 
     Resources resources;
@@ -137,15 +140,17 @@ public:
     const std::vector<Touch>& watched_touches() const { return watched_touches_; }
     std::vector<Touch> touches(std::optional<int> body) const;
     bool is_touching(int body) const;
+    // One for each point at which two shapes touch.
+    std::vector<Touch> contact_points(int first, int second) const;
 
     // queries.h
-    std::vector<int> shapes_near(const Box& box);
-    void cast_ray(Point start, Point end, unsigned mask, bool sensors, bool nearest,
+    void cast_ray(Point start, Point end, const QueryFilter& filter, bool nearest,
                   std::vector<ShapeHit>& hits);
 
 protected:
     friend Ensemble<Space>;
     friend IslandSolver<Space>;
+    friend Probing<Space>;
 
     struct Shape {
         int body = none, first_piece = none;
@@ -296,13 +301,26 @@ protected:
     void update_contacts(float dt, const Hook& hook, Team& team);
     void settle_contact(int id, const Hook& hook);
 
+    // surfaces.h
+    bool is_borne(const Contact& contact, const Touch& touch, bool was_borne) const;
+    float belt_speed(const Contact& contact, Vec normal) const;
+    bool may_pass(const Piece& ground, const Piece& rider) const;
+    bool sweeps_through(const Piece& piece, const Sweep<Space>& sweep, const Piece& other,
+                        const Sweep<Space>& other_sweep, float t) const;
+
     // touches.h
+    std::optional<Contact> contact_now(const Contact& contact) const;
     std::optional<Touch> touch_now(const Contact& contact) const;
     void begin_watching();
     void finish_watching();
 
     // queries.h
     bool shape_contains(int shape, Point point) const;
+    bool is_seen(const Piece& piece, const QueryFilter& filter) const {
+        const Surface& surface = shapes_[piece.shape].surface;
+        return (surface.category & filter.mask) && (filter.sensors || !surface.sensor) &&
+               !std::ranges::binary_search(filter.ignored_bodies, piece.body);
+    }
 
     // continuous/look_ahead.h
     void note_may_be_fast(int id);

@@ -38,8 +38,8 @@ bool BasicWorld<Space>::may_collide(const Piece& a, const Piece& b) const {
     const Surface &p = shapes_[a.shape].surface, &q = shapes_[b.shape].surface;
     const bool admitted =
         p.group == q.group && p.group != 0 ? p.group > 0 : (p.category & q.mask) && (q.category & p.mask);
-    if (!admitted || (p.sensor && q.sensor)) return false;
-    if (bodies_[a.body].kind != BodyKind::dynamic && bodies_[b.body].kind != BodyKind::dynamic) return false;
+    const BodyKind liveliest = std::max(bodies_[a.body].kind, bodies_[b.body].kind);
+    if (!admitted || liveliest < (p.sensor || q.sensor ? BodyKind::movable : BodyKind::dynamic)) return false;
     if (!World::can_touch(a, b)) return false;
     return !graph_.joints.any_between(a.body, b.body, [&](int joint) { return !joints_[joint].collide; });
 }
@@ -94,7 +94,10 @@ void BasicWorld<Space>::mix_surfaces(Contact& contact) const {
     contact.restitution = mix(settings_.restitution_mixing, a.surface.restitution, b.surface.restitution);
     contact.surface_speed = 0;
     contact.sensor = a.surface.sensor || b.surface.sensor;
-    contact.hooked = (a.hooked || b.hooked) && !contact.sensor;
+    const auto has_a_say = [](const Shape& s) {
+        return s.hooked || s.surface.is_one_way() || s.surface.is_conveyor();
+    };
+    contact.hooked = (has_a_say(a) || has_a_say(b)) && !contact.sensor;
     contact.vetoed &= contact.hooked;
 }
 
@@ -137,11 +140,13 @@ void BasicWorld<Space>::update_contacts(float dt, const Hook& hook, Team& team) 
 template <class Space>
 void BasicWorld<Space>::settle_contact(int id, const Hook& hook) {
     Contact& contact = contacts_[id];
-    if (contact.count > 0 && contact.hooked && hook) {
+    if (contact.count > 0 && contact.hooked) {
         mix_surfaces(contact);
-        ContactSettings surface{true, contact.friction, contact.restitution, 0};
         const Touch touch = self().describe(contact, bodies_[contact.body_a], bodies_[contact.body_b]);
-        hook(touch.shape_a, touch.shape_b, touch.point, touch.normal, surface);
+        ContactSettings surface{is_borne(contact, touch, graph_.contacts[id].binds), contact.friction,
+                                contact.restitution, belt_speed(contact, touch.normal)};
+        if (surface.enabled && hook && (shapes_[touch.shape_a].hooked || shapes_[touch.shape_b].hooked))
+            hook(touch.shape_a, touch.shape_b, touch.point, touch.normal, surface);
         contact.friction = surface.friction;
         contact.restitution = surface.restitution;
         contact.surface_speed = surface.surface_speed;

@@ -14,5 +14,6 @@
 #include "world/queries.h"
 #include "world/shapes.h"
 #include "world/step.h"
+#include "world/surfaces.h"
 #include "world/touches.h"
 #include "world/validation.h"

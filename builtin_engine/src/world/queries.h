@@ -1,21 +1,9 @@
-// Shapes near a box, and on a ray.
+// Rays. The other queries are in queries/probing.h.
 #pragma once
 
 #include "world/basic_world.h"
 
 namespace physplug {
-
-template <class Space>
-std::vector<int> BasicWorld<Space>::shapes_near(const Box& box) {
-    broad_phase_.refresh();
-    std::vector<int> shapes;
-    for (const Tree<dimensions>* tree : {&broad_phase_.static_tree(), &broad_phase_.moving_tree()}) {
-        tree->query(box, [&](int piece) { shapes.push_back(pieces_[piece].shape); });
-    }
-    std::sort(shapes.begin(), shapes.end());
-    shapes.erase(std::unique(shapes.begin(), shapes.end()), shapes.end());
-    return shapes;
-}
 
 template <class Space>
 bool BasicWorld<Space>::shape_contains(int shape, Point point) const {
@@ -34,7 +22,7 @@ bool BasicWorld<Space>::shape_contains(int shape, Point point) const {
 
 // Leaves in `hits` those of each piece on the ray, or only the nearest, in order along it.
 template <class Space>
-void BasicWorld<Space>::cast_ray(Point start, Point end, unsigned mask, bool sensors, bool nearest,
+void BasicWorld<Space>::cast_ray(Point start, Point end, const QueryFilter& filter, bool nearest,
                                  std::vector<ShapeHit>& hits) {
     broad_phase_.refresh();
     hits.clear();
@@ -42,8 +30,7 @@ void BasicWorld<Space>::cast_ray(Point start, Point end, unsigned mask, bool sen
     float limit = 1;
     const auto test = [&](int id) {
         const Piece& piece = pieces_[id];
-        const Surface& surface = shapes_[piece.shape].surface;
-        if (!(surface.category & mask) || (surface.sensor && !sensors)) return;
+        if (!is_seen(piece, filter)) return;
         const Body& body = bodies_[piece.body];
         const auto hit = piece.convex.cast(to_local(body, start), body.rotation.undo(delta));
         if (!hit || hit->fraction > limit) return;

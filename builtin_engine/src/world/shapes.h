@@ -59,8 +59,10 @@ void BasicWorld<Space>::update_shape(int id, const std::vector<Outline>& outline
     }
     if (same && next == none) {  // only the material changed, so the contacts can stay
         for_each_contact_of_shape(id, [&](int contact) {
+            const bool was_hooked = contacts_[contact].hooked;
             mix_surfaces(contacts_[contact]);
-            if (graph_.contacts[contact].binds) {
+            if (was_hooked || contacts_[contact].hooked) contacts_[contact].tolerance = -1;
+            if (graph_.contacts[contact].binds || was_hooked) {
                 disturb(contacts_[contact].body_a);
                 disturb(contacts_[contact].body_b);
             }

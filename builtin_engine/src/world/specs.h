@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include "core/instruction_set.h"
 #include "world/scale.h"
@@ -30,6 +32,16 @@ inline float mix(Mixing rule, float a, float b) {
             return a * b;
         default:
             return std::sqrt(a * b);
+    }
+}
+
+// From the first numbers of an array.
+template <class Vec, std::size_t N>
+Vec vector_of(const std::array<float, N>& parts) {
+    if constexpr (sizeof(Vec) == 2 * sizeof(float)) {
+        return {parts[0], parts[1]};
+    } else {
+        return {parts[0], parts[1], parts[2]};
     }
 }
 
@@ -65,7 +77,20 @@ struct Surface {
     float friction = 0, restitution = 0;
     std::uint16_t category = 0, mask = 0;
     int group = 0;
-    bool sensor = false;
+    bool sensor = false, ignores_one_way = false;
+    // In the body's frame, and zero if not used: the way that the one solid side faces, and a belt's
+    // velocity.
+    std::array<float, 3> one_way{}, velocity{};
+
+    bool is_one_way() const { return one_way != std::array<float, 3>{}; }
+    bool is_conveyor() const { return velocity != std::array<float, 3>{}; }
+};
+
+// Which shapes a query sees.
+struct QueryFilter {
+    unsigned mask;
+    bool sensors;
+    std::span<const int> ignored_bodies;  // sorted
 };
 
 template <class Vec>
@@ -96,6 +121,15 @@ template <class Vec>
 struct BasicShapeHit {
     int shape;
     BasicRayHit<Vec> hit;
+};
+
+// Where a probe is nearest to a shape, or first meets it.
+template <class Vec>
+struct BasicFinding {
+    int shape;
+    double measure;      // a distance, which is negative in overlap, or a fraction of the way
+    PointOf<Vec> point;  // on the shape
+    Vec normal;          // out of it
 };
 
 // A pre-contact hook gets the pair's own values, and may change them.

@@ -55,11 +55,62 @@ void BasicWorld<Space>::finish_watching() {
 
 // If the pieces touch in their present poses.
 template <class Space>
-auto BasicWorld<Space>::touch_now(const Contact& contact) const -> std::optional<Touch> {
+auto BasicWorld<Space>::contact_now(const Contact& contact) const -> std::optional<Contact> {
     if (contact.vetoed) return {};
-    return self().touch_within(
+    return self().contact_within(
         contact,
         contact.sensor ? 0 : touching_gap * pair_scale(bodies_[contact.body_a], bodies_[contact.body_b]));
+}
+
+template <class Space>
+auto BasicWorld<Space>::touch_now(const Contact& contact) const -> std::optional<Touch> {
+    const std::optional<Contact> now = contact_now(contact);
+    if (!now) return {};
+    const Touch touch = self().describe(*now, bodies_[now->body_a], bodies_[now->body_b]);
+    // One that came near only in this step has not been judged yet.
+    if (contact.hooked && contact.count == 0 && !is_borne(*now, touch, false)) return {};
+    return touch;
+}
+
+// The solver keeps one impulse for a contact. Its points share that as they share the force.
+template <class Space>
+auto BasicWorld<Space>::contact_points(int first, int second) const -> std::vector<Touch> {
+    for (int id : {first, second})
+        require_id(holds(shapes_, id) && shapes_[id].body != none, "there is no shape", id);
+    std::vector<Touch> result;
+    const auto add_points = [&](int id) {
+        const Contact& old = contacts_[id];
+        const int shape_a = pieces_[old.piece_a].shape, shape_b = pieces_[old.piece_b].shape;
+        if (old.sensor || std::minmax(shape_a, shape_b) != std::minmax(first, second)) return false;
+        const std::optional<Touch> whole = touch_now(old);
+        if (!whole) return false;
+        const Contact now = *contact_now(old);
+        const Body &a = bodies_[now.body_a], &b = bodies_[now.body_b];
+        float forces[std::size(now.normal_force)] = {}, total = 0;
+        for (int i = 0; i < old.count; ++i) {
+            const auto from_old = [&](const auto& point) { return length(point.on_a - old.points[i].on_a); };
+            forces[std::ranges::min_element(now.points, now.points + now.count, {}, from_old) - now.points] +=
+                old.normal_force[i];
+            total += old.normal_force[i];
+        }
+        const std::size_t start = result.size();
+        for (int i = 0; i < now.count; ++i) {
+            const Vec on_a = a.rotation(now.points[i].on_a);
+            const Vec across = between_centres(a, b) + (b.rotation(now.points[i].on_b) - on_a);
+            const float gap = dot(across, whole->normal);
+            if (gap > touching_gap * pair_scale(a, b) && gap > whole->separation && !(forces[i] > 0))
+                continue;
+            result.push_back({first, second, centre_of(a) + (on_a + 0.5f * across).template as<double>(),
+                              shape_a == first ? whole->normal : -whole->normal, whole->approach_speed,
+                              forces[i], gap});
+        }
+        const std::span added = std::span(result).subspan(start);
+        for (Touch& point : added)
+            point.impulse = old.impulse * (total > 0 ? point.impulse / total : 1 / float(added.size()));
+        return false;
+    };
+    graph_.contacts.any_between(shapes_[first].body, shapes_[second].body, add_points);
+    return result;
 }
 
 template <class Space>

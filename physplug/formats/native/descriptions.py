@@ -19,7 +19,7 @@ from physplug.model.vectors import Quaternion
 
 D = TypeVar("D", bound=Description)
 
-VERSION = 1
+VERSION = 2
 DEGREES = r"^\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*(?:deg|°)\s*$"
 _TYPE_WORDS = {
     "float": "a number",

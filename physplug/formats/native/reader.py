@@ -101,10 +101,11 @@ def recognizes(data: Table) -> bool:
 
 
 def read(data: Any, folder: str | None = None) -> Scene:
-    version = table(data).get("physplug", VERSION)
-    if str(version) not in (str(VERSION), f"{VERSION}.0"):
+    version = table(data).get("physplug", 1)
+    known = {text: n for n in range(1, VERSION + 1) for text in (str(n), f"{n}.0")}
+    if str(version) not in known:
         raise Fault(
-            f"the format's version is {shown(version)}, and this physplug reads {VERSION}. "
+            f"the format's version is {shown(version)}, and this physplug reads up to {VERSION}. "
             "Upgrade physplug to open it.",
             "physplug",
         )
@@ -113,7 +114,7 @@ def read(data: Any, folder: str | None = None) -> Scene:
         Scene, _without(data, "physplug", "$schema", "defaults", *_LISTS) | {"folder": folder}
     )
     materials = _materials(data.get("materials", ()))
-    reader = _Members(materials, scene.dimensions)
+    reader = _Members(materials, scene.dimensions, known[str(version)])
     parts = Assembly(Group("", reader.members(data, "", {}, 0)), scene)
     zones = each(data.get("zones", ()), "zones", lambda zone: _zone(zone, parts))
     zone_names = Names("zone", [zone.name for zone in zones])
@@ -178,7 +179,8 @@ def _affector(given: Any, zones: Names) -> AffectorDef:
 
 
 class _Members:
-    def __init__(self, materials: Sequence[MaterialDef], dimensions: int) -> None:
+    def __init__(self, materials: Sequence[MaterialDef], dimensions: int, version: int) -> None:
+        self._version = version
         self._materials = {m.name: m for m in materials if m.name is not None}
         self._dimensions = dimensions
         self._copies = 0
@@ -276,7 +278,20 @@ class _Members:
                 raise Fault(f"no material is named {name!r:.60}.{hint}", "material")
             outer["material"] = self._materials[name]
         outer["geometry"] = geometry
-        return build(ShapeDef, outer)
+        shape = self._fitting(build(ShapeDef, outer), "one_way", "surface_velocity")
+        if not shape.sensor:
+            return shape
+        # An actor's material is a sensor's own only if the actor is what makes it a sensor.
+        own = (data if "sensor" in data else shared | data).get("material")
+        return self._weighed(shape, own, "material" in outer)
+
+    def _weighed(self, sensor: ShapeDef, own: Any, has_material: bool) -> ShapeDef:
+        """In version 1 a sensor weighs like any shape. Since then it needs a density of its own."""
+        if self._version == 1:
+            return sensor if has_material else sensor.replace(material=MaterialDef())
+        if not has_material or isinstance(own, str) or "density" in (own or ()):
+            return sensor
+        return sensor.replace(material=sensor.material.replace(density=0.0, name=None))
 
     def _joint(self, data: Table, place: str) -> JointPlan:
         joint, outer = _unwrapped(data, JointDef, "joint")

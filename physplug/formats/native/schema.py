@@ -100,7 +100,11 @@ def schema() -> Schema:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "physplug scene",
-        **_table({"$schema": {"type": "string"}, "physplug": {"const": VERSION}} | keys | defaults),
+        **_table(
+            {"$schema": {"type": "string"}, "physplug": {"enum": list(range(1, VERSION + 1))}}
+            | keys
+            | defaults
+        ),
         "$defs": dict(sorted(parts.items())),
     }
 

@@ -10,7 +10,7 @@ from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.description import Description, Named
 from physplug.model.errors import InvalidValueError
 from physplug.model.joints import Gear
-from physplug.model.materials import MaterialDef
+from physplug.model.materials import SENSOR_MATERIAL, MaterialDef
 from physplug.model.scene import Scene
 
 _REQUIRED = object()
@@ -74,6 +74,12 @@ def _table(description: Description, *left_out: str) -> dict[str, Any]:
         if value is default or value is None or name in left_out or value == default:
             continue
         data[name] = value if type(value) in _ATOMS else _plain(value)
+    if type(description) is ShapeDef and description.sensor and "material" not in left_out:
+        # A sensor's density is 0 unless it is spelt out.
+        material = description.material
+        data["material"] = _table(material) | {"density": material.density}
+        if material == SENSOR_MATERIAL:
+            del data["material"]
     return data
 
 

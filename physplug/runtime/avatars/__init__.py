@@ -20,7 +20,6 @@ from physplug.runtime.avatars.ground_probe import Build, GroundProbe, build_of, 
 from physplug.runtime.avatars.walking import Gait, Motion, Walker
 from physplug.runtime.handles import own, setting
 from physplug.runtime.objects.actors import LiveActor
-from physplug.runtime.queries import Query
 from physplug.runtime.state.journal import whole
 from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.simulation import Simulation
@@ -163,11 +162,9 @@ class LiveAvatar(Avatar[Any, Any, Any]):
             raise InvalidValueError(f"An avatar takes another dynamic actor, not {actor._label()}.")
         middle, half_height, half_width = build_of(me, self._up)
         extent = [self._reach + max(abs(u) * half_height, half_width) for u in self._up]
-        near = (
-            shape._actor
-            for shape in Query(me._sim, me._registry.shapes, {"ignore": me}).in_box(
-                middle - extent, middle + extent
-            )
+        near: Any = (
+            shape.actor
+            for shape in me.world.shapes_in_box(middle - extent, middle + extent, ignore=me)
         )
         busy = [
             each

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from physplug.driver.specs import Surface
 from physplug.runtime.objects.actors import LiveActor
-from physplug.runtime.queries import Query
 
 
 class Build(NamedTuple):
@@ -151,7 +150,7 @@ class GroundProbe:
         hit = self._first_hit(above, feet - self.up * (0.01 * half_height))
         if hit is None or not self.is_walkable(hit.normal):
             return False
-        return not any(map(self._blocks, self._query().at(above)))
+        return not any(map(self._blocks, self._actor.world.shapes_at(above, ignore=self._ignored)))
 
     def beside(self, direction: Any) -> list[LiveActor]:
         """The actors next to the part of it that faces in a direction. Its feet face sideways."""
@@ -159,19 +158,15 @@ class GroundProbe:
         rise = direction.dot(self.up)
         end = middle + self.up * math.copysign(max(half_height - half_width, 0.0), rise - 0.3)
         place, reach = end + direction * half_width, [0.3 * half_width] * len(middle)
-        shapes = self._query().in_box(place - reach, place + reach)
-        return [shape._actor for shape in shapes if self._blocks(shape)]
+        shapes = self._actor.world.shapes_in_box(place - reach, place + reach, ignore=self._ignored)
+        return [cast(LiveActor, shape.actor) for shape in shapes if self._blocks(shape)]
 
-    def _query(self) -> Query:
-        me = self._actor
-        return Query(
-            me._sim,
-            me._registry.shapes,
-            {"ignore": list(filter(None, (self._actor, self._carried)))},
-        )
+    @property
+    def _ignored(self) -> list[LiveActor]:
+        return list(filter(None, (self._actor, self._carried)))
 
     def _first_hit(self, start: Any, end: Any) -> Any:
-        hits = self._query().rays(start, end, nearest=False)
+        hits = self._actor.world.ray_cast_all(start, end, ignore=self._ignored)
         return next((hit for hit in hits if self._blocks(hit.shape) and self._bears(hit)), None)
 
     def _bears(self, hit: Any) -> bool:

@@ -20,7 +20,7 @@ from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import AnyGeometry
 from physplug.runtime.handles import ENDED, LiveNamed, definition_field, known_options
 from physplug.runtime.materials import chosen_material
-from physplug.runtime.objects.shapes import LiveShape, add_shape, shape_class
+from physplug.runtime.objects.shapes import LiveShape, add_shape, facing, shape_class
 from physplug.runtime.state.interrupts import REFUSALS
 from physplug.runtime.state.journal import whole
 from physplug.runtime.state.records import (
@@ -179,6 +179,8 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
             known_options(options, ShapeOptions.__optional_keys__, "create_shape")
             options.setdefault("material", definition.material)
             user_data = options.pop("user_data", None)
+            if "one_way" in options:
+                options["one_way"] = facing(sim, options["one_way"], self.rotation)
             material, shared = chosen_material(self._registry, options)
             definition = definition.replace(material=material, **options)
         spec = shape_spec(sim.space, definition)
@@ -235,6 +237,9 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         if spec.kind != old.kind:
             self._mass_sum = None
             self._registry.note_kind(self)
+            for shape in self._shapes:
+                for id_ in shape._ids:
+                    self._registry.shapes.note(id_)
         if spec.kind != "dynamic" or not spec.enabled:
             self._registry.forces.forget(self._id, sim.journal)
         if (spec.mass, spec.center, spec.inertia) != (old.mass, old.center, old.inertia):
@@ -279,6 +284,7 @@ class LiveMovableActor(LiveActor, MovableActor[Any, Any, Any]):
     def _teleport(self, position: Any, rotation: Any) -> None:
         sim = self._editing()
         self._registry.interpolation.rows.pop(self, None)
+        sim.teleports += 1
         sim.write(sim.driver.set_pose, self._id, position, rotation)
 
     def _set_position(self, position: VectorLike) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from physplug.api.types import VectorLike
 from physplug.geometry.chunks import Chunks
 from physplug.model import checks
 from physplug.model.actors import ShapeDef
+from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import AnyGeometry, Tiles
 from physplug.runtime.handles import ENDED, LiveNamed, definition_field, own
 from physplug.runtime.materials import LiveMaterial, create_material, named_material
@@ -20,25 +22,29 @@ from physplug.runtime.objects import tiles
 from physplug.runtime.state.interrupts import REFUSALS
 from physplug.runtime.state.journal import whole
 from physplug.runtime.state.records import ShapeRecord, shape_spec
+from physplug.runtime.state.simulation import Simulation
 
 
 @documented
 class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
-    __slots__ = ("_actor", "_cells", "_edges", "_hooked", "_material", "_watched")
+    __slots__ = ("_actor", "_audience", "_cells", "_hooked", "_material", "_watched")
 
     _NOUN = "shape"
     _actor: Any
 
     filter = definition_field("filter")
-    sensor = definition_field("sensor")
+    sensor = definition_field("sensor", "_make_sensor")
+    one_way = definition_field("one_way", "_face")
+    ignores_one_way = definition_field("ignores_one_way")
+    surface_velocity = definition_field("surface_velocity")
 
     def _adopt(self, record: ShapeRecord) -> None:
         super()._adopt(record)
         self._material: LiveMaterial | None = None
         self._watched = self._hooked = False
         self._cells: Any = None
-        self._edges: Any = None
-        """What queries keep of a long chain."""
+        self._audience: Any = None
+        """Shapes with equal ones have the same handlers. None until an event needs it."""
 
     def _link(self, actor: Any, material: LiveMaterial | None) -> None:
         self._actor = actor
@@ -115,6 +121,22 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
         self._editing()
         tiles.set_cells(self, cells)
 
+    def _face(self, one_way: Any) -> None:
+        self._change(one_way=facing(self._sim, one_way, self.actor.rotation))
+
+    @whole
+    def _make_sensor(self, sensor: bool) -> None:
+        """A shape that was given no material takes the default one of its new role."""
+        material = self._material
+        if material is not None and len(material._shapes) > 1:
+            self._change(sensor=sensor, material=material._record.definition)
+            return
+        self._change(sensor=sensor)
+        if material is not None and material._record.definition != self.description.material:
+            self._sim.journal.keep_handle(material)
+            own_copy = copy(self.description.material)
+            material._record = replace(material._record, definition=own_copy)
+
     @whole
     def _change(self, **changes: Any) -> None:
         sim, actor, record = self._editing(), self._actor, self._record
@@ -127,6 +149,8 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
             body = actor._spec_with(actor._record.definition, self, new)
         actor._keep()
         sim.journal.keep_handle(self)
+        if spec.sensor != record.spec.sensor:
+            self._registry.contacts.roles_changed()
         if record.chunks is not None or type(new.geometry) is Tiles:
             new = tiles.upright(new, sim.settings)
             tiles.rebuild(self, replace(record, definition=new, spec=spec))
@@ -140,6 +164,7 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
                 sim.driver.update_shape(self._id, record.spec)
                 raise
         self._record = replace(record, definition=new, spec=spec)
+        self._registry.shapes.note(self._id)
         actor._count_mass(old, -1)
         actor._count_mass(new, 1)
         self._registry.actors_changed()
@@ -165,6 +190,7 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
         self._actor._count_mass(self._record.definition, -1)
         self._registry.contacts.forget(self)
         self._registry.shapes.release(self._id)
+        self._registry.shapes.note(self._id)
         self._registry.actors_changed()
         self._take(None)
         self._id = ENDED
@@ -184,6 +210,21 @@ class LiveMovableShape(LiveShape, MovableShape[Any, Any, Any]):
 
     offset: Any = vars(LiveShape)["offset"].setter(lambda self, to: self._place("offset", to))
     rotation: Any = vars(LiveShape)["rotation"].setter(lambda self, to: self._place("rotation", to))
+
+
+def facing(sim: Simulation, one_way: Any, rotation: Any) -> Any:
+    """`one_way` as a description has it. True is against gravity, for an actor so turned."""
+    if one_way is not True:
+        return None if one_way is False else one_way
+    if not any(sim.settings.gravity):
+        raise InvalidValueError(
+            "one_way=True faces against gravity, and this world has none. "
+            "Give the way that the solid side faces, such as (0, 1)."
+        )
+    up = (sim.space.zero - sim.settings.gravity).normalized()
+    return (
+        up.rotated(sim.space.inverse(sim.space.rotation(rotation, "rotation"))) if rotation else up
+    )
 
 
 def shape_class(actor_kind: str) -> type[LiveShape]:
@@ -209,6 +250,7 @@ def add_shape(
     shape = shape_class(actor._record.spec.kind)(actor._registry, record)
     shape._newborn()
     actor._registry.shapes.admit(shape)
+    actor._registry.shapes.note(id_)
     shape._link(actor, material)
     actor._registry.actors_changed()
     if chunks is not None:

@@ -8,7 +8,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from physplug.driver.extensions import PreContact
 from physplug.geometry import chunks
 from physplug.geometry.chunks import GONE, Changes
 from physplug.geometry.tiles.cells import Cells
@@ -113,10 +112,6 @@ def _take(shape: Any, record: ShapeRecord, changes: Changes) -> None:
                     driver.add_shape(id_, record.actor, spec)
                     table.admit_part(shape, spec)
                     undoings.append(partial(drop, id_))
-                    if shape._watched:
-                        driver.watch_shape(id_, True)
-                    if shape._hooked:
-                        driver.extension(PreContact).hook_shape(id_, True)
                 elif spec != (was := table.spec_of(id_)):
                     update(id_, spec)
                     undoings.append(partial(update, id_, was))
@@ -129,3 +124,6 @@ def _take(shape: Any, record: ShapeRecord, changes: Changes) -> None:
         if before[key].pieces and not chunk.pieces:
             drop(before[key].id)
     shape._record = replace(record, chunks=before.changed(numbered))
+    for chunk in numbered.values():
+        if chunk.pieces:
+            shape._registry.contacts.note_part(shape, chunk.id)

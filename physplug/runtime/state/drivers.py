@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from physplug.driver.backend import Backend
 from physplug.driver.contract import AnyDriver
 from physplug.driver.prepared import with_preparation
-from physplug.driver.scaled import ScaledDriver, scaled
+from physplug.driver.scaled import ScaledDriver, ScaledPlanarDriver, scaled
 from physplug.driver.specs import GROUND, BodyState, WorldSpec
 from physplug.geometry.space import Space
 from physplug.model.errors import InvalidValueError, suggestion, warn
@@ -56,7 +56,8 @@ def empty_driver(backend: Backend, settings: Scene[Any], space: Space, threads: 
     if settings.units_per_meter == 1:
         return with_preparation(backend.create_driver(spec))
     in_meters = backend.create_driver(scaled(spec, 1 / space.units_per_meter))
-    return ScaledDriver(with_preparation(in_meters), space)
+    kind = ScaledPlanarDriver if space.dimensions == 2 else ScaledDriver
+    return kind(with_preparation(in_meters), space)
 
 
 def filled_driver(backend: Backend, contents: Contents, space: Space, threads: int) -> AnyDriver:

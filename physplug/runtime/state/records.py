@@ -153,6 +153,7 @@ def shape_spec(space: Space, shape: ShapeDef) -> ShapeSpec[Any]:
     material = shape.material
     tiled = type(shape.geometry) is Tiles and space.dimensions == 2
     pieces = () if tiled else space.pieces(shape.geometry)
+    facing, belt = shape.one_way, shape.surface_velocity
     return ShapeSpec(
         pieces,
         material.friction,
@@ -160,6 +161,9 @@ def shape_spec(space: Space, shape: ShapeDef) -> ShapeSpec[Any]:
         shape.filter,
         bool(shape.sensor),
         hints=hints_of(shape.properties),
+        one_way=space.vector(facing, "one_way").normalized() if facing else None,
+        ignores_one_way=bool(shape.ignores_one_way),
+        surface_velocity=space.vector(belt, "surface_velocity") if belt and any(belt) else None,
     )
 
 

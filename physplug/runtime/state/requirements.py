@@ -28,7 +28,7 @@ _GEOMETRY_FEATURES = {
 _OF_ACTORS = {
     *_GEOMETRY_FEATURES.values(),
     *("sensors", "filters", "damping", "gravity_scale"),
-    *("bullets", "sleep", "contact_events"),
+    *("bullets", "sleep", "contact_events", "one_way", "conveyors"),
 }
 _ONLY_3D = {"cylinders", "hulls", "planes", "meshes"}
 
@@ -170,6 +170,11 @@ class Requirements:
                 yield "filters"
             if shape.sensor:
                 yield "sensors"
+                continue
+            if shape.one_way:
+                yield "one_way"
+            if shape.surface_velocity and any(shape.surface_velocity):
+                yield "conveyors"
 
 
 def _joint_needs(joint: Any) -> Iterator[str]:

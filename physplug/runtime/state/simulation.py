@@ -46,6 +46,8 @@ class Simulation:
         self.in_engine = self.failed = False
         self.locked = False
         """While the engine or an affector is at work, or after a blow-up, nothing may change."""
+        self.teleports = 0
+        """Counts what moves a body other than a step."""
         self.journal = Journal()
         self.pushes: list[Callable[[AnyDriver], object]] = []
         """What put forces on the step under way, in case it must be finished on a new driver."""

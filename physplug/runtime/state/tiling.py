@@ -12,7 +12,6 @@ from physplug.driver.specs import ShapeSpec
 from physplug.geometry import chunks
 from physplug.geometry.chunks import Changes, Chunk, Chunks, Key
 from physplug.geometry.tiles.cells import Cells
-from physplug.model.errors import UnsupportedFeatureError
 from physplug.model.geometry import Tiles
 from physplug.runtime.state.records import ShapeRecord
 
@@ -24,7 +23,8 @@ def all_chunks(tiles: Tiles, sensor: bool) -> Changes:
 
 def chunk_spec(record: ShapeRecord, key: Key, chunk: Chunk) -> ShapeSpec[Any]:
     if key[0].one_way:
-        raise UnsupportedFeatureError("One-way cells need one-way shapes.")
+        tiles: Any = record.definition.geometry
+        return replace(record.spec, pieces=chunk.pieces, one_way=Cells(tiles).up)
     return replace(record.spec, pieces=chunk.pieces)
 
 

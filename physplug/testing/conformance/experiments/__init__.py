@@ -11,6 +11,7 @@ for _subject in (
     "shapes",
     "filters",
     "events",
+    "surfaces",
     "joints",
     "drives",
     "servos",
