@@ -164,14 +164,14 @@ class ShapeSpec(Struct, Generic[P], frozen=True, gc=False):
 
     On a backend that declares `sensors_see_all` it senses any shape, unless both are static.
     """
+    hints: tuple[tuple[str, Any], ...] = ()
+    """Its properties that are named `backend:setting`, for the backend that knows them."""
     one_way: tuple[float, ...] | None = None
     """A unit vector in the body's frame. This and the next are for a backend with `one_way`."""
     ignores_one_way: bool = False
     """Whether no one-way shape bears it."""
     surface_velocity: tuple[float, ...] | None = None
     """In the body's frame, for a backend that declares `conveyors`."""
-    hints: tuple[tuple[str, Any], ...] = ()
-    """Its properties that are named `backend:setting`, for the backend that knows them."""
 
 
 class SpringSpec(NamedTuple):
