@@ -186,6 +186,20 @@ class World(ABC, Generic[V, R, A]):
         """An actor as a scene, or another actor's `description`, has it."""
 
     @abstractmethod
+    def add_scene(
+        self,
+        scene: Scene[V],
+        *,
+        position: VectorLike | None = None,
+        rotation: RotationLike | None = None,
+        prefix: str = "",
+    ) -> list[Actor[V, R, A]]:
+        """Add all that a scene holds, turned by `rotation` and moved to `position`, in m.
+
+        `prefix` goes before every name. The world keeps its own settings. Returns the new actors.
+        """
+
+    @abstractmethod
     def create_joint(
         self,
         joint: AnyJoint,

@@ -90,11 +90,14 @@ class _Survey:
             yield "too many shapes lie on top of each other to check them all for overlap."
 
     def mass_ratios(self) -> Iterator[str]:
-        masses = self._masses
+        # A robot's massless links are meant to be so.
+        actors = self._scene.actors
+        masses = {i: m for i, m in self._masses.items() if not actors[i].properties.get("massless")}
         by_mass = sorted(masses, key=masses.__getitem__)
         limits = {frozenset(by_mass[:1] + by_mass[-1:]): (_MASS_RATIO, "if they meet")}
         for entry in self._scene.joints:
-            if entry.joint.type != "gear" and entry.first in masses and entry.second in masses:
+            holds = entry.joint.type not in ("gear", "exclusion")
+            if holds and entry.first in masses and entry.second in masses:
                 limits[frozenset((entry.first, entry.second))] = _JOINTED_MASS_RATIO, "at the joint"
         for pair, (limit, where) in limits.items():
             if len(pair) == 2:

@@ -109,6 +109,10 @@ class Access:
         """Count a real path as part of its project."""
         self._own.add(folder)
 
+    def vouch_for(self, name: str, folder: str) -> None:
+        """For a file that an included scene names, and that was checked as that one's."""
+        self._verdicts[name, folder, False] = True
+
     def admits(self, path: Path, *, only_if_asked: bool = False) -> bool:
         roots = self._admitted if only_if_asked else (*self._own, *self._admitted)
         if names_a_host(str(path)) and not any(map(path.is_relative_to, roots)):

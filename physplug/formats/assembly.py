@@ -129,8 +129,8 @@ def refuse_copies(count: int) -> None:
 def size_of(member: Member) -> int:
     if isinstance(member, ActorDef):
         size = 1 + len(member.labels) + len(member.triggers)
-        for shape in member.shapes:
-            parts = (getattr(shape.geometry, field, ()) for field in ("vertices", "triangles"))
+        for geometry in [s.geometry for s in member.shapes] + [v.geometry for v in member.visuals]:
+            parts = (getattr(geometry, field, ()) for field in ("vertices", "triangles"))
             size += 1 + sum(map(len, parts)) // 16
         return size
     return member.size if isinstance(member, Group) else 1

@@ -78,6 +78,13 @@ class Remarks:
         """Note something that is left out and needs no warning. `check` lists it."""
         _count(self._skipped, place, what)
 
+    def absorb(self, place: str, other: "Remarks") -> None:
+        """Take those of a file that this one includes."""
+        for remark in other:
+            self.add(place, remark)
+        for what in other.skipped:
+            self.skip(place, what)
+
     def __iter__(self) -> Iterator[str]:
         return _lines(self._places)
 

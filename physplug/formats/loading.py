@@ -9,16 +9,18 @@ from typing import Any, Literal, overload
 
 from physplug.discovery.registry import plugin_formats
 from physplug.formats import robots, text
-from physplug.formats.access import Access, admitting, note_input
+from physplug.formats.access import Access, admitting, not_admitted, note_input
 from physplug.formats.faults import Fault, Remarks
 from physplug.formats.native import reader as native
+from physplug.formats.native.includes import Include, Includer
 from physplug.formats.physix import reader as physix
-from physplug.formats.robots.options import reading_robots
+from physplug.formats.robots.options import Options, current, reading_robots
 from physplug.formats.rube import editor, export
 from physplug.formats.scene_format import SceneFormat
 from physplug.model.description import collector_paused
 from physplug.model.errors import FileError, InvalidValueError, PhysplugError, suggestion, warn
-from physplug.model.file_names import Folders
+from physplug.model.file_names import Folders, is_withheld, path_of, relative_name, with_files
+from physplug.model.limits import MAX_NESTING
 from physplug.model.scene import Scene
 from physplug.model.vectors import Vec2, Vec3
 
@@ -103,11 +105,7 @@ def load_and_list(name: str, dimensions: int | None = None) -> tuple[Scene[Any],
     remarks = Remarks()
     with collector_paused():
         try:
-            file = _find(name)
-            note_input(file)
-            folder = file.absolute().parent
-            access = Access(folder)
-            scene = access.scene(_read(file, access, remarks).replace(folder=str(folder)))
+            scene = _Load().scene(_find(name), remarks)
         except (Fault, InvalidValueError) as fault:
             raise FileError(f"{name}: {fault}") from None
     if dimensions not in (None, scene.dimensions):
@@ -118,6 +116,59 @@ def load_and_list(name: str, dimensions: int | None = None) -> tuple[Scene[Any],
     if len(warnings) > _MOST_WARNINGS:
         warn(f"{name}: {len(warnings) - _MOST_WARNINGS:,} more warnings are not shown.")
     return scene, remarks.skipped
+
+
+class _Load:
+    """A file, and all that it includes."""
+
+    def __init__(self) -> None:
+        self._open: list[str] = []
+        self._included: dict[tuple[str, Options], Scene[Any]] = {}
+
+    def scene(self, file: Path, remarks: Remarks) -> Scene[Any]:
+        note_input(file)
+        folder = file.absolute().parent
+        access = Access(folder)
+
+        def adopted(holder: Any) -> str:
+            name: str = holder.file
+            if not is_withheld(name):
+                access.vouch_for(name := relative_name(name, folder), str(folder))
+            return name
+
+        includer = Includer(
+            lambda entry: self._include(entry, folder, access, remarks),
+            lambda part: with_files(part, adopted),
+            remarks.add,
+        )
+        self._open.append(os.path.realpath(file))
+        scene = _read(file, access, remarks, includer).replace(folder=str(folder))
+        self._open.pop()
+        return access.scene(scene)
+
+    def _include(
+        self, entry: Include, folder: Path, access: Access, remarks: Remarks
+    ) -> Scene[Any]:
+        file, shipped = path_of(entry.file, str(folder)), shipped_scenes().get(entry.file)
+        if shipped and not os.path.lexists(file):
+            file = shipped
+        elif not access.admits(file):
+            raise Fault(f"the scene {not_admitted(entry.file, str(folder))}")
+        if (real := os.path.realpath(file)) in self._open:
+            raise Fault(f"{entry.file!r:.200} includes itself.")
+        if len(self._open) > MAX_NESTING:
+            raise Fault(f"files are included beyond the limit of {MAX_NESTING} levels.")
+        if os.path.exists(real) and not os.path.isfile(real):
+            raise Fault(f"{entry.file!r:.200} is not a file.")
+        with reading_robots(entry.floating, entry.self_collision, entry.waive, included=True):
+            if (key := (real, current())) not in self._included:
+                own = Remarks()
+                try:
+                    self._included[key] = self.scene(Path(real), own)
+                except (Fault, InvalidValueError) as fault:
+                    raise Fault(f"{entry.file}: {fault}") from None
+                remarks.absorb(entry.file, own)
+        return self._included[key]
 
 
 def _find(name: str) -> Path:
@@ -134,7 +185,7 @@ def _find(name: str) -> Path:
     return Path(name)
 
 
-def _read(file: Path, access: Access, remarks: Remarks) -> Scene:
+def _read(file: Path, access: Access, remarks: Remarks, includer: Includer) -> Scene:
     content = text.read_bytes(file)
     if scene := _read_by_plugin(content, file):
         return scene
@@ -150,7 +201,7 @@ def _read(file: Path, access: Access, remarks: Remarks) -> Scene:
             return editor.read(data, file, remarks)
         case "rube":
             return export.read(data, remarks)
-    return native.read(data, str(file.absolute().parent))
+    return native.read(data, str(file.absolute().parent), includer)
 
 
 def format_of(file: Path) -> str | None:

@@ -115,7 +115,12 @@ class Placement:
         frame, several = getattr(frames, unit.frame), isinstance(value, tuple)
         if unit.kind in ("size", "angle"):
             return times(value, self._factor(unit))
-        if frame is not self and frame.is_identity:
+        # A joint's rest rotation also changes when it is its second end that is the world.
+        if (
+            frame is not self
+            and frame.is_identity
+            and not (unit.kind == "rotation" and frames.second is self)
+        ):
             return value
         match unit.kind:
             case "vector" if any(value):

@@ -96,10 +96,10 @@ def solids_of(geometry: Geometry, folder: str | None = None) -> tuple[Solid, ...
     from physplug.geometry.meshes.forms import forms_of
 
     kind: Any = MeshPiece if geometry.convex is None else HullPiece
-    return tuple(kind(*_placement(geometry), form) for form in forms_of(geometry, folder))
+    return tuple(kind(*placement_of(geometry), form) for form in forms_of(geometry, folder))
 
 
-def _placement(geometry: Geometry) -> tuple[Vec3, Quaternion]:
+def placement_of(geometry: Geometry) -> tuple[Vec3, Quaternion]:
     offset, rotation = geometry.offset, geometry.rotation
     return (
         checks.vec3(offset, "a 3D offset") if any(offset) else ORIGIN,
@@ -111,22 +111,22 @@ def _placement(geometry: Geometry) -> tuple[Vec3, Quaternion]:
 def _solid(geometry: Geometry) -> Solid:
     match geometry:
         case Sphere():
-            return SpherePiece(*_placement(geometry), geometry.radius)
+            return SpherePiece(*placement_of(geometry), geometry.radius)
         case Capsule(radius=radius, height=height):
             if height / 2 - radius <= 1e-9 * radius:
-                return SpherePiece(*_placement(geometry), radius)
-            return CapsulePiece(*_placement(geometry), radius, height / 2 - radius)
+                return SpherePiece(*placement_of(geometry), radius)
+            return CapsulePiece(*placement_of(geometry), radius, height / 2 - radius)
         case Cylinder():
-            return CylinderPiece(*_placement(geometry), geometry.radius, geometry.height / 2)
+            return CylinderPiece(*placement_of(geometry), geometry.radius, geometry.height / 2)
         case Box(size=(x, y, z)):
             if geometry.radius:
                 raise InvalidValueError("Box: radius is for 2D worlds.")
-            return BoxPiece(*_placement(geometry), Vec3(x, y, z) / 2)
+            return BoxPiece(*placement_of(geometry), Vec3(x, y, z) / 2)
         case Plane():
-            position, rotation = _placement(geometry)
+            position, rotation = placement_of(geometry)
             return PlanePiece(position, rotation * _from_up(Vec3(*geometry.normal).normalized()))
         case Hull():
-            return HullPiece(*_placement(geometry), _hull(tuple(geometry.vertices)))
+            return HullPiece(*placement_of(geometry), _hull(tuple(geometry.vertices)))
         case _:
             raise InvalidValueError(f"{geometry!r:.60} is 2D, but the world has 3D gravity.")
 

@@ -7,6 +7,8 @@ MAX_NESTING = 64
 """Of groups, repeats and instanced files."""
 MAX_COPIES = 1_000_000
 """Actors, shapes, joints, labels and images that a file makes beyond those written out in it."""
+MAX_INCLUDED = 200_000
+"""Objects that a file takes from those that it includes."""
 MAX_RUNS = 1_000_000
 """Of a sweep: its points times its backends."""
 MAX_PICTURE_SIDE = 8192

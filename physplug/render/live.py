@@ -21,6 +21,7 @@ from physplug.render.sketch.colors import DARK, LIGHT
 from physplug.render.sketch.parts import Array, Sketch
 from physplug.render.sketch.poses import poses_of
 from physplug.render.sketch.sketching import in_pixels, sketch_of
+from physplug.render.sketch.visuals import LIVE_TRIANGLES
 
 _CONTACT = (226, 48, 72, 255)
 _SPARE_ROWS = 100
@@ -52,7 +53,7 @@ class Tracker:
         if makeup != self._makeup:
             if not self._extended(world, makeup):
                 self.scene = world.to_scene()
-                self.sketch = sketch_of(self.scene, joints=self.joints)
+                self.sketch = sketch_of(self.scene, joints=self.joints, triangles=LIVE_TRIANGLES)
                 self._rows = {actor: row for row, actor in enumerate(makeup.actors)}
             self._makeup = makeup
         state = world.state(interpolated=True)
@@ -86,7 +87,7 @@ class Tracker:
                 folder=self.scene.folder,
                 actors=descriptions,
             )
-            self.sketch = self.sketch.with_rows_of(sketch_of(scene))
+            self.sketch = self.sketch.with_rows_of(sketch_of(scene, triangles=LIVE_TRIANGLES))
         known = self._rows | {ref(actor): row for row, actor in enumerate(newcomers, rows)}
         self._rows = {actor: known[actor] for actor in makeup.actors}
         return True

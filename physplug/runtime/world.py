@@ -27,6 +27,7 @@ from physplug.model.joints import AnyJoint
 from physplug.model.materials import ALL_CATEGORIES, MaterialDef
 from physplug.model.scene import Scene
 from physplug.runtime import (
+    additions,
     arrays,
     avatars,
     creation,
@@ -205,6 +206,12 @@ class LiveWorld(AnyWorld):
     @whole
     def create_actor(self, description: ActorDef) -> Any:
         return creation.build(self._registry, creation.blueprint_of(self._registry, description))
+
+    @whole
+    def add_scene(
+        self, scene: Scene[Any], *, position: Any = None, rotation: Any = None, prefix: str = ""
+    ) -> list[Any]:
+        return additions.add_scene(self._core, scene, position, rotation, prefix)
 
     @whole
     def create_joint(self, joint: AnyJoint, first: Any, second: Any = None, **options: Any) -> Any:

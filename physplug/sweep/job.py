@@ -70,6 +70,9 @@ def job_of(
     if scene is None:
         return Job(None, code, {}, seconds, timeout)
     names, files = dict[str, str](), dict[str, bytes]()
+    if any(actor.visuals for actor in scene.actors):
+        # Nothing is drawn, and a robot's looks are most of its bytes.
+        scene = scene.replace(actors=[actor.replace(visuals=()) for actor in scene.actors])
 
     def carried(holder: Any) -> str:
         """Only what proves to be a mesh or a picture is sent, and only if it was admitted."""

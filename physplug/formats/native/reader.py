@@ -33,10 +33,11 @@ from physplug.formats.native.descriptions import (
     refuse_unknown,
     table,
 )
+from physplug.formats.native.includes import Included, Includer, members_of, with_rest_of
 from physplug.model import checks
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.affectors import AffectorDef, ZoneDef
-from physplug.model.appearance import Image, Label
+from physplug.model.appearance import Image, Label, Visual
 from physplug.model.description import Description, Named, Rotation, Vector
 from physplug.model.errors import suggestion
 from physplug.model.geometry import (
@@ -60,7 +61,8 @@ T = TypeVar("T")
 Table: TypeAlias = dict[str, Any]
 
 _LISTS = ("materials", "actors", "joints", "zones", "affectors", "labels", "images")
-_SCENE_KEYS = ["physplug", "$schema", "defaults", *(k for k in fields_of(Scene) if k != "folder")]
+_NO_FIELDS = ("physplug", "$schema", "defaults", "include")
+_SCENE_KEYS = [*_NO_FIELDS, *(k for k in fields_of(Scene) if k != "folder")]
 GROUP_LISTS = ("actors", "joints", "labels", "images")
 SHAPE_DEFAULTS = ("material", "filter", "sensor")
 ACTOR_DEFAULTS = [k for k in fields_of(ActorDef) if k not in ("position", "rotation")]
@@ -96,11 +98,11 @@ class Repetition(Description, frozen=True):
 
 
 def recognizes(data: Table) -> bool:
-    signs = any(key.lower() in ("physplug", "actors") for key in data)
+    signs = any(key.lower() in ("physplug", "actors", "include") for key in data)
     return signs or (isinstance(data.get("gravity"), list) and "body" not in data)
 
 
-def read(data: Any, folder: str | None = None) -> Scene:
+def read(data: Any, folder: str | None = None, includer: Includer | None = None) -> Scene:
     version = table(data).get("physplug", 1)
     known = {text: n for n in range(1, VERSION + 1) for text in (str(n), f"{n}.0")}
     if str(version) not in known:
@@ -110,15 +112,19 @@ def read(data: Any, folder: str | None = None) -> Scene:
             "physplug",
         )
     refuse_unknown(data, _SCENE_KEYS)
-    scene = build(
-        Scene, _without(data, "physplug", "$schema", "defaults", *_LISTS) | {"folder": folder}
-    )
+    included = Included(data.get("include", []), includer)
+    settings = included.settings() | _without(data, *_NO_FIELDS, *_LISTS)
+    scene = build(Scene, settings | {"folder": folder})
     materials = _materials(data.get("materials", ()))
     reader = _Members(materials, scene.dimensions, known[str(version)])
-    parts = Assembly(Group("", reader.members(data, "", {}, 0)), scene)
+    members = reader.members(data, "", {}, 0)
+    # After its own, so that indices in the file count as they would without them.
+    others = list(included.parts(scene, reader.groups))
+    members += [member for other in others for member in members_of(other)]
+    parts = Assembly(Group("", members), scene)
     zones = each(data.get("zones", ()), "zones", lambda zone: _zone(zone, parts))
     zone_names = Names("zone", [zone.name for zone in zones])
-    return scene.replace(
+    scene = scene.replace(
         materials=materials,
         actors=parts.actors,
         joints=parts.joints,
@@ -127,6 +133,7 @@ def read(data: Any, folder: str | None = None) -> Scene:
         zones=zones,
         affectors=each(data.get("affectors", ()), "affectors", lambda a: _affector(a, zone_names)),
     )
+    return with_rest_of(scene, others) if others else scene
 
 
 def _without(data: Table, *keys: str) -> Table:
@@ -184,6 +191,8 @@ class _Members:
         self._materials = {m.name: m for m in materials if m.name is not None}
         self._dimensions = dimensions
         self._copies = 0
+        self.groups: set[int] = set()
+        """The collision groups of the shapes so far."""
 
     def members(self, data: Table, place: str, outer_defaults: Table, depth: int) -> list[Member]:
         refuse_nesting(depth)
@@ -206,7 +215,7 @@ class _Members:
 
     def _count_copies(self, defaults: Table, actors: Any) -> None:
         """What the defaults list is made anew for each actor that lists none of its own."""
-        for key in ("shapes", "labels", "triggers"):
+        for key in ("shapes", "visuals", "labels", "triggers"):
             if key in defaults and isinstance(actors, list):
                 each_takes = size_of(self._actor({key: defaults[key]}, {})) - 1
                 takers = sum(isinstance(actor, dict) and key not in actor for actor in actors)
@@ -259,6 +268,9 @@ class _Members:
             shared |= {key: data[key] for key in data if key in SHAPE_DEFAULTS}
             data = _without(data, *SHAPE_DEFAULTS)
         shapes = each(data.get("shapes", ()), "shapes", lambda s: self._shape(table(s), shared))
+        if "visuals" in data:
+            visuals = each(data["visuals"], "visuals", lambda v: self._visual(table(v)))
+            data = data | {"visuals": visuals}
         actor = build(ActorDef, {**data, "shapes": shapes}, ("repeat", "actors", *SHAPE_DEFAULTS))
         for trigger in actor.triggers:
             self._fitting(trigger, "impulse")
@@ -267,10 +279,7 @@ class _Members:
         return self._fitting(actor, *_ACTOR_VECTORS)
 
     def _shape(self, data: Table, shared: Table) -> ShapeDef:
-        geometry, outer = _unwrapped(shared | data, ShapeDef, "geometry")
-        self._fitting(geometry, "offset", "rotation", "size")
-        if isinstance(geometry, _SPATIAL if self._dimensions == 2 else _PLANAR):
-            raise self._misfit("type")
+        geometry, outer = self._geometry(shared | data, ShapeDef)
         name = outer.get("material")
         if isinstance(name, str):
             if name not in self._materials:
@@ -279,6 +288,7 @@ class _Members:
             outer["material"] = self._materials[name]
         outer["geometry"] = geometry
         shape = self._fitting(build(ShapeDef, outer), "one_way", "surface_velocity")
+        self.groups.add(shape.filter.group)
         if not shape.sensor:
             return shape
         # An actor's material is a sensor's own only if the actor is what makes it a sensor.
@@ -292,6 +302,17 @@ class _Members:
         if not has_material or isinstance(own, str) or "density" in (own or ()):
             return sensor
         return sensor.replace(material=sensor.material.replace(density=0.0, name=None))
+
+    def _visual(self, data: Table) -> Visual:
+        geometry, outer = self._geometry(data, Visual)
+        return build(Visual, outer | {"geometry": geometry})
+
+    def _geometry(self, data: Table, holder: type[Description]) -> tuple[Any, Table]:
+        geometry, outer = _unwrapped(data, holder, "geometry")
+        self._fitting(geometry, "offset", "rotation", "size")
+        if isinstance(geometry, _SPATIAL if self._dimensions == 2 else _PLANAR):
+            raise self._misfit("type")
+        return geometry, outer
 
     def _joint(self, data: Table, place: str) -> JointPlan:
         joint, outer = _unwrapped(data, JointDef, "joint")

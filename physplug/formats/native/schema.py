@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from physplug.formats.native.descriptions import DEGREES, VERSION, angle_fields, choices_for
+from physplug.formats.native.includes import Include
 from physplug.formats.native.reader import (
     ACTOR_DEFAULTS,
     GROUP_LISTS,
@@ -18,6 +19,7 @@ from physplug.formats.native.reader import (
 )
 from physplug.model.actors import ShapeDef
 from physplug.model.affectors import AffectorDef
+from physplug.model.appearance import Visual
 from physplug.model.description import Description
 from physplug.model.joints import JointDef
 from physplug.model.scene import Scene
@@ -65,7 +67,7 @@ def _settled(part: Schema) -> Schema:
 
 
 def schema() -> Schema:
-    _, found = msgspec.json.schema_components([Scene, GroupFrame, Repetition])
+    _, found = msgspec.json.schema_components([Scene, GroupFrame, Repetition, Include])
     parts: Schema = json.loads(msgspec.json.encode(found), object_hook=_settled)
     for definition in parts.values():
         _allow_degrees(definition["properties"])
@@ -74,6 +76,7 @@ def schema() -> Schema:
     shape, actor = parts["ShapeDef"], parts["ActorDef"]
     shape["properties"]["material"] = _any_of({"type": "string"}, _ref("MaterialDef"))
     shared = _picked(shape, SHAPE_DEFAULTS)
+    _share_table(parts, Visual, "geometry")
     for holder, field in ((ShapeDef, "geometry"), (JointDef, "joint"), (AffectorDef, "affector")):
         _share_table(parts, holder, field)
 
@@ -84,6 +87,8 @@ def schema() -> Schema:
     root = parts.pop("Scene")
     keys = root["properties"]
     del keys["folder"]
+    included = _any_of({"type": "string"}, _ref("Include"))
+    keys["include"] = _any_of(included, _list_of(included))
     keys["actors"] = _list_of(_any_of(_ref("ActorDef"), _ref("Group")))
     by_name = {"type": "object", "additionalProperties": _ref("MaterialDef")}
     keys["materials"] = _any_of(by_name, keys["materials"])

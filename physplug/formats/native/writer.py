@@ -111,9 +111,11 @@ def _materials(materials: Sequence[MaterialDef]) -> Any:
 
 
 def _actor(actor: ActorDef, named: Mapping[str | None, MaterialDef]) -> dict[str, Any]:
-    data = _table(actor, "shapes")
+    data = _table(actor, "shapes", "visuals")
     if actor.shapes:
         data["shapes"] = [_shape(shape, named) for shape in actor.shapes]
+    if actor.visuals:
+        data["visuals"] = [_flattened(visual, "geometry") for visual in actor.visuals]
     return data
 
 

@@ -12,7 +12,9 @@ from physplug.formats.faults import Fault, Remarks
 from physplug.formats.robots import options
 from physplug.model.file_names import names_a_host, path_of, relative_name
 
-_IN_PACKAGE = re.compile(r"(?:(?:package|model)://|\$\(find +)([^/)]*)\)?/+(.*)", re.DOTALL)
+_IN_PACKAGE = re.compile(
+    r"(?:(?:package|model)://|(?:file://)?\$\(find +)([^/)]*)\)?/+(.*)", re.DOTALL
+)
 _PACKAGE_NAME = re.compile(rb"<name>\s*([^<\s]+)\s*</name>")
 
 

@@ -25,6 +25,8 @@ DENSITY = 1000.0
 """Water's, which MuJoCo gives a shape that has no other."""
 Y_TO_Z = Quaternion.from_axis_angle(X, math.pi / 2)
 """Our capsules and cylinders stand along y, and these formats' along z."""
+Z_UP = {"up": Z}
+"""A scene's properties, so that it is drawn upright even without gravity."""
 
 
 class Frame(NamedTuple):

@@ -147,7 +147,7 @@ def framing(sketch: Sketch, run: Array) -> Corners:
     if whole is not None and scenery is not None and _span(scenery) > 0.3 * _span(whole):
         nearby = np.abs(reached - whole.mean(axis=0)).max(axis=1) < 3 * _span(whole)
         reached = reached[nearby & (reached @ sketch.up >= min(whole @ sketch.up))]
-    box = _around(np.concatenate([start[moving], reached]))
+    box = _around(np.concatenate([start[moving | np.isin(rows, sketch.bases)], reached]))
     size = float(np.median(np.abs(points[moving]))) if moving.any() else 0.0
     if box is None:
         box = np.outer([-1.0, 1.0], np.ones(sketch.dimensions)) if whole is None else whole

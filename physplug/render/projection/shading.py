@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from physplug.render.projection.camera import SUN, OrbitCamera, level_axes
 from physplug.render.projection.clipping import MARGIN, Bound, bounds_of, clip_polygon
@@ -25,6 +26,9 @@ from physplug.render.sketch.parts import (
 AMBIENT, SKY, DIRECT = 0.66, 0.1, 0.3
 """A face's brightness is `AMBIENT + SKY * n·up + DIRECT * max(0, n·sun)`."""
 _MOST_CASTERS = 400
+_MOST_LARGE = 80
+# In pixels. Shadows on smaller faces cost much, and show little.
+_LEAST_RECEIVER = 8
 _COMPASS = np.array(ring(0, 0, 1, 256))
 
 
@@ -58,12 +62,23 @@ class _Surfaces:
         opens_part = (self.forms == "mesh") | (np.diff(self.face_solids, prepend=-1) > 0)
         self.part_starts = np.append(np.flatnonzero(opens_part), len(self.faces))
         self.part_rows = rows[self.face_solids[opens_part]]
-        self.loose = self.forms[opens_part] == "mesh"
         boxes = [_boxes_around(solid) for solid in solids]
         self.boxes = Boxes(*(np.concatenate(column) for column in zip(*boxes, strict=True)))
+        self.loose = _small_triangles(self.boxes, self.forms[opens_part] == "mesh")
 
 
 _surfaces: WeakKeyDictionary[Sketch, _Surfaces] = WeakKeyDictionary()
+
+
+def _small_triangles(boxes: Boxes, triangles: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Distance puts like triangles in order, but not a table's top and what stands on it."""
+    if not triangles.any():
+        return triangles
+    sizes = np.hypot(boxes.halves[:, 0], boxes.halves[:, 1]) * triangles
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_LARGE]
+    small = triangles.copy()
+    small[largest[sizes[largest] > 6 * np.quantile(sizes[triangles], 0.25)]] = False
+    return small
 
 
 def _boxes_around(solid: Solid) -> Boxes:
@@ -118,7 +133,8 @@ def shaded(sketch: Sketch, poses: Array, camera: OrbitCamera, theme: Theme) -> I
     colors = np.array([theme(solid.fill) for solid in sketch.solids])[surfaces.face_solids]
     fills, shades = _lit(colors, light), _lit(colors, ambient * surfaces.tints)
     edges = _lit(colors, light * np.where(surfaces.forms == "angular", 0.74, 1.0))
-    receivers = np.flatnonzero(shown & surfaces.fixed & (normals @ sun > 0.2))
+    sizable = (surfaces.forms != "mesh") | ((upper - lower)[:, :2].max(axis=1) > _LEAST_RECEIVER)
+    receivers = np.flatnonzero(shown & sizable & surfaces.fixed & (normals @ sun > 0.2))
     shadows = _shadows(surfaces, points, normals, receivers, sun)
 
     listed, is_shown, is_whole = pixels.tolist(), shown.tolist(), whole.tolist()

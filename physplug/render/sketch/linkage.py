@@ -84,7 +84,7 @@ def _to_local(actor: ActorDef | None, point: Array) -> Array:
 
 def _arm(scene: Scene[Any], actor: ActorDef, anchor: Array) -> Array | None:
     """Where an arm meets a moving actor that is held at a point well outside it."""
-    if actor.kind == "static" or not actor.shapes:
+    if actor.kind == "static" or not actor.shapes or actor.visuals:
         return None
     lower, upper = extent_of(scene, actor)
     nearest: Array = np.clip(anchor, lower, upper)

@@ -85,7 +85,9 @@ class Sketch:
     trails: list[tuple[int, Paint]] = field(default_factory=list)
     """The rows whose path is drawn."""
     undrawn: list[str] = field(default_factory=list)
-    """Why it lacks some of the scene's images."""
+    """Why it lacks some of the scene's images or visual meshes."""
+    bases: list[int] = field(default_factory=list)
+    """The rows of scenery that is a part of a robot."""
 
     @property
     def world_row(self) -> int:

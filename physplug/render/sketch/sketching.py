@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,19 @@ from physplug.formats.images import problems_with_images, read_image
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.affectors import Buoyancy
 from physplug.model.appearance import Image, Label, Style
-from physplug.model.errors import warn
+from physplug.model.errors import BackendUnavailableError, FileError, warn
 from physplug.model.file_names import is_withheld
-from physplug.model.geometry import Tiles
+from physplug.model.geometry import Mesh, Tiles
 from physplug.model.scene import Scene
-from physplug.model.vectors import Vec2
+from physplug.model.vectors import Vec2, Vec3
 from physplug.render.sketch import colors
 from physplug.render.sketch.colors import Paint
 from physplug.render.sketch.figures import figure_of, figures_of_tiles
 from physplug.render.sketch.linkage import extent_of, figures_of_joint
-from physplug.render.sketch.parts import ALWAYS, Array, Bitmap, Figure, Sketch
+from physplug.render.sketch.parts import ALWAYS, Array, Bitmap, Figure, Sketch, Solid
 from physplug.render.sketch.poses import padded
 from physplug.render.sketch.solids import detail_for, shaded_solids, wires_of
+from physplug.render.sketch.visuals import TRIANGLES, allowance, mesh_solids
 
 _PAINT_OF_KIND = {"static": "ground", "movable": "#8fa3bf"}
 _SENSOR, _ZONE, _WATER = "#e0b03c38", "#a584db26", "#3f9be045"
@@ -43,13 +44,18 @@ def sketch_of(
     lives: Mapping[int, tuple[float, float]] | None = None,
     *,
     joints: bool = True,
+    triangles: int = TRIANGLES,
 ) -> Sketch:
     """`lives` has the times between which a joint is there, by its index, if not always."""
     fixed = [actor.kind == "static" for actor in scene.actors] + [True] * (len(scene.zones) + 1)
     sketch = Sketch(scene.dimensions, np.array(fixed), _up(scene), [a.name for a in scene.actors])
+    jointed = {end for e in scene.joints if e.joint.type != "gear" for end in (e.first, e.second)}
+    sketch.bases = [
+        i for i, a in enumerate(scene.actors) if fixed[i] and a.visuals and i in jointed
+    ]
     images = _images(scene, sketch) if scene.dimensions == 2 else []
     pictured = {figure.pins[0][0] for figure in images}
-    shapes = _Shapes(scene, sketch)
+    shapes = _Shapes(scene, sketch, triangles)
     for row in sorted(range(len(scene.actors)), key=lambda row: not fixed[row]):
         shapes.add_actor(row, pictured=row in pictured)
     linkage = [
@@ -76,23 +82,27 @@ def _up(scene: Scene[Any]) -> Array:
     if scene.dimensions == 2:
         return np.array([0.0, -1.0 if in_pixels(scene) and scene.gravity[1] >= 0 else 1.0])
     # The nearest axis, so that a gravity tilted to stand for a slope leaves the floor level.
-    axis = int(np.argmax(np.abs(scene.gravity))) if any(scene.gravity) else 1
-    up: Array = np.eye(3)[axis] * (-1.0 if scene.gravity[axis] > 0 else 1.0)
+    down, named = scene.gravity, scene.properties.get("up")
+    if not any(down):
+        down = -named if isinstance(named, Vec3) and any(named) else (0.0, -1.0, 0.0)
+    axis = int(np.argmax(np.abs(down)))
+    up: Array = np.eye(3)[axis] * (-1.0 if down[axis] > 0 else 1.0)
     return up
 
 
 class _Shapes:
     """Adds a scene's shapes to its sketch."""
 
-    def __init__(self, scene: Scene[Any], sketch: Sketch) -> None:
+    def __init__(self, scene: Scene[Any], sketch: Sketch, triangles: int) -> None:
         self._scene, self._sketch = scene, sketch
         self._detail = detail_for(scene)
+        self._allowance = allowance(scene, triangles)
 
     def add_actor(self, row: int, *, pictured: bool) -> None:
         """A `pictured` actor has an image, which its shapes must not hide."""
         actor = self._scene.actors[row]
         own, usual = actor.style or _PLAIN, _PAINT_OF_KIND.get(actor.kind) or self._paint_for(actor)
-        for shape in actor.shapes:
+        for shape in self._after_meshes(row):
             style = shape.style or _PLAIN
             default = None if pictured else _SENSOR if shape.sensor else usual
             fill = colors.parse(style.fill or own.fill, default)
@@ -102,6 +112,33 @@ class _Shapes:
             self._add(shape, row, fill, None if width == 0 else stroke, width)
         if "trail" in actor.tags:
             self._sketch.trails.append((row, colors.parse(own.fill, usual) or usual))
+
+    def _after_meshes(self, row: int) -> Sequence[ShapeDef]:
+        """Add an actor's visual meshes, and return what else of it is to be drawn."""
+        scene, actor = self._scene, self._scene.actors[row]
+        if not actor.visuals:
+            return actor.shapes
+        solids: list[Solid] = []
+        others = [shape for shape in actor.shapes if shape.sensor]
+        for visual in actor.visuals:
+            mesh, fill = (
+                visual.geometry,
+                (visual.style or _PLAIN).fill or (actor.style or _PLAIN).fill,
+            )
+            if not isinstance(mesh, Mesh) or mesh.convex:
+                others.append(ShapeDef(mesh, style=visual.style))
+            # The wires of a see-through mesh would hide more than the mesh does.
+            elif (paint := colors.parse(fill, "ground")) and paint[7:] != "00":
+                given = fill and paint[:7]
+                try:
+                    solids += mesh_solids(mesh, row, given, scene.folder, self._allowance)
+                except (FileError, BackendUnavailableError) as error:
+                    warn(f"Not drawn: {error}")
+                    self._sketch.undrawn.append(str(error))
+                    if actor.shapes:
+                        return actor.shapes
+        self._sketch.solids += solids
+        return others
 
     def add_zones(self) -> None:
         scene = self._scene

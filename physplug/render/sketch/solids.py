@@ -44,7 +44,7 @@ class Detail(NamedTuple):
 
 def detail_for(scene: Scene[Any]) -> Detail:
     """A crowd gets coarser shapes, as each is small in the picture and all take time."""
-    count = sum(len(actor.shapes) for actor in scene.actors)
+    count = sum(len(actor.visuals or actor.shapes) for actor in scene.actors)
     reach = max((math.hypot(*actor.position) for actor in scene.actors), default=0.0)
     tile = 2.0 ** math.ceil(math.log2(reach / 4)) if reach > 1e-3 else scene.units_per_meter
     return Detail(24 if count < 40 else 16 if count < 120 else 12, tile)

@@ -296,12 +296,20 @@ def create_joint(
         angle = rest + wrap_angle(angle - rest)
     mass = joint_specs.effective_mass(space, joint, *ends)
     a, b = (GROUND if actor is None else actor._id for actor in actors)
-    spec = joint_specs.joint_spec(space, entry, (a, b), angle, mass)
+    live = admit_joint(registry, entry, (a, b), angle, mass)
+    live.user_data = user_data
+    return live
+
+
+def admit_joint(
+    registry: Registry, entry: JointDef, bodies: tuple[int, int], angle: float, mass: float
+) -> LiveJoint:
+    """`entry` is localized and checked, and refers to actors or joints by id."""
+    spec = joint_specs.joint_spec(registry.sim.space, entry, bodies, angle, mass)
     id_ = registry.joints.next_id()
     registry.sim.journal.touch()
     registry.sim.driver.add_joint(id_, spec)
     live = LiveJoint(registry, JointRecord(registry.next_serial(), id_, entry, spec, mass))
-    live.user_data = user_data
     live._newborn()
     registry.joints.admit(live)
     live._link()

@@ -164,11 +164,16 @@ def create_zone(
         options["follow"] = own(registry, follow, LiveActor, "follow")._id
     definition = ZoneDef(regions, **options)
     check_zone(registry.sim.space, definition)
+    zone = admit_zone(registry, definition)
+    zone.user_data = user_data
+    return zone
+
+
+def admit_zone(registry: Registry, definition: ZoneDef) -> LiveZone:
     record = ZoneRecord(
         registry.next_serial(), registry.zones.next_id(), definition, registry.sim.clock.time
     )
     zone = LiveZone(registry, record)
-    zone.user_data = user_data
     zone._newborn()
     registry.zones.admit(zone)
     return zone

@@ -23,14 +23,11 @@ from physplug.formats.robots.mjcf.values import (
     vector,
 )
 from physplug.formats.robots.reading import Reading
-from physplug.formats.robots.tree import Mount, Tree, listed, massless
+from physplug.formats.robots.tree import Z_UP, Mount, Tree, listed, massless
 from physplug.geometry.solid_mass import matrix_of
 from physplug.model.actors import ActorDef, ActorKind
 from physplug.model.joints import Exclusion, Gear, JointDef, Weld
 from physplug.model.scene import Scene
-
-# A scene with no gravity at all would be drawn with y up.
-_WEIGHTLESS = {"up": (0.0, 0.0, 1.0)}
 
 
 def read(content: bytes, reading: Reading) -> Scene[Any]:
@@ -81,7 +78,7 @@ class _Reader:
             sleep=enabled(model, "SLEEP"),
             friction_mixing=mixing_of(model),
             backend_options={"mujoco": options} if options else {},
-            properties={} if any(gravity) else _WEIGHTLESS,
+            properties=Z_UP,
             actors=tree.actors,
             joints=tree.joints,
             keyframes=keyframes_of(self._compiled, self._actuations, self._joints),

@@ -5,10 +5,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from physplug.formats.composing import LOWEST_GROUP
 from physplug.formats.faults import Fault, at
 from physplug.formats.robots.elements import EXPAND_XACRO, Element, parse, source_of
 from physplug.formats.robots.reading import Reading
-from physplug.formats.robots.tree import Frame, Mount, Tree, massless, mean_moment
+from physplug.formats.robots.tree import Z_UP, Frame, Mount, Tree, massless, mean_moment
 from physplug.formats.robots.urdf import inertia
 from physplug.formats.robots.urdf.joints import ON_AXIS, mounts_of, type_of
 from physplug.formats.robots.urdf.shapes import Shapes, origin_of
@@ -74,6 +75,7 @@ def read(content: bytes, reading: Reading) -> Scene[Any]:
         gravity=(0.0, 0.0, -9.81),
         time_step=_TIME_STEP,
         sleep=False,
+        properties=Z_UP,
         actors=tree.actors,
         joints=tree.joints,
     )
@@ -125,7 +127,7 @@ def _make_actors(links: list[_Link], shapes: Shapes, reading: Reading) -> None:
     # A root that all else floats on is the world, whatever the caller says.
     floats = reading.options.floating and {link.kind for link in root.children} != {"floating"}
     # What hangs together is one robot, and its links pass through each other.
-    groups, unused = {root: -1}, itertools.count(-2, -1)
+    groups, unused = {root: LOWEST_GROUP}, itertools.count(LOWEST_GROUP + 1)
     for link in links:
         link.body = link.parent.body if link.parent and link.kind == "fixed" else link
         if link.parent:
