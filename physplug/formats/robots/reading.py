@@ -13,7 +13,7 @@ from physplug.formats.robots import options
 from physplug.model.file_names import names_a_host, path_of, relative_name
 
 _IN_PACKAGE = re.compile(
-    r"(?:(?:package|model)://|(?:file://)?\$\(find +)([^/)]*)\)?/+(.*)", re.DOTALL
+    r"(?:(?:package|model)://+|(?:file://)?\$\(find +)([^/)]*)\)?/+(.*)", re.DOTALL
 )
 _PACKAGE_NAME = re.compile(rb"<name>\s*([^<\s]+)\s*</name>")
 

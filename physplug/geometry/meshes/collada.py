@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +22,16 @@ def patches(content: bytes, path: Path) -> list[Patch]:
     # Exporters leave references to textures and effects that are not there.
     harmless = [collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError]
     try:
-        document = collada.Collada(io.BytesIO(content), ignore=harmless)
-        unit = document.assetInfo.unitmeter or 1.0
-        found = [
-            _patch(primitive, unit)
-            for geometry in (document.scene or document.scenes[0]).objects("geometry")
-            for primitive in geometry.primitives()
-            if len(primitive) and not isinstance(primitive, collada.lineset.BoundLineSet)
-        ]
+        # It uses numpy.matrix, which is no concern of our users.
+        with warnings.catch_warnings(action="ignore", category=PendingDeprecationWarning):
+            document = collada.Collada(io.BytesIO(content), ignore=harmless)
+            unit = document.assetInfo.unitmeter or 1.0
+            found = [
+                _patch(primitive, unit)
+                for geometry in (document.scene or document.scenes[0]).objects("geometry")
+                for primitive in geometry.primitives()
+                if len(primitive) and not isinstance(primitive, collada.lineset.BoundLineSet)
+            ]
     except Exception as error:  # pycollada lets a broken file raise anything
         raise InvalidValueError(f"it cannot be read as Collada: {error}") from None
     if not found:

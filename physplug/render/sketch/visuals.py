@@ -56,9 +56,14 @@ def mesh_solids(
     for paint, vertices, faces in parts:
         placed = (vertices * np.multiply(mesh.stretch or 1.0, mesh.scale)) @ axes.T + position
         fill = (paint or given if len(parts) > 1 else given or paint) or _METAL
-        # With no edges drawn, white would be lost against the page.
-        tint = 0.86 if fill.startswith("#") and min(channels(fill)) > 225 else 1.0
-        yield Solid(row, placed, faces, [tint] * len(faces), fill, "mesh", axes)
+        yield Solid(row, placed, faces, [1.0] * len(faces), _readable(fill), "mesh", axes)
+
+
+def _readable(fill: Paint) -> Paint:
+    """With no edges drawn, white would be lost against the page, and black would show no form."""
+    color = channels(fill)[:3]
+    shift = max(56 - max(color), 0) + min(220 - min(color), 0)
+    return "#" + bytes(part + shift for part in color).hex()
 
 
 @lru_cache(maxsize=256)

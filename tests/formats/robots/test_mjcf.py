@@ -83,6 +83,12 @@ ARMS = "".join(
     )
     for n, ref, y in (("a", 10, 0), ("b", -20, 1))
 )
+ARMS += """</worldbody><tendon><fixed name="t">
+<joint joint="a" coef="2"/><joint joint="b" coef="-0.5"/></fixed></tendon><worldbody>"""
+HUNG = """<site name="hook" pos="0.6 0 0"/>
+<body name="a"><freejoint/><geom size="0.1"/><site name="eye"/></body></worldbody>
+<tendon><spatial solreflimit="0.0005 1" {}><site site="hook"/><site site="eye"/></spatial></tendon>
+<worldbody>"""
 STIFF = '<default><equality solref="0.0005 1" solimp="0.9999 0.9999"/><geom contype="0"/></default>'
 
 
@@ -96,9 +102,24 @@ STIFF = '<default><equality solref="0.0005 1" solimp="0.9999 0.9999"/><geom cont
         (PAIR, '<weld site1="x" site2="y"/>'),
         (ARMS, '<joint joint1="a" joint2="b" polycoef="0 -2"/>'),
         (ARMS, '<joint joint1="a"/>'),
+        (ARMS, '<tendon tendon1="t"/>'),
+        (HUNG.format('range="0 0.6"'), ""),
+        (HUNG.format('stiffness="200" damping="9" springlength="0.4"'), ""),
         (body("a", '<joint type="free" damping="9" armature="2"/>' + BALL, 'euler="30 0 0"'), ""),
     ],
-    ids=["tree", "connect", "sites", "weld", "site-weld", "gear", "lock", "damped-free"],
+    ids=[
+        "tree",
+        "connect",
+        "sites",
+        "weld",
+        "site-weld",
+        "gear",
+        "lock",
+        "tendon",
+        "rope",
+        "spring",
+        "damped-free",
+    ],
 )
 def test_it_swings_as_in_mujoco(mjcf, mujoco, bodies, equality):
     scene, model = mjcf(bodies, f"{STIFF}<equality>{equality}</equality>")

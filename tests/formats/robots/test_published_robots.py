@@ -57,7 +57,7 @@ def test_mjcf_is_as_mujoco_has_it(file, mujoco, like_mujoco):
         # Two of PyBullet's have faults of looks, which MuJoCo does not pass over.
         source = re.sub(r' material="\w+"', "", file.read_text())
         source = source.replace('pos="0 0 0" type="plane"/>', 'size="1 1 1" type="plane"/>')
-        like_mujoco(scene, mujoco.MjModel.from_xml_string(source))
+        like_mujoco(scene, mujoco.MjSpec.from_string(source).compile())
 
 
 def spec_of(file, mujoco):

@@ -72,7 +72,8 @@ def test_a_wheel_slows_as_its_damping_and_friction_say(urdf):
         ('lower="-inf" upper="inf" effort="inf"', None, None),
         ('lower="1" upper="-1"', None, "lower limit is above"),
         ("", None, "no lower or upper"),
-        ('lower="0" upper="0"', (0, 0), "cannot move"),
+        ('lower="0" upper="0" effort="0" velocity="0"', None, "all 0"),
+        ('lower="0.5" upper="0.5"', (0.5, 0.5), "cannot move"),
     ],
 )
 def test_limits_that_exporters_write(urdf, limit, limits, warns):

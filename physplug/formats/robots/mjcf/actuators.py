@@ -14,6 +14,7 @@ import mujoco
 from physplug.formats.faults import at
 from physplug.formats.robots.mjcf.couplings import Coupling
 from physplug.formats.robots.mjcf.survey import place_of
+from physplug.formats.robots.mjcf.tendons import terms_of
 from physplug.formats.robots.mjcf.values import disabled
 from physplug.formats.robots.reading import Reading
 from physplug.model.description import PropertyValue
@@ -125,11 +126,9 @@ def _through_tendon(
     model: Any, tendon: int, couplings: Sequence[Coupling]
 ) -> tuple[int, float, float] | None:
     """A gripper's fingers are often geared together, and a tendon over both is then on one."""
-    start = model.tendon_adr[tendon]
-    wraps = range(start, start + model.tendon_num[tendon])
-    if any(model.wrap_type[wrap] != mujoco.mjtWrap.mjWRAP_JOINT for wrap in wraps):
+    if not (terms := terms_of(model, tendon)):
         return None
-    first = int(model.wrap_objid[start])
+    first = terms[0][0]
     lines = {first: (1.0, 0.0)}  # each joint's position, as a line in the first's
     for _ in couplings:
         for follower, leader, ratio, offset, _index in couplings:
@@ -137,12 +136,9 @@ def _through_tendon(
                 lines[follower] = ratio * lines[leader][0], ratio * lines[leader][1] + offset
             elif follower in lines and leader is not None and leader not in lines:
                 lines[leader] = lines[follower][0] / ratio, (lines[follower][1] - offset) / ratio
-    if any(model.wrap_objid[wrap] not in lines for wrap in wraps):
+    if any(joint not in lines for joint, _ in terms):
         return None
-    slope, offset = (
-        float(sum(model.wrap_prm[wrap] * lines[model.wrap_objid[wrap]][part] for wrap in wraps))
-        for part in (0, 1)
-    )
+    slope, offset = (sum(factor * lines[joint][part] for joint, factor in terms) for part in (0, 1))
     return first, slope, offset
 
 

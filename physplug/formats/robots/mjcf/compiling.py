@@ -209,5 +209,7 @@ def _names(given: list[str], noun: str) -> list[str]:
 
 def _fault(message: str) -> Fault:
     cause, _, place = re.sub(r"^(XML )?Error: ", "", message).partition("\nElement ")
-    place = re.sub(r"^name ", "", " ".join(re.sub(r", id \d+", "", place).split()))
+    place = re.sub(
+        r"^name ('',? ?)?|,? ?line 0$", "", " ".join(re.sub(r", id \d+", "", place).split())
+    )
     return Fault(f"MuJoCo refuses it: {' '.join(cause.split()).rstrip('.')}.", place)

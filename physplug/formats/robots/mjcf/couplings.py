@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import mujoco
 
 from physplug.formats.robots.mjcf.survey import place_of
+from physplug.formats.robots.mjcf.tendons import terms_of
 from physplug.formats.robots.mjcf.values import SOLIMP, SOLREF, disabled, frame, hints, vector
 from physplug.formats.robots.reading import Reading
 from physplug.formats.robots.tree import Frame
@@ -31,7 +32,10 @@ def active_equalities(model: Any, reading: Reading) -> list[int]:
         if not model.eq_active0[index] or disabled(model, "EQUALITY", "CONSTRAINT"):
             reading.skip(place, "an equality that is not active")
         elif kind == _Type.mjEQ_TENDON:
-            reading.lack("tendons", place, "it couples tendons")
+            if _holds_two_joints(model, index):
+                active.append(index)
+            else:
+                reading.lack("tendons", place, "it couples tendons")
         elif kind not in (_Type.mjEQ_CONNECT, _Type.mjEQ_WELD, _Type.mjEQ_JOINT):
             reading.lack("deformables", place, "it holds a soft body")
         elif (
@@ -45,10 +49,18 @@ def active_equalities(model: Any, reading: Reading) -> list[int]:
     return active
 
 
+def _holds_two_joints(model: Any, equality: int) -> bool:
+    return model.eq_obj2id[equality] < 0 and len(terms_of(model, model.eq_obj1id[equality])) == 2
+
+
 def couplings_of(model: Any, equalities: Sequence[int]) -> list[Coupling]:
     couplings = []
     for index in equalities:
-        if model.eq_type[index] == _Type.mjEQ_JOINT:
+        if model.eq_type[index] == _Type.mjEQ_TENDON:
+            (leader, a), (follower, b) = terms_of(model, model.eq_obj1id[index])
+            length = a * _zero(model, leader) + b * _zero(model, follower) + model.eq_data[index, 0]
+            couplings.append(Coupling(follower, leader, -a / b, float(length / b), index))
+        elif model.eq_type[index] == _Type.mjEQ_JOINT:
             follower, leader = int(model.eq_obj1id[index]), int(model.eq_obj2id[index])
             constant, ratio = model.eq_data[index, :2].tolist()
             # MuJoCo's polynomial is in how far each is from its start.
@@ -91,7 +103,7 @@ def closures(
 ) -> Iterator[JointDef]:
     """`actors` has each body's index in the scene."""
     for index in equalities:
-        if (kind := model.eq_type[index]) == _Type.mjEQ_JOINT:
+        if (kind := _Type(model.eq_type[index])) in (_Type.mjEQ_JOINT, _Type.mjEQ_TENDON):
             continue
         ends, data = (model.eq_obj1id[index], model.eq_obj2id[index]), model.eq_data[index]
         if model.eq_objtype[index] == mujoco.mjtObj.mjOBJ_SITE:

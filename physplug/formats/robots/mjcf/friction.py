@@ -49,7 +49,7 @@ def frictions_of(model: Any, filters: Mapping[int, Filter], reading: Reading) ->
         for i, j in np.argwhere(rows.wrong(values) & pairs)[:1]:
             one, other = (place_of(model, "geom", rows.geoms[k]) for k in (i, j))
             say(
-                f"{one} and {other}",
+                f"{one} and {'its like' if i == j else other}",
                 f"their friction is {max(values[i], values[j]):g}, where condim, priority or a "
                 f"<pair> makes it {rows.wanted[i, j]:g} in MuJoCo.",
             )

@@ -14,6 +14,7 @@ from physplug.formats.robots.mjcf.geoms import Geoms
 from physplug.formats.robots.mjcf.joints import mounts_of
 from physplug.formats.robots.mjcf.keyframes import keyframes_of
 from physplug.formats.robots.mjcf.survey import place_of, survey
+from physplug.formats.robots.mjcf.tendons import cords
 from physplug.formats.robots.mjcf.values import (
     disabled,
     enabled,
@@ -63,6 +64,7 @@ class _Reader:
                 self._add_body(body, apart)
         self._add_gears()
         tree.joints += couplings.closures(model, self._equalities, self._actors, self._reading)
+        tree.joints += cords(model, self._actors, self._reading)
         tree.joints += [
             JointDef(Exclusion(), *(self._actors[body] if body else scenery for body in bodies))
             for bodies in sorted(apart)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import mujoco
 import numpy as np
 
 from physplug.formats.robots.mjcf.values import SOLIMP, SOLREF, disabled
@@ -16,15 +15,6 @@ _LACKING = {
     "jnt_stiffnesspoly": ("nonlinear_joints", "joint", "its stiffness is a polynomial"),
     "jnt_springyield": ("nonlinear_joints", "joint", "its spring yields"),
     "actuator_dampingpoly": ("nonlinear_joints", "actuator", "its damping is a polynomial"),
-}
-_OF_TENDONS = {
-    "limited": "has limits",
-    "stiffness": "is a spring",
-    "stiffnesspoly": "is a spring",
-    "damping": "is damped",
-    "dampingpoly": "is damped",
-    "frictionloss": "has friction",
-    "armature": "has inertia",
 }
 _IDLE = {"ncam": "camera", "nsite": "site", "nsensor": "sensor"}
 _IDLE |= {"nnumeric": "custom number", "ntext": "custom text", "ntuple": "custom tuple"}
@@ -49,28 +39,12 @@ def survey(model: Any, reading: Reading) -> None:
     for dof in _users(model.dof_dampingpoly):
         place = place_of(model, "joint", model.dof_jntid[dof])
         reading.lack("nonlinear_joints", place, "its damping is a polynomial")
-    acting = {
-        i: what
-        for key, what in _OF_TENDONS.items()
-        for i in _users(getattr(model, f"tendon_{key}"))
-    }
-    pulled = _pulled(model)
-    for index in range(model.ntendon):
-        if index in acting:
-            reading.lack("tendons", place_of(model, "tendon", index), f"it {acting[index]}")
-        elif index not in pulled:
-            reading.skip(place_of(model, "tendon", index), "a tendon that only measures")
     for count, noun in _IDLE.items():
         if some := getattr(model, count):
             reading.skip("", f"{some:,} {noun}{'s' * (some > 1)}")
     soft = (model.geom_solref != SOLREF).any() or (model.geom_solimp != SOLIMP).any()
     if soft or model.geom_margin.any():
         reading.skip("", "the softness and margins of contacts, which only mujoco:stock uses")
-
-
-def _pulled(model: Any) -> set[int]:
-    on_tendons = model.actuator_trntype == mujoco.mjtTrn.mjTRN_TENDON
-    return set(model.actuator_trnid[on_tendons, 0].tolist())
 
 
 def _no_passive_forces(model: Any) -> bool:

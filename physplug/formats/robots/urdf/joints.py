@@ -84,6 +84,9 @@ def _limits(joint: Element, kind: str, reading: Reading) -> dict[str, Any]:
     if lower > upper:
         reading.warn(joint.place, "its lower limit is above its upper one, so it has none.")
         return {}
+    if lower == upper == limit.number("effort", 0.0) == 0:
+        reading.warn(joint.place, "its <limit> is all 0, as exporters leave it, so it has none.")
+        return {}
     if lower == upper:
         reading.warn(joint.place, "its limits are equal, so it cannot move.")
     if lower <= -_ENDLESS and upper >= _ENDLESS:
