@@ -42,7 +42,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT CMAKE_OSX_ARCHITE
   target_compile_definitions(engine_options INTERFACE PHYSPLUG_HAS_AVX)
 endif()
 
-file(GLOB kernel_sources src/*/*/kernels.cpp)
+set(kernel_sources src/planar/soft/kernels.cpp src/spatial/soft/kernels.cpp)
 foreach(isa IN LISTS instruction_sets)
   add_library(kernels_${isa} OBJECT ${kernel_sources})
   target_link_libraries(kernels_${isa} PRIVATE engine_options)

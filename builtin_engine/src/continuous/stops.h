@@ -56,20 +56,6 @@ Sweep<Space> BasicWorld<Space>::sweep_of(const Piece& piece, const Body& referen
     return {body, piece.convex, step_.shifts[body.slot].moved, World::turned(step_, body.slot), reference};
 }
 
-// A quick test from the piece's box, which holds it as it began the step.
-template <class Space>
-bool BasicWorld<Space>::may_meet_ground(int piece, const Body& body) const {
-    Box way = broad_phase_.box_of(piece).grown(length(World::turned(step_, body.slot)) * body.reach);
-    const auto moved = coordinates(step_.shifts[body.slot].moved);
-    for (int i = 0; i < dimensions; ++i) {
-        way.low[i] += std::min(moved[i], 0.0f);
-        way.high[i] += std::max(moved[i], 0.0f);
-    }
-    bool found = false;
-    broad_phase_.static_tree().query(way, [&](int) { found = true; });
-    return found;
-}
-
 template <class Space>
 void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
                                              std::span<const int> unswept) {
@@ -80,7 +66,6 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
     for_each_piece(body, [&](int piece_id, const Piece& piece) {
         const Shape& shape = shapes_[piece.shape];
         if (shape.surface.sensor) return;
-        if (!body.flags.bullet && !may_meet_ground(piece_id, body)) return;
         const Sweep<Space> sweep = sweep_of(piece, body);
         const Box path = sweep.path();
         const auto test = [&](int other_id) {

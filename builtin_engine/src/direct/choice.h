@@ -219,17 +219,9 @@ void BasicWorld<Space>::choose_solvers() {
     // The rest have the direct solver only while all of them can.
     is_over_budget_ &= !scans;
     if (elastic_shapes_ > 0 && !is_over_budget_) {
-        // One body of such a pair has half the threshold's speed.
-        const float least = 0.5f * settings_.restitution_threshold;
-        for (int body : graph_.awake_bodies()) {
-            const Vec velocity = bodies_[body].velocity;
-            if (!(dot(velocity, velocity) > least * least) || crowded_in_[body] == epoch() ||
-                !(graph_.contacts.constrains(body) || !direct_contacts_.empty()))
-                continue;
-            graph_.contacts.for_each_on(body, [&](int id, int) {
-                if (graph_.contacts[id].binds && passes_blow(id) && !is_among_many_joints(contacts_[id]))
-                    mild_seeds_.push_back(dynamic_end(id));
-            });
+        for (int id : graph_.contacts.awake()) {
+            if (graph_.contacts[id].binds && passes_blow(id) && !is_among_many_joints(contacts_[id]))
+                mild_seeds_.push_back(dynamic_end(id));
         }
     }
     const int first_mild = island_count_;

@@ -34,12 +34,9 @@ struct Kernels {
     Function stages[stage_count];
 };
 
-struct NarrowKernels;
-
 // All the kernels of one dimension on one instruction set.
 struct KernelSet {
-    const Kernels *bodies, *contacts, *joints;  // the last two by kind
-    const NarrowKernels* narrow_phase;
+    const Kernels *bodies, *contacts, *joints;  // joints by kind
 };
 
 }  // namespace physplug

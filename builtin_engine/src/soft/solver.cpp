@@ -18,6 +18,13 @@ constexpr int max_block_spread = 256;
 // Worlds up to this size share one block of memory a thread, which stays in the cache through a batch.
 constexpr std::size_t shared_lines = 4096;
 
+// Any width gives the same bits, so a short batch takes the narrowest that holds it.
+const KernelSet& narrowest_for(std::size_t count, const KernelSets& sets, InstructionSet widest) {
+    int set = 0;
+    while (set < int(widest) && std::size_t(sets[set].bodies->lanes) < count) ++set;
+    return sets[set];
+}
+
 bool is_serial(const ConstraintSet::Group& group) { return group.colour == ConstraintSet::overflow; }
 
 }  // namespace

@@ -25,13 +25,6 @@ namespace physplug {
 
 using KernelSets = std::array<KernelSet, instruction_set_count>;
 
-// Any width gives the same bits, so a short batch takes the narrowest that holds it.
-inline const KernelSet& narrowest_for(std::size_t count, const KernelSets& sets, InstructionSet widest) {
-    int set = 0;
-    while (set < int(widest) && std::size_t(sets[set].bodies->lanes) < count) ++set;
-    return sets[set];
-}
-
 class Solver {
 public:
     // Called in each sub-step, once the forces and the last impulses have been applied.

@@ -11,14 +11,12 @@
 #include <string>
 
 #include "broad_phase/broad_phase.h"
-#include "broad_phase/pair_set.h"
 #include "continuous/sweep.h"
 #include "core/checks.h"
 #include "core/ids.h"
 #include "direct/elimination.h"
 #include "direct/plan.h"
 #include "graph/constraint_graph.h"
-#include "narrow_phase/kernel.h"
 #include "soft/solver.h"
 #include "world/specs.h"
 
@@ -300,9 +298,7 @@ protected:
         return contact.count == 0 &&
                !broad_phase_.box_of(contact.piece_a).overlaps(broad_phase_.box_of(contact.piece_b));
     }
-    int kind_of_contact(const Contact& contact) const {
-        return forms_[contact.piece_b] == Space::Form::ball ? one_point_contact : general_contact;
-    }
+    void update_contacts(float dt, const Hook& hook, Team& team);
     void settle_contact(int id, const Hook& hook);
 
     // surfaces.h
@@ -311,10 +307,6 @@ protected:
     bool may_pass(const Piece& ground, const Piece& rider) const;
     bool sweeps_through(const Piece& piece, const Sweep<Space>& sweep, const Piece& other,
                         const Sweep<Space>& other_sweep, float t) const;
-
-    // narrow_phase/update.h
-    void update_contacts(float dt, const Hook& hook, Team& team);
-    void update_points(std::span<const int> ids, float dt, int member);
 
     // touches.h
     std::optional<Contact> contact_now(const Contact& contact) const;
@@ -350,7 +342,6 @@ protected:
     // continuous/stops.h
     Sweep<Space> sweep_of(const Piece& piece, const Body& reference) const;
     void cover_path(int id);
-    bool may_meet_ground(int piece, const Body& body) const;
     void stop_at_first_impact(int id, float dt, const Hook& hook, std::span<const int> unswept = {});
     void stop_bullets(std::span<const int> bullets, float dt, const Hook& hook);
 
@@ -414,9 +405,7 @@ protected:
     std::vector<Servo> servos_;  // by joint, as far as any has one
     std::vector<Rest> kicks_;    // by body: what impulses have added since the last step, unseen by armature
     Pool<Piece> pieces_;
-    std::vector<typename Space::Form> forms_;  // by piece
     Pool<Contact> contacts_;
-    PairSet known_pairs_;  // of pieces that have a contact
     BroadPhase<dimensions> broad_phase_;
     ConstraintGraph graph_{Space::pulley};
     std::vector<int> created_asleep_, new_joints_;

@@ -119,7 +119,6 @@ void BasicWorld<Space>::attach_pieces(int shape_id, const std::vector<Piece>& pi
         added.shape = shape_id;
         added.next = shape.first_piece;
         shape.first_piece = pieces_.add(added);
-        grown_to(forms_, shape.first_piece) = World::form_of(added);
         if (body.flags.enabled) insert_piece(shape.first_piece);
     }
     disturb(shape.body);
@@ -191,7 +190,7 @@ void BasicWorld<Space>::insert_piece(int id) {
     const Body& body = bodies_[piece.body];
     const Box tight = tight_box(body, piece);
     const bool is_static = body.kind == BodyKind::fixed;
-    broad_phase_.insert(id, fat_box(piece.body, tight), body.kind);
+    broad_phase_.insert(id, fat_box(piece.body, tight), is_static);
     if (is_static && last_dt_ > 0 && !shapes_[piece.shape].surface.sensor) wake_near(tight);
 }
 

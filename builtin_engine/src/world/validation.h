@@ -8,7 +8,8 @@ namespace physplug {
 template <class Space>
 void BasicWorld<Space>::validate() const {
     graph_.validate();
-    broad_phase_.validate();
+    broad_phase_.static_tree().validate();
+    broad_phase_.moving_tree().validate();
     for (int id = 0; id < int(bodies_.size()); ++id) {
         const Body& body = bodies_[id];
         if (!body.flags.exists) continue;

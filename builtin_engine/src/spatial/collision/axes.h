@@ -2,7 +2,6 @@
 #pragma once
 
 #include "spatial/collision/core.h"
-#include "spatial/collision/manifold.h"
 
 namespace physplug::spatial {
 
@@ -16,6 +15,6 @@ struct Axis {
 
 // A is at the origin, and its type comes no later than B's. Any axis that separates them by more than `limit`
 // may be returned.
-Axis best_axis(const Core& a, const Core& b, float limit, const Hint& hint = {});
+Axis best_axis(const Core& a, const Core& b, float limit);
 
 }  // namespace physplug::spatial
