@@ -33,6 +33,15 @@ RECORDS = [
     *(plugin.Filter, *PIECES),
 ]
 
+# Those that give what the Driver itself cannot.
+EXTENSIONS = (plugin.PreContact, plugin.ContactPoints, plugin.CountedTwist)
+METHODS = {
+    name: method
+    for kind in (plugin.Driver, *EXTENSIONS)
+    for name, method in vars(kind).items()
+    if not name.startswith("_")
+}
+
 FREE = {
     "WorldSpec.threads": "it must not change the result",
     "WorldSpec.time_step": "it is a hint, and each step is told its own length",
@@ -45,8 +54,8 @@ FREE = {
 """What a right driver may ignore, and why."""
 
 ONLY_IN = {
-    2: ("Convex.*", "Path.*", "Surface.speed", "JointSpec.correction"),
-    3: ("*Piece.*", *(f"JointSpec.{n}" for n in ("frames", "s*_limit*", "steering"))),
+    2: ("Convex.*", "Path.*", "Surface.speed", "JointSpec.correction", "*.surface_velocity"),
+    3: ("*Piece.*", "*.frames", "*.swing_limit", "*.second_limits", "*.steering", "*.joint_twist"),
 }
 
 # The first gets some cases right without being asked, as for a bullet or more iterations.
@@ -147,12 +156,11 @@ def stand_ins(kind: Any) -> dict[str, Callable[[Any], Any]]:
 
 
 def mutants(dimensions: int) -> Iterator[str]:
-    methods = (*vars(plugin.Driver), *plugin.PreContact.__abstractmethods__)
-    yield from (f"Driver.{name}" for name in methods if not name.startswith("_"))
-    for kind in filter(inspect.isclass, RECORDS):
-        for name in (f"{kind.__name__}.{field}" for field in stand_ins(kind)):
-            if not any(fnmatchcase(name, other) for other in ONLY_IN[5 - dimensions]):
-                yield name
+    kinds = filter(inspect.isclass, RECORDS)
+    fields = [f"{kind.__name__}.{field}" for kind in kinds for field in stand_ins(kind)]
+    for name in (*(f"Driver.{method}" for method in METHODS), *fields):
+        if not any(fnmatchcase(name, other) for other in ONLY_IN[5 - dimensions]):
+            yield name
 
 
 class Mutation:
@@ -203,7 +211,7 @@ class MutantDriver:
 
     def _extension(self, protocol: Any) -> Any:
         # The others would go round the methods that are mutated.
-        passed: Any = plugin.PreContact, plugin.CountedTwist, plugin.ExactSnapshots
+        passed: Any = *EXTENSIONS, plugin.ExactSnapshots
         return self if protocol in passed and self._driver.extension(protocol) else None
 
     def _set_pre_contact(self, hook: Any) -> None:
@@ -225,8 +233,7 @@ class MutantDriver:
             return mutation.through(real(*map(mutation.through, arguments)))
 
         def ignore(*arguments: Any) -> Any:
-            method = getattr(plugin.Driver, name, None) or getattr(plugin.PreContact, name)
-            if method.__annotations__["return"] in (None, "None"):
+            if METHODS[name].__annotations__["return"] in (None, "None"):
                 return None
             return ANSWERS.get(name, zeroed)(real(*arguments))
 

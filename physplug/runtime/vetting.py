@@ -44,7 +44,15 @@ def _passed_wall(core: Core, shape: Any, start: Any, travel: Any) -> Any:
     """A static actor past whose middle the point would get, and so be pushed out behind it."""
     world, end = core.registry.world, start + travel
     for hit in world.ray_cast_all(start, end):
-        if hit.actor.kind == "static" and shape.filter.collides_with(hit.shape.filter):
+        if hit.actor.kind == "static" and _stops(hit.shape, shape, hit.normal):
             as_deep_again = end + (end - hit.point)
             return None if hit.shape in world.shapes_at(as_deep_again) else hit.actor
     return None
+
+
+def _stops(wall: Any, shape: Any, normal: Any) -> bool:
+    if wall.one_way is not None:
+        faces = normal.dot(wall.actor.to_world(wall.one_way) - wall.actor.position) > 0
+        if shape.ignores_one_way or not faces:
+            return False
+    return bool(shape.filter.collides_with(wall.filter))

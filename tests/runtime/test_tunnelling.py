@@ -92,6 +92,15 @@ def test_actor_that_may_pass_does(options):
     assert shot.position.x == pytest.approx(45)
 
 
+def test_one_way_wall_counts_only_from_its_solid_side():
+    world, shot = shot_at(pp.Box((0.02, 9)), pp.Circle(0.01))
+    world.actor("wall").shapes[0].one_way = (1, 0)
+    world.run(seconds=0.2)
+    shot.velocity = (-45, 0)
+    with pytest.raises(pp.UnsupportedFeatureError, match="wall"):
+        world.run(seconds=0.2)
+
+
 def test_approximation_warns_once_instead():
     system = discrete(approximate("it looks at times", 0.5))
     world, _ = shot_at(pp.Box((0.02, 9)), pp.Circle(0.01), system=system)
