@@ -12,7 +12,7 @@ from physplug.plugin import (
     ContactPoints,
     Driver,
     ExactSnapshots,
-    Finders,
+    FastLane,
     Floats,
     Ids,
     JointLoad,
@@ -20,6 +20,7 @@ from physplug.plugin import (
     ManySteps,
     PreContact,
     ShapeSpec,
+    Shortcuts,
     Surface,
     TouchTuple,
     Vec2,
@@ -42,7 +43,7 @@ _NONE = (0.0, 0.0, 0.0)
 
 class EngineDriver(
     Driver[Any, Any, Any, Any, Any],
-    Finders,
+    FastLane,
     ContactPoints[Any],
     PreContact[Any],
     ManySteps,
@@ -57,6 +58,8 @@ class EngineDriver(
     def __init__(self, engine: _World[Any, Any], world: WorldSpec[Any]) -> None:
         self._world = engine
         self._hook: _Hook | None = None
+        self._hook_units: Shortcuts | None = None
+        self._vector = Vec2 if len(world.gravity) == 2 else Vec3
         # Games make these calls by the thousand, so they go straight to the engine.
         for name in ("pose", "velocity", "is_sleeping", "top_speeds", "watched_touches", "touches"):
             setattr(self, name, getattr(self._world, name))
@@ -67,11 +70,11 @@ class EngineDriver(
 
     def step(self, dt: float) -> None:
         self.advanced += dt
-        self._world.step(dt, 1, self._hook)
+        self._world.step(dt, 1, self._hook, self._hook_units)
 
     def step_many(self, dt: float, count: int) -> None:
         self.advanced += dt * count
-        self._world.step(dt, count, self._hook)
+        self._world.step(dt, count, self._hook, self._hook_units)
 
     def save(self) -> bytes:
         return self._world.save()
@@ -183,7 +186,10 @@ class EngineDriver(
         return self._world.touches(body)
 
     def set_pre_contact(self, hook: _Hook | None) -> None:
-        self._hook = hook
+        self._hook, self._hook_units = hook, None
+
+    def set_quick_pre_contact(self, hook: _Hook, units_per_meter: float) -> None:
+        self._hook, self._hook_units = hook, self.shortcuts(units_per_meter)
 
     def hook_shape(self, shape: int, hooked: bool) -> None:
         self._world.hook_shape(shape, hooked)
@@ -192,9 +198,16 @@ class EngineDriver(
         return self._world.contact_points(first, second)
 
     def finder(self, units_per_meter: float) -> _Finder:
-        return self._world.finder(units_per_meter, Vec2 if self._row_shapes[0] == (2,) else Vec3)
+        return self._world.finder(units_per_meter, self._vector)
 
     touch_tracker = finder
+
+    def shortcuts(self, units_per_meter: float) -> Shortcuts:
+        return self._world.shortcuts(units_per_meter, self._vector)
+
+    def mould(self, body: BodySpec[Any, Any], shape: ShapeSpec[Any]) -> object:
+        pieces = list(map(self._piece_fields, shape.pieces))
+        return self._world.mould(_body_fields(body), pieces, _surface_fields(shape))
 
     def probe(self, pieces: Sequence[Any]) -> object | None:
         return self._world.probe(list(map(self._piece_fields, pieces)))

@@ -27,7 +27,7 @@ from physplug.driver.extensions import (
     SpatialIndex,
     WholeCalls,
 )
-from physplug.driver.finder import Finder, Finders, TouchTracker
+from physplug.driver.fast_lane import FastLane, Finder, Shortcuts, TouchTracker
 from physplug.driver.groups import WorldGroup, WorldGroups
 from physplug.driver.specs import (
     GROUND,
@@ -95,9 +95,9 @@ __all__ = [
     "Driver",
     "Driver3D",
     "ExactSnapshots",
+    "FastLane",
     "Filter",
     "Finder",
-    "Finders",
     "Floats",
     "HullPiece",
     "Ids",
@@ -117,6 +117,7 @@ __all__ = [
     "RayCasts",
     "Scene",
     "ShapeSpec",
+    "Shortcuts",
     "SimulationError",
     "Solid",
     "SpatialIndex",

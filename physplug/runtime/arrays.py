@@ -13,8 +13,8 @@ from physplug.driver.specs import BodyStates, Floats, Ids
 from physplug.geometry.space import Space
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError
-from physplug.runtime.handles import own
-from physplug.runtime.objects.actors import LiveActor
+from physplug.runtime.handles import ENDED, own
+from physplug.runtime.objects.actors import ACTOR_TYPES, LiveActor
 from physplug.runtime.state.records import AnyState, StateRows
 from physplug.runtime.state.registry import Registry
 
@@ -91,10 +91,11 @@ def top_speeds(registry: Registry) -> tuple[float, float]:
 def _chosen(registry: Registry, actors: Any) -> tuple[Sequence[LiveActor], Ids]:
     if actors is None:
         return registry.roster()
-    chosen = [
-        own(registry, a, LiveActor, "Each of actors") for a in checks.sequence(actors, "actors")
-    ]
-    return tuple(chosen), np.array([actor._id for actor in chosen], np.int32)
+    chosen = checks.sequence(actors, "actors")
+    ids = [a._id if type(a) in ACTOR_TYPES and a._registry is registry else ENDED for a in chosen]
+    if ENDED in ids:
+        ids = [own(registry, actor, LiveActor, "Each of actors")._id for actor in chosen]
+    return chosen, np.array(ids, np.int32)
 
 
 def read_state(registry: Registry, actors: Any, interpolated: bool) -> State[Any, Any, Any]:

@@ -13,6 +13,7 @@ from physplug.runtime.contacts import Contacts
 from physplug.runtime.events import Events, Hook
 from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.queries import Queries
+from physplug.runtime.spawning import Spawner
 from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.simulation import Simulation
 from physplug.runtime.state.tables import Table
@@ -26,6 +27,7 @@ class Core:
         self.sim = sim = Simulation(backend, settings, threads, actors)
         self.registry = registry = Registry(world, sim, actors)
         self.events = registry.events = Events(registry)
+        self.spawner = Spawner(registry)
         self.queries = Queries(registry)
         self.contacts = registry.contacts = Contacts(self.events, self.queries)
         self.fields = Affectors(sim, registry.affectors)

@@ -22,8 +22,9 @@ from physplug.runtime.state.requirements import Requirements
 _Subjects = Sequence[Any]
 SOLID = (kinds.ContactBegin, kinds.ContactEnd)
 SENSED = (kinds.SensorEnter, kinds.SensorLeave)
+BEGINS = (kinds.ContactBegin, kinds.SensorEnter)
 _OF_SHAPES = frozenset(SOLID + SENSED)
-_MOST_ROUTES = 4096
+_MOST_ROUTES = 16384
 _ZONE_EVENTS = (kinds.ZoneEnter, kinds.ZoneLeave)
 
 
@@ -91,9 +92,10 @@ class Events:
         """The event that has left the queue, and the calls that are still due for it."""
         self.recording = False
         self.recorded: list[Event] = []
-        self.zones_watched = False
-        self._routes: dict[tuple[Any, ...], Any] = {}
+        self.zones_watched = self.ends_watched = False
+        self.routes: dict[tuple[Any, ...], Any] = {}
         """What has been worked out about audiences, since the handlers last changed."""
+        self._audiences: dict[tuple[Any, ...], object] = {}
 
     def subscribe(
         self, kind: type[Event], call: Callable[[Any], object], first: Selector, second: Selector
@@ -125,6 +127,7 @@ class Events:
     def enter(self, handler: Handler) -> None:
         self.subscribed = max(self.subscribed, handler.order + 1)
         self.zones_watched = self.zones_watched or handler.wants(*_ZONE_EVENTS)
+        self.ends_watched = self.ends_watched or handler.wants(kinds.ContactEnd, kinds.SensorLeave)
         anchor = handler.anchor
         handlers = self._anchored(anchor) or Handlers()
         new_kind = handler.kind not in handlers.by_kind
@@ -184,29 +187,32 @@ class Events:
                         yield word, by_word[word]
 
     def forget_routes(self) -> None:
-        self._routes = {}
+        self.routes = {}
 
     def forget_audience(self, shape: Any) -> None:
         if shape._audience is shape:
-            self._routes = {}
+            self.routes = {}
         shape._audience = None
 
     def _audience(self, shape: Any) -> Any:
-        """The shape itself if a handler names it or its actor, and else their names and tags."""
+        """The shape itself if a handler names it or its actor, and else a token of their words."""
         its, actor = shape._record.definition, shape._actor._record.definition
         if shape._handlers is None and shape._actor._handlers is None:
-            audience: Any = (its.name, its.tags, actor.name, actor.tags)
+            if len(self._audiences) > _MOST_ROUTES:
+                self._audiences = {}
+            words = its.name, its.tags, actor.name, actor.tags
+            audience: Any = self._audiences.setdefault(words, object())
         else:
             audience = shape
         if shape._id != ENDED:
             shape._audience = audience
         return audience
 
-    def _keep(self, key: tuple[Any, ...], answer: Any, *shapes: Any) -> None:
-        if len(self._routes) > _MOST_ROUTES:
-            self._routes = {}
+    def keep(self, key: tuple[Any, ...], answer: Any, *shapes: Any) -> None:
+        if len(self.routes) > _MOST_ROUTES:
+            self.routes = {}
         if all(shape._id != ENDED or shape not in key for shape in shapes):
-            self._routes[key] = answer
+            self.routes[key] = answer
 
     def wants_of(self, shape: Any) -> tuple[bool, bool]:
         """Whether a handler may want a shape's touches, and whether its pre-contacts."""
@@ -214,14 +220,14 @@ class Events:
             return False, False
         sensor = shape._record.spec.sensor
         key = (self._audience(shape), sensor)
-        wants: tuple[bool, bool] | None = self._routes.get(key)
+        wants: tuple[bool, bool] | None = self.routes.get(key)
         if wants is None:
             watched = hooked = False
             for anchor, handlers in self.anchored_to((shape, shape._actor)):
                 heard = SOLID + SENSED if anchor is not None or sensor else SOLID
                 watched = watched or any(covers(kind, heard) for kind in handlers.by_kind)
                 hooked |= kinds.PreContact in handlers.by_kind
-            self._keep(key, wants := (watched, hooked), shape)
+            self.keep(key, wants := (watched, hooked), shape)
         return wants
 
     def route(self, kind: type[Event], first: Any, second: Any) -> list[tuple[Handler, bool]]:
@@ -231,10 +237,10 @@ class Events:
             first._audience or self._audience(first),
             second._audience or self._audience(second),
         )
-        found: list[tuple[Handler, bool]] | None = self._routes.get(key)
+        found: list[tuple[Handler, bool]] | None = self.routes.get(key)
         if found is None:
             found = self._listeners(kind, (first, first._actor), (second, second._actor))
-            self._keep(key, found, first, second)
+            self.keep(key, found, first, second)
         return found
 
     def _listeners(
@@ -252,45 +258,55 @@ class Events:
                         found[handler] = swapped and found.get(handler, True)
         return sorted(found.items(), key=lambda listener: listener[0].order)
 
-    def deliver(self, stands: Callable[[Event], bool], then: Callable[[Event], None]) -> None:
+    def deliver(
+        self, withdraw: Callable[[Event], None], then: Callable[[Event], None] | None
+    ) -> None:
         """Empty the queue. The first error of a handler is raised once all have had their turn.
 
-        After an interrupt, the next call goes on where this one stopped.
+        After an interrupt, the next call goes on where this one stopped. A begin whose shape an
+        earlier handler destroyed is withdrawn.
         """
         errors: list[Exception] = []
+        event: Any
         while self.current or self.queue:
-            if self.current is None and not self._take_next(stands):
-                continue
-            event, calls = self.current  # type: ignore[misc]
-            for handler, given in calls:
+            if self.current:
+                event, due = self.current
+            else:
+                event = self.queue[0]
+                kind = type(event)
+                if kind in _OF_SHAPES:
+                    first, second = event.first_shape, event.second_shape
+                    if (first._id == ENDED or second._id == ENDED) and kind in BEGINS:
+                        withdraw(event)
+                        del self.queue[0]
+                        continue
+                    listeners = self.routes.get((kind, first._audience, second._audience))
+                    if listeners is None:
+                        listeners = self.route(kind, first, second)
+                else:
+                    listeners = self._listeners(kind, *_subjects(event))
+                calls = []
+                for handler, swapped in listeners:
+                    calls.append((handler, swap(event) if swapped else event))
+                due = iter(calls)
+                self.current = event, due
+                if self.recording:
+                    self.recorded += (event,)
+                del self.queue[0]
+            for handler, given in due:
                 try:
                     if handler.call is not None:
                         handler.call(given)
                 except Exception as error:
                     errors.append(error)
-            try:
-                then(event)
-            except REFUSALS as error:
-                errors.append(error)
+            if then is not None:
+                try:
+                    then(event)
+                except REFUSALS as error:
+                    errors.append(error)
             self.current = None
         if errors:
             raise errors[0]
-
-    def _take_next(self, stands: Callable[[Event], bool]) -> bool:
-        event: Any = self.queue[0]
-        if stands(event):
-            if type(event) in _OF_SHAPES:
-                listeners = self.route(type(event), event.first_shape, event.second_shape)
-            else:
-                listeners = self._listeners(type(event), *_subjects(event))
-            calls = []
-            for handler, swapped in listeners:
-                calls.append((handler, swap(event) if swapped else event))
-            self.current = event, iter(calls)
-            if self.recording:
-                self.recorded += (event,)
-        del self.queue[0]
-        return self.current is not None
 
 
 @cache

@@ -156,6 +156,7 @@ def take_driver(core: Core, driver: AnyDriver, loaded: bool) -> None:
         for id_, joint in core.registry.joints.items():
             driver.note_joint(id_, joint._record.spec)
     core.queries.take_driver()
+    core.spawner.take_driver()
     core.contacts.rewatch(flags_unknown=loaded)
 
 
@@ -174,8 +175,6 @@ def switch_backend(core: Core, backend: Backend) -> None:
     contents = contents_now(core)
     requirements = _required(core, backend, contents)
     driver = drivers.filled_driver(backend, contents, core.sim.space, core.sim.threads)
-
-    core.contacts.pairs = core.contacts.last_readings()
 
     def change() -> None:
         core.sim.backend, core.sim.requirements = backend, requirements

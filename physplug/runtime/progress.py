@@ -97,7 +97,7 @@ class Progress(Struct):
 
     def resume(self, core: Core) -> None:
         core.sim.clock, core.registry.forces = copy.copy(self.clock), self.forces.copy()
-        core.contacts.pairs = dict(self.pairs)
+        core.contacts.resume(self.pairs)
         core.fields.memory = self.field
         core.events.queue = deque(self.queue)
         if not core.stepping:

@@ -106,7 +106,7 @@ def _conclude(core: Core, dt: float, do: _Do) -> None:
     """The stages after the engine's. Run again, each goes on where it stopped."""
     events, contacts, registry = core.events, core.contacts, core.registry
     if not core.observed:
-        if (contacts.watched or contacts.pairs) and not core.collected:
+        if (contacts.watched or contacts.pairs or contacts.tracked) and not core.collected:
             do(core.sim.ask, contacts.collect)
             core.collected = True
         if registry.breakable:
@@ -184,7 +184,9 @@ def _step_the_rest(core: Core, dt: float) -> None:
 def _deliver(core: Core, dt: float) -> None:
     contacts = core.contacts
     try:
-        core.events.deliver(contacts.still_stands, contacts.pull_triggers)
+        core.events.deliver(
+            contacts.withdraw, contacts.pull_triggers if contacts.has_triggers else None
+        )
     except Exception:
         if contacts.surfaces.error is None:
             raise

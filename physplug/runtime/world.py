@@ -176,17 +176,26 @@ class LiveWorld(AnyWorld):
 
     @whole
     def _create(self, kind: Any, shapes: Any, options: dict[str, Any], **fixed: Any) -> Any:
+        given = dict(options)
         blueprint = creation.blueprint_from_call(self._registry, kind, shapes, options, **fixed)
-        return creation.build(self._registry, blueprint)
+        actor = creation.build(self._registry, blueprint)
+        if not fixed:
+            self._core.spawner.note(actor, shapes, given)
+        return actor
+
+    def _spawn(self, kind: str, shapes: Any, options: dict[str, Any]) -> Any:
+        return self._core.spawner.spawn(kind, shapes, options) or self._create(
+            kind, shapes, options
+        )
 
     def create_static_actor(self, *shapes: Any, **options: Any) -> Any:
-        return self._create("static", shapes, options)
+        return self._spawn("static", shapes, options)
 
     def create_movable_actor(self, *shapes: Any, **options: Any) -> Any:
-        return self._create("movable", shapes, options)
+        return self._spawn("movable", shapes, options)
 
     def create_dynamic_actor(self, *shapes: Any, **options: Any) -> Any:
-        return self._create("dynamic", shapes, options)
+        return self._spawn("dynamic", shapes, options)
 
     @whole
     def create_dynamic_actors(

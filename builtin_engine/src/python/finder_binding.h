@@ -15,41 +15,27 @@ class FinderBinding {
     using Probe = typename Probes::Probe;
     using Ignored = std::vector<int>;
     using Parts = std::array<double, World::dimensions>;
-    static constexpr double largest = 1e18;
 
-    struct Finder {
-        Guarded<World>& guarded;
-        double units;
-        nb::object vector_class;  // a tuple's subclass, without slots of its own
+    struct Finder : Units<World> {
+        using Base = Units<World>;
+        using Base::Base, Base::guarded, Base::per_meter, Base::in, Base::out, Base::vector, Base::normal;
+
         std::vector<typename World::ShapeHit> hits;
 
-        Point in(Point point) const {
-            if (!(dot(point, point) <= largest * largest)) throw nb::type_error("a vector is not finite");
-            return (1 / units) * point;
-        }
-        nb::object vector(Point point) const {
-            auto* type = reinterpret_cast<PyTypeObject*>(vector_class.ptr());
-            nb::object tuple = nb::steal(PyType_GenericAlloc(type, World::dimensions));
-            if (!tuple) throw nb::python_error();
-            const auto parts = std::bit_cast<Parts>(point);
-            for (std::size_t i = 0; i < parts.size(); ++i)
-                PyTuple_SET_ITEM(tuple.ptr(), i, nb::float_(parts[i]).release().ptr());
-            return tuple;
-        }
-        nb::object direction(Vec v) const { return vector(v.template as<double>()); }
-        nb::object hit(int shape, Point point, Vec normal, double fraction, Point way) const {
-            return nb::make_tuple(shape, vector(point), direction(normal), fraction,
-                                  fraction * std::sqrt(dot(way, way)));
+        nb::object hit(int shape, Point point, Vec way_out, double fraction, Point way,
+                       bool is_on_front) const {
+            return nb::make_tuple(shape, vector(point), normal(way_out), fraction,
+                                  fraction * std::sqrt(dot(way, way)), is_on_front);
         }
         nb::object hit(const typename World::ShapeHit& found, Point start, Point end) const {
             const double fraction = found.hit.fraction;
-            return hit(found.shape, start + fraction * (end - start), found.hit.normal, fraction,
-                       end - start);
+            return hit(found.shape, start + fraction * (end - start), found.hit.normal, fraction, end - start,
+                       found.is_on_front);
         }
         nb::object nearest(const std::optional<typename World::Finding>& found) const {
             if (!found) return nb::none();
-            return nb::make_tuple(found->shape, vector(units * found->point), direction(found->normal),
-                                  units * found->measure);
+            return nb::make_tuple(found->shape, out(found->point), normal(found->normal),
+                                  per_meter * found->measure);
         }
         void cast_ray(Point start, Point end, const QueryFilter& filter, bool only_nearest) {
             const Point from = in(start), to = in(end);
@@ -59,9 +45,9 @@ class FinderBinding {
         nb::list touches(const auto& pairs) const {
             nb::list list;
             for (const auto& [t, ticket] : pairs) {
-                list.append(nb::make_tuple(ticket, t.shape_a, t.shape_b, vector(units * t.point),
-                                           direction(t.normal), units * t.approach_speed, units * t.impulse,
-                                           units * t.separation));
+                list.append(nb::make_tuple(ticket, t.shape_a, t.shape_b, out(t.point), normal(t.normal),
+                                           per_meter * t.approach_speed, per_meter * t.impulse,
+                                           per_meter * t.separation));
             }
             return list;
         }
@@ -91,19 +77,20 @@ class FinderBinding {
             "rays",
             [](Finder& self, const In<Vec>& starts, const In<Vec>& ends, unsigned mask, bool sensors,
                const Ignored& ignored, Output<std::int32_t, -1> shapes, Out<double> fractions,
-               Out<Vec> normals) {
-                require_rows(starts.shape(0), ends, shapes, fractions, normals);
+               Out<Vec> normals, Output<bool, -1> fronts) {
+                require_rows(starts.shape(0), ends, shapes, fractions, normals, fronts);
                 for (std::size_t i = 0; i < starts.shape(0); ++i) {
                     self.cast_ray(row_of<Point>(starts.data(), i), row_of<Point>(ends.data(), i),
                                   {mask, sensors, ignored}, true);
                     if (self.hits.empty()) continue;
                     shapes.data()[i] = self.hits[0].shape;
                     fractions.data()[i] = self.hits[0].hit.fraction;
+                    fronts.data()[i] = self.hits[0].is_on_front;
                     put_row(normals.data(), i, self.hits[0].hit.normal);
                 }
             },
             "starts"_a, "ends"_a, "mask"_a, "sensors"_a, "ignored"_a, "shapes"_a.noconvert(),
-            "fractions"_a.noconvert(), "normals"_a.noconvert());
+            "fractions"_a.noconvert(), "normals"_a.noconvert(), "fronts"_a.noconvert());
     }
 
     static void bind_probes(nb::class_<Finder>& c) {
@@ -127,14 +114,14 @@ class FinderBinding {
                          unsigned mask, bool sensors, const Ignored& ignored) {
             const auto found = Probes(self.guarded.to_read(), {mask, sensors, ignored})
                                    .cast(probe, self.in(start), self.in(end), attitude);
-            return found ? self.hit(found->shape, self.units * found->point, found->normal, found->measure,
-                                    end - start)
+            return found ? self.hit(found->shape, self.per_meter * found->point, found->normal,
+                                    found->measure, end - start, false)
                          : nb::none();
         });
         c.def("nearest", [](Finder& self, Point point, double within, unsigned mask, bool sensors,
                             const Ignored& ignored) {
             return self.nearest(Probes(self.guarded.to_read(), {mask, sensors, ignored})
-                                    .nearest(self.in(point), float(within / self.units)));
+                                    .nearest(self.in(point), float(within / self.per_meter)));
         });
         c.def("between", [](Finder& self, int first, int second) {
             return self.nearest(Probes(self.guarded.to_read(), {}).nearest_between(first, second));
@@ -147,8 +134,11 @@ class FinderBinding {
             const auto& touches = self.guarded.to_change().watched_touches();
             if (afresh) tracker.forget();
             tracker.update(touches);
-            return std::pair(self.touches(tracker.ended()), self.touches(tracker.begun()));
+            nb::list tickets;
+            for (const auto& pair : tracker.ended()) tickets.append(pair.ticket);
+            return nb::make_tuple(tickets, self.touches(tracker.begun()));
         });
+        c.def("parted_touches", [](Finder& self) { return self.touches(self.guarded.tracker.ended()); });
         c.def("tracked_touches", [](Finder& self) { return self.touches(self.guarded.tracker.pairs()); });
     }
 
@@ -165,10 +155,8 @@ public:
         nb::class_<Finder> c(world_class, "Finder");
         world_class.def(
             "finder",
-            [](Guarded<World>& self, double units, nb::type_object vector_class) {
-                auto* type = reinterpret_cast<PyTypeObject*>(vector_class.ptr());
-                if (!PyType_IsSubtype(type, &PyTuple_Type)) throw nb::type_error("vectors must be tuples");
-                return Finder{self, units, vector_class, {}};
+            [](Guarded<World>& self, double units, nb::type_object vectors) {
+                return Finder(self, units, vectors);
             },
             nb::keep_alive<0, 1>());
         bind_rays(c);

@@ -10,6 +10,7 @@
 #include <bit>
 
 #include "python/guarded.h"
+#include "python/units.h"
 #include "world/basic_world.h"
 
 namespace physplug::python {
@@ -120,6 +121,7 @@ public:
         bind_bodies(c);
         bind_bulk_calls(c);
         bind_shapes(c, outline_from);
+        bind_shortcuts(c, outline_from);
         bind_joints(c, joint_from);
     }
 
@@ -141,7 +143,7 @@ private:
     }
 
     // An exception cannot pass through a step, so the hook's first is kept until the step is over.
-    static void step(Self& self, double dt, int count, nb::handle callback) {
+    static void step(Self& self, double dt, int count, nb::handle callback, const Units<World>* units) {
         World& world = self.to_change();
         self.tracker.note_step();
         std::exception_ptr failure;
@@ -152,13 +154,15 @@ private:
                 const nb::gil_scoped_acquire gil;
                 const PhaseScope scope(self.phase, Phase::in_hook);
                 try {
-                    const nb::object answer = callback(a, b, point, normal);
+                    const nb::object answer = units ? callback(a, b, units->out(point), units->normal(normal))
+                                                    : callback(a, b, point, normal);
                     if (answer.is_none()) return;
                     const auto [enabled, friction, restitution, speed] =
                         nb::cast<std::tuple<bool, std::optional<double>, std::optional<double>, double>>(
                             answer);
                     surface = {enabled, float(friction.value_or(surface.friction)),
-                               float(restitution.value_or(surface.restitution)), float(speed)};
+                               float(restitution.value_or(surface.restitution)),
+                               float(units ? speed / units->per_meter : speed)};
                 } catch (...) {
                     failure = std::current_exception();
                 }
@@ -185,7 +189,7 @@ private:
                   world.resources = {
                       threads, InstructionSet(std::clamp(instruction_set, 0, int(widest_instruction_set())))};
               });
-        c.def("step", step, "dt"_a, "count"_a, "hook"_a.none());
+        c.def("step", step, "dt"_a, "count"_a, "hook"_a.none(), "units"_a.none() = nb::none());
         c.def("save", [](Self& self) {
             const std::string bytes = self.to_change().save();
             return nb::bytes(bytes.data(), bytes.size());
@@ -308,6 +312,56 @@ private:
             for (const Touch& t : self.to_read().contact_points(first, second))
                 list.append(nb::make_tuple(t.point, t.normal, t.separation, t.impulse));
             return list;
+        });
+    }
+
+    // A body and its one shape, of which any number can be made.
+    struct Mould {
+        BodySpec body;
+        std::vector<Outline> outlines;
+        Surface surface;
+    };
+
+    // `physplug.plugin.Shortcuts` describes these.
+    template <class OutlineFields>
+    static void bind_shortcuts(Class& world_class, Outline (*outline_from)(OutlineFields&)) {
+        using Own = Units<World>;
+        nb::class_<Mould>(world_class, "Mould");
+        world_class.def("mould", [=](Self&, const BodyFields& body, std::vector<OutlineFields> all,
+                                     const SurfaceFields& surface) {
+            Mould mould{body_from(body), {}, surface_from(surface)};
+            for (OutlineFields& fields : all) mould.outlines.push_back(outline_from(fields));
+            return mould;
+        });
+        nb::class_<Own> c(world_class, "Shortcuts");
+        world_class.def(
+            "shortcuts",
+            [](Self& self, double units, nb::type_object vectors) { return Own(self, units, vectors); },
+            nb::keep_alive<0, 1>());
+        c.def("position",
+              [](const Own& self, int id) { return self.out(self.guarded.to_read().position(id)); });
+        c.def("velocity", [](const Own& self, int id) {
+            return self.out(self.guarded.to_read().body(id).velocity.template as<double>());
+        });
+        c.def("set_velocity", [](const Own& self, int id, Point velocity) {
+            World& world = self.guarded.to_change();
+            world.set_velocity(id, self.in(velocity).template as<float>(), world.body(id).spin);
+        });
+        c.def("spawn", [](const Own& self, const Mould& mould, int body, int shape, Point position,
+                          Attitude attitude, Point velocity) {
+            World& world = self.guarded.to_change();
+            world.add_body(body, mould.body, self.in(position), attitude,
+                           self.in(velocity).template as<float>(), {}, false);
+            world.add_shape(shape, body, mould.outlines, mould.surface);
+        });
+        c.def("discard", [](const Own& self, int body) {
+            World& world = self.guarded.to_change();
+            if (!world.has_body(body)) return;
+            for (int shape; (shape = world.body(body).first_shape) != none;) {
+                world.remove_shape(shape);
+                self.guarded.tracker.note_removal(shape);
+            }
+            world.remove_body(body);
         });
     }
 

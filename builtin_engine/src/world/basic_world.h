@@ -80,8 +80,9 @@ public:
                   bool asleep);
     void update_body(int id, const BodySpec& spec);
     void remove_body(int id);
+    bool has_body(int id) const { return holds(bodies_, id) && bodies_[id].flags.exists; }
     const Body& body(int id) const {
-        require_id(holds(bodies_, id) && bodies_[id].flags.exists, "there is no body", id);
+        require_id(has_body(id), "there is no body", id);
         return bodies_[id];
     }
     Point position(int id) const { return origin_of(body(id)); }

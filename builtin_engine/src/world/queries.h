@@ -36,7 +36,10 @@ void BasicWorld<Space>::cast_ray(Point start, Point end, const QueryFilter& filt
         if (!hit || hit->fraction > limit) return;
         const bool has_seams = piece.next != none || shapes_[piece.shape].first_piece != id;
         if (has_seams && piece.convex.inner_radius > 0 && shape_contains(piece.shape, start)) return;
-        hits.push_back({piece.shape, {hit->fraction, body.rotation(hit->normal)}});
+        bool is_on_front = false;
+        if constexpr (dimensions == 2)
+            is_on_front = piece.convex.count == 2 && hit->normal == piece.convex.normal(0);
+        hits.push_back({piece.shape, {hit->fraction, body.rotation(hit->normal)}, is_on_front});
         if (nearest) limit = hit->fraction;
     };
     for (const Tree<dimensions>* tree : {&broad_phase_.static_tree(), &broad_phase_.moving_tree()}) {

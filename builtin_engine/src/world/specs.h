@@ -121,6 +121,7 @@ template <class Vec>
 struct BasicShapeHit {
     int shape;
     BasicRayHit<Vec> hit;
+    bool is_on_front;  // of an edge, which is to the right of its way
 };
 
 // Where a probe is nearest to a shape, or first meets it.

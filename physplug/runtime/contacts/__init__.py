@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from physplug.api import events as kinds
 from physplug.driver import extensions
 from physplug.driver.contract import TouchTuple
-from physplug.driver.finder import Finders
 from physplug.driver.specs import Surface
 from physplug.model.errors import InvalidValueError
 from physplug.runtime.contacts import sensing
 from physplug.runtime.contacts.surfaces import Surfaces
 from physplug.runtime.contacts.touches import Pair, Reading, merged, serials, some_direction
 from physplug.runtime.contacts.tracking import Tracking
-from physplug.runtime.events import SENSED, SOLID, Events, swap, words_of
-from physplug.runtime.handles import ENDED, own
+from physplug.runtime.events import BEGINS, SENSED, SOLID, Events, swap, words_of
+from physplug.runtime.handles import own
 from physplug.runtime.objects.actors import LiveActor, LiveDynamicActor
 from physplug.runtime.objects.shapes import LiveShape
 from physplug.runtime.queries import Queries
 
-_BEGINS = (kinds.ContactBegin, kinds.SensorEnter)
 _TOUCHES = SOLID + SENSED
 
 
@@ -33,7 +31,10 @@ class Contacts:
         self.watched = 0
         self.hooked = 0
         self.pairs: dict[Pair, Reading] = {}
-        """Those that have had their begin and not their end. `last_readings` has their readings."""
+        """Those that have had their begin and not their end, unless the driver is tracking them."""
+        self.tracked: Collection[int] = ()
+        """If it is, their tickets."""
+        self.has_triggers = False
         self.surfaces = Surfaces(events, queries)
         self.last_poses: dict[LiveActor, tuple[Any, Any]] | None = None
         """Where triggers destroyed actors, if a batch has asked for that."""
@@ -66,7 +67,9 @@ class Contacts:
         events, spec = self._events, shape._record.spec
         events.forget_audience(shape)
         watched, hooked = events.wants_of(shape)
-        watched = watched or events.recording or bool(shape._actor._record.definition.triggers)
+        if shape._actor._record.definition.triggers:
+            watched = self.has_triggers = True
+        watched = watched or events.recording
         if spec.sensor:
             self._sensors[shape] = None
         elif self._sensors:
@@ -97,8 +100,11 @@ class Contacts:
 
     def roles_changed(self) -> None:
         """A shape has become a sensor or stopped being one, so its pairs are others now."""
-        if self._tracking:
-            self.pairs, self._tracking.in_step = self.last_readings(), False
+        self.resume(self.last_readings())
+
+    def resume(self, pairs: dict[Pair, Reading]) -> None:
+        """Go on from these. A driver that tracks touches takes over again after the next step."""
+        self.pairs, self.tracked, self._tracking = dict(pairs), (), None
 
     def _pre_contact(self) -> extensions.PreContact[Any]:
         extension = self._sim.driver.extension(extensions.PreContact)
@@ -113,6 +119,10 @@ class Contacts:
         self.hooked += 1 if hooked else -1
         if self.hooked == 0:
             self._pre_contact().set_pre_contact(None)
+        elif self.hooked == 1 and hooked and self._sim.lane:
+            self._sim.lane.set_quick_pre_contact(
+                self.surfaces.surface, self._sim.space.units_per_meter
+            )
         elif self.hooked == 1 and hooked:
             # The collector cannot see into an engine, so a strong reference would never be freed.
             surfaces = weakref.proxy(self.surfaces)
@@ -130,13 +140,11 @@ class Contacts:
         sim = self._sim
         self.watched = self.hooked = 0
         self.surfaces.take_driver()
-        self._sensors, self._tracking = {}, None
+        self._sensors = {}
+        self.resume(self.last_readings())
         self._supplies_sensing = sim.backend.leaves_to_runtime(
             "sensors_see_all", sim.space.dimensions
         )
-        native = sim.driver.extension(Finders)
-        if isinstance(native, Finders) and not self._supplies_sensing:
-            self._tracking = Tracking(native.touch_tracker(sim.space.units_per_meter), self._shapes)
         self._events.forget_routes()
         stale = flags_unknown and bool(
             self._events.subscribed or self._events.recording or self.pairs
@@ -182,42 +190,53 @@ class Contacts:
             or second._actor._record.definition.triggers
         )
 
+    def _ends(self, ended: dict[Pair, Reading]) -> list[Any]:
+        pairs = sorted(filter(self._is_heard, ended), key=serials)
+        return [self._event(kinds.ContactEnd, kinds.SensorLeave, p, ended[p]) for p in pairs]
+
     def collect(self) -> None:
         """After a step: queue the ends, then the begins, each in the shapes' creation order."""
-        before, tracking = self.pairs, self._tracking
-        if tracking:
-            ended, begun = tracking.changes(before)
-            now = before | begun if begun or ended else before
-            for pair in ended:
-                del now[pair]
-        else:
-            touches = self._sim.driver.watched_touches() if self.watched else ()
-            now = merged(self._shapes, [*touches, *self._unreported(only_watched=True)])
-            ended = {pair: before[pair] for pair in before.keys() - now.keys()}
-            begun = {pair: now[pair] for pair in now.keys() - before.keys()}
-        changes, queue, event = [], self._events.queue, self._event
-        for pair in sorted(filter(self._is_heard, ended), key=serials) if ended else ():
-            changes.append(event(kinds.ContactEnd, kinds.SensorLeave, pair, ended[pair]))
-        for pair in sorted(begun, key=serials) if begun else ():
-            changes.append(event(kinds.ContactBegin, kinds.SensorEnter, pair, begun[pair]))
+        if self._tracking:
+            self._collect_tracked(self._tracking)
+            return
+        sim, before, queue = self._sim, self.pairs, self._events.queue
+        touches = sim.driver.watched_touches() if self.watched else ()
+        now = merged(self._shapes, [*touches, *self._unreported(only_watched=True)])
+        changes = []
+        if before.keys() != now.keys():
+            changes = self._ends({pair: before[pair] for pair in before.keys() - now.keys()})
+            for pair in sorted(now.keys() - before.keys(), key=serials):
+                changes.append(self._event(kinds.ContactBegin, kinds.SensorEnter, pair, now[pair]))
         self.pairs = now
         queue += changes
-        if tracking:
-            tracking.commit()
+        if sim.lane and not self._supplies_sensing:
+            tracking = Tracking(sim.lane.touch_tracker(sim.space.units_per_meter), self._registry)
+            tracking.start()
+            tracking.told = sim.clock.steps
+            self.pairs, self.tracked, self._tracking = {}, tracking.tickets, tracking
+
+    def _collect_tracked(self, tracking: Tracking) -> None:
+        parted, met = tracking.tracker.touch_changes(False)
+        if not (parted or met):
+            return
+        events, step = self._events, self._sim.clock.steps
+        if tracking.told != step:
+            changes = [begun[2] for begun in tracking.begins(met)]
+            if parted and (events.ends_watched or events.recording or self.has_triggers):
+                changes[:0] = self._ends(tracking.ends())
+            tracking.told = step
+            events.queue += changes
+        tracking.forget(parted)
 
     def last_readings(self) -> dict[Pair, Reading]:
-        return self._tracking.brought_up_to_date(self.pairs) if self._tracking else dict(self.pairs)
+        return self._tracking.pairs() if self._tracking else dict(self.pairs)
 
-    def still_stands(self, event: Any) -> bool:
-        """A begin whose shape an earlier handler destroyed is withdrawn, and gets no end."""
-        if type(event) not in _BEGINS or ENDED not in (
-            event.first_shape._id,
-            event.second_shape._id,
-        ):
-            return True
-        pair: Any = (event.first_shape, event.second_shape, isinstance(event, kinds.SensorEnter))
+    def withdraw(self, begin: Any) -> None:
+        """It gets no end."""
+        pair: Any = (begin.first_shape, begin.second_shape, isinstance(begin, kinds.SensorEnter))
         self.pairs.pop(pair, None)
-        return False
+        if self._tracking:
+            self._tracking.withdrawn.add(pair)
 
     def _touches_of(self, actor: LiveActor | None) -> Iterable[TouchTuple[Any]]:
         sim = self._sim
@@ -275,7 +294,13 @@ class Contacts:
         return sorted(points, key=lambda each: each.point)
 
     def surface(self, first: Any, second: Any, point: Any, normal: Any) -> Surface | None:
-        return self.surfaces.surface(first, second, point, normal)
+        """What conveyors and handlers would make of a contact, outside the engine's step."""
+        surfaces, sane = self.surfaces, self._sim.space.sane_vector
+        found = surfaces.surface(first._id, second._id, sane(point), sane(some_direction(normal)))
+        error, surfaces.error = surfaces.error, None
+        if error is not None:
+            raise error
+        return found
 
     # Triggers
 
@@ -290,7 +315,7 @@ class Contacts:
         journal.keep(self._events, "current")
         journal.keep_length(self._events.queue)
         self._events.current = None
-        when = "begin" if isinstance(event, _BEGINS) else "end"
+        when = "begin" if isinstance(event, BEGINS) else "end"
         sides: Any = ((event.first, event.second_shape), (event.second, event.first_shape))
         for actor, shape in sides:
             for trigger in actor._record.definition.triggers:

@@ -48,59 +48,88 @@ class Surfaces:
     def ask(self, a: int, b: int, point: Any, normal: Any) -> Surface | None:
         """Called from inside the engine, so an error waits until the step is over."""
         try:
-            if self._one_way and not (
+            sane = self._sim.space.sane_vector
+            point, normal = sane(point), sane(some_direction(normal))
+            may_pass = self._one_way and point and normal
+            if may_pass and not (
                 self._bears(a, b, point, normal, 1) and self._bears(b, a, point, normal, -1)
             ):
                 return _VETO
-            if self.error is None:
-                return self.surface(self._shapes[a], self._shapes[b], point, normal)
+            return self.surface(a, b, point, normal)
         except BaseException as error:
             self.error = self.error or error
-        return None
-
-    def surface(
-        self, first: LiveShape, second: LiveShape, point: Any, normal: Any
-    ) -> Surface | None:
-        """What conveyors and handlers make of a contact."""
-        space, one, two = self._sim.space, first._record.spec, second._record.spec
-        point, normal = space.sane_vector(point), space.sane_vector(some_direction(normal))
-        if one.sensor or two.sensor or point is None or normal is None:
             return None
-        settings, speed = self._sim.settings, 0.0
-        friction = MIXING_RULES[settings.friction_mixing](one.friction, two.friction)
-        restitution = MIXING_RULES[settings.restitution_mixing](one.restitution, two.restitution)
-        if one.surface_velocity or two.surface_velocity:
-            speed = normal.cross(_belt(second) - _belt(first))
-        contact, turned = None, False
-        for handler, swapped in self._events.route(PreContact, first, second):
-            if contact is None:
-                if swapped:
-                    first, second, normal = second, first, -normal
-                contact = PreContact(
-                    first._actor,
-                    second._actor,
-                    first,
-                    second,
-                    point,
-                    normal,
-                    friction,
-                    restitution,
-                    True,
-                    speed,
-                )
-            elif swapped != turned:
-                contact = swap(contact)
-            turned = swapped
-            if handler.call is not None:
-                handler.call(contact)
-        if contact is None or (
-            contact.enabled is True
-            and contact.friction is friction
-            and contact.restitution is restitution
-            and contact.surface_speed is speed
-        ):
-            return Surface(True, None, None, speed) if speed else None
-        return self._changed(contact, friction, restitution)
+
+    def surface(self, a: int, b: int, point: Any, normal: Any) -> Surface | None:
+        """What conveyors and handlers make of a contact. A vector that has blown up is None.
+
+        It is all in one piece, as an engine calls it for every hooked contact of every step.
+        """
+        if self.error is not None or point is None or normal is None:
+            return None
+        try:
+            first, second, speed = self._shapes[a], self._shapes[b], 0.0
+            one, two = first._record.spec, second._record.spec
+            if one.sensor or two.sensor:
+                return None
+            if one.surface_velocity or two.surface_velocity:
+                speed = normal.cross(_belt(second) - _belt(first))
+            key = (
+                first._audience,
+                second._audience,
+                one.friction,
+                two.friction,
+                one.restitution,
+                two.restitution,
+            )
+            listeners, friction, restitution = self._events.routes.get(key) or self._plan(
+                first, second
+            )
+            contact, turned = None, False
+            for handler, swapped in listeners:
+                if contact is None:
+                    if swapped:
+                        first, second, normal = second, first, -normal
+                    contact = PreContact(
+                        first._actor,
+                        second._actor,
+                        first,
+                        second,
+                        point,
+                        normal,
+                        friction,
+                        restitution,
+                        True,
+                        speed,
+                    )
+                elif swapped != turned:
+                    contact = swap(contact)
+                turned = swapped
+                if handler.call is not None:
+                    handler.call(contact)
+            if contact is None or (
+                contact.enabled is True
+                and contact.friction is friction
+                and contact.restitution is restitution
+                and contact.surface_speed is speed
+            ):
+                return Surface(True, None, None, speed) if speed else None
+            return self._changed(contact, friction, restitution)
+        except BaseException as error:
+            self.error = error
+            return None
+
+    def _plan(self, first: LiveShape, second: LiveShape) -> tuple[Any, float, float]:
+        """The listeners and the mixed values, which are kept for all pairs that are alike."""
+        one, two, settings = first._record.spec, second._record.spec, self._sim.settings
+        plan = (
+            self._events.route(PreContact, first, second),
+            MIXING_RULES[settings.friction_mixing](one.friction, two.friction),
+            MIXING_RULES[settings.restitution_mixing](one.restitution, two.restitution),
+        )
+        values = one.friction, two.friction, one.restitution, two.restitution
+        self._events.keep((first._audience, second._audience, *values), plan)
+        return plan
 
     def _changed(self, contact: Any, own_friction: float, own_restitution: float) -> Surface:
         friction = checks.non_negative(contact.friction, "A contact's friction")
@@ -119,13 +148,12 @@ class Surfaces:
         shapes, sim = self._shapes, self._sim
         if not (facing := shapes.spec_of(ground).one_way):
             return True
-        point, out = sim.space.sane_vector(point), sim.space.sane_vector(normal)
-        if shapes.spec_of(rider).ignores_one_way or point is None or out is None:
+        if shapes.spec_of(rider).ignores_one_way:
             return False
         if self._step != sim.clock.steps:
             self._borne_before = self._borne if self._step + 1 == sim.clock.steps else set()
             self._step, self._borne = sim.clock.steps, set()
-        pair, out = (ground, rider), out * side
+        pair, out = (ground, rider), normal * side
         cosine = out.dot(
             sim.space.vector(facing, "one_way").rotated(shapes[ground]._actor.rotation)
         )

@@ -1,70 +1,101 @@
-"""The pairs that begin and end, from a driver that tracks them. Those that last cost nothing."""
+"""Begin and end events from a driver that tracks its touches. A pair that lasts costs nothing."""
 
-from physplug.driver.finder import TouchTracker, Tracked
+from collections.abc import Sequence
+from typing import Any
+
+from physplug.api.events import ContactBegin, SensorEnter
+from physplug.driver.fast_lane import TouchTracker, Tracked
 from physplug.runtime.contacts.touches import NO_READING, Pair, Reading, joined, pair_of
-from physplug.runtime.state.shape_table import ShapeTable
+from physplug.runtime.state.registry import Registry
+
+Begun = tuple[int, int, Any]
+"""An event after the serials of its shapes, which are its place among the others."""
 
 
 class Tracking:
-    """Until `commit`, the changes of a step can be asked for again."""
+    """After an interrupt, each method can be called again for the same step."""
 
-    def __init__(self, tracker: TouchTracker, shapes: ShapeTable) -> None:
-        self._tracker, self._shapes = tracker, shapes
-        self.in_step = False
-        """Whether the tracker's pairs are the runtime's. If not, the next call starts afresh."""
-        self._tickets: dict[int, tuple[Pair, bool]] = {}
+    def __init__(self, tracker: TouchTracker, registry: Registry) -> None:
+        self.tracker, self._shapes, self._sim = tracker, registry.shapes, registry.sim
+        self.tickets: dict[int, tuple[Pair, bool]] = {}
         """Each with whether the driver names the two the other way round."""
-        self._shared: dict[Pair, set[int]] = {}
-        """The tickets of the pairs that may have several, as one is of tiles."""
-        self._spent: list[Tracked] = []
+        self.withdrawn: set[Pair] = set()
+        """Those that get no end. They have a destroyed shape, so the next step is their last."""
+        self._shared: dict[Pair, tuple[int, set[int]]] = {}
+        """Of pairs with sensors or tiles, which may have several: the first step and tickets."""
+        self.told = -1
+        """The last step whose events are in the queue."""
 
-    def changes(
-        self, before: dict[Pair, Reading]
-    ) -> tuple[dict[Pair, Reading], dict[Pair, Reading]]:
-        """The pairs of `before` that ended, with their last readings, and those that began."""
-        afresh, shapes = not self.in_step, self._shapes
-        if afresh:
-            self._tickets, self._shared = {}, {}
-        parted, met = self._tracker.touch_changes(afresh)
-        if not (parted or met or afresh):
-            return {}, {}
-        tickets, shared = self._tickets, self._shared
-        begun: dict[Pair, Reading] = {}
+    def start(self) -> None:
+        """The events of this step have been worked out in another way."""
+        self.tickets.clear()
+        self._shared, self.withdrawn = {}, set()
+        self.begins(self.tracker.touch_changes(True)[1])
+
+    def begins(self, met: Sequence[Tracked]) -> list[Begun]:
+        shapes, tickets, begun = self._shapes, self.tickets, []
+        others: dict[Pair, Reading] = {}
         for touch in met:
-            first = shapes[touch[1]]
-            pair = pair_of(first, shapes[touch[2]])
-            turned = pair[0] is not first
-            tickets[touch[0]] = pair, turned
-            reading = _reading(touch, pair, turned)
-            if shapes.tiled and (pair[0] in shapes.tiled or pair[1] in shapes.tiled):
-                shared.setdefault(pair, set()).add(touch[0])
-                reading = joined(begun[pair], reading) if pair in begun else reading
-            begun[pair] = reading
-        ended = {pair: before[pair] for pair in before.keys() - begun.keys()} if afresh else {}
+            ticket, a, b, point, normal, speed, impulse, gap = touch
+            first, second = shapes[a], shapes[b]
+            if point is None or normal is None:
+                self._sim.blew_up((second if second._actor.kind == "dynamic" else first)._actor)
+            one, two = first._record, second._record
+            if one.spec.sensor or two.spec.sensor or one.id != a or two.id != b:
+                pair = pair_of(first, second)
+                tickets[ticket] = pair, pair[0] is not first
+                since, own = self._shared.setdefault(pair, (self._sim.clock.steps, set()))
+                own.add(ticket)
+                if since == self._sim.clock.steps:
+                    reading = _reading(touch, *tickets[ticket])
+                    known = not pair[2] and others.get(pair)
+                    others[pair] = joined(known, reading) if known else reading
+                continue
+            if turned := one.serial > two.serial:
+                first, second, one, two, normal = second, first, two, one, -normal
+            tickets[ticket] = (first, second, False), turned
+            event = ContactBegin(
+                first._actor, second._actor, first, second, point, normal, speed, impulse, gap
+            )
+            begun.append((one.serial, two.serial, event))
+        for (first, second, sensed), (point, normal, *rest) in others.items():
+            names = first._actor, second._actor, first, second
+            if sensed:
+                other: Any = SensorEnter(*names)
+            else:
+                other = ContactBegin(*names, point, self._sim.space.sane_vector(normal), *rest)
+            begun.append((first._record.serial, second._record.serial, other))
+        begun.sort()
+        return begun
+
+    def ends(self) -> dict[Pair, Reading]:
+        """With their last readings. A pair that has a new ticket since `begins` goes on."""
+        parted, ended = self.tracker.parted_touches(), {}
+        spent = {touch[0] for touch in parted}
         for touch in parted:
-            if known := tickets.get(touch[0]):
-                pair = known[0]
-                if pair in shared:
-                    shared[pair].discard(touch[0])
-                if pair in before and pair not in begun and not shared.get(pair):
-                    ended[pair] = _reading(touch, *known)
-        self._spent = list(parted)
-        for pair in begun.keys() & before.keys():
-            del begun[pair]
-        return ended, begun
+            pair, turned = self.tickets[touch[0]]
+            lasts = pair in self._shared and not self._shared[pair][1] <= spent
+            if not lasts and pair not in self.withdrawn:
+                ended[pair] = _reading(touch, pair, turned)
+        return ended
 
-    def commit(self) -> None:
-        spent, self._spent, self.in_step = self._spent, [], True
-        for touch in spent:
-            known = self._tickets.pop(touch[0], None)
-            if known and self._shared and not self._shared.get(known[0]):
-                self._shared.pop(known[0], None)
+    def forget(self, parted: Sequence[int]) -> None:
+        tickets, shared = self.tickets, self._shared
+        for ticket in parted:
+            if ticket in tickets:
+                if shared and (pair := tickets[ticket][0]) in shared:
+                    shared[pair][1].discard(ticket)
+                    if not shared[pair][1]:
+                        del shared[pair]
+                del tickets[ticket]
+        if self.withdrawn:
+            self.withdrawn = set()
 
-    def brought_up_to_date(self, pairs: dict[Pair, Reading]) -> dict[Pair, Reading]:
-        """The runtime has only the first reading of a pair. These are the last."""
-        pairs = dict(pairs)
-        for touch in self._tracker.tracked_touches() if self.in_step else ():
-            if (known := self._tickets.get(touch[0])) and known[0] in pairs:
+    def pairs(self) -> dict[Pair, Reading]:
+        """Those that have had their begin and not their end."""
+        pairs = {}
+        for touch in self.tracker.tracked_touches():
+            if (known := self.tickets.get(touch[0])) and known[0] not in self.withdrawn:
                 pairs[known[0]] = _reading(touch, *known)
         return pairs
 

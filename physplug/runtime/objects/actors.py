@@ -20,6 +20,7 @@ from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import AnyGeometry
 from physplug.runtime.handles import ENDED, LiveNamed, definition_field, known_options
 from physplug.runtime.materials import chosen_material
+from physplug.runtime.objects.discarding import discarded
 from physplug.runtime.objects.shapes import LiveShape, add_shape, facing, shape_class
 from physplug.runtime.state.interrupts import REFUSALS
 from physplug.runtime.state.journal import whole
@@ -63,6 +64,8 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         if self._id == ENDED:
             raise self._destroyed()
         sim = self._sim
+        if sim.quick is not None:
+            return sim.quick.position(self._id) or sim.blew_up(self)
         return sim.space.sane_vector(sim.driver.pose(self._id)[0]) or sim.blew_up(self)
 
     @property
@@ -78,6 +81,8 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         if self._id == ENDED:
             raise self._destroyed()
         sim = self._sim
+        if sim.quick is not None:
+            return sim.quick.velocity(self._id) or sim.blew_up(self)
         return sim.space.sane_vector(sim.driver.velocity(self._id)[0]) or sim.blew_up(self)
 
     @property
@@ -246,8 +251,12 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
             for joint in self._joints:
                 joint._masses_changed()
 
-    @whole
     def destroy(self) -> None:
+        if not discarded(self):
+            self._destroy()
+
+    @whole
+    def _destroy(self) -> None:
         sim = self._editing()
         self._keep()
         if self._registry.zones:
@@ -295,7 +304,16 @@ class LiveMovableActor(LiveActor, MovableActor[Any, Any, Any]):
         self._teleport(self.position, space.rotation(rotation, "rotation"))
 
     def _set_velocity(self, velocity: VectorLike) -> None:
-        sim = self._editing()
+        sim, body = self._sim, self._id
+        if sim.quick is not None and not (
+            body == ENDED or sim.locked or sim.journal.open or body in self._registry.avatars
+        ):
+            try:
+                sim.quick.set_velocity(body, velocity)
+                return
+            except TypeError:
+                pass  # the checks below say why
+        self._editing()
         velocity = sim.space.vector(velocity, "velocity")
         if self._id in self._registry.avatars:
             self._avatar._set_velocity(velocity)
@@ -407,6 +425,8 @@ ACTOR_CLASSES: dict[str, type[LiveActor]] = {
     "movable": LiveMovableActor,
     "dynamic": LiveDynamicActor,
 }
+ACTOR_TYPES = frozenset(ACTOR_CLASSES.values())
+"""A look in here is quicker than `isinstance` with an abstract class."""
 
 
 class _WrongKind(InvalidValueError, AttributeError):

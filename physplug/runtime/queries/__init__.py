@@ -1,7 +1,7 @@
 """A world's queries: their options, and handles for the ids that a `Finder` gives."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from physplug.api.results import Gap, Nearest, RayHit, RayHits
 from physplug.api.world import QueryOptions
-from physplug.driver.finder import Finder, Finders, Hit
+from physplug.driver.fast_lane import Finder, Hit
 from physplug.geometry.pieces import Path
 from physplug.geometry.solids import MeshPiece, PlanePiece
 from physplug.model import checks
@@ -18,7 +18,7 @@ from physplug.model.geometry import Geometry, Mesh
 from physplug.model.materials import ALL_CATEGORIES
 from physplug.runtime.arrays import numbers, rows_of
 from physplug.runtime.handles import known_options, own
-from physplug.runtime.objects.actors import ACTOR_CLASSES, LiveActor
+from physplug.runtime.objects.actors import ACTOR_TYPES, LiveActor
 from physplug.runtime.objects.shapes import LiveShape
 from physplug.runtime.queries.scanner import Scanner
 from physplug.runtime.state.registry import Registry
@@ -27,7 +27,6 @@ _Options = dict[str, Any]
 _Seen = tuple[int, bool, Sequence[int]]
 
 _ALL_SOLID: _Seen = (ALL_CATEGORIES, False, ())
-_ACTOR_TYPES = frozenset(ACTOR_CLASSES.values())
 _MOST_PROBES = 256
 _serial = attrgetter("_record.serial")
 
@@ -44,8 +43,7 @@ class Queries:
 
     def take_driver(self) -> None:
         """The driver is new, or has loaded a snapshot."""
-        native = self._sim.driver.extension(Finders)
-        self._native = native if isinstance(native, Finders) else None
+        self._native = self._sim.lane
         self.scanner, self._shapes.changed = Scanner(self._registry), None
         units = self._space.units_per_meter
         self._finder = self._native.finder(units) if self._native else self.scanner
@@ -59,7 +57,7 @@ class Queries:
         mask, sensors, ignored = _ALL_SOLID
         for name, value in options.items():
             if name == "ignore":
-                if type(value) in _ACTOR_TYPES and value._registry is self._registry:
+                if type(value) in ACTOR_TYPES and value._registry is self._registry:
                     ignored = (value._id,)
                 elif value is not None:
                     ignored = self._bodies(value)
@@ -92,7 +90,7 @@ class Queries:
 
     def _hit(self, hit: Hit) -> RayHit[Any, Any, Any]:
         shape = self._shapes[hit[0]]
-        return RayHit(shape._actor, shape, *hit[1:])
+        return RayHit(shape._actor, shape, *hit[1:5])
 
     # Rays
 
@@ -105,10 +103,14 @@ class Queries:
             hit = self._finder.ray(start, end, mask, sensors, ignored)
         if hit is None:
             return None
-        id_, point, normal, fraction, distance = hit
-        shape = self._shapes[id_]
-        if shape in self._shapes.tiled and shape._buries(self._space.vector(start, "start")):
-            return next(iter(self._ray_hits(start, end, (mask, sensors, ignored))), None)
+        id_, point, normal, fraction, distance, is_on_front = hit
+        shapes = self._shapes
+        shape = shapes.get(id_)
+        if shape is None:
+            # It is of tiles, whose outlines have their fronts to the outside.
+            shape = shapes.parts[id_][0]
+            if not is_on_front and shape._buries(self._space.vector(start, "start")):
+                return next(iter(self._ray_hits(start, end, (mask, sensors, ignored))), None)
         return RayHit(shape._actor, shape, point, normal, fraction, distance)
 
     def ray_hits(self, start: Any, end: Any, options: _Options) -> list[RayHit[Any, Any, Any]]:
@@ -135,12 +137,13 @@ class Queries:
             np.ones(count),
             np.zeros(starts.shape),
         )
-        self._finder.rays(starts, ends, *seen, ids, fractions, normals)
-        found = [None if id_ < 0 else shapes[id_] for id_ in ids.tolist()]
-        for i in (
-            [i for i, shape in enumerate(found) if shape in shapes.tiled] if shapes.tiled else ()
-        ):
-            if shapes[int(ids[i])]._buries(self._space.vector(starts[i].tolist(), "start")):
+        fronts = np.ones(count, np.bool_)
+        self._finder.rays(starts, ends, *seen, ids, fractions, normals, fronts)
+        hit_ids = ids.tolist()
+        by_id = {id_: None if id_ < 0 else shapes[id_] for id_ in set(hit_ids)}
+        found: list[Any] = list(map(by_id.__getitem__, hit_ids))
+        for i in np.flatnonzero(~fronts).tolist() if shapes.tiled else ():
+            if found[i] in shapes.tiled and found[i]._buries(starts[i].tolist()):
                 hit: Any = next(iter(self._ray_hits(starts[i], ends[i], seen)), None)
                 ids[i], found[i] = (hit.shape._id, hit.shape) if hit else (-1, None)
                 fractions[i], normals[i] = (hit.fraction, hit.normal) if hit else (1.0, 0.0)
@@ -150,14 +153,14 @@ class Queries:
 
     # Overlaps
 
-    def _handles(self, ids: Iterable[int], inside: Callable[[], Any], seen: _Seen) -> list[Any]:
-        """`inside` gives a point of the probe, which tells if it is wholly within tiles."""
+    def _handles(self, ids: Sequence[int], inside: Any, seen: _Seen) -> list[Any]:
+        """`inside` is a point of the probe, which tells if it is wholly within tiles."""
         shapes = self._shapes
         if shapes.tiled:
-            return sorted(
-                {*map(shapes.__getitem__, ids), *self._buried(inside(), seen)}, key=_serial
-            )
-        return sorted(map(shapes.__getitem__, ids), key=_serial)
+            return sorted({*map(shapes.__getitem__, ids), *self._buried(inside, seen)}, key=_serial)
+        if len(ids) > 1:
+            return sorted(map(shapes.__getitem__, ids), key=_serial)
+        return [shapes[ids[0]]] if ids else []
 
     def at(self, point: Any, options: _Options) -> list[Any]:
         seen = self._seen(options) if options or self._sim.locked else _ALL_SOLID
@@ -166,7 +169,7 @@ class Queries:
         except (TypeError, InvalidValueError):
             point = self._space.vector(point, "point")
             ids = self._finder.in_box(point, point, *seen)
-        return self._handles(ids, lambda: point, seen)
+        return self._handles(ids, point, seen)
 
     def in_box(self, lower: Any, upper: Any, options: _Options) -> list[Any]:
         seen = self._seen(options) if options or self._sim.locked else _ALL_SOLID
@@ -176,7 +179,7 @@ class Queries:
             corners = checks.corners((lower, upper), "A box")
             lower, upper = (self._space.vector(corner, "a corner") for corner in corners)
             ids = self._finder.in_box(lower, upper, *seen)
-        return self._handles(ids, lambda: lower, seen)
+        return self._handles(ids, lower, seen)
 
     def _probe(self, geometry: Any) -> tuple[Finder, Any]:
         """The finder that can answer for a geometry, and the geometry in its terms."""
@@ -202,10 +205,11 @@ class Queries:
         space, (finder, probe) = self._space, self._probe(geometry)
         position = space.zero if position is None else space.vector(position, "position")
         rotation = space.identity if rotation is None else space.rotation(rotation, "rotation")
-
-        def inside() -> Any:
-            return space.to_world((position, rotation), space.pieces(geometry)[0].vertices[0])
-
+        inside = None
+        if self._shapes.tiled:
+            if not (pieces := space.pieces(geometry)):
+                return []
+            inside = space.to_world((position, rotation), pieces[0].vertices[0])
         return self._handles(finder.overlapping(probe, position, rotation, *seen), inside, seen)
 
     # Casts and distances
@@ -215,8 +219,11 @@ class Queries:
     ) -> RayHit[Any, Any, Any] | None:
         seen, space, (finder, probe) = self._seen(options), self._space, self._probe(geometry)
         rotation = space.identity if rotation is None else space.rotation(rotation, "rotation")
-        start, end = self._ends(start, end)
-        hit = finder.cast(probe, start, end, rotation, *seen)
+        try:
+            hit = finder.cast(probe, start, end, rotation, *seen)
+        except TypeError:
+            start, end = self._ends(start, end)
+            hit = finder.cast(probe, start, end, rotation, *seen)
         return None if hit is None else self._hit(hit)
 
     def nearest(self, point: Any, within: Any, options: _Options) -> Nearest[Any, Any, Any] | None:

@@ -6,8 +6,8 @@ from operator import itemgetter, le
 from typing import Any
 
 from physplug.driver.extensions import RayCasts, SpatialIndex
-from physplug.driver.finder import Hit, Near
-from physplug.driver.specs import Floats, Ids
+from physplug.driver.fast_lane import Hit, Near
+from physplug.driver.specs import Flags, Floats, Ids
 from physplug.model import checks
 from physplug.runtime.queries.index import ShapeIndex
 from physplug.runtime.queries.placed import Placer, bounds_of
@@ -94,7 +94,9 @@ class Scanner:
                 if i in wanted
             ]
         ray = end - start
-        return [(i, start + ray * share, n, share, ray.length * share) for i, share, n in found]
+        return [
+            (i, start + ray * share, n, share, ray.length * share, False) for i, share, n in found
+        ]
 
     def rays(
         self,
@@ -106,10 +108,11 @@ class Scanner:
         shapes: Ids,
         fractions: Floats,
         normals: Floats,
+        fronts: Flags,
     ) -> None:
         for row, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
             if hit := self.ray(start, end, mask, sensors, ignored):
-                shapes[row], _, normals[row], fractions[row], _ = hit
+                shapes[row], _, normals[row], fractions[row], _, fronts[row] = hit
 
     # Overlaps
 
@@ -210,7 +213,7 @@ class Scanner:
                 break
             found = self._first_meeting(part, way, other, limit)
             if found and (best is None or found[2] < limit):
-                best, limit = (id_, *found, way.length * found[2]), found[2]
+                best, limit = (id_, *found, way.length * found[2], False), found[2]
         return best
 
     def _first_meeting(

@@ -70,10 +70,11 @@ class Forces:
         twin.banked = [push.copy() for push in self.banked]
         return twin
 
-    def forget(self, body: int, journal: Journal) -> None:
+    def forget(self, body: int, journal: Journal | None) -> None:
         for push in (self.added, self.carried, *self.banked):
             if push.singles or push.batches:
-                journal.keep_length(push.gone)
+                if journal:
+                    journal.keep_length(push.gone)
                 push.gone.append((body, len(push.singles), len(push.batches)))
 
     def bank(self, clock: Clock, duration: float) -> None:

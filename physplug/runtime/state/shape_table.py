@@ -1,7 +1,7 @@
 """The live shapes, by the ids that the driver has for them."""
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from physplug.driver.specs import ShapeSpec
@@ -62,6 +62,7 @@ class ShapeTable(Table[Any]):
         for shape in self.tiled:
             self.parts.update((id_, (shape, spec)) for id_, spec in driver_shapes(shape._record))
         self._lent = len(self.parts)
-        if self.parts:
-            taken = self.keys() | self.parts.keys()
-            self._free = [id_ for id_ in range(max(taken)) if id_ not in taken]
+        self.mend()
+
+    def _taken(self) -> Collection[int]:
+        return self.keys() | self.parts.keys()

@@ -8,6 +8,7 @@ import numpy as np
 from physplug.driver.backend import Backend
 from physplug.driver.contract import AnyDriver
 from physplug.driver.extensions import CountedTime, WholeCalls
+from physplug.driver.fast_lane import FastLane, Shortcuts
 from physplug.driver.specs import BodyStates, Ids
 from physplug.model.checks import LARGEST
 from physplug.model.errors import SimulationError, StateError
@@ -46,6 +47,9 @@ class Simulation:
         self.in_engine = self.failed = False
         self.locked = False
         """While the engine or an affector is at work, or after a blow-up, nothing may change."""
+        self.lane: FastLane | None = None
+        self.quick: Shortcuts | None = None
+        """Both are None for a driver that has no such extension, and after a blow-up."""
         self.teleports = 0
         """Counts what moves a body other than a step."""
         self.journal = Journal()
@@ -57,7 +61,11 @@ class Simulation:
         # A wrapper that only passes calls on does not share the counters.
         counter = counter if isinstance(counter, CountedTime) else CountedTime()
         whole = whole if isinstance(whole, WholeCalls) else None
+        lane = driver.extension(FastLane)
+        lane = lane if whole and isinstance(lane, FastLane) else None
+        quick = lane and lane.shortcuts(self.space.units_per_meter)
         self.driver, self.counter, self.whole = driver, counter, whole
+        self.lane, self.quick = lane, quick
         self.locked = self.failed = False
 
     def set_velocity(self, body: int, velocity: Any, angular_velocity: Any) -> None:
@@ -141,6 +149,7 @@ class Simulation:
             f"{cause.rstrip('.')}. The world is unusable until a snapshot is restored."
         )
         self.driver = _FailedDriver(message)  # type: ignore[assignment]
+        self.lane = self.quick = None
         self.locked = self.failed = True
         raise SimulationError(message) from None
 

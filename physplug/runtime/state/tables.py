@@ -1,7 +1,7 @@
 """The live handles of one kind, by id and by what they are called."""
 
 import heapq
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any, Generic, TypeVar
 
 _Handle = TypeVar("_Handle")
@@ -60,7 +60,16 @@ class Table(dict[int, _Handle], Generic[_Handle]):
         self._index = None
         self.clear()
         self.update(handles)
-        self._free = [i for i in range(self._first_id, max(self, default=0)) if i not in self]
+        self.mend()
+
+    def mend(self) -> None:
+        """Work out all else from the handles, as after an `admit` that was cut in two."""
+        self._index = None
+        taken = self._taken()
+        self._free = [i for i in range(self._first_id, max(taken, default=0)) if i not in taken]
+
+    def _taken(self) -> Collection[int]:
+        return self.keys()
 
     def refile(self, handle: _Handle) -> None:
         """Its keys may have changed."""

@@ -119,6 +119,19 @@ def test_tiles_count_as_solid_inside(backend):
     assert hits.shapes == [level.shapes[0], None]
 
 
+@pytest.mark.parametrize("y_up", [False, True])
+@pytest.mark.parametrize("flip", [False, True])
+def test_rays_miss_tiles_that_they_start_in_whichever_way_those_are_laid(flip, y_up):
+    world = pp.system("builtin").create_world(gravity=(0, -10))
+    tiles = pp.Tiles(["#####", "#   #", "#   #", "#####"], 1, flip=flip, y_up=y_up)
+    world.create_static_actor(tiles)
+    signs = np.array([-1 if flip else 1, -1 if y_up else 1])
+    for start, hits in (((0.5, 2), False), ((2.5, 2), True), ((-1, 2), True), ((2, 0.5), False)):
+        ends = signs * (start + np.array([(9, 0.1), (9, -0.2), (6, 2)]))
+        assert world.ray_cast_many(signs * start, ends).hit.tolist() == [hits] * 3
+        assert [bool(world.ray_cast(signs * start, end)) for end in ends] == [hits] * 3
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

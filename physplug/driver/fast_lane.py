@@ -1,14 +1,15 @@
-"""The optional Driver extension for an engine that answers every query, and tracks touches."""
+"""The optional Driver extension for the calls that games make by the thousand."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeAlias
 
 from physplug.driver.extensions import Unitless
-from physplug.driver.specs import Floats, Ids
+from physplug.driver.specs import BodySpec, Flags, Floats, Ids, ShapeSpec, Surface
 
-Hit: TypeAlias = tuple[int, Any, Any, float, float]
-"""A shape, the point on it, the normal out of it, the fraction of the way, and the distance."""
+Hit: TypeAlias = tuple[int, Any, Any, float, float, bool]
+"""A shape, the point on it, the normal out of it, the fraction of the way, the distance, and
+whether it is known to be on the front of a path: to the right of its way."""
 Near: TypeAlias = tuple[int, Any, Any, float]
 """A shape, the point on it, the normal out of it, and the distance, negative in overlap."""
 Tracked: TypeAlias = tuple[int, int, int, Any, Any, float, float, float]
@@ -20,7 +21,7 @@ class Finder(Protocol):
 
     Each sees the enabled shapes of a category in `mask`, but none of the sorted bodies `ignored`.
     Vectors come as the user gave them, as checking them takes longer than most answers. A bad one
-    raises `TypeError`. Those in answers are `Vec2` or `Vec3`.
+    raises `TypeError`. Those in answers are `Vec2` or `Vec3`, or None if they have blown up.
     """
 
     def ray(
@@ -43,9 +44,10 @@ class Finder(Protocol):
         shapes: Ids,
         fractions: Floats,
         normals: Floats,
+        fronts: Flags,
         /,
     ) -> None:
-        """Fill in the last three, in the rows of the rays that hit."""
+        """Fill in the last four, in the rows of the rays that hit."""
 
     def in_box(
         self, lower: Any, upper: Any, mask: int, sensors: bool, ignored: Sequence[int], /
@@ -89,27 +91,65 @@ class Finder(Protocol):
 class TouchTracker(Protocol):
     """`Driver.watched_touches` as changes, with one record for each pair of shapes."""
 
-    def touch_changes(self, afresh: bool, /) -> tuple[Sequence[Tracked], Sequence[Tracked]]:
-        """The pairs that ended, as they last touched, and those that began, since the last call.
+    def touch_changes(self, afresh: bool, /) -> tuple[Sequence[int], Sequence[Tracked]]:
+        """The tickets of the pairs that ended since the last call, and the pairs that began.
 
         It gives the same again until the next step. With `afresh`, all that touch have begun.
         """
+
+    def parted_touches(self) -> Sequence[Tracked]:
+        """Those that ended at that call, as they last touched."""
 
     def tracked_touches(self) -> Sequence[Tracked]:
         """Those that touched at that call."""
 
 
-class Finders(Unitless, ABC):
-    """Answers queries and tracks touches in the user's own units."""
+class Shortcuts(Protocol):
+    """Each is one call into the engine, which no interrupt can cut. Vectors are as a `Finder`'s."""
+
+    def position(self, body: int, /) -> Any:
+        """Of its origin."""
+
+    def velocity(self, body: int, /) -> Any:
+        """Of its centre of mass."""
+
+    def set_velocity(self, body: int, velocity: Any, /) -> None:
+        """Its angular velocity stays."""
+
+    def spawn(
+        self, mould: Any, body: int, shape: int, position: Any, rotation: Any, velocity: Any, /
+    ) -> None:
+        """Add a body and its one shape."""
+
+    def discard(self, body: int, /) -> None:
+        """Remove a body that has no joints, with its shapes, if it is there."""
+
+
+class FastLane(Unitless, ABC):
+    """Works in the user's own units. What it gives serves for as long as the driver does."""
 
     @abstractmethod
     def finder(self, units_per_meter: float) -> Finder:
-        """It serves for as long as the driver does."""
+        """For all queries."""
 
     @abstractmethod
     def touch_tracker(self, units_per_meter: float) -> TouchTracker:
-        """Likewise."""
+        """For begin and end events."""
+
+    @abstractmethod
+    def shortcuts(self, units_per_meter: float) -> Shortcuts:
+        """For single bodies."""
+
+    @abstractmethod
+    def set_quick_pre_contact(
+        self, hook: Callable[[int, int, Any, Any], Surface | None], units_per_meter: float
+    ) -> None:
+        """As `set_pre_contact`, with vectors as in a `Finder`'s answers."""
 
     @abstractmethod
     def probe(self, pieces: Sequence[Any]) -> object | None:
         """Pieces in metres, as a `Finder` takes them. None leaves their queries to the runtime."""
+
+    @abstractmethod
+    def mould(self, body: BodySpec[Any, Any], shape: ShapeSpec[Any]) -> object:
+        """Specs in metres, as `Shortcuts.spawn` takes them."""
