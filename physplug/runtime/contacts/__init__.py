@@ -173,12 +173,22 @@ class Contacts:
             self._sim.blew_up(second._actor if second._actor.kind == "dynamic" else first._actor)
         return solid(first._actor, second._actor, first, second, point, normal, speed, impulse, gap)
 
-    def _unreported(self, only_watched: bool) -> list[TouchTuple[Any]]:
+    def _unreported(self, actor: LiveActor | None) -> list[TouchTuple[Any]]:
+        """Those of one actor, or all that are watched."""
         if not (self._supplies_sensing and self._sensors):
             return []
-        return sensing.unreported(
-            self._registry, self._queries.scanner, self._sensors, only_watched
-        )
+        seeking: Collection[LiveShape]
+        if actor is None or actor.kind == "static":
+            seeking = sensing.seekers(self._registry, self._sensors)
+            if (
+                actor is not None
+                and seeking
+                and self._shapes.tiled.keys().isdisjoint(actor._shapes)
+            ):
+                seeking = actor._shapes
+        else:
+            seeking = [shape for shape in actor._shapes if shape.sensor or actor.kind == "movable"]
+        return sensing.unreported(self._queries.scanner, self._shapes, seeking, actor is None)
 
     def _is_heard(self, pair: Pair) -> bool:
         """Whether anything would come of its end."""
@@ -201,7 +211,7 @@ class Contacts:
             return
         sim, before, queue = self._sim, self.pairs, self._events.queue
         touches = sim.driver.watched_touches() if self.watched else ()
-        now = merged(self._shapes, [*touches, *self._unreported(only_watched=True)])
+        now = merged(self._shapes, [*touches, *self._unreported(None)])
         changes = []
         if before.keys() != now.keys():
             changes = self._ends({pair: before[pair] for pair in before.keys() - now.keys()})
@@ -257,7 +267,7 @@ class Contacts:
         return contacts
 
     def touching(self, actor: LiveActor) -> list[LiveActor]:
-        touches = [*self._touches_of(actor), *self._unreported(only_watched=False)]
+        touches = [*self._touches_of(actor), *self._unreported(actor)]
         pairs = sorted(merged(self._shapes, touches), key=serials)
         actors = [(first._actor, second._actor) for first, second, _ in pairs]
         return list(dict.fromkeys(b if a is actor else a for a, b in actors if actor in (a, b)))

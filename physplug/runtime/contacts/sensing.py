@@ -7,18 +7,24 @@ from physplug.driver.contract import TouchTuple
 from physplug.runtime.objects.shapes import LiveShape
 from physplug.runtime.queries.scanner import Scanner
 from physplug.runtime.state.registry import Registry
+from physplug.runtime.state.shape_table import ShapeTable
 
 
-def unreported(
-    registry: Registry, scanner: Scanner, sensors: Collection[LiveShape], only_watched: bool
-) -> list[TouchTuple[Any]]:
+def seekers(registry: Registry, sensors: Collection[LiveShape]) -> Collection[LiveShape]:
     """Each pair has a sensor and a shape that moves, so the fewer of those seek the others."""
-    columns, shapes, zero = registry.columns(), registry.shapes, registry.sim.space.zero
+    columns, tiled = registry.columns(), registry.shapes.tiled
     movers = [shape for actor in columns.actors[columns.dynamic :] for shape in actor._shapes]
     if len(sensors) > 1:
         movers += [shape for shape in sensors if shape._actor.kind == "dynamic"]
-    found = []
-    for shape in min(movers, sensors, key=len):
+    return movers if any(shape in sensors for shape in tiled) else min(movers, sensors, key=len)
+
+
+def unreported(
+    scanner: Scanner, shapes: ShapeTable, seeking: Collection[LiveShape], only_watched: bool
+) -> list[TouchTuple[Any]]:
+    found: list[TouchTuple[Any]] = []
+    for shape in seeking:
+        zero = shape._sim.space.zero
         for own in shape._ids:
             for other in set(scanner.near(*scanner.placed(own)[:2])):
                 wanted = not only_watched or shape._watched or shapes[other]._watched
