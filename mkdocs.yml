@@ -36,6 +36,7 @@ nav:
   - Files:
       - The scene format: scene-format.md
       - R.U.B.E and Physix: other-formats.md
+      - Robot files: robot-files.md
       - Files and limits: files.md
   - Studies:
       - Comparing engines: comparing.md
