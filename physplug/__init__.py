@@ -38,7 +38,7 @@ from physplug.model.affectors import (
     SphericalAcceleration,
     ZoneDef,
 )
-from physplug.model.appearance import Image, Label, Style, Visual
+from physplug.model.appearance import Image, Label, Mosaic, Style, Visual
 from physplug.model.avatars import AvatarDef
 from physplug.model.description import Color
 from physplug.model.errors import (
@@ -174,6 +174,7 @@ __all__ = [
     "Material",
     "MaterialDef",
     "Mesh",
+    "Mosaic",
     "Motor",
     "MotorJoint",
     "Mouse",

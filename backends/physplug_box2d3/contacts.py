@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import pyb2d3 as b2
+
 from physplug.plugin import TouchTuple
 from physplug_box2d3.bodies import Body, Pair
 from physplug_box2d3.gaps import Gap, gap_between
@@ -159,6 +161,8 @@ class Contacts:
     def _solid(self, shapes: dict[Shape, None]) -> Iterator[tuple[Part, Part, Gap]]:
         for a, b, gap in self._neighbours(shapes, sensed=False):
             if gap.separation < _SPECULATIVE and not (_is_bare(a) and _is_bare(b)):
+                if _is_behind(a, gap.normal) or _is_behind(b, -gap.normal):
+                    continue
                 yield a, b, gap
 
     def _around(self, body: Body) -> Iterator[tuple[Part, Part, Gap]]:
@@ -176,6 +180,14 @@ class Contacts:
 
 def _is_bare(part: Part) -> bool:
     return len(part.outline.corners) == 2 and not part.outline.radius
+
+
+def _is_behind(part: Part, outwards: complex) -> bool:
+    """A chain's segment collides only on its right."""
+    if not isinstance(part.native, b2.ChainSegmentShape):
+        return False
+    start, end = part.placed().corners
+    return (outwards * (end - start).conjugate()).imag > 0.05 * abs(end - start)
 
 
 def _as_told(a: Part, b: Part, point: Any, normal: Any, speed: float, gap: float) -> Touch:

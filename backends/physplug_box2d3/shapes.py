@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyb2d3 as b2
 
-from physplug.plugin import Convex, Filter, Path, Piece, ShapeSpec
+from physplug.plugin import Boundary, Convex, Filter, Path, Piece, ShapeSpec
 from physplug_box2d3.bodies import Body
 
 SHORTEST = 0.0051
@@ -166,9 +166,15 @@ def _create(
     spec, body = shape.spec, shape.body.native
     thin_edge = not piece.radius and not spec.sensor
     if isinstance(piece, Path):
-        corners = [complex(*vertex) for vertex in piece.vertices]
+        exact = piece.exact if isinstance(piece, Boundary) else ()
+        corners = [complex(*vertex) for vertex in exact or piece.vertices]
         if thin_edge and (loops := _loops(corners, piece.closed, skin)):
-            yield from _chains(body, settings, loops)
+            # An open chain whose ghost vertices close it, as Box2D's loops need four vertices.
+            lines = [[loop[-1], *loop, *loop[:2]] for loop in loops]
+            if isinstance(piece, Boundary):
+                # From within, a box that has sunk into the ground would meet the cliff at its end.
+                lines = lines[:1] if piece.closed else [_right_side(corners, skin)]
+            yield from _chains(body, settings, lines)
         else:
             for edge in piece.edges():
                 yield _convex(body, settings, Convex(edge, piece.radius), skin)
@@ -204,10 +210,8 @@ def _geometry(piece: Convex, skin: float) -> tuple[Any, Outline]:
     return b2.capsule(*ends, radius) if radius else b2.segment(*ends), Outline((a, b), radius)
 
 
-def _chains(body: Any, settings: Any, loops: list[list[complex]]) -> Iterator[tuple[Any, Outline]]:
-    for loop in loops:
-        # An open chain whose ghost vertices close it, as Box2D's loops need four vertices.
-        points = [loop[-1], *loop, *loop[:2]]
+def _chains(body: Any, settings: Any, lines: list[list[complex]]) -> Iterator[tuple[Any, Outline]]:
+    for points in lines:
         chain = b2.chain_def([_pair(point) for point in points], material=settings.material)
         chain.filter = settings.filter
         for i, segment in enumerate(body.create_chain(chain).get_segments()):
@@ -225,15 +229,29 @@ def _loops(corners: list[complex], closed: bool, skin: float) -> list[list[compl
     return [_widened(loop, skin) for loop in loops] if skin else loops
 
 
+def _right_side(corners: list[complex], skin: float) -> list[complex]:
+    """Of an open path, with ghost vertices that lead straight on."""
+
+    def led_on(line: list[complex]) -> list[complex]:
+        return [2 * line[0] - line[1], *line, 2 * line[-1] - line[-2]]
+
+    line = led_on(_spaced(corners, SHORTEST, closed=False))
+    if not skin:
+        return line
+    threes = zip(line, line[1:], line[2:], strict=False)
+    return led_on([point for three in threes for point in _mitre(*three, skin)])
+
+
 def _widened(loop: list[complex], skin: float) -> list[complex]:
-    points = []
-    for before, corner, after in zip([loop[-1], *loop], loop, [*loop[1:], loop[0]], strict=False):
-        into, out = (cmath.rect(skin, cmath.phase(e)) for e in (corner - before, after - corner))
-        if (out / into).real > -0.5:
-            points.append(corner - 1j * (into + out) / (1 + (out / into).real))
-        else:  # a mitre would be a spike
-            points += [corner + into - 1j * into, corner - out - 1j * out]
-    return points
+    threes = zip([loop[-1], *loop], loop, [*loop[1:], loop[0]], strict=False)
+    return [point for three in threes for point in _mitre(*three, skin)]
+
+
+def _mitre(before: complex, corner: complex, after: complex, skin: float) -> list[complex]:
+    into, out = (cmath.rect(skin, cmath.phase(e)) for e in (corner - before, after - corner))
+    if (out / into).real > -0.5:
+        return [corner - 1j * (into + out) / (1 + (out / into).real)]
+    return [corner + into - 1j * into, corner - out - 1j * out]  # a mitre would be a spike
 
 
 def _spaced(corners: list[complex], spacing: float, closed: bool) -> list[complex]:

@@ -20,9 +20,19 @@ _DEEP = 3e-3
 class Edge:
     """One edge of a chain, in its body's frame. A free end is its own neighbour."""
 
-    __slots__ = ("_after", "_before", "_body", "_direction", "_length", "_radius", "_start")
+    __slots__ = (
+        "_after",
+        "_before",
+        "_body",
+        "_direction",
+        "_length",
+        "_one_sided",
+        "_radius",
+        "_start",
+    )
 
-    def __init__(self, body: Body, points: list[complex], radius: float) -> None:
+    def __init__(self, body: Body, points: list[complex], radius: float, one_sided: bool) -> None:
+        self._one_sided = one_sided
         before, start, end, after = points
         self._body, self._start, self._radius = body, start, radius
         self._direction, self._length = _unit(end - start), abs(end - start)
@@ -39,6 +49,8 @@ class Edge:
         frame, raw = self._direction * self._body.rotation, arbiter.n
         sign = 1 if first else -1
         normal = complex(raw.x, raw.y) * frame.conjugate() * sign
+        if self._one_sided and normal.imag > _SLIGHT_LEAN:
+            return False
         neighbour = self._after if normal.real > 0 else self._before
         if abs(normal.real) < _ROUNDING or dot(normal, neighbour) < _ROUNDING:
             return True

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pymunk
 
-from physplug.plugin import Convex, Filter, Path, Piece, ShapeSpec, WorldSpec
+from physplug.plugin import Boundary, Convex, Filter, Path, Piece, ShapeSpec, WorldSpec
 from physplug_pymunk.bodies import Body, BodyTable, Pair, cross, grown
 from physplug_pymunk.chains import Edge
 from physplug_pymunk.records import Pointer, ffi, lib
@@ -204,7 +204,7 @@ def _parts(owner: Body, piece: Piece, skin: float, nudge: float) -> Iterator[Par
             after = vertices[(i + 2) % count] if piece.closed or i + 2 < count else end
             native = pymunk.Segment(body, start, end, radius)
             points = [complex(*point) for point in (before, start, end, after)]
-            edge = Edge(owner, points, radius) if count > 2 else None
+            edge = Edge(owner, points, radius, isinstance(piece, Boundary)) if count > 2 else None
             yield Part(native, native._shape, start, max(radius, _THINNEST), edge)
         return
     if len(vertices) > 1:

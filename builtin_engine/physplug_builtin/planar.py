@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from physplug.plugin import JointSpec, Path, Piece, WorldGroup, WorldGroups, WorldSpec
+from physplug.plugin import Boundary, JointSpec, Path, Piece, WorldGroup, WorldGroups, WorldSpec
 from physplug_builtin._engine import World2
 from physplug_builtin.driver import EngineDriver
 from physplug_builtin.joints import coupling_fields, parts
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 def _outline_fields(piece: Piece) -> _Outline:
     if isinstance(piece, Path):
-        return piece.vertices, piece.radius, True, piece.closed
+        exact = piece.exact if isinstance(piece, Boundary) else ()
+        return exact or piece.vertices, piece.radius, True, piece.closed
     return piece.vertices, piece.radius, False, False
 
 

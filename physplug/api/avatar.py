@@ -27,6 +27,10 @@ class Avatar(Handle, Generic[V, R, A]):
     """The highest step that it walks up, in m."""
     influence: float
     """How much the dynamics push it around, from 0 (not at all) to 1."""
+    acceleration: float | None
+    """How fast it takes up a new walking velocity on the ground, in m/s². None is at once."""
+    air_acceleration: float | None
+    """The same in the air. None is as on the ground."""
 
     @property
     @abstractmethod
@@ -55,6 +59,26 @@ class Avatar(Handle, Generic[V, R, A]):
 
     @property
     @abstractmethod
+    def ground_normal(self) -> V | None:
+        """Out of the ground that it stands on, or None in the air."""
+
+    @property
+    @abstractmethod
+    def wall_normal(self) -> V | None:
+        """Out of the wall that it touches, if any. Ground that is too steep is a wall."""
+
+    @property
+    @abstractmethod
+    def on_wall(self) -> bool:
+        """Whether it touches a wall."""
+
+    @property
+    @abstractmethod
+    def on_ceiling(self) -> bool:
+        """Whether its head touches something, or struck it in the last step."""
+
+    @property
+    @abstractmethod
     def carried(self) -> DynamicActor[V, R, A] | None:
         """What it has taken and still holds."""
 
@@ -64,7 +88,19 @@ class Avatar(Handle, Generic[V, R, A]):
 
     @abstractmethod
     def jump(self, speed: float | None = None) -> bool:
-        """Leave the ground at `speed`, in m/s, if it is on it, and say whether it did."""
+        """Leave the ground at `speed`, in m/s, and say whether it did.
+
+        It can for `grace_time` after leaving a ledge. Otherwise it jumps as it lands, if that is
+        within `jump_buffer`.
+        """
+
+    @abstractmethod
+    def cut_jump(self, share: float = 0.5) -> None:
+        """Keep only this share of a jump's upward speed, as when the key is let go. Once a jump."""
+
+    @abstractmethod
+    def drop_through(self) -> bool:
+        """Fall through the one-way platform that it stands on, and say whether it does."""
 
     @abstractmethod
     def take(self, actor: DynamicActor[V, R, A] | None = None) -> DynamicActor[V, R, A] | None:

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
-from physplug.geometry.pieces import Convex, Path, Piece
+from physplug.geometry.pieces import Boundary, Convex, Piece
 from physplug.geometry.tiles.cells import Cells
-from physplug.geometry.tiles.forms import CELL, Point
+from physplug.geometry.tiles.forms import CELL, PLAIN, Point, Surface
 from physplug.geometry.tiles.tracing import REACH, Run, retraced, traced
 
 SIDE = 8
@@ -18,7 +18,7 @@ SIDE = 8
 class Layer(NamedTuple):
     """A run is filed by its top left corner, among chunks that are as wide and as high as it."""
 
-    one_way: bool
+    surface: Surface
     width: int
     height: int
 
@@ -38,7 +38,7 @@ Changes: TypeAlias = dict[Key, Chunk]
 """A chunk without pieces is gone."""
 
 GONE = Chunk((), ())
-_OF_BLOCKS = Layer(False, SIDE * CELL, SIDE * CELL)
+_OF_BLOCKS = Layer(PLAIN, SIDE * CELL, SIDE * CELL)
 
 
 class Chunks:
@@ -134,14 +134,19 @@ def _filed(chunks: Chunks, cells: Cells, gone: set[Run], new: set[Run]) -> Chang
 
 def _key(run: Run) -> Key:
     left, top, right, bottom = run.bounds
-    least = SIDE * CELL
-    # Sizes go by fours, to keep the layers few.
-    width, height = (
-        least << ((side // least).bit_length() + 1 & ~1) for side in (right - left, bottom - top)
+    # A rider may be on one ledge while it passes another, so those never share a chunk.
+    sides = (
+        (right - left, SIDE * CELL),
+        (bottom - top, CELL if run.surface.one_way else SIDE * CELL),
     )
-    return Layer(run.one_way, width, height), top // height, left // width
+    # Sizes go by fours, to keep the layers few.
+    width, height = (least << ((side // least).bit_length() + 1 & ~1) for side, least in sides)
+    return Layer(run.surface, width, height), top // height, left // width
 
 
-def _piece(run: Run, cells: Cells) -> Path:
+def _piece(run: Run, cells: Cells) -> Boundary:
     closed = run.path[0] == run.path[-1]
-    return Path(cells.placed(run.path[:-1] if closed else run.path), 0.0, closed)
+    piece = Boundary(cells.placed(run.path[closed:]), 0.0, closed)
+    if run.path != run.corners:
+        piece.exact = cells.placed(run.corners[closed:])
+    return piece

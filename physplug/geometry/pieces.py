@@ -39,6 +39,14 @@ class Path(NamedTuple):
         return list(zip(self.vertices, ends, strict=False))
 
 
+class Boundary(Path):
+    """A path that has solid ground on its left, so that it need collide only on its right."""
+
+    exact: tuple[Vec2, ...] = ()
+    """Where it meets other ground, `vertices` go on under that, so that no end can catch. An
+    engine whose ends never catch takes these instead, if there are any."""
+
+
 Piece: TypeAlias = Convex | Path
 """A piece of a 2D shape."""
 

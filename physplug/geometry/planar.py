@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from math import pi
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from physplug.geometry import gaps, proximity
 from physplug.geometry.mass import MassProperties, area_properties, mass_of, mass_of_sum, sum_of
 from physplug.geometry.mass_sums import MassSum
-from physplug.geometry.pieces import Convex, Piece, outline_of, pieces_of
+from physplug.geometry.pieces import Boundary, Convex, Piece, outline_of, pieces_of
 from physplug.geometry.space import Space
 from physplug.model import checks
 from physplug.model.actors import ActorDef, ShapeDef
@@ -117,7 +117,10 @@ class PlanarSpace(Space):
 
     def scaled(self, piece: Piece, factor: float) -> Piece:
         vertices = tuple(vertex * factor for vertex in piece.vertices)
-        return piece._replace(vertices=vertices, radius=piece.radius * factor)
+        scaled = piece._replace(vertices=vertices, radius=piece.radius * factor)
+        if type(piece) is Boundary and piece.exact:
+            cast(Boundary, scaled).exact = tuple([vertex * factor for vertex in piece.exact])
+        return scaled
 
     def box_piece(self, lower: Vec2, upper: Vec2) -> Piece:
         corners = lower, Vec2(upper.x, lower.y), upper, Vec2(lower.x, upper.y)

@@ -11,6 +11,7 @@ from physplug.model.description import Color, Description, Named
 from physplug.model.errors import InvalidValueError, suggestion
 from physplug.model.file_names import file_name
 from physplug.model.geometry import AnyGeometry, Geometry
+from physplug.model.limits import MAX_CELLS
 from physplug.model.units import HELD_ROTATION, HeldPoint, Length, Unit
 from physplug.model.vectors import ZERO, Vec2
 
@@ -100,6 +101,43 @@ class Label(Description, frozen=True):
         self._check_given(_color, "color")
 
 
+class Mosaic(Description, frozen=True):
+    """A picture that is put together from parts of a file, such as the tiles of a sheet."""
+
+    regions: Sequence[Sequence[int]]
+    """Left, top, width and height in the file's pixels. A fifth number flips the part: 1 swaps
+    its axes, and then 2 turns it upside down and 4 mirrors it."""
+    cells: Sequence[Sequence[int]] = ((1,),)
+    """Rows from the top down. 0 is clear, and 1 the first region."""
+    transparent: Sequence[int] | None = None
+    """A colour of the file that stands for clear."""
+
+    def __post_init__(self) -> None:
+        self._check(_regions, "regions")
+        self._check(self._rows, "cells")
+        self._check_given(_tint, "transparent")
+
+    def _rows(self, value: Any, what: str) -> tuple[tuple[int, ...], ...]:
+        rows = tuple([checks.sequence(row, "each row") for row in checks.sequence(value, what)])
+        if len(set(map(len, rows))) != 1 or not 0 < len(rows) * len(rows[0]) <= MAX_CELLS:
+            raise InvalidValueError(f"{what} must be equal rows, of 1 to {MAX_CELLS:,} in all.")
+        if any(set(map(type, row)) != {int} for row in rows):
+            rows = tuple([_indices(row, "a cell") for row in rows])
+        for end in (min(map(min, rows)), max(map(max, rows))):
+            checks.integer(end, "a cell", 0, len(self.regions))
+        return rows
+
+
+def _regions(value: Any, what: str) -> tuple[tuple[int, ...], ...]:
+    regions = tuple([_indices(region, what) for region in checks.sequence(value, what)])
+    if not regions or not all(
+        len(each) in (4, 5) and 0 not in each[2:4] and max(each) < 2**31 and sum(each[4:]) < 8
+        for each in regions
+    ):
+        raise InvalidValueError(f"{what} must each be left, top, width, height and perhaps flips.")
+    return regions
+
+
 class Image(Named, frozen=True, kw_only=True):
     """A picture on the actor of index `actor`, or in the world. `scale` is its height."""
 
@@ -133,6 +171,8 @@ class Image(Named, frozen=True, kw_only=True):
     """u, v, u, v, … for each vertex."""
     gl_indices: Sequence[int] = ()
     """With the two flat arrays above, the triangles to draw."""
+    mosaic: Mosaic | None = None
+    """Which parts of the file it shows, if not all."""
 
     def __post_init__(self) -> None:
         self._check_names()
@@ -145,6 +185,7 @@ class Image(Named, frozen=True, kw_only=True):
         self._check(_corners, "corners")
         self._check(_numbers, "gl_vertices", "gl_texture_coordinates")
         self._check(_indices, "gl_indices")
+        self._check_given(lambda value, what: checks.instance(value, Mosaic, what), "mosaic")
 
 
 def _tint(value: Any, what: str) -> Color:

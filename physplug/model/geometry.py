@@ -159,6 +159,14 @@ class Tiles(Geometry, frozen=True):
         self._check(lambda rows, _: tiles.checked_rows(rows, tiles.symbols_of(self.legend)), "rows")
         self._check(_cell_size, "size")
 
+    def tile(self, column: int, row: int) -> Tile | None:
+        """What is in a cell, with its tags and properties. None is empty, or outside the grid."""
+        column, row = (checks.integer(n, "a column or a row", -(2**62)) for n in (column, row))
+        if not (0 <= row < len(self.rows) and 0 <= column < len(self.rows[0])):
+            return None
+        known = (*self.legend, *tiles.USUAL_TILES)
+        return next((tile for tile in known if tile.symbol == self.rows[row][column]), None)
+
     def with_cells(self, cells: Mapping[tuple[int, int], str]) -> Tiles:
         """A copy with a new symbol for each (column, row)."""
         if not isinstance(cells, Mapping):

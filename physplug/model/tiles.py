@@ -7,14 +7,15 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from physplug.model import checks, outlines
-from physplug.model.description import Description, Vector
+from physplug.model.description import Named, Vector
 from physplug.model.errors import InvalidValueError
 from physplug.model.limits import MAX_CELLS, MAX_TILE_VERTICES
+from physplug.model.units import OwnVelocity
 
 EMPTY = "."
 
 
-class Tile(Description, frozen=True):
+class Tile(Named, frozen=True):
     """What a symbol stands for in `Tiles`. Without polygons it is empty."""
 
     symbol: str
@@ -23,8 +24,20 @@ class Tile(Description, frozen=True):
     """What is solid. (0, 0) is the cell's top left corner, and (1, 1) its bottom right."""
     one_way: bool = False
     """Whether only the polygons' upper edges count, and only from above."""
+    friction: float | None = None
+    """In place of the shape's own."""
+    restitution: float | None = None
+    """In place of the shape's own."""
+    surface_velocity: OwnVelocity | None = None
+    """Makes it a conveyor, whose surface moves so in the actor's frame, in m/s."""
+
+    def __hash__(self) -> int:
+        return hash((self.symbol, self.polygons))
 
     def __post_init__(self) -> None:
+        self._check_names()
+        self._check_given(checks.non_negative, "friction", "restitution")
+        self._check_given(checks.vec2, "surface_velocity")
         if type(self.symbol) is not str or len(self.symbol) != 1 or self.symbol in ". \r\n":
             raise InvalidValueError(
                 f"Tile: symbol must be one character, and no dot or space, not {self.symbol!r:.60}."

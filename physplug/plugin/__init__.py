@@ -46,7 +46,7 @@ from physplug.driver.specs import (
     Touch,
     WorldSpec,
 )
-from physplug.geometry.pieces import Convex, Path, Piece
+from physplug.geometry.pieces import Boundary, Convex, Path, Piece
 from physplug.geometry.solids import (
     BoxPiece,
     CapsulePiece,
@@ -83,6 +83,7 @@ __all__ = [
     "BodySpec",
     "BodyState",
     "BodyStates",
+    "Boundary",
     "BoxPiece",
     "Branch",
     "CapsulePiece",

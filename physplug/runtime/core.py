@@ -28,7 +28,7 @@ class Core:
         self.registry = registry = Registry(world, sim, actors)
         self.events = registry.events = Events(registry)
         self.spawner = Spawner(registry)
-        self.queries = Queries(registry)
+        self.queries = registry.queries = Queries(registry)
         self.contacts = registry.contacts = Contacts(self.events, self.queries)
         self.fields = Affectors(sim, registry.affectors)
         self.images: Sequence[tuple[Image, int | None]] = ()

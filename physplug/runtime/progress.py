@@ -12,7 +12,7 @@ from msgspec.structs import astuple
 
 from physplug.model import checks
 from physplug.runtime.affectors.active import Memory
-from physplug.runtime.avatars.walking import Motion
+from physplug.runtime.avatars.motion import Motion
 from physplug.runtime.contacts.touches import Pair, Reading
 from physplug.runtime.core import Core
 from physplug.runtime.state.clock import Clock
@@ -65,6 +65,8 @@ class StoredProgress(Struct, forbid_unknown_fields=True):
                 shaped += [(forces, (len(bodies), *vector)), (torques, (len(bodies), *angular))]
         shaped += [(pair[3:5], (2, *vector)) for pair in self.pairs]
         for motion in self.avatars.values():
+            if motion.unhindered and motion.standing and not any(motion.footing[1:2]):
+                raise ValueError("an avatar stands on no ground")
             values = (*astuple(motion), motion.edge and motion.edge[1])
             shaped += [(value, vector) for value in values if isinstance(value, list) and value]
         for values, shape in shaped:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from physplug.geometry.decomposition import convex_parts
 from physplug.model.outlines import corners_of
@@ -22,6 +22,17 @@ Edge: TypeAlias = tuple[Point, Point]
 Ring: TypeAlias = tuple[Point, ...]
 
 
+class Surface(NamedTuple):
+    """Edges are merged only with their like."""
+
+    one_way: bool = False
+    finish: str = ""
+    """The first symbol in the legend with its friction, restitution and velocity, if it has any."""
+
+
+PLAIN = Surface()
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Form:
     blocks: tuple[Ring, ...] = ()
@@ -31,6 +42,7 @@ class Form:
     ledges: tuple[Edge, ...] = ()
     """One-way edges."""
     full: bool = False
+    surface: Surface = PLAIN
 
     def holds(self, x: float, y: float) -> bool:
         return self.full or any(_holds(block, x, y) for block in self.blocks)
@@ -41,18 +53,24 @@ VOID = Form()
 
 @lru_cache(maxsize=64)
 def forms_of(legend: tuple[Tile, ...]) -> dict[str, Form]:
-    return {EMPTY: VOID} | {tile.symbol: _form(tile) for tile in (*USUAL_TILES, *legend)}
+    forms, finishes = {EMPTY: VOID}, {(None, None, None): ""}
+    for tile in (*USUAL_TILES, *legend):
+        finish: Any = tile.friction, tile.restitution, tile.surface_velocity
+        surface = Surface(bool(tile.one_way), finishes.setdefault(finish, tile.symbol))
+        forms[tile.symbol] = _form(tile.polygons, surface)
+    return forms
 
 
 @lru_cache(maxsize=1024)
-def _form(tile: Tile) -> Form:
-    polygons: Any = tile.polygons
+def _form(polygons: Any, surface: Surface) -> Form:
     rings = (_fine(part) for each in polygons for part in convex_parts(corners_of(each)))
     blocks = tuple(ring for ring in rings if len(ring) > 2 and _area(sides_of(ring)) > 0)
     edges = tuple(sorted(set(_boundary(blocks))))
-    if tile.one_way:
-        return Form(ledges=tuple((a, b) for a, b in edges if b[0] > a[0]))
-    return Form(blocks, edges, full=_area(edges) == 2 * CELL**2) if blocks else VOID
+    if not blocks:
+        return VOID
+    if surface.one_way:
+        return Form(ledges=tuple((a, b) for a, b in edges if b[0] > a[0]), surface=surface)
+    return Form(blocks, edges, full=_area(edges) == 2 * CELL**2, surface=surface)
 
 
 def _fine(polygon: Sequence[Vec2]) -> Ring:

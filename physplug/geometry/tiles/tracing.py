@@ -14,14 +14,17 @@ from typing import NamedTuple
 import numpy as np
 
 from physplug.geometry.tiles.cells import Cells
-from physplug.geometry.tiles.forms import CELL, VOID, Edge, Point, Ring, exposed
+from physplug.geometry.tiles.forms import CELL, VOID, Edge, Point, Ring, Surface, exposed
 
-REACH = CELL // 4
+REACH = CELL // 2
 """How far an end goes on into the solid, at most."""
+DIP = math.radians(4)
+"""So gentle that what slides onto it from the other surface hardly hops."""
+_MOST_DIPS = 16
 
 
 class Run(NamedTuple):
-    one_way: bool
+    surface: Surface
     corners: Ring
     """A loop ends where it starts."""
     path: Ring
@@ -34,14 +37,14 @@ class _Lines:
     """Edges, merged where they line up. Each line counts +1 where one starts, -1 where one ends."""
 
     def __init__(self) -> None:
-        self._ends: dict[tuple[bool, int, int, int], dict[Point, int]] = defaultdict(dict)
+        self._ends: dict[tuple[Surface, int, int, int], dict[Point, int]] = defaultdict(dict)
 
-    def add(self, one_way: bool, edges: Iterable[Edge], x: int, y: int, sign: int) -> None:
+    def add(self, surface: Surface, edges: Iterable[Edge], x: int, y: int, sign: int) -> None:
         for (ax, ay), (bx, by) in edges:
             common = math.gcd(bx - ax, by - ay)
             dx, dy = (bx - ax) // common, (by - ay) // common
             start, end = (ax + x, ay + y), (bx + x, by + y)
-            ends = self._ends[one_way, dx, dy, dx * start[1] - dy * start[0]]
+            ends = self._ends[surface, dx, dy, dx * start[1] - dy * start[0]]
             if count := ends.pop(start, 0) + sign:
                 ends[start] = count
             if count := ends.pop(end, 0) - sign:
@@ -52,25 +55,25 @@ class _Lines:
         for column, row in places:
             own, x, y = form(column, row), column * CELL, row * CELL
             if own.ledges:
-                self.add(True, own.ledges, x, y, sign)
+                self.add(own.surface, own.ledges, x, y, sign)
             elif own is not VOID:
                 beside = form(column - 1, row), form(column + 1, row)
                 edges = exposed(own, *beside, form(column, row - 1), form(column, row + 1))
-                self.add(False, edges, x, y, sign)
+                self.add(own.surface, edges, x, y, sign)
 
     def runs(self, cells: Cells) -> list[Run]:
-        edges: dict[bool, list[Edge]] = {False: [], True: []}
-        for (one_way, dx, dy, _), ends in self._ends.items():
+        edges: dict[Surface, list[Edge]] = defaultdict(list)
+        for (surface, dx, dy, _), ends in self._ends.items():
             depth, start = 0, (0, 0)
             for point in sorted(ends, reverse=(dx, dy) < (0, 0)):
                 start = start if depth else point
                 depth += ends[point]
                 if not depth:
-                    edges[one_way].append((start, point))
+                    edges[surface].append((start, point))
         return [
-            Run(one_way, corners, _buried(corners, cells), _bounds(corners))
-            for one_way, some in edges.items()
-            for corners in _linked(sorted(some), through_hollows=one_way)
+            Run(surface, corners, _buried(corners, cells, surface), _bounds(corners))
+            for surface, some in edges.items()
+            for corners in _linked(sorted(some), through_hollows=surface.one_way)
         ]
 
 
@@ -92,7 +95,7 @@ def retraced(
     """What becomes of some runs, among which are all that come within `REACH` of a changed cell."""
     lines = _Lines()
     for run in runs:
-        lines.add(run.one_way, pairwise(run.corners), 0, 0, 1)
+        lines.add(run.surface, pairwise(run.corners), 0, 0, 1)
     ways = (0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)
     around = {(column + x, row + y) for column, row in changed for x, y in ways}
     lines.add_cells(before, around, -1)
@@ -134,24 +137,63 @@ def _bounds(corners: Ring) -> tuple[int, int, int, int]:
     return min(xs), min(ys), max(xs), max(ys)
 
 
-def _buried(corners: Ring, cells: Cells) -> Ring:
-    if corners[0] == corners[-1]:
-        return corners
-    first, last = _beyond(corners[1], corners[0], cells), _beyond(corners[-2], corners[-1], cells)
-    return first, *corners[1:-1], last
+def _buried(corners: Ring, cells: Cells, surface: Surface) -> Ring:
+    closed = corners[0] == corners[-1]
+    around = (corners[-2], *corners) if closed else corners
+    threes = zip(around, around[1:], around[2:], strict=False)
+    inner = [point for three in threes for point in _corner(*three, cells, surface)]
+    if closed:
+        return *inner, inner[0]
+    first = _ending(corners[1], corners[0], -1, cells)
+    return *first[::-1], *inner, *_ending(corners[-2], corners[-1], 1, cells)
 
 
-def _beyond(start: Point, end: Point, cells: Cells) -> Point:
-    """A point further along an edge with solid on both sides of the way, or else its end."""
-    longest = max(abs(end[0] - start[0]), abs(end[1] - start[1]))
-    dx, dy = (end[0] - start[0]) / longest, (end[1] - start[1]) / longest
-    u, v = end[0] / CELL, end[1] / CELL
-    aside, across, solid = 1e-4 * dy, 1e-4 * dx, cells.solid_at
-    for reach in (REACH - 1000, REACH // 4):
-        for share in (reach / CELL, reach / CELL / 2):
-            x, y = u + share * dx, v + share * dy
-            if not (solid(x + aside, y - across) and solid(x - aside, y + across)):
-                break
-        else:
-            return end[0] + round(reach * dx), end[1] + round(reach * dy)
-    return end
+def _corner(before: Point, at: Point, after: Point, cells: Cells, surface: Surface) -> Ring:
+    """Where a ledge leads onto solid ground, the ground's corner is eased down, out of the way."""
+    x, y = at
+    for way, top, side in ((-1, after, before), (1, before, after)):
+        if surface.one_way or (x - top[0]) * way <= 0 or side[1] <= y:
+            continue
+        column = (x + way) // CELL
+        for row in (y // CELL, (y - 1) // CELL):
+            ends = [ledge[way < 0] for ledge in cells.form(column, row).ledges]
+            if (x - column * CELL, y - row * CELL) in ends:
+                eased = _towards(at, top, REACH), _towards(at, side, REACH * DIP / 2)
+                return eased[::way]
+    return (at,)
+
+
+def _towards(start: Point, end: Point, reach: float) -> Point:
+    share = min(reach / math.dist(start, end), 0.45)
+    x, y = (round(a + share * (b - a)) for a, b in zip(start, end, strict=True))
+    return x, y
+
+
+def _ending(start: Point, end: Point, side: int, cells: Cells) -> Ring:
+    """What takes the place of a run's end. `side` is the turn that leads into its own solid.
+
+    In a hollow it goes straight on. Where another surface goes on from it, it dips under that.
+    """
+    heading = math.atan2(end[1] - start[1], end[0] - start[0])
+    u, v, solid = end[0] / CELL, end[1] / CELL, cells.solid_at
+    for dips in range(_MOST_DIPS):
+        dx, dy = math.cos(heading + side * dips * DIP), math.sin(heading + side * dips * DIP)
+        aside, across = 1e-4 * dy, 1e-4 * dx
+        if not solid(u + 0.05 * dx - side * aside, v + 0.05 * dy + side * across):
+            continue
+        for reach in (0.99 * REACH, REACH / 8):
+            for share in (reach / CELL, reach / CELL / 2, reach / CELL / 4):
+                x, y = u + share * dx, v + share * dy
+                if not (solid(x + aside, y - across) and solid(x - aside, y + across)):
+                    break
+            else:
+                beyond = end[0] + round(reach * dx), end[1] + round(reach * dy)
+                if not dips:
+                    return (beyond,)
+                # The first half is gentler still, and it is all that most riders reach.
+                angle = heading + side * (dips - 0.7) * DIP
+                x, y = reach / 2 * math.cos(angle), reach / 2 * math.sin(angle)
+                if solid(u + x / CELL, v + y / CELL):
+                    return end, (end[0] + round(x), end[1] + round(y)), beyond
+                return end, beyond
+    return (end,)

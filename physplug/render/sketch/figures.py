@@ -50,9 +50,9 @@ def figures_of_tiles(
     figures = [Figure("area", [(row, point) for point in block], fill, seam) for block in blocks]
     ledge = "terrain" if stroke == "ground-edge" else stroke or fill
     for run in traced(cells):
-        if color := ledge if run.one_way else stroke:
+        if color := ledge if run.surface.one_way else stroke:
             pins = [(row, point) for point in cells.placed(run.corners)]
-            figures.append(Figure("line", pins, None, color, thickness + run.one_way))
+            figures.append(Figure("line", pins, None, color, thickness + run.surface.one_way))
     return figures
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import copy
-import math
 from collections.abc import Callable, Sequence
 from operator import methodcaller
 from typing import Any, cast
+
+from msgspec.structs import replace
 
 from physplug.api.avatar import Avatar
 from physplug.api.documentation import documented
@@ -16,8 +16,12 @@ from physplug.api.types import VectorLike
 from physplug.model import checks
 from physplug.model.avatars import AvatarDef
 from physplug.model.errors import InvalidValueError
-from physplug.runtime.avatars.ground_probe import Build, GroundProbe, build_of, level
-from physplug.runtime.avatars.walking import Gait, Motion, Walker
+from physplug.runtime.avatars import jumping
+from physplug.runtime.avatars.ground_probe import GroundProbe, level
+from physplug.runtime.avatars.motion import Motion
+from physplug.runtime.avatars.stance import Stance, build_of
+from physplug.runtime.avatars.striding import plain_support, stride
+from physplug.runtime.avatars.walking import Walker
 from physplug.runtime.handles import own, setting
 from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.state.journal import whole
@@ -26,18 +30,22 @@ from physplug.runtime.state.simulation import Simulation
 
 # Per second: how fast it turns round, and how fast what it carries closes in on its hands.
 _TURNING, _FETCHING = 5.0, 15.0
+_INSTANT = 1e-9
 
 
 @documented
 class LiveAvatar(Avatar[Any, Any, Any]):
-    __slots__ = ("_actor", "_motion", "user_data")
+    __slots__ = ("_actor", "_known_stance", "_motion", "user_data")
 
     max_slope = setting("max_slope", lambda avatar: avatar._settings)
     influence = setting("influence", lambda avatar: avatar._settings)
+    acceleration = setting("acceleration", lambda avatar: avatar._settings)
+    air_acceleration = setting("air_acceleration", lambda avatar: avatar._settings)
 
     def __init__(self, actor: LiveActor) -> None:
         self._actor = actor
         self._motion = Motion()
+        self._known_stance: Stance | None = None
         self.user_data = None
 
     @property
@@ -46,8 +54,8 @@ class LiveAvatar(Avatar[Any, Any, Any]):
 
     def _keep(self) -> None:
         """Before its motion changes."""
-        self._sim.journal.keep(self, "_motion")
-        self._motion = copy.copy(self._motion)
+        self._actor._sim.journal.keep(self, "_motion")
+        self._motion = replace(self._motion)
 
     @property
     def alive(self) -> bool:
@@ -77,49 +85,66 @@ class LiveAvatar(Avatar[Any, Any, Any]):
     def _change(self, **changes: Any) -> None:
         self._actor._change(avatar=self._settings.replace(**changes))
 
+    def _stance(self, rotation: Any = None) -> Stance:
+        actor, stance = self._actor, self._known_stance
+        if rotation is None:
+            rotation = self._sim.driver.pose(actor._live().id)[1]
+        if stance is None or not stance.holds(actor, rotation):
+            stance = self._known_stance = Stance(actor)
+        return stance
+
     @property
     def step_height(self) -> float:
-        return self._step_height(build_of(self._actor, self._up))
+        return self._stance().step_height
 
     @step_height.setter
     def step_height(self, step_height: float) -> None:
         self._change(step_height=step_height)
 
-    def _step_height(self, build: Build) -> float:
-        given = self._settings.step_height
-        return build.size / 6 if given is None else given
+    def _probe(self) -> GroundProbe:
+        return GroundProbe(self._actor, self._stance(), self.carried)
 
-    @property
-    def _up(self) -> Any:
-        return -self._actor.world.gravity.normalized()
-
-    @property
-    def _height(self) -> float:
-        return build_of(self._actor, self._up).size
-
-    @property
-    def _max_load(self) -> float:
-        given = self._settings.max_load
-        return 3 * self._actor.mass if given is None else given
-
-    @property
-    def _reach(self) -> float:
-        given = self._settings.reach
-        return 0.4 * self._height if given is None else given
-
-    def _walker(self) -> Walker:
-        probe = GroundProbe(self._actor, self._up, self.max_slope, self.carried)
-        gait = Gait(self._step_height(probe.build), self._max_load, self.influence)
-        return Walker(self._actor, self._motion, probe, gait)
+    def _walker(self, probe: GroundProbe | None = None) -> Walker:
+        return Walker(self._actor, self._motion, probe or self._probe(), self._stance())
 
     @property
     def ground(self) -> LiveActor | None:
+        actor = self._actor
+        sim, body = actor._sim, actor._live().id
+        if not sim.locked:
+            (position, rotation), velocity = sim.driver.pose(body), sim.driver.velocity(body)[0]
+            stance = self._stance(rotation)
+            plain, under = plain_support(actor, self._motion, stance, position, velocity)
+            if plain:
+                return under
         ground, _ = self._walker().support()
         return None if ground is None else ground.actor
 
     @property
     def on_ground(self) -> bool:
         return self.ground is not None
+
+    @property
+    def ground_normal(self) -> Any:
+        ground, climbing = self._walker().support()
+        # The edge of a step may lean any way, and what it is getting onto is ground.
+        return ground and (self._stance().up if climbing else ground.normal)
+
+    @property
+    def wall_normal(self) -> Any:
+        probe = self._probe()
+        wall = probe.wall(self._sim.space.widened(self._motion.heading, "heading"))
+        if wall is None or (self._motion.standing and probe.is_step(wall, self.step_height)):
+            return None
+        return wall.normal
+
+    @property
+    def on_wall(self) -> bool:
+        return self.wall_normal is not None
+
+    @property
+    def on_ceiling(self) -> bool:
+        return self._probe().ceiling() is not None
 
     @property
     def carried(self) -> Any:
@@ -130,27 +155,53 @@ class LiveAvatar(Avatar[Any, Any, Any]):
         return load if held else None
 
     def move(self, velocity: VectorLike) -> None:
-        walk = self._actor._editing().space.vector(velocity, "velocity")
-        heading, motion = level(walk, self._up).normalized(), self._motion
-        motion.walk, motion.heading = walk, heading if any(heading) else motion.heading
+        walk, motion = self._actor._editing().space.vector(velocity, "velocity"), self._motion
+        if walk != motion.walk:
+            heading = level(walk, self._stance().up).normalized()
+            motion.walk, motion.heading = walk, heading if any(heading) else motion.heading
 
     @whole
     def jump(self, speed: float | None = None) -> bool:
-        actor, up = self._actor, self._up
-        sim = actor._editing()
-        speed = self._settings.jump_speed if speed is None else checks.non_negative(speed, "speed")
-        if speed is None:
-            speed = math.sqrt(1.2 * actor.world.gravity.length * self._height)
-        ground, _ = self._walker().support()
-        if ground is None or not actor.enabled:
+        self._actor._editing()
+        stance = self._stance()
+        speed = stance.jump_speed if speed is None else checks.non_negative(speed, "speed")
+        if not self._actor.enabled:
             return False
-        launch = up * (speed + ground.actor.velocity_at(ground.point).dot(up))
-        velocity = level(actor.velocity, up) + launch
         self._keep()
-        sim.set_velocity(actor._id, velocity, sim.space.still)
-        motion = self._motion
-        motion.expected, motion.destination = velocity, actor.position
-        motion.standing, motion.rising = False, True
+        if self._jump(speed):
+            return True
+        wait = stance.settings.jump_buffer
+        self._motion.buffered = (wait, speed, 1.0) if wait else None
+        return False
+
+    def _jump(self, speed: float) -> bool:
+        motion, (ground, _) = self._motion, self._walker().support()
+        able = ground is not None or (motion.grace > 0 and not motion.rising)
+        if able:
+            jumping.launch(self._actor, motion, self._stance(), ground, speed)
+        return able
+
+    def cut_jump(self, share: float = 0.5) -> None:
+        sim, share = self._actor._editing(), checks.fraction(share, "share")
+        if buffered := self._motion.buffered:
+            self._motion.buffered = (*buffered[:2], share)
+        if self._motion.jumping:
+            sim.journal.change(self._cut_jump, share)
+
+    def _cut_jump(self, share: float) -> None:
+        self._keep()
+        jumping.cut(self._actor, self._motion, self._stance(), share)
+
+    @whole
+    def drop_through(self) -> bool:
+        self._actor._editing()
+        probe = self._probe()
+        ground, _ = self._walker(probe).support()
+        under = [touch for touch in probe.touches if probe.is_walkable(touch.normal)]
+        if ground is None or not all(map(probe.is_one_way, [ground, *under])):
+            return False
+        self._keep()
+        jumping.drop(self._actor, self._motion)
         return True
 
     def take(self, actor: Any = None) -> Any:
@@ -160,8 +211,9 @@ class LiveAvatar(Avatar[Any, Any, Any]):
             own(me._registry, actor, LiveActor, "actor").kind != "dynamic" or actor is me
         ):
             raise InvalidValueError(f"An avatar takes another dynamic actor, not {actor._label()}.")
-        middle, half_height, half_width = build_of(me, self._up)
-        extent = [self._reach + max(abs(u) * half_height, half_width) for u in self._up]
+        stance = self._stance()
+        middle, half_height, half_width = stance.build_at(me.position)
+        extent = [stance.reach + max(abs(u) * half_height, half_width) for u in stance.up]
         near: Any = (
             shape.actor
             for shape in me.world.shapes_in_box(middle - extent, middle + extent, ignore=me)
@@ -175,13 +227,13 @@ class LiveAvatar(Avatar[Any, Any, Any]):
         able = [
             each
             for each in near
-            if each.kind == "dynamic" and each.mass <= self._max_load and each not in busy
+            if each.kind == "dynamic" and each.mass <= stance.max_load and each not in busy
             if actor is None or each is actor
         ]
         if not able:
             return actor if actor is not None and actor is self.carried else None
         load = min(able, key=lambda each: (each._center() - middle).length)
-        side = level(load._center() - middle, self._up).normalized()
+        side = level(load._center() - middle, stance.up).normalized()
         motion = self._motion
         heading = motion.heading if any(motion.walk) else side
         motion.carried, motion.facing = (load._record.serial, load._id), side
@@ -212,34 +264,58 @@ class LiveAvatar(Avatar[Any, Any, Any]):
 
     def _velocity_was_set(self) -> None:
         self._keep()
-        self._motion.expected = ()
+        self._motion.expected, self._motion.buffered, self._motion.jumping = (), None, False
 
     def _steer(self, dt: float) -> None:
-        if self._actor.enabled:
-            self._keep()
+        actor = self._actor
+        if not actor._record.spec.enabled:
+            return
+        self._keep()
+        sim, body, motion = actor._sim, actor._id, self._motion
+        if motion.buffered:
+            wait, speed, share = motion.buffered
+            if not self._jump(speed):
+                motion.buffered = (wait - dt, speed, share) if wait - dt > -_INSTANT else None
+            elif share < 1:
+                jumping.cut(actor, motion, self._stance(), share)
+        pose, velocities = sim.driver.pose(body), sim.driver.velocity(body)
+        stance = self._stance(pose[1])
+        if plain_support(actor, motion, stance, pose[0], velocities[0])[0]:
+            sim.journal.keep_awake(body, pose, velocities)
+            velocity = stride(actor, motion, stance, pose[0], velocities[0], dt)
+        else:
             velocity = self._walker().steer(dt)
-            if (load := self.carried) is not None:
-                self._hold(load, velocity, dt)
+        if motion.standing:
+            motion.grace, motion.jumping = stance.settings.grace_time, False
+        if motion.grace:
+            motion.grace = motion.grace - dt if motion.grace - dt > _INSTANT else 0.0
+        if motion.dropped is not None:
+            jumping.go_on_dropping(actor, motion, stance, dt)
+        if motion.carried and (load := self.carried) is not None:
+            self._hold(load, velocity, dt)
 
     def _hold(self, load: LiveActor, velocity: Any, dt: float) -> None:
         """In front of it; when it turns round, over its head."""
-        sim, motion, up = self._actor._sim, self._motion, self._up
+        sim, motion, stance = self._actor._sim, self._motion, self._stance()
+        up = stance.up
         facing = sim.space.widened(motion.facing, "facing")
         turn = sim.space.widened(motion.heading, "heading") - facing
         motion.facing = facing = facing + turn.normalized() * min(turn.length, _TURNING * dt)
-        me, it = build_of(self._actor, up), build_of(load, up)
-        room = 0.05 * self._height
+        me, it = stance.build_at(self._actor.position), build_of(load, up)
+        room = 0.05 * stance.height
         overhead = max(1 - facing.dot(facing) ** 2, 0.0) ** 0.25
         hands = me.middle + facing * (me.half_width + it.half_width + room)
         hands += up * max(
             overhead * (me.half_height + it.half_height + room),
             it.half_height + room - me.half_height,
         )
-        if (it.middle - me.middle).length > (hands - me.middle).length + self._height + self._reach:
+        if (it.middle - me.middle).length > (
+            hands - me.middle
+        ).length + stance.height + stance.reach:
             motion.carried = None  # it is stuck behind something
             return
         fetch = (hands - it.middle) * min(_FETCHING, 1 / dt)
-        sim.set_velocity(load._id, velocity + fetch, sim.space.still)
+        sim.set_velocity(load._id, fetch + velocity, sim.space.still)
         weight = self._actor.world.gravity * (load.mass * load._record.spec.gravity_scale)
         sim.push(methodcaller("apply_force", load._id, -weight, sim.space.still))
 

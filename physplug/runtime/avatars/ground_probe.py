@@ -3,23 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-from physplug.driver.specs import Surface
+from physplug.driver.specs import ShapeSpec, Surface
+from physplug.runtime.avatars.stance import Stance
 from physplug.runtime.objects.actors import LiveActor
 
-
-class Build(NamedTuple):
-    """An avatar's extent about the middle of its shapes."""
-
-    middle: Any
-    half_height: float
-    half_width: float
-
-    @property
-    def size(self) -> float:
-        """Its height, or its width where there is no up."""
-        return 2 * (self.half_height or self.half_width)
+PASSING_DEPTH = 0.03
+"""In m. What is deeper than this in a one-way shape is on its way through."""
 
 
 class Touch(NamedTuple):
@@ -29,21 +20,9 @@ class Touch(NamedTuple):
     """Towards the avatar."""
     gap: float = 0.0
     impulse: float = 0.0
-    shape: Any = None
-
-
-def build_of(actor: LiveActor, up: Any) -> Build:
-    space, pose = actor._sim.space, actor._pose()
-    solid = [shape._record.spec for shape in actor._shapes if not shape._record.spec.sensor]
-    pieces = [space.placed(piece, *pose) for spec in solid for piece in spec.pieces]
-    axes = list(
-        zip(*([c for piece in pieces for c in space.bounds(piece)] or [pose[0]]), strict=True)
-    )
-    lower, upper = (space.vector([pick(axis) for axis in axes], "bounds") for pick in (min, max))
-    half = (upper - lower) / 2
-    height = sum(abs(u) * h for u, h in zip(up, half, strict=True))
-    width = max(h * math.sqrt(max(1 - u * u, 0.0)) for u, h in zip(up, half, strict=True))
-    return Build(lower + half, height, width)
+    part: int | None = None
+    """The driver's id for the shape."""
+    depth: float = 0.0
 
 
 def _touches(actor: LiveActor) -> list[Touch]:
@@ -51,29 +30,77 @@ def _touches(actor: LiveActor) -> list[Touch]:
     sim, found = actor._sim, []
     sim.refuse_inside_engine()
     sim.requirements.feature("contact_events")
-    for a, b, *point_and_normal, _, impulse, _ in sim.driver.touches(actor._id):
+    for a, b, *point_and_normal, _, impulse, gap in sim.driver.touches(actor._id):
         mine, other = actor._registry.shapes[a], actor._registry.shapes[b]
         if mine._record.spec.sensor or other._record.spec.sensor:
             continue
         point, normal = (sim.space.sane_vector(v) or sim.blew_up(actor) for v in point_and_normal)
         if mine._actor is actor:
-            found.append(Touch(other._actor, point, -normal, 0.0, impulse, other))
+            found.append(Touch(other._actor, point, -normal, 0.0, impulse, b, -gap))
         else:
-            found.append(Touch(mine._actor, point, normal, 0.0, impulse, mine))
+            found.append(Touch(mine._actor, point, normal, 0.0, impulse, a, -gap))
     # An engine's order may depend on what happened before a restore.
-    return sorted(found, key=lambda touch: (touch.shape._record.serial, touch.point))
+    shapes: Any = actor._registry.shapes
+    return sorted(found, key=lambda touch: (shapes[touch.part]._record.serial, touch.point))
 
 
 class GroundProbe:
-    def __init__(
-        self, actor: LiveActor, up: Any, max_slope: float, carried: LiveActor | None
-    ) -> None:
-        self._actor, self.up, self._carried = actor, up, carried
-        self._level_enough = math.cos(max_slope) - 1e-4
-        self.build = build = build_of(actor, up)
+    def __init__(self, actor: LiveActor, stance: Stance, carried: LiveActor | None) -> None:
+        self._actor, self._stance, self.up, self._carried = actor, stance, stance.up, carried
+        self._shapes = actor._registry.shapes
+        self.build = build = stance.build_at(actor.position)
         # A contact that is out of reach is from before a teleport.
         around = 1.2 * (build.half_height + 2 * build.half_width)
         self.touches = [t for t in _touches(actor) if (t.point - build.middle).length <= around]
+        if self.touches and self.passes_one_way:
+            self.touches = [touch for touch in self.touches if not self.is_one_way(touch)]
+        self.snags = self._snags()
+        """Where it has caught on a seam in a wall. They are not among the touches."""
+        if self.snags:
+            self.touches = [touch for touch in self.touches if touch not in self.snags]
+
+    def _snags(self) -> list[Touch]:
+        """To an engine, the top of a wall's lower box is a ledge, and the next one's end a roof."""
+        (middle, _, half_width), up = self.build, self.up
+        margin = max(self._stance.near, 0.02 * self._actor._sim.space.units_per_meter)
+        leaning = [(t, level(t.point - middle, up), t.normal.dot(up)) for t in self.touches]
+        leaning = [each for each in leaning if abs(each[2]) > 0.02]
+        found = []
+        for touch, arm, rise in leaning:
+            if arm.length < (0.6 if abs(rise) > 0.99 else 0.97) * half_width:
+                continue
+            if touch.actor.kind == "dynamic" or any(
+                arm.dot(other) <= 0 < rise * other_rise for _, other, other_rise in leaning
+            ):
+                continue
+            out, lift = arm.normalized(), up * math.copysign(margin, rise)
+            side = touch.point - arm + out * max(half_width, arm.length)
+            if not self.is_solid(side + out * margin + lift):
+                continue
+            # Just past the touch, a true floor or slope is in the way before the wall is.
+            start = side - out * (half_width / 2) - lift
+            wall = self._first_hit(start, side + out * margin - lift)
+            if wall and abs(wall.normal.dot(up)) < 0.01 and wall.gap > half_width / 4:
+                found += [] if self.is_solid(start) else [touch]
+        return found
+
+    def wall_beside(self, normal: Any, reach: float, ahead: float) -> tuple[Touch | None, bool]:
+        """The wall within `reach` that faces so, and whether it has a seam within `ahead`."""
+        middle, half_height, half_width = self.build
+        starts = (middle + self.up * (rise * (half_height + ahead)) for rise in (0, -1, 1))
+        hits = [self._first_hit(start, start - normal * (half_width + reach)) for start in starts]
+        flush = [
+            h for h in hits if h and h.actor.kind != "dynamic" and h.normal.dot(normal) > 0.999
+        ]
+        if hits[0] is None or hits[0] not in flush:
+            return None, False
+        shapes: Any = self._shapes
+        seam = len({shapes[hit.part] for hit in flush}) > 1
+        return hits[0]._replace(gap=hits[0].gap - half_width), seam
+
+    def is_solid(self, point: Any) -> bool:
+        shapes: Any = self._actor.world.shapes_at(point, ignore=self._ignored)
+        return any(self._blocks(s._record.spec) and not s._record.spec.one_way for s in shapes)
 
     def keep_hold(self, actor: LiveActor, edge: Any) -> None:
         """Count an edge as touched while the foot is near it. Rolling over it breaks contact."""
@@ -86,7 +113,7 @@ class GroundProbe:
             self.touches.append(Touch(actor, edge, arm.normalized()))
 
     def is_walkable(self, normal: Any) -> bool:
-        return bool(normal.dot(self.up) >= self._level_enough)
+        return bool(normal.dot(self.up) >= self._stance.level_enough)
 
     @property
     def walls(self) -> list[Touch]:
@@ -112,32 +139,56 @@ class GroundProbe:
             return None
         # On a slope, a round foot rests this much above the point that is plumb below it.
         lift = half_width * (1 / max(hit.normal.dot(self.up), 0.1) - 1)
-        gap = hit.distance - half_height - lift
+        gap = hit.gap - half_height - lift
         # What is well above its feet, and does not touch it, is something that it passes through.
         if not -0.1 * half_height <= gap <= within:
             return None
-        return Touch(hit.actor, hit.point, hit.normal, max(gap, 0.0), 0.0, hit.shape)
+        return hit._replace(gap=max(gap, 0.0))
 
     def velocity_of(self, ground: Touch) -> Any:
         """With the speed of its surface, if it is a conveyor."""
         velocity = ground.actor.velocity_at(ground.point)
-        if (surface := self._surface(ground.shape, ground.point, ground.normal)) and surface.speed:
+        if (surface := self._surface(ground)) and surface.speed:
             velocity += (ground.normal.y * surface.speed, -ground.normal.x * surface.speed)
         return velocity
 
-    def _surface(self, shape: Any, point: Any, normal: Any) -> Surface | None:
-        """What the pre-contact handlers make of its feet on a shape."""
-        sim = self._actor._sim
-        if not self._actor._registry.contacts.hooked or shape is None:
+    def _surface(self, touch: Touch) -> Surface | None:
+        """What a conveyor or the pre-contact handlers make of its feet on a shape."""
+        sim, contacts = self._actor._sim, self._actor._registry.contacts
+        if touch.part is None:
+            return None
+        belt = self._shapes.spec_of(touch.part).surface_velocity
+        if not (belt or contacts.hooked):
             return None
         feet = next((mine for mine in self._actor._shapes if not mine.sensor), None)
-        if feet is None or not (feet._hooked or shape._hooked):
+        if feet is None or not (belt or feet._hooked or self._shapes[touch.part]._hooked):
             return None
         locked, sim.locked = sim.locked, True
         try:
-            return self._actor._registry.contacts.surface(shape, feet, point, normal)
+            return contacts.surface(touch.part, feet._id, touch.point, touch.normal)
         finally:
             sim.locked = locked or sim.failed
+
+    def ceiling(self) -> Touch | None:
+        solid = (touch for touch in self.touches if touch.actor is not self._carried)
+        return next((touch for touch in solid if self.is_walkable(-touch.normal)), None)
+
+    def wall(self, heading: Any) -> Touch | None:
+        """What it touches, or else what is just beside it, as it does not press into a wall."""
+        (middle, half_height, half_width), up, near = self.build, self.up, self._stance.near
+        # At its soles an engine may report the seam of a floor.
+        walls = [
+            t for t in self.walls if (t.point - middle).dot(up) > near - half_height or not any(up)
+        ]
+        for way in (heading, -heading) if any(heading) and not walls else ():
+            for rise in (-1, 0, 1):
+                start = middle + up * (rise * max(half_height - half_width, 0.0))
+                hit = self._first_hit(
+                    start, start + way * (half_width + near + self._stance.clearance)
+                )
+                walls += [hit] if hit and not self.is_walkable(hit.normal) else []
+        upright = (touch for touch in walls if not self.is_walkable(-touch.normal))
+        return min(upright, key=lambda touch: touch.normal.dot(heading), default=None)
 
     def is_step(self, wall: Touch, step_height: float) -> bool:
         """Whether a wall ends in walkable ground at most `step_height` above the feet."""
@@ -150,7 +201,7 @@ class GroundProbe:
         hit = self._first_hit(above, feet - self.up * (0.01 * half_height))
         if hit is None or not self.is_walkable(hit.normal):
             return False
-        return not any(map(self._blocks, self._actor.world.shapes_at(above, ignore=self._ignored)))
+        return not self.is_solid(above)
 
     def beside(self, direction: Any) -> list[LiveActor]:
         """The actors next to the part of it that faces in a direction. Its feet face sideways."""
@@ -158,24 +209,51 @@ class GroundProbe:
         rise = direction.dot(self.up)
         end = middle + self.up * math.copysign(max(half_height - half_width, 0.0), rise - 0.3)
         place, reach = end + direction * half_width, [0.3 * half_width] * len(middle)
-        shapes = self._actor.world.shapes_in_box(place - reach, place + reach, ignore=self._ignored)
-        return [cast(LiveActor, shape.actor) for shape in shapes if self._blocks(shape)]
+        shapes: Any = self._actor.world.shapes_in_box(
+            place - reach, place + reach, ignore=self._ignored
+        )
+        return [shape._actor for shape in shapes if self._blocks(shape._record.spec)]
 
     @property
     def _ignored(self) -> list[LiveActor]:
         return list(filter(None, (self._actor, self._carried)))
 
-    def _first_hit(self, start: Any, end: Any) -> Any:
-        hits = self._actor.world.ray_cast_all(start, end, ignore=self._ignored)
-        return next((hit for hit in hits if self._blocks(hit.shape) and self._bears(hit)), None)
+    def _first_hit(self, start: Any, end: Any) -> Touch | None:
+        """With the distance for its gap."""
+        ignored = sorted(actor._id for actor in self._ignored)
+        for id_, point, normal, _, distance, _ in self._actor._registry.queries.feel(
+            start, end, ignored
+        ):
+            hit = Touch(self._shapes[id_]._actor, point, normal, distance, 0.0, id_)
+            if self._blocks(spec := self._shapes.spec_of(id_)) and self._bears(hit, spec):
+                return hit
+        return None
 
-    def _bears(self, hit: Any) -> bool:
-        surface = self._surface(hit.shape, hit.point, hit.normal)
+    def _bears(self, hit: Touch, spec: ShapeSpec[Any]) -> bool:
+        if spec.one_way:
+            space, (middle, half_height, _) = self._actor._sim.space, self.build
+            facing = space.vector(spec.one_way, "one_way").rotated(hit.actor.rotation)
+            depth = (hit.point - middle).dot(self.up) + half_height
+            if (
+                hit.normal.dot(facing) <= 0.5
+                or depth > min(PASSING_DEPTH * space.units_per_meter, 0.1 * half_height)
+                or self.passes_one_way
+            ):
+                return False
+        surface = self._surface(hit)
         return surface is None or surface.enabled
 
-    def _blocks(self, shape: Any) -> bool:
-        theirs = shape._record.spec.filter
-        return any(mine._record.spec.filter.collides_with(theirs) for mine in self._actor._shapes)
+    @property
+    def passes_one_way(self) -> bool:
+        specs = (shape._record.spec for shape in self._actor._shapes)
+        return all(spec.ignores_one_way for spec in specs if not spec.sensor)
+
+    def is_one_way(self, touch: Touch) -> bool:
+        return touch.part is not None and bool(self._shapes.spec_of(touch.part).one_way)
+
+    def _blocks(self, theirs: ShapeSpec[Any]) -> bool:
+        specs = (mine._record.spec for mine in self._actor._shapes)
+        return any(not spec.sensor and spec.filter.collides_with(theirs.filter) for spec in specs)
 
 
 def level(vector: Any, up: Any) -> Any:

@@ -9,55 +9,26 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from operator import methodcaller
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec import Struct
-
-from physplug.runtime.avatars.ground_probe import GroundProbe, Touch, level
+from physplug.runtime.avatars.ground_probe import PASSING_DEPTH, GroundProbe, Touch, level
+from physplug.runtime.avatars.motion import AIR_DRAG, GROUND_DRAG, Motion, bend
+from physplug.runtime.avatars.stance import Stance
 from physplug.runtime.objects.actors import LiveActor
 
-# How fast a push wears off, per second.
-_GROUND_DRAG, _AIR_DRAG = 6.0, 0.5
-# As shares of its height: ground this near is stood on, and an upward push of this much a second
-# lifts it off.
-_NEAR, _LIFT_OFF = 0.02, 0.25
+# An upward push of this share of its height a second lifts it off.
+_LIFT_OFF = 0.25
 # A change of this share of its height a second, within one step, is a blow and not a wind.
 _BLOW = 0.15
-
-
-class Motion(Struct, forbid_unknown_fields=True):
-    """What an avatar remembers between steps. Part of a stored snapshot. Empty is zero."""
-
-    walk: Sequence[float] = ()
-    drift: Sequence[float] = ()
-    """What is left of pushes, along the ground."""
-    base: Sequence[float] = ()
-    """The velocity of the ground that it last stood on."""
-    expected: Sequence[float] = ()
-    destination: Sequence[float] = ()
-    """Its velocity and position after the step, had nothing met it. Empty once velocity is set."""
-    standing: bool = False
-    rising: bool = False
-    edge: tuple[int, Sequence[float]] | None = None
-    """The id and the point of the step that it is getting over."""
-    heading: Sequence[float] = ()
-    facing: Sequence[float] = ()
-    """It follows `heading`, and is shorter than 1 while it turns round."""
-    carried: tuple[int, int] | None = None
-    """Serial and id."""
-
-
-class Gait(NamedTuple):
-    step_height: float
-    max_load: float
-    influence: float
 
 
 class Walker:
     """One avatar at one moment."""
 
-    def __init__(self, actor: LiveActor, motion: Motion, probe: GroundProbe, gait: Gait) -> None:
-        self._actor, self._motion, self._probe, self._gait = actor, motion, probe, gait
+    def __init__(
+        self, actor: LiveActor, motion: Motion, probe: GroundProbe, stance: Stance
+    ) -> None:
+        self._actor, self._motion, self._probe, self._stance = actor, motion, probe, stance
         self._sim, self._up = actor._sim, probe.up
         self._height = probe.build.size
         self._walk = level(self._vector(motion.walk), self._up)
@@ -70,13 +41,17 @@ class Walker:
     def support(self) -> tuple[Touch | None, bool]:
         """What it stands on, and whether that is the edge of a step that it is climbing."""
         motion, probe = self._motion, self._probe
-        near = _NEAR * self._height + 2 * self._sim.settings.skin
-        ground = probe.ground(self._walk, max(near, self._gait.step_height * motion.standing))
+        if motion.expected and not motion.standing:
+            change = self._actor.velocity - motion.expected
+            if change.length < self._stance.noise or (probe.snags and not probe.touches):
+                return None, False
+        within = max(self._stance.near, self._stance.step_height * motion.standing)
+        ground = probe.ground(self._walk, within)
         if ground and motion.rising:
             leaving = (self._actor.velocity - ground.actor.velocity_at(ground.point)).dot(
                 ground.normal
             )
-            ground = None if leaving > 1e-3 * self._height else ground
+            ground = None if leaving > self._stance.noise else ground
         if ground or motion.standing:
             for wall in probe.walls:
                 rests = wall.normal.dot(self._up) > 0.1 and not ground
@@ -84,13 +59,13 @@ class Walker:
                 if (
                     (rests or meets)
                     and self._resists(wall.actor)
-                    and probe.is_step(wall, self._gait.step_height)
+                    and probe.is_step(wall, self._stance.step_height)
                 ):
                     return wall, True
         return ground, False
 
     def _resists(self, other: LiveActor) -> bool:
-        return other.kind != "dynamic" or other.mass > self._gait.max_load
+        return other.kind != "dynamic" or other.mass > self._stance.max_load
 
     def steer(self, dt: float) -> Any:
         """Give the actor its velocity, and return that."""
@@ -99,22 +74,32 @@ class Walker:
         if not motion.expected:
             self._start_over()
         ground, climbing = self.support()
-        gravity = actor.world.gravity * actor._record.spec.gravity_scale
+        if self._probe.snags and not ground and motion.expected:
+            self._slip_past()
+        gravity = self._stance.gravity
         floats = self._floats(gravity * dt)
         pushed, climb = self._take_pushes(dt)
         if floats or pushed.dot(up) > _LIFT_OFF * self._height:
             ground, motion.rising = None, True
         drift = self._vector(motion.drift) * math.exp(
-            -dt * (_GROUND_DRAG if ground or not any(up) else _AIR_DRAG)
+            -dt * (GROUND_DRAG if ground or not any(up) else AIR_DRAG)
         )
         drift += level(pushed, up)
+        if ground and not motion.standing:
+            self._land(ground)
         if ground:
             motion.base = self._probe.velocity_of(ground)
         base = self._vector(motion.base)
         walls = [w for w in self._probe.walls if self._resists(w.actor)]
+        if not ground:
+            walls += self._keep_clear(walls, dt)
+        elif motion.beside:
+            motion.beside = ()
         if ground and climbing:
             walls = [wall for wall in walls if wall.normal.dot(ground.normal) < 0.95]
-        wish = self._along(walls, self._walk + drift + level(base, up)) - level(base, up)
+        pace, ride = self._paced(ground is not None, dt), level(base, up)
+        wish = self._along(walls, pace + drift + ride) - ride
+        motion.pace = self._along(walls, pace + ride) - ride if walls else pace
         motion.drift = self._along(walls, drift)
         if ground:
             velocity = base + self._over(ground, wish, climbing, dt)
@@ -130,7 +115,54 @@ class Walker:
         motion.destination = actor.position + velocity * dt
         on_edge = ground and (climbing or (motion.edge and ground.normal.dot(up) < 0.99))
         motion.edge = (ground.actor._id, ground.point + base * dt) if ground and on_edge else None
+        motion.footing = ground.normal if ground else ()
+        hindered = climbing or motion.edge or motion.beside or self._probe.walls
+        moving = ground and (ground.gap or any(base) or ground.normal.dot(up) < 0.1)
+        motion.unhindered = self._stance.upright and not (hindered or moving)
         return velocity
+
+    def _land(self, ground: Touch) -> None:
+        """Once it has stopped, a one-way shape would take it for passing through at this depth."""
+        actor, allowed = self._actor, PASSING_DEPTH / 3 * self._sim.space.units_per_meter
+        if ground.depth > allowed and self._probe.is_one_way(ground):
+            place = actor.position + ground.normal * ground.depth
+            self._sim.driver.set_pose(actor._id, place, actor.rotation)
+
+    def _paced(self, standing: bool, dt: float) -> Any:
+        acceleration = self._stance.accelerations[standing]
+        if acceleration is None:
+            return self._walk
+        pace = level(self._vector(self._motion.pace), self._up)
+        change = self._walk - pace
+        return pace + change.normalized() * min(change.length, acceleration * dt)
+
+    def _slip_past(self) -> None:
+        """Give back the way and the speed that a seam in a wall took from it."""
+        actor, motion, up, probe = self._actor, self._motion, self._up, self._probe
+        if any(abs(touch.normal.dot(up)) > 0.3 for touch in probe.touches):
+            return
+        most, driver = 0.1 * self._height, self._sim.driver
+        lost = min(max((self._vector(motion.destination) - actor.position).dot(up), -most), most)
+        driver.set_pose(actor._id, actor.position + up * lost, actor.rotation)
+        driver.set_velocity(actor._id, self._vector(motion.expected), self._sim.space.still)
+
+    def _keep_clear(self, walls: Sequence[Touch], dt: float) -> list[Touch]:
+        """In the air it stays a hair off a wall of separate boxes, whose seams would catch it."""
+        actor, motion, up = self._actor, self._motion, self._up
+        upright = (wall.normal for wall in walls if any(up) and abs(wall.normal.dot(up)) < 0.01)
+        normal, motion.beside = next(upright, None) or self._vector(motion.beside), ()
+        if not any(normal):
+            return []
+        clearance = self._stance.clearance
+        ahead = 2 * abs(actor.velocity.dot(up)) * dt + clearance
+        wall, seam = self._probe.wall_beside(normal, 2 * clearance, ahead)
+        if wall is None:
+            return []
+        motion.beside = wall.normal
+        if seam and wall.gap < 0.9 * clearance:
+            place = actor.position + normal * (clearance - wall.gap)
+            self._sim.driver.set_pose(actor._id, place, actor.rotation)
+        return [wall] if seam else []
 
     def _floats(self, fall: Any) -> bool:
         """Whether a force bore all its weight, while the ground had no more than that to bear."""
@@ -144,7 +176,7 @@ class Walker:
         # A crest that it grazed within the step takes away no more than the speed of approach.
         if change.length <= (self._vector(motion.base) - expected).dot(change.normalized()):
             return False
-        lift = change.dot(up) * self._gait.influence
+        lift = change.dot(up) * self._stance.settings.influence
         return bool(0.4 * weight < sinking < 1.1 * weight and lift > 1.05 * max(weight, sinking))
 
     def _start_over(self) -> None:
@@ -152,9 +184,12 @@ class Walker:
         motion, up, velocity = self._motion, self._up, self._actor.velocity
         base = self._vector(motion.base)
         # As far as it goes the way that it walks and rides, it is not a push on top of those.
-        own = self._walk + level(base, up)
+        instant = self._stance.accelerations[motion.standing] is None
+        pace = self._walk if instant else level(self._vector(motion.pace), up)
+        own = pace + level(base, up)
         share = min(max(velocity.dot(own) / own.dot(own), 0.0), 1.0) if any(own) else 0.0
         motion.drift, motion.base = level(velocity, up) - own * share, base * share
+        motion.pace = pace * share
         motion.rising = (velocity - motion.base).dot(up) > 0
 
     def _take_pushes(self, dt: float) -> tuple[Any, float]:
@@ -162,7 +197,7 @@ class Walker:
         actor, motion, up = self._actor, self._motion, self._up
         if not motion.expected:
             return self._sim.space.zero, actor.velocity.dot(up)
-        expected, influence = self._vector(motion.expected), self._gait.influence
+        expected, influence = self._vector(motion.expected), self._stance.settings.influence
         change = self._less_stops(actor.velocity - expected, expected)
         if self._was_deflected(expected, change):
             change = self._sim.space.zero
@@ -209,7 +244,7 @@ class Walker:
         Scenery takes only about the speed of approach, and lies where the change came from.
         """
         velocity, base = self._actor.velocity, self._vector(self._motion.base)
-        if unexplained.length < 1e-3 * self._height:
+        if unexplained.length < self._stance.noise:
             return False
         change = velocity - expected
         if change.length > 1.3 * (base - expected).dot(change.normalized()):
@@ -266,9 +301,7 @@ class Walker:
         into = wish.dot(normal)
         along = (wish * max(normal.dot(up), 0.05) - up * into).normalized() * wish.length
         if climbing or (along.dot(up) > 0 and ground.actor.kind != "dynamic"):
-            # A round foot leaves an edge at a tangent, unless it is bent round it by v² / r.
-            bend = wish.length * dt / (self._probe.build.half_width or self._height)
-            along -= normal * (wish.length * min(0.05 + bend, 0.5))
+            along -= normal * bend(wish.length, self._stance, dt)
         return along - up * min(ground.gap / dt, wish.length + 0.3 * self._height)
 
     def _through_air(self, walls: Sequence[Touch], sideways: Any, climb: float) -> Any:

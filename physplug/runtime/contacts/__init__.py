@@ -303,10 +303,14 @@ class Contacts:
         ]
         return sorted(points, key=lambda each: each.point)
 
-    def surface(self, first: Any, second: Any, point: Any, normal: Any) -> Surface | None:
+    def is_asked(self, first: LiveShape, second: LiveShape) -> bool:
+        """Whether a pre-contact handler hears of a pair."""
+        return bool(self._events.route(kinds.PreContact, first, second))
+
+    def surface(self, first: int, second: int, point: Any, normal: Any) -> Surface | None:
         """What conveyors and handlers would make of a contact, outside the engine's step."""
         surfaces, sane = self.surfaces, self._sim.space.sane_vector
-        found = surfaces.surface(first._id, second._id, sane(point), sane(some_direction(normal)))
+        found = surfaces.surface(first, second, sane(point), sane(some_direction(normal)))
         error, surfaces.error = surfaces.error, None
         if error is not None:
             raise error

@@ -70,10 +70,12 @@ class Surfaces:
         try:
             first, second, speed = self._shapes[a], self._shapes[b], 0.0
             one, two = first._record.spec, second._record.spec
+            if not (one.pieces and two.pieces):  # each chunk of tiles has its own surface
+                one, two = self._shapes.spec_of(a), self._shapes.spec_of(b)
             if one.sensor or two.sensor:
                 return None
             if one.surface_velocity or two.surface_velocity:
-                speed = normal.cross(_belt(second) - _belt(first))
+                speed = normal.cross(_belt(second, two) - _belt(first, one))
             key = (
                 first._audience,
                 second._audience,
@@ -82,9 +84,7 @@ class Surfaces:
                 one.restitution,
                 two.restitution,
             )
-            listeners, friction, restitution = self._events.routes.get(key) or self._plan(
-                first, second
-            )
+            listeners, friction, restitution = self._events.routes.get(key) or self._plan(a, b)
             contact, turned = None, False
             for handler, swapped in listeners:
                 if contact is None:
@@ -119,9 +119,10 @@ class Surfaces:
             self.error = error
             return None
 
-    def _plan(self, first: LiveShape, second: LiveShape) -> tuple[Any, float, float]:
+    def _plan(self, a: int, b: int) -> tuple[Any, float, float]:
         """The listeners and the mixed values, which are kept for all pairs that are alike."""
-        one, two, settings = first._record.spec, second._record.spec, self._sim.settings
+        shapes, settings = self._shapes, self._sim.settings
+        first, second, one, two = shapes[a], shapes[b], shapes.spec_of(a), shapes.spec_of(b)
         plan = (
             self._events.route(PreContact, first, second),
             MIXING_RULES[settings.friction_mixing](one.friction, two.friction),
@@ -197,9 +198,9 @@ class Surfaces:
         return bool(out.dot(top - foot) <= allowed + _DEPTH_PER_TRAVEL * travel)
 
 
-def _belt(shape: LiveShape) -> Any:
+def _belt(shape: LiveShape, spec: ShapeSpec[Any]) -> Any:
     """The velocity of its surface, in the world's frame."""
-    space, own = shape._sim.space, shape._record.spec.surface_velocity
+    space, own = shape._sim.space, spec.surface_velocity
     return (
         space.vector(own, "surface_velocity").rotated(shape._actor.rotation) if own else space.zero
     )

@@ -54,6 +54,8 @@ def set_cells(shape: Any, cells: Any) -> None:
     if record.spec.sensor:
         changes = chunks.filled(Cells(new), changed)
     else:
+        symbols = [new.rows[y][x] for x, y in changed]
+        shape._sim.requirements.cells(shape._actor._record.definition, new, symbols)
         changes = chunks.outlined_again(record.chunks, Cells(old), Cells(new), changed)
     _take(shape, replace(record, definition=record.definition._with("geometry", new)), changes)
 

@@ -116,6 +116,14 @@ class Queries:
     def ray_hits(self, start: Any, end: Any, options: _Options) -> list[RayHit[Any, Any, Any]]:
         return self._ray_hits(start, end, self._seen(options))
 
+    def feel(self, start: Any, end: Any, ignored: Sequence[int]) -> Sequence[Hit]:
+        """The solid shapes along a ray by the driver's ids, which tell one tile from another."""
+        hits = self._finder.ray_hits(start, end, ALL_CATEGORIES, False, ignored)
+        return sorted(hits, key=lambda hit: (hit[3], _serial(self._shapes[hit[0]]), hit[0]))
+
+    def feel_first(self, start: Any, end: Any, ignored: Sequence[int]) -> Hit | None:
+        return self._finder.ray(start, end, ALL_CATEGORIES, False, ignored)
+
     def _ray_hits(self, start: Any, end: Any, seen: _Seen) -> list[RayHit[Any, Any, Any]]:
         start, end = self._ends(start, end)
         hits = map(self._hit, self._finder.ray_hits(start, end, *seen))

@@ -81,6 +81,11 @@ class Journal:
         state = driver.pose(body), driver.velocity(body), driver.is_sleeping(body)
         self._states.append((body, state))
 
+    def keep_awake(self, body: int, pose: Any, velocities: Any) -> None:
+        """As `keep_body`, for one that has just been read."""
+        self.entries.append(_NOTHING)
+        self._states.append((body, (pose, velocities, False)))
+
     def keep_bodies(self, bodies: Ids, states: BodyStates) -> None:
         self.entries.append(_NOTHING)
         self._states.append((bodies, states))

@@ -1,6 +1,6 @@
 """The live handles of a world by id, and all else that a handle may touch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from physplug.api.handle import Subscription
 from physplug.api.world import AnyWorld
+from physplug.driver.fast_lane import Hit
 from physplug.driver.specs import Ids, Surface
 from physplug.runtime.state.columns import Columns
 from physplug.runtime.state.forces import Forces
@@ -40,7 +41,15 @@ class ContactTracker(Protocol):
     def forget(self, shape: Any) -> None: ...
     def present(self, actor: Any) -> list[Any]: ...
     def touching(self, actor: Any) -> list[Any]: ...
-    def surface(self, first: Any, second: Any, point: Any, normal: Any) -> Surface | None: ...
+    def is_asked(self, first: Any, second: Any) -> bool: ...
+    def surface(self, first: int, second: int, point: Any, normal: Any) -> Surface | None: ...
+
+
+class Prober(Protocol):
+    """What avatars ask of `Queries`, which is built on the handles."""
+
+    def feel_first(self, start: Any, end: Any, ignored: Sequence[int]) -> Hit | None: ...
+    def feel(self, start: Any, end: Any, ignored: Sequence[int]) -> Sequence[Hit]: ...
 
 
 class Registry:
@@ -48,6 +57,7 @@ class Registry:
 
     events: EventSink
     contacts: ContactTracker
+    queries: Prober
 
     def __init__(self, world: AnyWorld, sim: Simulation, actors: Table[Any]) -> None:
         self.world, self.sim, self.actors = world, sim, actors

@@ -7,9 +7,11 @@ from physplug.discovery.registry import declared_backends
 from physplug.driver.backend import FEATURES, MIXING_FEATURES, Backend, accepts_all
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.errors import UnsupportedFeatureError, warn
+from physplug.model.geometry import Tiles
 from physplug.model.joints import AnyJoint, Mouse
 from physplug.model.materials import DEFAULT_FILTER
 from physplug.model.scene import Scene
+from physplug.model.tiles import USUAL_TILES
 from physplug.runtime.state.mixing import DoubtfulRule, Member
 from physplug.runtime.state.records import label
 
@@ -138,6 +140,10 @@ class Requirements:
                 rule.note(shape.material)
         self.changed()
 
+    def cells(self, actor: ActorDef, tiles: Tiles, symbols: Iterable[str]) -> None:
+        for feature in _tiles_need(tiles, symbols):
+            self.feature(feature, label("actor", actor.name))
+
     def joint(self, joint: AnyJoint, name: str | None, index: int | None = None) -> None:
         self.retuned_joint(joint, name, index)
         self.due |= self._checks
@@ -171,10 +177,21 @@ class Requirements:
             if shape.sensor:
                 yield "sensors"
                 continue
+            if type(geometry) is Tiles:
+                yield from _tiles_need(geometry, geometry.rows)
             if shape.one_way:
                 yield "one_way"
             if shape.surface_velocity and any(shape.surface_velocity):
                 yield "conveyors"
+
+
+def _tiles_need(tiles: Tiles, rows: Iterable[str]) -> Iterator[str]:
+    used = set().union(*rows)
+    for tile in {tile.symbol: tile for tile in (*USUAL_TILES, *tiles.legend)}.values():
+        if tile.symbol in used and tile.one_way:
+            yield "one_way"
+        if tile.symbol in used and tile.surface_velocity:
+            yield "conveyors"
 
 
 def _joint_needs(joint: Any) -> Iterator[str]:

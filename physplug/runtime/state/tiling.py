@@ -15,6 +15,8 @@ from physplug.geometry.tiles.cells import Cells
 from physplug.model.geometry import Tiles
 from physplug.runtime.state.records import ShapeRecord
 
+_FINISH = ("friction", "restitution", "surface_velocity")
+
 
 @lru_cache(maxsize=8)
 def all_chunks(tiles: Tiles, sensor: bool) -> Changes:
@@ -22,10 +24,14 @@ def all_chunks(tiles: Tiles, sensor: bool) -> Changes:
 
 
 def chunk_spec(record: ShapeRecord, key: Key, chunk: Chunk) -> ShapeSpec[Any]:
-    if key[0].one_way:
-        tiles: Any = record.definition.geometry
-        return replace(record.spec, pieces=chunk.pieces, one_way=Cells(tiles).up)
-    return replace(record.spec, pieces=chunk.pieces)
+    tiles: Any = record.definition.geometry
+    (one_way, finish), changes = key[0].surface, {}
+    if finish:
+        tile = next(tile for tile in tiles.legend if tile.symbol == finish)
+        changes = {name: value for name in _FINISH if (value := getattr(tile, name)) is not None}
+    if one_way:
+        changes["one_way"] = Cells(tiles).up
+    return replace(record.spec, pieces=chunk.pieces, **changes)
 
 
 def driver_shapes(record: ShapeRecord) -> Sequence[tuple[int, ShapeSpec[Any]]]:

@@ -160,7 +160,9 @@ def test_rays_end_where_the_cells_turn_solid():
     for _ in range(300):
         start, end = ((dice.uniform(-10, 10), dice.uniform(-5, 5)) for _ in range(2))
         assert bool(world.shapes_at(start)) == bool(plain.shapes_at(start))
-        if not plain.shapes_at(start):
+        if plain.shapes_at(start):
+            assert world.ray_cast(start, end) is None
+        else:
             ours, theirs = (each.ray_cast(start, end) for each in (world, plain))
             assert (ours and ours.distance) == pytest.approx(theirs and theirs.distance, abs=1e-3)
 
@@ -228,3 +230,32 @@ def test_a_mistake_is_named_and_changes_nothing(call, words):
     with pytest.raises(pp.InvalidValueError, match=words):
         call(world, tiles)
     assert world.to_scene() == before
+
+
+@pytest.mark.parametrize("other", ["i", pytest.param("-", marks=pytest.mark.requires("one_way"))])
+def test_a_box_slides_over_the_borders_between_unlike_cells(system, other):
+    world = system.create_world(gravity=(0, 1400), units_per_meter=32)
+    springy = pp.Tile("i", [[(0, 0), (1, 0), (1, 1), (0, 1)]], friction=0.01)
+    world.create_static_actor(pp.Tiles([f"###{other * 3}" * 10], 32, [springy]))
+    speeds, apart = range(100, 700, 70), pp.Filter(group=-1)
+    boxes = [slider(world, (20, -22.5), friction=0, filter=apart) for _ in speeds]
+    world.run(steps=20)
+    rest, hop = boxes[0].position.y, 0
+    for box, speed in zip(boxes, speeds, strict=True):
+        box.velocity = (speed, 0)
+    for _ in range(120):
+        world.step()
+        hop = max(hop, *(abs(rest - box.position.y) for box in boxes))
+    # A catch stops a box dead. Where one surface dips under the other it only loses a little.
+    assert all(box.velocity.x > 0.75 * speed for box, speed in zip(boxes, speeds, strict=True))
+    assert hop < 1.5
+
+
+def test_a_cell_has_its_own_friction(system):
+    world = system.create_world(gravity=(0, 1400), units_per_meter=32)
+    ice = pp.Tile("i", [[(0, 0), (1, 0), (1, 1), (0, 1)]], friction=0)
+    world.create_static_actor(pp.Tiles(["i" * 10 + "#" * 10], 32, [ice]))
+    box = slider(world, (20, -22.2), velocity=(400, 0))
+    world.run(seconds=2)
+    # It starts to rub somewhere along its own width.
+    assert box.position.x == pytest.approx(320 + 400**2 / (2 * 0.5 * 1400), abs=12 + 400 / 60)
