@@ -31,6 +31,8 @@ nav:
   - Games:
       - The game loop: game-loop.md
       - Avatars: avatars.md
+      - Tiles: tiles.md
+      - Tiled maps: tiled.md
       - Snapshots: snapshots.md
       - Pictures: pictures.md
   - Files:

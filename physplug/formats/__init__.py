@@ -1,4 +1,4 @@
-"""Scene files: our own JSON and TOML, R.U.B.E and Physix."""
+"""Scene files: our own JSON and TOML, R.U.B.E, Physix, robots and Tiled maps."""
 
 from physplug.formats.loading import load, shipped_scenes
 from physplug.formats.saving import save

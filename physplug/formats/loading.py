@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, overload
 
 from physplug.discovery.registry import plugin_formats
-from physplug.formats import robots, text
+from physplug.formats import robots, text, tiled
 from physplug.formats.access import Access, admitting, not_admitted, note_input
 from physplug.formats.faults import Fault, Remarks
 from physplug.formats.native import reader as native
@@ -27,7 +27,7 @@ from physplug.model.vectors import Vec2, Vec3
 _MOST_WARNINGS = 50
 _FIRST_SIGN = re.compile(r"(?:\s++|(?://|#)[^\n]*+|/\*.*?\*/)*+(.?)", re.DOTALL)
 _TOML_KEY = re.compile(r"""^[ \t]*+[\w."'$-]++[ \t]*+=""", re.MULTILINE)
-_NOT_A_SCENE = "this is not a physplug, R.U.B.E or Physix scene"
+_NOT_A_SCENE = "this is not a physplug, R.U.B.E, Physix or Tiled scene"
 
 
 def shipped_scenes() -> dict[str, Path]:
@@ -195,6 +195,8 @@ def _read(file: Path, access: Access, remarks: Remarks, includer: Includer) -> S
     match name:
         case "urdf" | "mjcf":
             return robots.read(name, data, file, access, remarks)
+        case "tiled":
+            return tiled.read(data, file, access, remarks)
         case "physix":
             return physix.read(data, remarks)
         case "rube editor":
@@ -222,6 +224,8 @@ def _parsed(content: bytes, file: Path) -> tuple[str, Any]:
     """The format's name, and what its reader takes."""
     if robot := robots.format_of(content):
         return robot, content
+    if tiled.is_xml_map(content):
+        return "tiled", content
     # XML may declare an encoding, which is its parser's business.
     if content.lstrip().startswith(b"<"):
         return "physix", physix.world_element(content)
@@ -241,7 +245,11 @@ def _parsed(content: bytes, file: Path) -> tuple[str, Any]:
     for name, reader in (("rube editor", editor), (notation, native), ("rube", export)):
         if reader.recognizes(data):
             return name, data
-    raise Fault(f"{_NOT_A_SCENE}: it has none of the keys physplug, actors, body and metaworld.")
+    if tiled.is_json_map(data):
+        return "tiled", data
+    raise Fault(
+        f"{_NOT_A_SCENE}: it has none of the keys physplug, actors, body, metaworld and layers."
+    )
 
 
 def _read_by_plugin(content: bytes, file: Path) -> Scene | None:

@@ -92,8 +92,8 @@ def test_json_may_have_comments_and_trailing_commas(read, sample):
     ("content", "message"),
     [
         ("", "the file is empty."),
-        ("hello", "this is not a physplug, R.U.B.E or Physix scene"),
-        ('{"name": "package"}', "this is not a physplug, R.U.B.E or Physix scene"),
+        ("hello", "this is not a physplug, R.U.B.E, Physix or Tiled scene"),
+        ('{"name": "package"}', "this is not a physplug, R.U.B.E, Physix or Tiled scene"),
         ("<svg/>", "line 1, <svg>: this is not a Physix scene"),
         ('/*\n*/{"body": [\n}', "line 3, column 1: broken JSON: expecting value."),
         ('{"body": [', "line 1, column 11: broken JSON: the file ends too soon."),

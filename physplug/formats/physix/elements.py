@@ -33,7 +33,9 @@ class Element:
 
 
 class _Builder:
-    def __init__(self, encoding: str | None, skipped: int) -> None:
+    def __init__(self, encoding: str | None, skipped: int, all_text: bool) -> None:
+        self._all_text = all_text
+        self._texts: list[list[str]] = [[]]
         self.parser: Any = DefusedXMLParser(target=self, encoding=encoding)
         self.expat, self.skipped = self.parser.parser, skipped
         self._open = [Element("", 0, {})]
@@ -49,35 +51,36 @@ class _Builder:
             raise Fault(cause, element.place)
         self._open[-1].children.append(element)
         self._open.append(element)
+        self._texts.append([])
 
     def end(self, tag: str) -> None:
-        self._open.pop()
+        self._open.pop().text = "".join(self._texts.pop())
 
     def data(self, text: str) -> None:
-        # All other text is commentary.
-        if self._open[-1].tag.lower() == "label":
-            self._open[-1].text += text
+        # In Physix, all other text is commentary.
+        if self._all_text or self._open[-1].tag.lower() == "label":
+            self._texts[-1].append(text)
 
     def close(self) -> Element:
         return self._open[0].children[0]
 
 
-def parse(content: bytes) -> Element:
+def parse(content: bytes, *, all_text: bool = False) -> Element:
     # An editor that saves with a byte-order mark leaves the declaration as it was.
     encoding = None
     if json.detect_encoding(content) != "utf-8":
         content, encoding = decode(content).encode(), "utf-8"
     try:
-        return _parse(content, encoding)
+        return _parse(content, encoding, all_text)
     except Fault as fault:
         if "mismatched tag" not in fault.cause:
             raise
-    return _parse(_TAG.sub(lambda tag: tag[0].lower(), content), encoding)
+    return _parse(_TAG.sub(lambda tag: tag[0].lower(), content), encoding, all_text)
 
 
-def _parse(content: bytes, encoding: str | None) -> Element:
+def _parse(content: bytes, encoding: str | None, all_text: bool) -> Element:
     source = content.lstrip()
-    builder = _Builder(encoding, content.count(b"\n", 0, len(content) - len(source)))
+    builder = _Builder(encoding, content.count(b"\n", 0, len(content) - len(source)), all_text)
     try:
         builder.parser.feed(_DECLARATION.sub(lambda found: found[0].lower(), source))
         root: Element = builder.parser.close()

@@ -191,6 +191,8 @@ def _joint(scene: Scene, entry: JointDef, losses: Losses) -> Record:
 def _image(image: Image, losses: Losses) -> Record:
     if image.tags:
         losses.add("the tags", "image")
+    if image.mosaic:
+        losses.add("the mosaic (the whole file is shown)", "image")
     optional = {
         "flip": image.flip,
         "colorTint": image.tint != WHITE and image.tint,

@@ -19,7 +19,7 @@ _MOST_TEXT_PIXELS = 12_000
 def patch_of(mark: Text | Sprite, size: Size) -> tuple[Image.Image, Size] | None:
     """The mark's pixels and their corner, if it shows in a picture of this size."""
     if isinstance(mark, Sprite):
-        image = _decoded(mark.bitmap)
+        image = decoded(mark.bitmap)
         if image is None:
             return None
         widen = image.width / image.height if mark.bitmap.square else 1.0
@@ -54,7 +54,7 @@ def _font(size: float, *, plain: bool) -> ImageFont.FreeTypeFont | ImageFont.Ima
 
 
 @lru_cache(maxsize=128)
-def _decoded(bitmap: Bitmap) -> Image.Image | None:
+def decoded(bitmap: Bitmap) -> Image.Image | None:
     try:
         image = Image.open(io.BytesIO(bitmap.content)).convert("RGBA")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):

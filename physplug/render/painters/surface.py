@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import pygame
+from PIL import Image
 
-from physplug.render.painters.patches import patch_of
+from physplug.render.painters.patches import decoded, patch_of
 from physplug.render.projection.marks import Area, Disc, Line, Mark, Point, Sprite, Text
 from physplug.render.sketch.colors import Rgba
+from physplug.render.sketch.parts import Bitmap
+
+_SMALL_PIXELS, _MOST_PIXELS = 2**18, 2**23
 
 
 def paint(surface: pygame.Surface, marks: Iterable[Mark]) -> None:
@@ -23,12 +28,43 @@ def paint(surface: pygame.Surface, marks: Iterable[Mark]) -> None:
                 _stroke(surface, points, color, width)
             case Disc():
                 _disc(surface, mark)
+            case Sprite() if _is_upright(mark):
+                _blit(surface, mark)
             case Text() | Sprite():
                 if placed := patch_of(mark, surface.get_size()):
                     image, corner = placed
                     surface.blit(
                         pygame.image.frombytes(image.tobytes(), image.size, "RGBA"), corner
                     )
+
+
+def _is_upright(sprite: Sprite) -> bool:
+    (across, rise), (lean, down) = sprite.right, sprite.up
+    small = 0.25 <= abs(across * down) <= _MOST_PIXELS / 4
+    return small and not sprite.bitmap.square and abs(rise) < 0.01 > abs(lean)
+
+
+def _blit(surface: pygame.Surface, sprite: Sprite) -> None:
+    """A game's tiles look the same in every frame, so they are scaled once."""
+    (x, y), across, down = sprite.center, sprite.right[0], -sprite.up[1]
+    width, height = (max(math.ceil(2 * abs(half) - 0.01), 1) for half in (across, down))
+    scaled = _small if width * height <= _SMALL_PIXELS else _large
+    if image := scaled(sprite.bitmap, width, height, across < 0, down < 0):
+        surface.blit(image, (math.floor(x - abs(across) + 0.5), math.floor(y - abs(down) + 0.5)))
+
+
+def _scaled(
+    bitmap: Bitmap, width: int, height: int, mirrored: bool, upside_down: bool
+) -> pygame.Surface | None:
+    if (image := decoded(bitmap)) is None:
+        return None
+    # In the byte order of a screen, as any other is blended many times slower.
+    pixels = image.resize((width, height), Image.Resampling.BILINEAR).tobytes("raw", "BGRA")
+    scaled = pygame.image.frombytes(pixels, (width, height), "BGRA")
+    return pygame.transform.flip(scaled, mirrored, upside_down)
+
+
+_small, _large = lru_cache(maxsize=256)(_scaled), lru_cache(maxsize=8)(_scaled)
 
 
 def _layer(surface: pygame.Surface, points: Sequence[Point]) -> tuple[pygame.Surface, pygame.Rect]:

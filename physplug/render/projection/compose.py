@@ -44,9 +44,12 @@ def compose(sketch: Sketch, moment: Moment, camera: Camera, theme: Theme) -> lis
     # A figure with a pin on an absent actor has NaN here, which is neither inside nor near.
     beyond = np.maximum(-upper, lower - camera.size).max(axis=1).tolist()
     inside = (np.maximum(-lower, upper - camera.size).max(axis=1) < MARGIN).tolist()
+    spans = (upper - lower).sum(axis=1).tolist()
     listed, offsets = pixels.tolist(), starts.tolist()
     for i, figure in enumerate(sketch.figures):
         reach = math.inf if figure.kind in ("text", "image") else figure.radius * scale + 8
+        if figure.bitmap and not figure.bitmap.square:
+            reach = 2 * spans[i] + 8
         if beyond[i] < reach and figure.life[0] <= moment.time < figure.life[1]:
             found = _marks(figure, listed[offsets[i] : offsets[i + 1]], scale, theme)
             if inside[i] and reach < _LARGEST_DISC:

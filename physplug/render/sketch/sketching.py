@@ -10,12 +10,13 @@ import numpy as np
 from physplug.formats.images import problems_with_images, read_image
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.affectors import Buoyancy
-from physplug.model.appearance import Image, Label, Style
+from physplug.model.appearance import Image, Label, Mosaic, Style
 from physplug.model.errors import BackendUnavailableError, FileError, warn
 from physplug.model.file_names import is_withheld
 from physplug.model.geometry import Mesh, Tiles
 from physplug.model.scene import Scene
 from physplug.model.vectors import Vec2, Vec3
+from physplug.render.extras import require
 from physplug.render.sketch import colors
 from physplug.render.sketch.colors import Paint
 from physplug.render.sketch.figures import figure_of, figures_of_tiles
@@ -197,6 +198,8 @@ def _images(scene: Scene[Any], sketch: Sketch) -> list[Figure]:
     figures = []
     for image in sorted(scene.images, key=lambda image: image.render_order):
         if not is_withheld(image.file) and (file := read(image.file)):
+            if image.mosaic:
+                file = _assembled(file, image.mosaic)
             row = sketch.world_row if image.actor is None else image.actor
             opacity = min(max(image.opacity, 0.0), 1.0)
             red, green, blue, alpha = (part / 255 for part in image.tint)
@@ -206,6 +209,15 @@ def _images(scene: Scene[Any], sketch: Sketch) -> list[Figure]:
             pins = [(row, point) for point in _placement(image, sketch.up[1])]
             figures.append(Figure("image", pins, bitmap=bitmap))
     return figures
+
+
+def _assembled(file: tuple[bytes, str], mosaic: Mosaic) -> tuple[bytes, str]:
+    """A damaged file stays as it is, for the painter to report."""
+    require("Drawing tiles", "PIL")
+    from physplug.render.sketch.mosaics import assembled
+
+    content = assembled(file[0], mosaic)
+    return file if content is None else (content, "image/png")
 
 
 def _placement(image: Image, upward: float) -> Iterator[Vec2]:
