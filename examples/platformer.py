@@ -1,51 +1,29 @@
 """Find the coins, and put the crate on the plate. Arrows walk, space jumps, E takes and drops."""
 
 import math
+from pathlib import Path
 
 import pygame
 
 import physplug as pp
 
-WIDTH, HEIGHT = 960, 540
-GRASS, GOLD = pp.Style(fill="#a9c78f"), pp.Style(fill="#f2b84b", stroke="#c98f22")
-START = (60, 400)
+WIDTH, HEIGHT = 960, 544
 
-# Pixels, with y down.
-world = pp.system().create_world(gravity=(0, 1200), units_per_meter=50)
-near_bank = [(-40, 0), (0, 0), (0, 440), (160, 440), (300, 380), (380, 380), (380, 370)]
-near_bank += [(460, 370), (460, 600), (-40, 600)]
-far_bank = [(980, 370), (1400, 370), (1400, 0), (1440, 0), (1440, 600), (980, 600)]
-for outline in (near_bank, [(550, 370), (660, 370), (660, 600), (550, 600)], far_bank):
-    world.create_static_actor(pp.Polygon(outline), style=GRASS)
-for place in [(230, 360), (505, 270), (820, 330), (1040, 270)]:
-    world.create_static_actor(pp.Circle(10), position=place, sensor=True, tags="coin", style=GOLD)
-
-ferry = world.create_movable_actor(pp.Box((110, 16)), position=(718, 378))
-crate = world.create_dynamic_actor(
-    pp.Box((28, 28)), position=(1120, 356), mass=10, style=pp.Style(fill="#d9a066")
-)
-plate = world.create_static_actor(pp.Box((90, 8)), position=(1330, 366), sensor=True, style=GOLD)
-player = world.create_avatar(
-    pp.Capsule(radius=14, height=64),
-    pp.AvatarDef(jump_speed=460, step_height=14),
-    position=START,
-    mass=70,
-    style=pp.Style(fill="#ee7c5b"),
-)
+level = pp.load(Path(__file__).with_name("platformer.tmx"))  # open it in Tiled
+world = pp.system().create_world(level)
+player = world.avatar("player")
+crate, ferry, plate = map(world.actor, ["crate", "ferry", "plate"])
+homes = {actor: actor.position for actor in (player.actor, crate)}
 
 
-def shuttle(world):
+def run_the_level(world):
     ferry.velocity = (102 * math.sin(world.time), 0)
-
-
-def rescue(world):
-    for actor, home in ((player.actor, START), (crate, (1120, 300))):
+    for actor, home in homes.items():
         if actor.position.y > HEIGHT + 100:
             actor.position, actor.velocity = home, (0, 0)
 
 
-world.before_step(shuttle)
-world.after_step(rescue)
+world.before_step(run_the_level)
 player.on(pp.SensorEnter, lambda event: event.second.destroy(), "coin")
 
 pygame.init()
@@ -60,6 +38,8 @@ while playing:
             playing = False
         elif event.type == pygame.KEYDOWN and event.key == pygame.K_SPACE:
             player.jump()
+        elif event.type == pygame.KEYUP and event.key == pygame.K_SPACE:
+            player.cut_jump()
         elif event.type == pygame.KEYDOWN and event.key == pygame.K_e and not player.drop():
             player.take()
     keys = pygame.key.get_pressed()
@@ -71,8 +51,8 @@ while playing:
     won = not coins and crate in plate.touching
     status = f"Coins to find: {coins}" if coins else "Carry the crate to the plate with E."
     position, _ = player.actor.interpolated_pose
-    left = min(max(position.x - WIDTH / 2, 0), 1400 - WIDTH)
+    left = min(max(position.x - WIDTH / 2, 0), level.window[1].x - WIDTH)
     screen.fill("#e3f0f8")
     world.draw(screen, window=((left, 0), (left + WIDTH, HEIGHT)))
-    screen.blit(font.render("You win!" if won else status, True, "#333333"), (22, 20))
+    screen.blit(font.render("You win!" if won else status, True, "#333333"), (48, 20))
     pygame.display.flip()

@@ -12,6 +12,7 @@ import physplug as pp
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 FRAME_MILLISECONDS = 33
+BELLY = pp.Vec2(28, -20)  # from the lower left corner of the platformer's hero
 
 
 class Player:
@@ -34,6 +35,7 @@ class Player:
         self.monkeypatch.setattr(pygame.key, "get_pressed", lambda: self.held)
         self.monkeypatch.setattr(pygame.display, "flip", flip)
         path = EXAMPLES / example
+        self.game.__file__ = str(path)
         exec(compile(path.read_text(encoding="utf-8"), path, "exec"), vars(self.game))
         return self.game
 
@@ -66,47 +68,50 @@ def user(monkeypatch):
 
 @pytest.mark.requires("sensors", "contact_events")
 def test_the_platformer_can_be_won(user, backend, monkeypatch):
+    pytest.importorskip("pytiled_parser")
     monkeypatch.setenv("PHYSPLUG_BACKEND", backend)
     jump, take = user.pygame.K_SPACE, user.pygame.K_e
 
     def script(game):
         def past(x):
-            return user.until(lambda: game.player.position.x > x, direction=1)
+            return user.until(lambda: (game.player.position + BELLY).x > x, direction=1)
 
-        assert user.color_at(game.START) == "#ee7c5b"
-        yield from past(440)
+        assert user.color_at(game.player.position + BELLY) == "#ee7c5b"
+        yield from past(465)
         user.press(jump)
-        yield from past(630)
+        yield from past(640)
         assert game.coins == 2
-        yield from user.until(lambda: game.ferry.position.x < 725)
-        yield from past(730)
-        yield from user.until(lambda: game.ferry.position.x > 915)
+        yield from user.until(lambda: game.ferry.position.x < 680)
+        yield from past(715)
+        yield from user.until(lambda: game.ferry.position.x > 872)
         assert game.player.ground is game.ferry
-        yield from past(1000)
-        user.press(jump)
         yield from past(1020)
+        user.press(jump)
+        yield from past(1040)
         yield from user.until(lambda: game.player.on_ground)
-        yield from past(1080)
+        yield from past(1105)
         user.press(take)
-        yield from past(1290)
+        yield from past(1280)
         yield from user.until(lambda: abs(game.crate.velocity.x) < 1)
         assert game.player.carried is game.crate and not game.won
         user.press(take)
         yield from user.until(lambda: game.won)
-        assert user.color_at(game.player.position - (game.left, 0)) == "#ee7c5b"
+        assert user.color_at(game.player.position + BELLY - (game.left, 0)) == "#ee7c5b"
 
     game = user.play("platformer.py", script)
     assert (game.world.backend, game.coins, game.won) == (backend, 0, True)
 
 
 def test_a_fall_in_the_platformer_starts_again(user):
+    pytest.importorskip("pytiled_parser")
+
     def script(game):
         yield from user.until(lambda: game.player.position.x > 480, direction=1)
         yield from user.until(lambda: game.player.position.y > game.HEIGHT)
         yield from user.until(lambda: game.player.on_ground)
 
     game = user.play("platformer.py", script)
-    assert game.player.position.x == pytest.approx(game.START[0], abs=1)
+    assert game.player.position.x == pytest.approx(game.homes[game.player.actor].x, abs=1)
 
 
 @pytest.mark.requires("contact_events")
