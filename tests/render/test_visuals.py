@@ -81,6 +81,16 @@ def test_a_2d_actor_has_visuals_too(painted, where):
     assert where(image, (255, 0, 0))[2] == pytest.approx(100**2, rel=0.06)
 
 
+def test_visuals_are_scaled_to_pixels_and_lost_aloud(tmp_path):
+    actor = pp.ActorDef(visuals=[pp.Visual(pp.Circle(1, offset=(0, 2)))])
+    scene = pp.Scene(actors=[actor], keyframes=[pp.Keyframe("home")])
+    assert pp.in_pixels(scene, 10).actors[0].visuals[0].geometry == pp.Circle(10, offset=(0, -20))
+    for name in ("rube", "physix"):
+        with pytest.warns(pp.PhysplugWarning):
+            lost = pp.save(scene, tmp_path / name, format=name)
+        assert {"the visuals of 1 actor", "the keyframes of the scene"} <= set(lost)
+
+
 def test_a_simplified_cube_keeps_its_faces_and_corners():
     side = grid(40) + np.array([0, 0, 1])
     corners = np.concatenate(

@@ -14,7 +14,12 @@ from xml.parsers import expat
 from physplug.formats.faults import Fault
 from physplug.formats.text import SAVE_AS_UTF8, decode
 
-_IGNORED = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)", re.DOTALL)
+# Split as MuJoCo's parser splits it, so that no element can be hidden from us and not from that.
+_MARKUP = re.compile(
+    r"""(<\w(?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)"""
+    r"|<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|(<![^>]*+>?)",
+    re.DOTALL,
+)
 _STRAY_AMPERSAND = re.compile(r"&(?!#?\w{1,40};)")
 _ENCODING = re.compile(rb"""<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
 _ROOT = re.compile(r"(?:\s++|<!--.*?-->|<\?.*?\?>|<!\w[^>]*+>|\]>)*+<([\w:.-]+)", re.DOTALL)
@@ -97,19 +102,28 @@ def source_of(content: bytes) -> str:
         try:
             # What cannot be decoded is mostly an author's name in a comment.
             text = content.decode(declared[1].decode() if declared else encoding, "replace")
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise Fault(f"the declared encoding cannot be read. {SAVE_AS_UTF8}") from None
         if "<" not in text:  # declared as UTF-16, and saved as something else
             text = content.decode(errors="replace")
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = _IGNORED.sub(lambda found: "\n" * found[0].count("\n"), text).rstrip("\0\x1a \n")
+    text = _MARKUP.sub(_kept, text).rstrip("\0\x1a \n")
     if (broken := text.find("\ufffd")) >= 0:
         line = text.count("\n", 0, broken) + 1
         raise Fault(f"the text is not UTF-8. {SAVE_AS_UTF8}", f"line {line}")
     return _STRAY_AMPERSAND.sub("&amp;", text)
 
 
+def _kept(markup: re.Match[str]) -> str:
+    if "<!ENTITY" in (markup[2] or ""):
+        line = markup.string.count("\n", 0, markup.start()) + 1
+        raise Fault("XML entities are not expanded. Write their values out.", f"line {line}")
+    # A space, so that what was on either side cannot join into new markup.
+    return markup[1] or " " + "\n" * markup[0].count("\n")
+
+
 def parse(source: str) -> Element:
+    """For what `source_of` gives, which declares nothing."""
     parser = expat.ParserCreate()
     opened = [Element("", 0, {})]
 
@@ -118,13 +132,8 @@ def parse(source: str) -> Element:
         opened[-1].children.append(element)
         opened.append(element)
 
-    def refuse(*_: object) -> None:
-        cause = "XML entities are not expanded. Write their values out."
-        raise Fault(cause, f"line {parser.CurrentLineNumber}")
-
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: opened.pop()
-    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse
     try:
         parser.Parse(source, True)
     except expat.ExpatError as error:

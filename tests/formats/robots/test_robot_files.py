@@ -113,6 +113,20 @@ def test_mjcf_keeps_to_its_folder(written, mujoco, text):
         pp.load(written("model/main.xml", f"<mujoco>{text}</mujoco>"))
 
 
+@pytest.mark.parametrize(
+    "inner",
+    [
+        '<mujoco model="<!--">{}<compiler meshdir="-->"/></mujoco>',
+        "<!DOCTYPE a SYSTEM '><mujoco>{}</mujoco>'><mujoco/>",
+    ],
+)
+def test_odd_markup_hides_no_include(written, mujoco, inner):
+    written("part.xml", "<mujoco><compiler/></mujoco>")
+    written("model/inner.xml", inner.format('<include file="../part.xml"/>'))
+    with pytest.raises(pp.FileError, match=r"in inner\.xml: .*broken XML"):
+        pp.load(written("model/main.xml", '<mujoco><include file="inner.xml"/></mujoco>'))
+
+
 def test_missing_looks_cost_only_a_warning(written, mujoco):
     with pytest.warns(pp.PhysplugWarning, match="'gone.dae': a visual mesh is not there"):
         assert pp.load(written("r.urdf", robot("gone.dae", "visual"))).actors[0].visuals == ()
