@@ -17,7 +17,7 @@ _NATIVE = (
     "polygons chains sensors filters friction_mixing restitution_mixing damping gravity_scale "
     "sleep continuous_collision bullets contact_events pre_contact revolute_joint prismatic_joint "
     "wheel_joint weld_joint distance_joint rope_joint pulley_joint gear_joint friction_joint "
-    "motor_joint mouse_joint joint_limits joint_motors joint_loads jointed_collision"
+    "motor_joint mouse_joint joint_limits joint_motors joint_loads jointed_collision contact_points"
 )
 _DAMPER = emulated("a soft weld or a wheel beside the joint, set in each sub-step")
 _FEATURES = dict.fromkeys(_NATIVE.split(), NATIVE) | {

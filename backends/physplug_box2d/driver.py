@@ -8,6 +8,7 @@ from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    ContactPoints,
     CountedTime,
     Driver,
     Ids,
@@ -69,7 +70,7 @@ def _take_surface(target: Any, spec: ShapeSpec, world: WorldSpec) -> Any:
     return bits
 
 
-class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
+class Box2DDriver(Driver, SpatialIndex, PreContact, ContactPoints[Point], CountedTime):
     def __init__(self, world: WorldSpec) -> None:
         check_layout()
         self._world = b2.b2World()
@@ -183,8 +184,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
             try:
                 if cold and not substep:
                     world.warmStarting = False
-                self.advanced += dt
-                self._herald.step(dt, self._iterations, listening)
+                self._herald.step(dt, self._iterations, listening, self)
             except AssertionError as error:
                 # A world that was left in mid-step asserts again as it is freed, which is fatal.
                 world.thisown = False
@@ -480,6 +480,16 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, CountedTime):
         owner = None if body is None else self._bodies[body]
         solid, sensed = self._contacts.of_body(self._world, owner)
         return [each.touch() for each in solid] + sensed
+
+    def contact_points(self, first: int, second: int) -> list[tuple[Point, Point, float, float]]:
+        one, other = self._shapes[first], self._shapes[second]
+        solid, _ = self._contacts.of_body(self._world, one.body if one.body.dynamic else other.body)
+        return [
+            point
+            for each in solid
+            if {each.first, each.second} == {one, other}
+            for point in each.points(1 if each.first is one else -1)
+        ]
 
     def set_pre_contact(self, hook: Hook | None) -> None:
         self._contacts.hook = hook

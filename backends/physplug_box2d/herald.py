@@ -11,6 +11,7 @@ from itertools import cycle
 from operator import methodcaller
 from typing import Any
 
+from physplug.plugin import CountedTime
 from physplug_box2d.contacts import Contacts
 from physplug_box2d.engine import b2
 from physplug_box2d.records import ORIGIN, VELOCITY, floats_of
@@ -53,7 +54,7 @@ class Herald:
         self._filter.resume = _relay(world, contacts, self._record).__next__
         self._filter.resume()
 
-    def step(self, dt: float, passes: tuple[int, int], listening: bool) -> None:
+    def step(self, dt: float, passes: tuple[int, int], listening: bool, clock: CountedTime) -> None:
         """Step the engine. With `listening`, the listener hears all of it."""
         world, contacts, record = self._world, self._contacts, self._record
         x, y = contacts.herald_was = record[ORIGIN], record[ORIGIN + 1]
@@ -64,6 +65,8 @@ class Herald:
             world.contactFilter = self._filter
             if listening:
                 world.contactListener = contacts
-            world.Step(dt, *passes)
+            velocity_passes, position_passes = passes
+            clock.advanced += dt
+            world.Step(dt, velocity_passes, position_passes)
         finally:
             world.contactListener, world.contactFilter = None, _USUAL_FILTER

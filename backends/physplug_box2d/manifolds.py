@@ -89,7 +89,10 @@ class Reading(NamedTuple):
         measures = push.speed, sum(push.impulses), min(manifold.separations)
         return first.id, second.id, manifold.middle, self.normal, *measures
 
-    def points(self) -> list[tuple[Point, Point, float, float]]:
+    def points(self, side: int) -> list[tuple[Point, Point, float, float]]:
         points, _, separations = self.manifold
         impulses = self.push.impulses if len(points) == 2 else [sum(self.push.impulses)]
-        return list(zip(points, [self.normal] * len(points), separations, impulses, strict=True))
+        x, y = self.normal
+        return list(
+            zip(points, [(side * x, side * y)] * len(points), separations, impulses, strict=True)
+        )

@@ -57,6 +57,7 @@ BOX2D3 = Backend(
             "contact_events": emulated(
                 "from hit events, with impulses from the change of momentum"
             ),
+            "contact_points": emulated("worked out from the shapes, both at the greater depth"),
             "pulley_joint": emulated(_BETWEEN_SUBSTEPS),
             "gear_joint": emulated(_BETWEEN_SUBSTEPS),
             "friction_joint": emulated(_UNLESS_GROUNDED),

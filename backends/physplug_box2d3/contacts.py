@@ -110,9 +110,23 @@ class Contacts:
     def of_bodies(self, bodies: Iterable[Body]) -> list[Touch]:
         shapes = {shape: None for body in bodies for shape in body.shapes}
         overlaps = self._overlaps(shapes, only_watched=False) if self.sensors else []
-        return [*(_touch(*each) for each in self.contacts_of(shapes)), *overlaps]
+        return [*(_touch(*each) for each in self._contacts_of(shapes)), *overlaps]
 
-    def contacts_of(self, shapes: dict[Shape, None]) -> list[tuple[Part, Part, Gap, Push | None]]:
+    def points(self, first: Shape, second: Shape) -> list[tuple[Pair, Pair, float, float]]:
+        """The ends of each stretch along which the two face each other."""
+        points = []
+        for a, b, gap, push in self._contacts_of({first if first.body.pushable else second: None}):
+            if {a.shape, b.shape} == {first, second}:
+                ends = dict.fromkeys(gap.ends, 0.0)
+                for point, row in push.points if push else ():
+                    one, other = gap.ends
+                    ends[one if abs(one - point) < abs(other - point) else other] += row.impulse
+                x, y = _touch(a, b, gap, push)[3]
+                normal = (x, y) if a.shape is first else (-x, -y)
+                points += [((p.real, p.imag), normal, gap.separation, j) for p, j in ends.items()]
+        return points
+
+    def _contacts_of(self, shapes: dict[Shape, None]) -> list[tuple[Part, Part, Gap, Push | None]]:
         """Those that touch, or that pushed in the last step."""
         near = {key_of(a, b): (a, b, gap) for a, b, gap in self._solid(shapes)}
         for body in dict.fromkeys(shape.body for shape in shapes):

@@ -9,6 +9,7 @@ from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    ContactPoints,
     CountedTime,
     Driver,
     Ids,
@@ -48,7 +49,7 @@ class _Departed(NamedTuple):
     transform: object
 
 
-class Box2D3Driver(Driver, SpatialIndex, CountedTime):
+class Box2D3Driver(Driver, SpatialIndex, ContactPoints[Pair], CountedTime):
     def __init__(self, world: WorldSpec) -> None:
         self._engine = Engine(world.threads)
         self._world, self._spec = self._engine.world, world
@@ -532,6 +533,9 @@ class Box2D3Driver(Driver, SpatialIndex, CountedTime):
 
     def watched_touches(self) -> Iterable[Touch]:
         return self._contacts.of_watched()
+
+    def contact_points(self, first: int, second: int) -> list[tuple[Pair, Pair, float, float]]:
+        return self._contacts.points(self._shapes[first], self._shapes[second])
 
     def touches(self, body: int | None) -> Iterable[Touch]:
         return self._contacts.of_bodies(

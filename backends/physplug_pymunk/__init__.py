@@ -34,6 +34,7 @@ _FEATURES = {
     "continuous_collision": _SWEPT,
     "bullets": _SWEPT,
     "contact_events": NATIVE,
+    "contact_points": NATIVE,
     "pre_contact": NATIVE,
     "revolute_joint": NATIVE,
     "prismatic_joint": emulated("a very long pin joint across the axis, and a gear joint"),

@@ -7,7 +7,7 @@ import pymunk
 
 from physplug.plugin import TouchTuple
 from physplug_pymunk.bodies import Body, BodyTable, Pair
-from physplug_pymunk.manifolds import Copy, Manifold, manifolds
+from physplug_pymunk.manifolds import Copy, Manifold, Rows, manifolds, rows_of
 from physplug_pymunk.records import (
     ArbiterField,
     BodyField,
@@ -22,6 +22,8 @@ from physplug_pymunk.shapes import ShapeTable
 
 Touches = list[TouchTuple[Pair]]
 
+_FEW = 3
+
 
 class Contacts:
     def __init__(self, space: pymunk.Space, bodies: BodyTable, shapes: ShapeTable) -> None:
@@ -30,7 +32,7 @@ class Contacts:
         self._sleeping_islands = array_in(space, SpaceField.SLEEPING_ISLANDS)
         self.watched: dict[int, None] = {}
         self._sleepers: tuple[object, Touches] = (None, [])
-        self._solved: list[Copy] = []
+        self._solved: list[Copy | Rows] = []
         self.begin_step(1)
 
     def watch(self, shape: int, watched: bool) -> None:
@@ -51,23 +53,27 @@ class Contacts:
         self._substeps = substeps
         # Freed all at once, their memory would go back to the system, and be slow to get again.
         self._stale, self._solved = self._solved, []
-        self._last: Copy | None = None
+        self._last: Iterable[int] = ()
+        """The arbiters of the last sub-step."""
         self._gone: set[int] = set()
         self._index: tuple[dict[Body, list[Manifold]], set[int]] | None = None
 
     def after_solve(self) -> None:
-        self._last = None
         del self._stale[:1]
-        if self._active.num:
-            self._last = Copy.of(words_in(self._active))
-            self._solved.append(self._last)
+        count = self._active.num
+        if count > _FEW:
+            self._last = words = words_in(self._active)
+            self._solved.append(Copy.of(words))
+        else:
+            self._last = [word_of(self._active.arr[i]) for i in range(count)]
+            self._solved += [rows_of(self._last)] if count else []
 
     def watched_touches(self) -> Touches:
-        watched = self._shapes.watched
-        chosen = [
-            copy.only(np.flatnonzero(watched[copy.slots].any(axis=1))) for copy in self._solved
-        ]
-        solved, sleepers = [each.touch() for each in manifolds(chosen)], self._watched_sleepers()
+        solved, sleepers = [], self._watched_sleepers()
+        if self._solved:
+            whole = Copy.joined(self._solved)
+            chosen = np.flatnonzero(self._shapes.watched[whole.slots].any(axis=1))
+            solved = [each.touch() for each in manifolds(whole.only(chosen))]
         if not (solved and sleepers):
             return solved or sleepers
         counted = {touch[:2] for touch in solved}
@@ -86,7 +92,7 @@ class Contacts:
             ends = words_at(copy.heads[:, ArbiterField.BODIES : ArbiterField.BODIES + 2])
             asleep = read_integers(ends + BodyField.SLEEP_ROOT).any(axis=1)
             copy = copy.only(np.flatnonzero(asleep & self._shapes.watched[copy.slots].any(axis=1)))
-            self._sleepers = (key, [each.touch() for each in manifolds([copy], self._substeps)])
+            self._sleepers = (key, [each.touch() for each in manifolds(copy, self._substeps)])
         return self._sleepers[1]
 
     def of_bodies(self, bodies: Iterable[Body]) -> list[Manifold]:
@@ -96,14 +102,14 @@ class Contacts:
         found = {each[:3]: each for body in bodies for each in by_body.get(body, ())}
         # A sleeper goes on bearing what it bore in its last sub-step.
         if asleep := [word for word in _arbiters_of(bodies) if word not in last]:
-            resting = manifolds([Copy.of(np.array(asleep, np.int64))], self._substeps)
+            resting = manifolds(Copy.of(np.array(asleep, np.int64)), self._substeps)
             found.update((each[:3], each) for each in resting)
         return [each for each in found.values() if not (each.first in gone or each.second in gone)]
 
     def _by_body(self) -> tuple[dict[Body, list[Manifold]], set[int]]:
-        last = set(self._last.arbiters.tolist() if self._last else ())
+        last = set(map(int, self._last))
         by_body: dict[Body, list[Manifold]] = {}
-        for each in manifolds(self._solved):
+        for each in manifolds(Copy.joined(self._solved)) if self._solved else ():
             if each.arbiter in last or any(each.impulses):
                 for shape in (each.first, each.second):
                     if shape not in self._gone:

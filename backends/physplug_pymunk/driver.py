@@ -12,6 +12,7 @@ from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    ContactPoints,
     CountedTime,
     Driver,
     Floats,
@@ -45,7 +46,7 @@ _MOST_SUBSTEPS = 1000
 _UNHERALDED = nullcontext()
 
 
-class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], CountedTime):
+class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], ContactPoints[Pair], CountedTime):
     def __init__(self, world: WorldSpec) -> None:
         check_layout()
         self._space = space = pymunk.Space()
@@ -348,6 +349,15 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], CountedTime):
         sensed = self._screening.overlaps if owner is None else self._screening.overlaps_of(owner)
         solid = self._contacts.of_bodies([owner] if owner else self._bodies.all.values())
         return [each.touch() for each in solid] + _overlaps(sensed)
+
+    def contact_points(self, first: int, second: int) -> list[tuple[Pair, Pair, float, float]]:
+        one, other = self._shapes.all[first].body, self._shapes.all[second].body
+        return [
+            point
+            for each in self._contacts.of_bodies([one if one.dynamic else other])
+            if {each.first, each.second} == {first, second}
+            for point in each.each_point(1 if each.first == first else -1)
+        ]
 
     def set_pre_contact(self, hook: Hook | None) -> None:
         self._screening.hook = hook

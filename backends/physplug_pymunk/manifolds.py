@@ -1,6 +1,6 @@
 """Chipmunk's contacts as arrays: copied after each sub-step, and made sense of only when asked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from physplug_pymunk.records import (
     read_arbiters,
     read_contacts,
     read_integers,
+    read_list,
     words_at,
 )
 from physplug_pymunk.shapes import ID_SHIFT
@@ -25,6 +26,12 @@ _SHAPE, _BODY, _CENTER = ArbiterField.SHAPES, ArbiterField.BODIES, BodyField.CEN
 _POINTERS = np.array([_SHAPE, _SHAPE + 1, _BODY, _BODY, _BODY + 1, _BODY + 1])
 _POINTED_AT = np.array([ShapeField.HASH_ID] * 2 + [_CENTER, _CENTER + 1] * 2)
 _BOTH_POINTS = np.array([0, ContactField.SIZE])
+_HEAD_SIZE, _POINT_SIZE = ArbiterField.NORMAL + 2, ContactField.IMPULSE + 1
+_ENDS_AT = 1 + _HEAD_SIZE
+_POINTS_AT = _ENDS_AT + len(_POINTERS)
+
+Rows = list[list[int]]
+"""The fields of a `Copy` side by side, as bits."""
 
 
 class Copy(NamedTuple):
@@ -43,6 +50,19 @@ class Copy(NamedTuple):
         ends = read_integers(words_at(heads.take(_POINTERS, axis=1)) + _POINTED_AT)
         return cls(arbiters, heads, ends, read_contacts(point_words(heads)))
 
+    @classmethod
+    def joined(cls, copies: Sequence["Copy | Rows"]) -> "Copy":
+        if all(isinstance(copy, list) for copy in copies):
+            return cls._of_rows([row for copy in copies for row in copy])  # type: ignore[misc]
+        parts = [cls._of_rows(copy) if isinstance(copy, list) else copy for copy in copies]
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @classmethod
+    def _of_rows(cls, rows: Rows) -> "Copy":
+        table = np.array(rows, np.int64).reshape(-1, _POINTS_AT + 2 * _POINT_SIZE)
+        points = table[:, _POINTS_AT:].view(np.float64).reshape(-1, 2, _POINT_SIZE)
+        return cls(table[:, 0], table[:, 1:_ENDS_AT], table[:, _ENDS_AT:_POINTS_AT], points)
+
     @property
     def slots(self) -> Words:
         """Each one's two shapes, by id + 1."""
@@ -50,6 +70,30 @@ class Copy(NamedTuple):
 
     def only(self, rows: Words) -> "Copy":
         return Copy(self.arbiters[rows], self.heads[rows], self.ends[rows], self.points[rows])
+
+
+def rows_of(arbiters: Iterable[int]) -> Rows:
+    """What `Copy.of` reads, for so few arbiters that numpy would be slower."""
+    rows = []
+    for word in arbiters:
+        head = read_list(word, _HEAD_SIZE)
+        first, second, body, other = ((at >> 3) - 1 for at in head[_SHAPE : _BODY + 2])
+        point = (head[ArbiterField.CONTACTS] >> 3) - 1
+        rows.append(
+            [
+                word,
+                *head,
+                *read_list(first + ShapeField.HASH_ID, 1),
+                *read_list(second + ShapeField.HASH_ID, 1),
+                *read_list(body + _CENTER, 2),
+                *read_list(other + _CENTER, 2),
+                *read_list(point, _POINT_SIZE),
+                *read_list(
+                    point + (head[ArbiterField.COUNT] >> 1 & 1) * ContactField.SIZE, _POINT_SIZE
+                ),
+            ]
+        )
+    return rows
 
 
 def _second_points(heads: Words) -> Words:
@@ -84,16 +128,17 @@ class Manifold(NamedTuple):
         point = (one.real + other.real) / 2, (one.imag + other.imag) / 2
         return first, second, point, (normal.real, normal.imag), approach, sum(impulses), min(gaps)
 
-    def each_point(self) -> Iterator[tuple[complex, float, float]]:
+    def each_point(self, side: int) -> Iterator[tuple[Pair, Pair, float, float]]:
         impulses = self.impulses if self.point_count == 2 else [sum(self.impulses)]
-        return zip(self.points, self.gaps, impulses, strict=False)
+        normal = side * self.normal.real, side * self.normal.imag
+        for point, gap, impulse in zip(self.points, self.gaps, impulses, strict=False):
+            yield (point.real, point.imag), normal, gap, impulse
 
 
-def manifolds(copies: Sequence[Copy], repeats: int = 1) -> list[Manifold]:
-    """From the copies of a step's sub-steps, each of which counts `repeats` times."""
-    if not sum(len(copy.arbiters) for copy in copies):
+def manifolds(whole: Copy, repeats: int = 1) -> list[Manifold]:
+    """From the copies of a step's sub-steps in order, each of which counts `repeats` times."""
+    if not len(whole.arbiters):
         return []
-    whole = Copy(*map(np.concatenate, zip(*copies, strict=True)))
     # An arbiter's memory may pass to another pair within a step.
     order = np.lexsort((whole.arbiters, *whole.slots.T))
     whole = whole.only(order)

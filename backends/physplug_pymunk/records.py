@@ -106,6 +106,14 @@ read_contacts: Callable[[Words], NDArray[np.float64]]
 read_floats, read_integers, read_arbiters, read_contacts, write_floats = _accessors()
 
 
+def _list_reader() -> Callable[[int, int], list[int]]:
+    memory = memoryview(ffi.buffer(ffi.cast("char *", 8), 1 << 56)).cast("q")
+    return lambda word, count: memory[word : word + count].tolist()
+
+
+read_list = _list_reader()
+
+
 def word_of(pointer: Pointer) -> int:
     return (int(ffi.cast("uintptr_t", pointer)) >> 3) - 1
 
