@@ -62,13 +62,13 @@ def test_every_name_and_alias_is_one_of_pybox2ds(real, install):
 
 def test_a_missing_name_says_so(install):
     b2 = install("builtin")
-    with pytest.raises(ImportError, match=r"stand-in for pybox2d lacks Box2D\.b2Distance"):
-        from Box2D import b2Distance  # noqa: F401
-    with pytest.raises(AttributeError, match=r"lacks Box2D\.b2\.mat33"):
-        b2.b2.mat33  # noqa: B018
-    with pytest.raises(pp.PhysplugError, match=r"lacks b2World\.renderer"):
-        b2.b2World().renderer = object()
-    assert not hasattr(b2, "b2Draw")
+    with pytest.raises(ImportError, match=r"stand-in for pybox2d lacks Box2D\.b2TreeNode"):
+        from Box2D import b2TreeNode  # noqa: F401
+    with pytest.raises(AttributeError, match=r"lacks Box2D\.b2\.jacobian"):
+        b2.b2.jacobian  # noqa: B018
+    with pytest.raises(pp.PhysplugError, match=r"lacks b2World\.Dump"):
+        b2.b2World().Dump()
+    assert not hasattr(b2, "b2Profile")
 
 
 def test_an_unknown_backend_is_refused_and_replaces_nothing():

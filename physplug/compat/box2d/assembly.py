@@ -12,8 +12,8 @@ from typing import NamedTuple
 import physplug as pp
 from physplug.compat.box2d.bodies import b2Body
 from physplug.compat.box2d.joints import b2RevoluteJoint
+from physplug.compat.box2d.shapes import b2_linearSlop
 
-b2_linearSlop = 0.005
 b2_angularSlop = math.radians(2)
 _LONGEST_TURN = math.radians(8)
 # Light legs lift a heavy hull only a little in each pass.

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import physplug as pp
 from physplug.compat.box2d.bodies import b2Body
+from physplug.compat.box2d.collision.manifolds import (
+    b2Manifold,
+    b2ManifoldPoint,
+    b2WorldManifold,
+    collide,
+)
 from physplug.compat.box2d.fixtures import b2Fixture
 from physplug.compat.box2d.gaps import Keywords, lacks
-from physplug.compat.box2d.vectors import Pair, b2Vec2
 
 _Key = frozenset["b2Fixture"]
 
@@ -33,23 +39,18 @@ class b2ContactFilter(Keywords):
         return fixtureA.filterData._portable().collides_with(fixtureB.filterData._portable())
 
 
-@lacks("localNormal localPoint points type_")
-class b2Manifold:
-    def __init__(self, pointCount: int = 0) -> None:
-        self.pointCount = pointCount
-
-
-class b2WorldManifold(NamedTuple):
-    normal: b2Vec2
-    points: tuple[Pair, Pair]
-
-
 @lacks("tangentImpulses")
 class b2ContactImpulse:
-    count = 1
+    def __init__(self, contact: b2Contact) -> None:
+        self._contact = contact
 
-    def __init__(self, impulse: float) -> None:
-        self.normalImpulses = (impulse,)
+    @property
+    def count(self) -> int:
+        return self._contact.manifold.pointCount
+
+    @property
+    def normalImpulses(self) -> tuple[float, ...]:
+        return tuple(point.normalImpulse for point in self._contact.manifold.points)
 
 
 def _surface_field(name: str, mixed: Any) -> Any:
@@ -62,8 +63,12 @@ def _surface_field(name: str, mixed: Any) -> Any:
     return property(lambda c: c._surface.get(name, mixed(c.fixtureA, c.fixtureB)), put)
 
 
-@lacks("Evaluate childIndexA childIndexB next")
+@lacks("Evaluate next")
 class b2Contact:
+    """Backends have no manifolds of Box2D's kind, so one is made from the shapes if it is read."""
+
+    childIndexB = 0
+
     def __init__(self, tracker: ContactTracker, event: Any) -> None:
         first: b2Fixture = event.first_shape.user_data
         second: b2Fixture = event.second_shape.user_data
@@ -75,6 +80,8 @@ class b2Contact:
         self._tracker = tracker
         self._event = event
         self._surface: dict[str, float] = {}
+        self._manifold: b2Manifold | None = None
+        self._last_manifold: b2Manifold | None = None
 
     friction = _surface_field("friction", lambda a, b: (a.friction * b.friction) ** 0.5)
     restitution = _surface_field("restitution", lambda a, b: max(a.restitution, b.restitution))
@@ -86,17 +93,65 @@ class b2Contact:
     def ResetRestitution(self) -> None:
         self._surface.pop("restitution", None)
 
+    def _take(self, event: Any) -> None:
+        self._last_manifold = self._manifold or self._last_manifold
+        self._event, self._manifold = event, None
+
+    @property
+    def childIndexA(self) -> int:
+        """A chain's edge that is nearest to where the two touch."""
+        shape, point = self.fixtureA.shape, getattr(self._event, "point", None)
+        if shape.childCount == 1 or point is None:
+            return 0
+        return shape._nearest_child(self.fixtureA.body.GetLocalPoint(point))
+
     @property
     def manifold(self) -> b2Manifold:
-        return b2Manifold(int(self.touching and hasattr(self._event, "point")))
+        if not (self.touching and hasattr(self._event, "point")):
+            return b2Manifold()
+        if self._manifold is None:
+            a, b = self.fixtureA, self.fixtureB
+            placed = a.shape, a.body.transform, b.shape, b.body.transform
+            self._manifold = collide(*placed, self.childIndexA, touching=True)
+            self._share_impulse(self._manifold.points)
+        return self._manifold
+
+    def _share_impulse(self, points: Sequence[b2ManifoldPoint]) -> None:
+        event = self._event
+        if isinstance(event, pp.PreContact):
+            # As in Box2D, a point starts with the impulse that it had.
+            old = self._last_manifold.points if self._last_manifold else ()
+            impulses = {point.id.key: point.normalImpulse for point in old}
+            for point in points:
+                point.normalImpulse = impulses.get(point.id.key, 0.0)
+            return
+        shares = [1.0] * len(points)
+        if len(points) == 2 and self._tracker.has_points:
+            one, other = self.worldManifold.points
+            sums = [0.0, 0.0]
+            for each in event.points:
+                sums[math.dist(each.point, other) < math.dist(each.point, one)] += each.impulse
+            shares = sums if any(sums) else shares
+        for point, share in zip(points, shares, strict=True):
+            point.normalImpulse = event.impulse * share / sum(shares)
 
     @property
     def worldManifold(self) -> b2WorldManifold:
-        event = self._event
-        point = b2Vec2(getattr(event, "point", 0.0)).tuple
-        normal = b2Vec2(getattr(event, "normal", 0.0))
-        swapped = event.first_shape.user_data is not self.fixtureA
-        return b2WorldManifold(-normal if swapped else normal, (point, point))
+        placed, a, b = b2WorldManifold(), self.fixtureA, self.fixtureB
+        frames = a.body.transform, a.shape.radius, b.body.transform, b.shape.radius
+        placed.Initialize(self.manifold, *frames)
+        return placed
+
+
+class _OldManifold(b2Manifold):
+    """A contact's last manifold. If no one read that, its points count as having lasted."""
+
+    def __init__(self, contact: b2Contact) -> None:
+        self._contact = contact
+
+    def __getattribute__(self, name: str) -> Any:
+        contact = object.__getattribute__(self, "_contact")
+        return getattr(contact._last_manifold or contact.manifold, name)
 
 
 class b2ContactEdge(NamedTuple):
@@ -132,6 +187,10 @@ class ContactTracker:
         self.filter: Any = None
         self.pre_solves = self.post_solves = False
 
+    @property
+    def has_points(self) -> bool:
+        return self._world.supports("contact_points")
+
     def _follow(self, event: type[Any], handler: Any) -> None:
         if event not in self._followed:
             self._followed[event] = self._world.on(event, handler)
@@ -156,7 +215,8 @@ class ContactTracker:
     def _contact(self, event: Any) -> b2Contact:
         key = _key(event)
         contact = self._touching.get(key) or self._unsolved.get(key) or b2Contact(self, event)
-        contact._event = event
+        if contact._event is not event:
+            contact._take(event)
         return contact
 
     def _begin(self, event: Any) -> None:
@@ -164,7 +224,10 @@ class ContactTracker:
         if not (event.first_shape.alive and event.second_shape.alive):
             return
         key, contact = _key(event), self._contact(event)
-        if isinstance(event, pp.SensorEnter) and self._filters_out(contact):
+        # Box2D's sensors, too, need one dynamic body of the two.
+        if isinstance(event, pp.SensorEnter) and (
+            "dynamic" not in (event.first.kind, event.second.kind) or self._filters_out(contact)
+        ):
             return
         if key in self._touching:
             self._early.pop(key, None)
@@ -225,7 +288,7 @@ class ContactTracker:
         if self.pre_solves:
             old = _key(event) in self._touching
             self._unsolved[_key(event)] = contact
-            self.listener.PreSolve(contact, b2Manifold(int(old)))
+            self.listener.PreSolve(contact, _OldManifold(contact) if old else b2Manifold())
         event.enabled = bool(contact.enabled)
         for name, value in contact._surface.items():
             setattr(event, name, value)
@@ -240,8 +303,8 @@ class ContactTracker:
         while self._early:
             self._part(self._early.popitem()[0])
         if fast and self.listener is not None:
-            for contact in self._world.contacts:
-                self._begin_early(contact)
+            for event in self._world.contacts:
+                self._begin_early(event)
         if self._unsolved:
             self._unsolved.clear()
         for event in solved:
@@ -249,7 +312,8 @@ class ContactTracker:
             if not (self.post_solves and event.first_shape.alive and event.second_shape.alive):
                 continue
             if any(actor.kind == "dynamic" and not actor.sleeping for actor in pair):
-                self.listener.PostSolve(self._contact(event), b2ContactImpulse(event.impulse))
+                contact = self._contact(event)
+                self.listener.PostSolve(contact, b2ContactImpulse(contact))
 
     def _solved(self) -> Iterable[Any]:
         # A bounce that is already over is known by its begin alone.

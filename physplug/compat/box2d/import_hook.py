@@ -3,7 +3,7 @@
 import dis
 import sys
 from collections.abc import Mapping
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
@@ -33,7 +33,7 @@ def _module(name: str, names: Mapping[str, Any]) -> ModuleType:
 
 def _alias(name: str) -> str:
     short = name.removeprefix("b2").removeprefix("_")
-    return short if short.isupper() else short[0].lower() + short[1:]
+    return short if short[:3].isupper() else short[0].lower() + short[1:]
 
 
 def aliases(names: Mapping[str, Any]) -> ModuleType:
@@ -44,10 +44,13 @@ def aliases(names: Mapping[str, Any]) -> ModuleType:
 def take_over(names: Mapping[str, Any], b2: ModuleType) -> None:
     if hasattr(sys.modules.get("Box2D"), "__displaced__"):
         return
+    real = PathFinder.find_spec("Box2D")
     taken = [name for name in list(sys.modules) if name.partition(".")[0] == "Box2D"]
     package = _module("Box2D", {**names, "b2": b2})
     vars(package).update(
         Box2D=package,
+        # Where pybox2d is installed, its examples and tests can still be imported.
+        __path__=list(real.submodule_search_locations or ()) if real else [],
         __version__="2.3.10",
         __version_info__=(2, 3, 10),
         # The `box2d` backend finds the real pybox2d here.

@@ -8,6 +8,7 @@ from typing import Any, Self
 import physplug as pp
 from physplug.compat.box2d import joint_definitions as defs
 from physplug.compat.box2d.gaps import lacks
+from physplug.compat.box2d.shapes import b2_linearSlop
 from physplug.compat.box2d.vectors import attached, b2Vec2, pair
 
 
@@ -265,11 +266,15 @@ class b2MouseJoint(_Springy):
         return {"point": self.target.tuple, "spring": spring, "max_force": self.maxForce}
 
 
-@lacks("limitState")
 class b2RopeJoint(_Anchored):
     _portable = pp.Rope
     maxLength = _setting("maxLength")
     SetMaxLength = maxLength.fset
+
+    @property
+    def limitState(self) -> int:
+        """Box2D's `e_atUpperLimit` if it is taut, and else `e_inactiveLimit`."""
+        return 2 if math.dist(self.anchorA, self.anchorB) > self.maxLength - b2_linearSlop else 0
 
     def _settings(self) -> dict[str, Any]:
         return {"length": self.maxLength}

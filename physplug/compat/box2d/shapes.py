@@ -24,10 +24,14 @@ from physplug.compat.box2d.vectors import (
 )
 
 b2_maxPolygonVertices = 16
-b2_polygonRadius = 0.01
+b2_linearSlop, b2_polygonRadius, b2_aabbExtension = 0.005, 0.01, 0.1
 
 # Programs make the same few shapes again and again.
 _circle, _polygon = lru_cache(maxsize=256)(pp.Circle), lru_cache(maxsize=256)(pp.Polygon)
+
+
+class b2AssertException(pp.InvalidValueError, AssertionError):
+    """Where Box2D would fail an assertion."""
 
 
 class b2MassData(Keywords):
@@ -82,11 +86,19 @@ class b2Shape(Keywords):
 
     def getAABB(self, transform: b2Transform, childIndex: int = 0) -> b2AABB:
         xs, ys = zip(*(transform * point for point in self._child(childIndex)), strict=True)
-        r = self._radius
+        r = 0.0 if self.type == b2Shape.e_chain else self._radius
         return b2AABB(lowerBound=(min(xs) - r, min(ys) - r), upperBound=(max(xs) + r, max(ys) + r))
 
     def _child(self, index: int) -> Sequence[Pair]:
         return self._points
+
+    def _nearest_child(self, point: b2Vec2) -> int:
+        def distance(index: int) -> float:
+            start, end = (complex(*each) - complex(*point) for each in self._child(index))
+            share = min(max((start / (start - end or 1)).real, 0.0), 1.0)
+            return abs(start + (end - start) * share)
+
+        return min(range(self.childCount), key=distance)
 
     def getMass(self, density: float) -> b2MassData:
         return b2MassData()
@@ -166,7 +178,7 @@ class b2PolygonShape(_Outline):
     def _take(self, points: list[Pair]) -> None:
         hull = _hull(tuple(points))
         if points and (len(hull) < 3 or len(points) > b2_maxPolygonVertices):
-            raise pp.InvalidValueError(
+            raise b2AssertException(
                 f"b2PolygonShape takes 3 to {b2_maxPolygonVertices} vertices that enclose an area, "
                 f"not {points}."
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import math
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 import physplug as pp
@@ -259,6 +259,10 @@ class b2Transform:
         (x, y), q, origin = point, self.q, self.position
         return b2Vec2(q.c * x - q.s * y + origin.x, q.s * x + q.c * y + origin.y)
 
+    def _apply(self, points: Iterable[Pair]) -> list[Pair]:
+        c, s, (x0, y0) = self.q.c, self.q.s, self.position
+        return [(c * x - s * y + x0, s * x + c * y + y0) for x, y in points]
+
 
 @lacks("RayCast")
 class b2AABB(Keywords):
@@ -293,24 +297,6 @@ class b2AABB(Keywords):
         second = second or self
         self.lowerBound = b2Min(first.lowerBound, second.lowerBound)
         self.upperBound = b2Max(first.upperBound, second.upperBound)
-
-
-class b2Color:
-    def __init__(self, r: Any = 0.0, g: float = 0.0, b: float = 0.0) -> None:
-        self.r, self.g, self.b = map(float, r if _is_vector(r) else (r, g, b))
-
-    def __iter__(self) -> Iterator[float]:
-        return iter((self.r, self.g, self.b))
-
-    def __len__(self) -> int:
-        return 3
-
-    def __getitem__(self, index: int) -> float:
-        return (self.r, self.g, self.b)[index]
-
-    @property
-    def bytes(self) -> list[int]:
-        return [int(255 * part) for part in self]
 
 
 def _is_vector(value: Any) -> bool:
@@ -354,14 +340,16 @@ def b2DistanceSquared(a: Any, b: Any) -> float:
     return math.dist(pair(a), pair(b)) ** 2
 
 
-def b2Mul(frame: b2Rot | b2Transform, vector: Any) -> b2Vec2:
-    return frame * pair(vector)
+def b2Mul(frame: Any, vector: Any) -> Any:
+    """Takes a rotation, a transform or a matrix."""
+    return frame * vector
 
 
-def b2MulT(frame: b2Rot | b2Transform, vector: Any) -> b2Vec2:
+def b2MulT(frame: Any, vector: Any) -> b2Vec2:
     if isinstance(frame, b2Transform):
         return b2MulT(frame.q, b2Vec2(vector) - frame.position)
-    return b2Vec2(b2Dot(frame.x_axis, vector), b2Dot(frame.y_axis, vector))
+    x, y = (frame.x_axis, frame.y_axis) if isinstance(frame, b2Rot) else (frame.ex, frame.ey)
+    return b2Vec2(b2Dot(x, vector), b2Dot(y, vector))
 
 
 def b2Random(low: float = -1.0, high: float = 1.0) -> float:

@@ -18,6 +18,7 @@ from physplug.compat.box2d.bodies import (
     b2BodyDef,
 )
 from physplug.compat.box2d.contacts import ContactTracker, b2Contact
+from physplug.compat.box2d.drawing import b2Draw, draw_world
 from physplug.compat.box2d.fixtures import b2Fixture
 from physplug.compat.box2d.gaps import Keywords, lacks
 from physplug.compat.box2d.joints import JOINT_CLASSES, b2GearJoint, b2Joint, b2RevoluteJoint
@@ -28,6 +29,8 @@ _SKIN = 0.0075
 _MASS_KEYWORDS = ("massData", "localCenter", "inertia", "mass")
 # How many of Box2D's velocity iterations one of a backend's is worth. Others keep their default.
 _WORTH = {"box2d": 1, "builtin": 45}
+_last_iterations: dict[str, int] = {}
+"""By backend. A program's next world mostly asks for the same, and so need not be set again."""
 
 
 class b2QueryCallback(Keywords):
@@ -50,11 +53,13 @@ class b2DestructionListener(Keywords):
 
 
 @lru_cache(maxsize=8)
-def _empty_scene(gravity: Any, sleep: bool) -> pp.Scene:
+def _empty_scene(gravity: Any, sleep: bool, iterations: int | None) -> pp.Scene:
     # Joints under light loads stay soft. Gymnasium's walker starts in a pose that Box2D holds
     # open, and from ours its pilot takes a second stride only if they give a little.
     options = {"builtin": {"direct_joints": 0}}
-    return pp.Scene(gravity=gravity, skin=_SKIN, sleep=sleep, backend_options=options)
+    return pp.Scene(
+        gravity=gravity, skin=_SKIN, sleep=sleep, iterations=iterations, backend_options=options
+    )
 
 
 def _body_maker(body_type: int) -> Any:
@@ -75,10 +80,40 @@ def _fixed_flag(name: str, usual: bool) -> Any:
     return property(lambda _: usual, put)
 
 
-@lacks(
-    "DrawDebugData renderer Dump GetProfile GetTreeBalance GetTreeHeight GetTreeQuality "
-    "ShiftOrigin contactManager proxyCount"
-)
+@lacks("GetFatAABB MoveProxy ShiftOrigin TestOverlap TouchProxy treeBalance treeQuality")
+class b2BroadPhase:
+    def __init__(self, world: b2World) -> None:
+        self._world = world
+
+    proxyCount = property(lambda self: self._world.proxyCount)
+
+    @property
+    def treeHeight(self) -> int:
+        """That of a balanced tree of the proxies, since backends do not show their own."""
+        return max(self._world.proxyCount - 1, 0).bit_length()
+
+
+def _worlds(name: str) -> Any:
+    return property(
+        lambda self: getattr(self._world, name), lambda self, new: setattr(self._world, name, new)
+    )
+
+
+@lacks("AddPair Collide Destroy allocator")
+class b2ContactManager:
+    def __init__(self, world: b2World) -> None:
+        self._world, self.broadPhase = world, b2BroadPhase(world)
+
+    contactCount = _worlds("contactCount")
+    contactFilter = _worlds("contactFilter")
+    contactListener = _worlds("contactListener")
+    contactList = property(lambda self: next(iter(self._world.contacts), None))
+
+    def FindNewContacts(self) -> None:
+        """Every backend does so before it solves."""
+
+
+@lacks("Dump GetProfile GetTreeBalance GetTreeQuality ShiftOrigin")
 class b2World:
     _installed: ClassVar[pp.PhysicsSystem | None] = None
     """The one that `install` chose."""
@@ -97,12 +132,14 @@ class b2World:
         self._dt = self._world.time_step
         self.autoClearForces, self.allowSleeping = True, doSleep
         self.destructionListener: Any = None
+        self.renderer: b2Draw | None = None
         self.locked = False
         for name, value in values.items():
             setattr(self, name, value)
 
     def _start(self, gravity: Any, sleep: bool) -> None:
-        self._world: pp.World = self._system.create_world(_empty_scene(gravity, sleep))
+        scene = _empty_scene(gravity, sleep, _last_iterations.get(self._system.name))
+        self._world: pp.World = self._system.create_world(scene)
         self._contacts = ContactTracker(self._world)
         self._iterations: tuple[int, int] | None = None
 
@@ -167,6 +204,19 @@ class b2World:
     bodyCount = property(lambda self: len(self._bodies))
     jointCount = property(lambda self: len(self._joints))
     contactCount = property(lambda self: len(self.contacts))
+
+    contactManager = property(b2ContactManager)
+
+    @property
+    def proxyCount(self) -> int:
+        return sum(f.shape.childCount for b in self._bodies if b.active for f in b._fixtures)
+
+    def GetTreeHeight(self) -> int:
+        return b2BroadPhase(self).treeHeight
+
+    def DrawDebugData(self) -> None:
+        if self.renderer is not None:
+            draw_world(self.renderer, self.bodies, self.joints)
 
     def __iter__(self) -> Iterator[b2Body]:
         return iter(self.bodies)
@@ -291,7 +341,9 @@ class b2World:
         if (velocity_iterations, position_iterations) != self._iterations:
             self._iterations = velocity_iterations, position_iterations
             if worth := _WORTH.get(self._system.name):
-                self._world.iterations = max(1, int(velocity_iterations) // worth)
+                count = max(1, int(velocity_iterations) // worth)
+                if count != self._world.iterations:
+                    self._world.iterations = _last_iterations[self._system.name] = count
 
     def _pass_on_forces(self) -> None:
         forces = self._forces

@@ -1,0 +1,1 @@
+"""Box2D's routines on shapes alone, which need no world."""
