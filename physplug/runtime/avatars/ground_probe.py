@@ -133,6 +133,13 @@ class GroundProbe:
             return min(
                 under, key=lambda touch: (touch.normal.dot(heading), -touch.normal.dot(self.up))
             )
+        if within <= self._stance.near:
+            return self._plumb(within)
+        if self._stance.flat_footed:
+            return self._sole(within) or self._plumb(within)
+        return self._plumb(within) or self._sole(within)
+
+    def _plumb(self, within: float) -> Touch | None:
         middle, half_height, half_width = self.build
         hit = self._first_hit(middle, middle - self.up * (half_height + half_width + within))
         if hit is None or not self.is_walkable(hit.normal):
@@ -144,6 +151,25 @@ class GroundProbe:
         if not -0.1 * half_height <= gap <= within:
             return None
         return hit._replace(gap=max(gap, 0.0))
+
+    def _sole(self, within: float) -> Touch | None:
+        """No ray from its middle finds the crest under a foot, or the slope under a flat one."""
+        actor, lift = self._actor, self._stance.near
+        if self._stance.feet is None:
+            return None
+        start, end = actor.position + self.up * lift, actor.position - self.up * within
+        ignored, geometry = sorted(each._id for each in self._ignored), self._stance.feet.geometry
+        found = actor._registry.queries.feel_cast(geometry, start, end, actor.rotation, ignored)
+        if found is None or not found[4]:
+            return None
+        id_, point, normal, _, distance, _ = found
+        hit = Touch(self._shapes[id_]._actor, point, normal, max(distance - lift, 0.0), 0.0, id_)
+        spec = self._shapes.spec_of(id_)
+        return (
+            hit
+            if self.is_walkable(normal) and self._blocks(spec) and self._bears(hit, spec)
+            else None
+        )
 
     def velocity_of(self, ground: Touch) -> Any:
         """With the speed of its surface, if it is a conveyor."""

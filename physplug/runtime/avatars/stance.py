@@ -65,6 +65,9 @@ class Stance:
         self.noise = 1e-3 * self.height
         """A change of velocity that is less than this is the engine's own."""
         self.feet: Any = next((s for s in actor._shapes if not s._record.spec.sensor), None)
+        pieces = self.feet._record.spec.pieces if self.feet else ()
+        self.flat_footed = any(getattr(p, "radius", math.inf) < self.half_width / 2 for p in pieces)
+        self.steepest = min(math.tan(given.max_slope), 2.0)
         self.last_ray: Any = (None,)
         self.upright = len(gravity) == 2 and gravity[0] == 0 != gravity[1] and self.feet is not None
 

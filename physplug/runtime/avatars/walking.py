@@ -45,7 +45,11 @@ class Walker:
             change = self._actor.velocity - motion.expected
             if change.length < self._stance.noise or (probe.snags and not probe.touches):
                 return None, False
-        within = max(self._stance.near, self._stance.step_height * motion.standing)
+        # Past a crest, the ground falls away for the two steps that it may take to feel that.
+        fall = 2 * self._walk.length * self._sim.clock.time_step * self._stance.steepest
+        within = self._stance.near
+        if motion.standing:
+            within = max(self._stance.step_height, within + fall)
         ground = probe.ground(self._walk, within)
         if ground and motion.rising:
             leaving = (self._actor.velocity - ground.actor.velocity_at(ground.point)).dot(

@@ -232,7 +232,27 @@ class Queries:
         except TypeError:
             start, end = self._ends(start, end)
             hit = finder.cast(probe, start, end, rotation, *seen)
+        for shape in self._sunk_in(geometry, start, rotation, seen) if self._shapes.tiled else ():
+            start, end = self._ends(start, end)
+            return RayHit(shape._actor, shape, start, (start - end).normalized(), 0.0, 0.0)
         return None if hit is None else self._hit(hit)
+
+    def _sunk_in(self, geometry: Any, start: Any, rotation: Any, seen: _Seen) -> list[Any]:
+        """The tiles that hold a probe's middle. From there, their outlines are no guide."""
+        space = self._space
+        for piece in space.pieces(geometry)[:1]:
+            corners = piece.vertices[:1] if isinstance(piece, Path) else piece.vertices
+            middle = sum(corners, space.zero) / len(corners)
+            return self._buried(
+                space.to_world((space.vector(start, "start"), rotation), middle), seen
+            )
+        return []
+
+    def feel_cast(
+        self, geometry: Any, start: Any, end: Any, rotation: Any, ignored: Sequence[int]
+    ) -> Hit | None:
+        finder, probe = self._probe(geometry)
+        return finder.cast(probe, start, end, rotation, ALL_CATEGORIES, False, ignored)
 
     def nearest(self, point: Any, within: Any, options: _Options) -> Nearest[Any, Any, Any] | None:
         seen, point = self._seen(options), self._space.vector(point, "point")
@@ -269,7 +289,12 @@ class Queries:
     def distance(self, first: Any, second: Any) -> Gap[Any]:
         self._seen({})
         ones, others = self._ids_of(first, "first"), self._ids_of(second, "second")
-        return min((self._gap(a, b) for a in ones for b in others), key=attrgetter("distance"))
+        gap = min((self._gap(a, b) for a in ones for b in others), key=attrgetter("distance"))
+        if gap.distance > 0 and self._shapes.tiled:
+            for ids, point in ((ones, gap.second_point), (others, gap.first_point)):
+                if any(not set(shape._ids).isdisjoint(ids) for shape in self._shapes.buried(point)):
+                    return Gap(-gap.distance, gap.first_point, gap.second_point, -gap.normal)
+        return gap
 
     def _gap(self, first: int, second: int) -> Gap[Any]:
         # A mesh or a chain is searched, and the other is what is searched for.

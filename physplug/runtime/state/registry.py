@@ -49,6 +49,9 @@ class Prober(Protocol):
     """What avatars ask of `Queries`, which is built on the handles."""
 
     def feel_first(self, start: Any, end: Any, ignored: Sequence[int]) -> Hit | None: ...
+    def feel_cast(
+        self, geometry: Any, start: Any, end: Any, rotation: Any, ignored: Sequence[int]
+    ) -> Hit | None: ...
     def feel(self, start: Any, end: Any, ignored: Sequence[int]) -> Sequence[Hit]: ...
 
 

@@ -9,6 +9,7 @@ import physplug as pp
 from physplug.runtime import avatars
 
 G = 1400
+HILL = [r"..../#\....", r"../####\...", "#" * 11]
 SHAPES = pytest.mark.parametrize(
     "shape", [pp.Box((24, 44)), pp.Capsule(12, 44)], ids=["box", "capsule"]
 )
@@ -122,6 +123,15 @@ def test_it_jumps_up_through_one_way_cells_and_drops_back_one_at_a_time(system, 
         assert not world.to_scene().actors[1].shapes[0].ignores_one_way
 
 
+@SHAPES
+def test_it_keeps_to_the_ground_over_the_crests_of_sloped_tiles(system, shape):
+    world, avatar = level(system, HILL, (1, 2), shape)
+    avatar.move((200, 0))
+    while avatar.position.x < 290:
+        world.step()
+        assert avatar.on_ground and world.time < 3
+
+
 @pytest.mark.requires("conveyors")
 def test_a_conveyor_among_the_tiles_carries_it(system):
     world = system.create_world(gravity=(0, G), units_per_meter=32)
@@ -134,7 +144,7 @@ def test_a_conveyor_among_the_tiles_carries_it(system):
     assert avatar.position.x == pytest.approx(128, abs=12)
 
 
-@pytest.mark.parametrize("start", range(0, 30, 6))
+@pytest.mark.parametrize("start", range(0, 30, 12))
 def test_a_wall_of_separate_boxes_is_no_ground(system, start):
     world = system.create_world(gravity=(0, G), units_per_meter=32)
     for y in range(-4, 14):

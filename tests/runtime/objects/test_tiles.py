@@ -90,6 +90,10 @@ def test_queries_find_solid_cells_solid(system):
     hit = world.ray_cast((8, -100), (8, 100))
     assert (hit.shape, tiles.cell_at(hit.point)) == (tiles, (0, 0))
     assert (*hit.point, *hit.normal) == pytest.approx((8, 24, -(0.5**0.5), -(0.5**0.5)), abs=0.01)
+    assert world.shape_cast(pp.Circle(5), (500, 500), (600, 500)).distance == 0
+    ball.actor.change_kind("movable").position = 500, 500
+    assert world.distance(tiles, ball).distance < 0 > world.nearest((300, 300)).distance
+    ball.destroy()
     tiles.set_cell(15, 15, ".")
     assert world.shapes_at((500, 500)) == []
     assert world.ray_cast((500, 500), (1200, 500)).point.x == pytest.approx(512, abs=0.01)
