@@ -64,6 +64,7 @@ endfunction()
 add_unit(core core broad_phase graph soft direct)
 add_unit(planar planar planar/collision)
 add_unit(spatial spatial spatial/collision)
+add_unit(articulated articulated)
 
 # Snapshots are raw records, so one is refused unless the very same sources wrote it.
 file(GLOB_RECURSE stamped CONFIGURE_DEPENDS src/*.h src/*.cpp)

@@ -23,7 +23,7 @@ def engine_settings(
     if type(direct_joints) is not int or not 0 <= direct_joints < 2**31:
         raise InvalidValueError(f"direct_joints is {direct_joints!r}, but must be a count.")
     return (
-        world.substeps or 4,
+        world.substeps or 0,  # the engine's choice
         world.iterations or 1,
         world.restitution_threshold,
         world.skin,

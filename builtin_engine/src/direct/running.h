@@ -36,6 +36,9 @@ void BasicWorld<Space>::run_solver(float dt, Team& team) {
         IslandSolver<Space>& solver = island_solver<Space>(0);
         for (int i = first; i < end; ++i) {
             if (islands_[i].is_coupled) continue;
+            if constexpr (dimensions == 3) {
+                if (self().step_articulated(islands_[i], dt, outcomes_[i])) continue;
+            }
             solver.load(self(), islands_[i]);
             solver.step(dt, outcomes_[i]);
         }

@@ -107,6 +107,7 @@ private:
         body.angle = from.angle;
         body.rotation = from.rotation;
     }
+    static void scale_inverse_inertia(Body& body, float factor) { body.inverse_inertia *= factor; }
     static float most_inverse_inertia(const Body& body) { return body.inverse_inertia; }
     static float spin_from(const Body& body, float impulse) { return body.inverse_inertia * impulse; }
     static float& turned(const Step& step, int slot) { return step.velocities[slot].turned; }
@@ -138,6 +139,10 @@ private:
     void smooth_seams(const Contact& contact, const Body& a, const Body& b, Manifold& m) const;
 
     // touches.cpp
+    static Vec force_on_b(const Contact& contact, const Body& a, const Body& b, float dt) {
+        const Vec normal = (contact.normal_on_b > 0 ? b : a).rotation(contact.normal);
+        return (contact.impulse / dt) * normal + contact.friction_force * right_of(normal);
+    }
     Touch describe(const Contact& contact, const Body& a, const Body& b) const;
     std::optional<Contact> contact_within(const Contact& contact, float margin) const;
 };

@@ -2,7 +2,8 @@
 
 namespace physplug::python {
 void bind_spatial_world(nb::module_& module);
-}
+void bind_batches(nb::module_& module);
+}  // namespace physplug::python
 
 namespace {
 
@@ -33,6 +34,6 @@ NB_MODULE(_engine, module) {
         return names;
     });
     physplug::python::bind_planar_world(module);
-    physplug::python::bind_planar_batch(module);
     physplug::python::bind_spatial_world(module);
+    physplug::python::bind_batches(module);
 }

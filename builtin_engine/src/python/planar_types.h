@@ -23,6 +23,5 @@ namespace physplug::python {
 using PlanarWorld = Guarded<planar::World>;
 
 void bind_planar_world(nb::module_& module);
-void bind_planar_batch(nb::module_& module);
 
 }  // namespace physplug::python

@@ -48,6 +48,17 @@ void set_servo(World& world, int id, const std::optional<ServoFields>& fields) {
     world.set_servo(id, &servo);
 }
 
+// `field` counts the fields of a DriveSpec.
+template <class World>
+void command_drive(World& world, int id, unsigned field, double value) {
+    constexpr float Servo::* fields[] = {&Servo::position, &Servo::speed, &Servo::stiffness, &Servo::gain,
+                                         &Servo::effort};
+    require_id(world.servo(id) && field < std::size(fields), "cannot command the drive of joint", id);
+    Servo servo = *world.servo(id);
+    servo.*fields[field] = float(value);
+    world.set_servo(id, &servo);
+}
+
 // An anchor on body 0 is a place in the world, and needs more than a float.
 template <class Joint, class Point>
 void set_anchors(Joint& joint, Point a, Point b) {
@@ -183,9 +194,9 @@ private:
                  double skin, int direct_joints, bool sleep, bool continuous, int friction_mixing,
                  int restitution_mixing, int threads, int instruction_set) {
                   World& world = self.to_change();
-                  world.configure({gravity, substeps, iterations, float(restitution_threshold), float(skin),
-                                   direct_joints, sleep, continuous, Mixing(friction_mixing),
-                                   Mixing(restitution_mixing)});
+                  world.configure({gravity, substeps ? substeps : default_substeps, iterations, substeps == 0,
+                                   float(restitution_threshold), float(skin), direct_joints, sleep,
+                                   continuous, Mixing(friction_mixing), Mixing(restitution_mixing)});
                   world.resources = {
                       threads, InstructionSet(std::clamp(instruction_set, 0, int(widest_instruction_set())))};
               });
@@ -398,6 +409,27 @@ private:
             },
             "joint"_a, "fields"_a, "coupling"_a.none(), "servo"_a.none());
         c.def("remove_joint", guarded<World>(&World::remove_joint));
+        c.def("command_drives", [](Self& self, const Ids& ids, unsigned field, const In<float>& values) {
+            World& world = self.to_change();
+            require_rows(ids.size(), values);
+            for (std::size_t i = 0; i < ids.size(); ++i)
+                command_drive(world, ids.data()[i], field, values.data()[i]);
+        });
+        c.def(
+            "read_joints",
+            [](Self& self, const Ids& ids, Out<float> positions, Out<float> speeds) {
+                const World& world = self.to_read();
+                require_rows(ids.size(), positions, speeds);
+                for (std::size_t i = 0; i < ids.size(); ++i) {
+                    const int id = ids.data()[i];
+                    const bool slides = world.joint(id).kind == decltype(Joint::kind)::slider;
+                    const JointReading reading = slides ? world.joint_travel(id) : world.joint_turning(id);
+                    positions.data()[i] = reading.position;
+                    speeds.data()[i] = reading.speed;
+                }
+            },
+            "joints"_a, "positions"_a.noconvert(), "speeds"_a.noconvert());
+        c.def("contact_force", guarded<World>(&World::contact_force));
         c.def("joint_angle", guarded<World>(&World::joint_angle));
         c.def("joint_load", [](Self& self, int id) {
             const auto& load = self.to_read().joint(id).load;

@@ -22,6 +22,7 @@ using Gap = BasicGap<Vec>;
 class World;
 struct Rigid;
 struct JointCoordinates;
+class Articulation;
 
 struct Space {
     static constexpr int dimensions = 3, joint_kind_count = spatial::joint_kind_count;
@@ -56,6 +57,7 @@ class World : public BasicWorld<Space> {
 public:
     Quat attitude(int id) const { return body(id).rotation; }
     double joint_angle(int id) const;
+    JointReading joint_turning(int id) const { return joint_coordinate(id); }
 
     // What a Sweep needs.
     static float swing(const Convex& convex, const Body& body, Vec turn);
@@ -92,6 +94,8 @@ private:
     friend BasicWorld;
     friend IslandSolver<Space>;
     friend Probing<Space>;
+    friend Ensemble<Space>;
+    friend Articulation;
 
     static KernelSets kernel_sets();
 
@@ -99,6 +103,10 @@ private:
     static void place(Body& body, Point position, Quat rotation);
     static void set_inertia(Body& body, const Inertia& inertia);
     static void take_rotation(Body& body, const Body& from);
+    static void scale_inverse_inertia(Body& body, float factor) {
+        for (Vec* part : {&body.inverse_moments, &body.inertia_diagonal, &body.inertia_off})
+            *part = factor * *part;
+    }
     static float most_inverse_inertia(const Body& body) {
         return std::ranges::max(coordinates(body.inverse_moments));
     }
@@ -106,6 +114,9 @@ private:
         return Symmetric<float>{body.inertia_diagonal, body.inertia_off}(impulse);
     }
     static Vec& turned(const Step& step, int slot) { return step.shifts[slot].turned; }
+
+    // articulated/forest.cpp. Tells if it took the island.
+    bool step_articulated(const Island& island, float dt, Outcome<Space>& outcome);
 
     // shapes.cpp
     std::vector<Piece> cut_into_pieces(const std::vector<Convex>& outlines) const;
@@ -140,6 +151,9 @@ private:
     void smooth_seams(const Contact& contact, const Body& a, const Body& b, Patches& patches) const;
 
     // touches.cpp
+    static Vec force_on_b(const Contact& contact, const Body& a, const Body&, float dt) {
+        return (contact.impulse / dt) * a.rotation(contact.normal) + contact.friction_force;
+    }
     Touch describe(const Contact& contact, const Body& a, const Body& b) const;
     std::optional<Contact> contact_within(const Contact& contact, float margin) const;
     static void store_points(const Manifold& m, const Body& a, const Body& b, Contact& contact);

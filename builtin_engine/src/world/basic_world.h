@@ -81,6 +81,8 @@ public:
     void update_body(int id, const BodySpec& spec);
     void remove_body(int id);
     bool has_body(int id) const { return holds(bodies_, id) && bodies_[id].flags.exists; }
+    // Its inertia changes in proportion.
+    void set_mass(int id, float mass);
     const Body& body(int id) const {
         require_id(has_body(id), "there is no body", id);
         return bodies_[id];
@@ -121,6 +123,7 @@ public:
     void remove_shape(int id);
     void watch_shape(int id, bool watched);
     void hook_shape(int id, bool hooked);
+    void set_friction(int body, float friction);
 
     // joints.h
     void add_joint(int id, const Joint& joint);
@@ -134,6 +137,8 @@ public:
     // Null if it has none.
     const Servo* servo(int id) const { return joint(id).has_servo ? &servos_[id] : nullptr; }
     void set_servo(int id, const Servo* changed);
+    // Gives its angle the whole turns that bring it nearest to `near`.
+    void count_turns(int id, double near);
     // Along a slider's axis, or else between the anchors.
     JointReading joint_travel(int id) const;
 
@@ -143,6 +148,7 @@ public:
     bool is_touching(int body) const;
     // One for each point at which two shapes touch.
     std::vector<Touch> contact_points(int first, int second) const;
+    Vec contact_force(int body) const;
 
     // queries.h
     void cast_ray(Point start, Point end, const QueryFilter& filter, bool nearest,

@@ -70,6 +70,15 @@ void BasicWorld<Space>::remove_body(int id) {
 }
 
 template <class Space>
+void BasicWorld<Space>::set_mass(int id, float mass) {
+    Body& body = checked_body(id);
+    require_id(body.kind == BodyKind::dynamic && mass > 0, "cannot set the mass of body", id);
+    World::scale_inverse_inertia(body, reciprocal(mass) / body.inverse_mass);
+    body.inverse_mass = reciprocal(mass);
+    disturb(id);
+}
+
+template <class Space>
 void BasicWorld<Space>::set_properties(int id, const BodySpec& spec) {
     Body& body = bodies_[id];
     const bool dynamic = spec.kind == BodyKind::dynamic;

@@ -148,6 +148,13 @@ void BasicWorld<Space>::set_servo(int id, const Servo* changed) {
 }
 
 template <class Space>
+void BasicWorld<Space>::count_turns(int id, double near) {
+    Joint& j = const_cast<Joint&>(joint(id));
+    j.angle = float(near);
+    j.angle = float(self().joint_angle(id));
+}
+
+template <class Space>
 void BasicWorld<Space>::note_kick(int body, const Rest& change) {
     if (graph_.joints.degree(body) == 0) return;
     Rest& kick = grown_to(kicks_, body);

@@ -88,6 +88,17 @@ void BasicWorld<Space>::remove_shape(int id) {
 }
 
 template <class Space>
+void BasicWorld<Space>::set_friction(int id, float friction) {
+    for (int shape = body(id).first_shape; shape != none; shape = shapes_[shape].next)
+        shapes_[shape].surface.friction = friction;
+    graph_.contacts.for_each_on(id, [&](int contact, int other) {
+        mix_surfaces(contacts_[contact]);
+        if (graph_.contacts[contact].binds) disturb(other);
+    });
+    disturb(id);
+}
+
+template <class Space>
 void BasicWorld<Space>::watch_shape(int id, bool watched) {
     Shape& shape = checked_shape(id);
     if (shape.watched == watched) return;

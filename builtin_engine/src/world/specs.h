@@ -45,10 +45,13 @@ Vec vector_of(const std::array<float, N>& parts) {
     }
 }
 
+inline constexpr int default_substeps = 4;
+
 template <class Vec>
 struct BasicSettings {
     Vec gravity{};
-    int substeps = 4, iterations = 1;
+    int substeps = default_substeps, iterations = 1;
+    int chooses_substeps = false;  // none were asked for, so a solver may take fewer
     float restitution_threshold = 1, skin = 0;
     // While the awake jointed bodies are no more than this, all are solved directly. Beyond it, only the
     // strained are.

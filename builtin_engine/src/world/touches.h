@@ -123,6 +123,21 @@ bool BasicWorld<Space>::is_touching(int id) const {
     return touching;
 }
 
+// The push is the last step's mean, and the friction that of its last sub-step.
+template <class Space>
+auto BasicWorld<Space>::contact_force(int id) const -> Vec {
+    body(id);
+    Vec sum{};
+    graph_.contacts.for_each_on(id, [&](int index, int) {
+        const Contact& contact = contacts_[index];
+        if (!(contact.impulse > 0)) return;
+        const Vec force =
+            World::force_on_b(contact, bodies_[contact.body_a], bodies_[contact.body_b], last_dt_);
+        sum += contact.body_b == id ? force : -force;
+    });
+    return sum;
+}
+
 template <class Space>
 auto BasicWorld<Space>::touches(std::optional<int> only) const -> std::vector<Touch> {
     std::vector<Touch> result;

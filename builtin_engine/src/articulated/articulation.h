@@ -1,0 +1,151 @@
+// The articulated solver, which steps a robot in its joints' own coordinates. Its joints cannot open, a link
+// may weigh next to nothing, and a step costs a small share of the direct solver's.
+//
+// It takes an island of the direct solver's if that has a servo, and is a forest of hinges, sliders and welds
+// with perhaps some gears. A loose body is a tree of one link.
+//
+// A sub-step is half a move, a kick and half a move (Moreau's midpoint scheme), which is of the second order
+// with one factoring. As in the direct solver, errors of position are removed by moving, and never become
+// speed.
+//
+//   forest.cpp       from bodies and joints to links and coordinates, and back
+//   dynamics.cpp     moves, the equations of motion, and the joints' loads
+//   constraints.cpp  contacts, limits, dry friction, gears, and actuators at their limits
+#pragma once
+
+#include "articulated/impulses.h"
+#include "direct/plan.h"
+
+namespace physplug::spatial {
+
+class Articulation {
+public:
+    // Tells if the island is one that it can take. Nothing is kept from one step to the next.
+    bool load(World& world, const Island& island, Outcome<Space>& outcome);
+    void step(float dt);
+
+private:
+    // A base is a static or movable body.
+    enum class Kind : char { base, loose, hinge, slider, weld };
+
+    // Places count from `origin_`. A parent comes before its children.
+    struct Link {
+        Kind kind;
+        int id, parent = none;
+        int tip = none;   // the last coordinate that moves it
+        int move = none;  // in the outcome
+        Joint* joint = nullptr;
+        double sign = 1;  // -1 if it is its joint's first body
+        Turning rest;     // in its parent's frame, as is the next line
+        Point local_axis, parent_arm;
+        Point arm;  // from its centre to its anchor
+        double mass;
+        Point moments;
+
+        Turning rotation;
+        Axes<double> axes;
+        Point centre, anchor, axis;
+        Symmetric<double> inertia;  // about its centre
+        Screw twist, gain;          // the second is what this kick adds to the first
+        Point jolt, spin_jolt;      // what its body had of velocity and spin beyond what its joint allows
+        Screw need;                 // the impulse that it takes from its joints, if no speed changes
+        Point force, torque;        // from its joint, as impulses so far in the step
+    };
+    // What acts on a coordinate as  force - slope * (its gain of speed).
+    struct Law {
+        double force = 0, slope = 0;
+        double at(double gain) const { return force - slope * gain; }
+    };
+    struct Coordinate {
+        int link;
+        double position, speed;
+        Drive* drive = nullptr;  // the two are null for a loose link's
+        Servo* servo = nullptr;
+        Screw motion;        // the twist of a unit of speed
+        double inertia = 0;  // with all other coordinates held
+        Law passive, actuator;
+        bool is_clipped = false;         // its actuator may be at a limit, and so is a row
+        int rows[2]{none, none};         // of its lower and upper limit
+        double effort = 0, coupled = 0;  // of its motor and actuator, and of gears, in this kick
+    };
+    struct Meeting {
+        int id, a, b;  // a contact and its links
+        double size;
+        bool is_reported, has_changed = false;
+        Rigid::Patch patch;
+        int first_row;
+        Point slips[2];
+        Point middle;
+        double radius;
+        double impulse = 0;
+    };
+    struct Gearing {
+        Joint* joint;
+        int first, second;  // coordinates
+    };
+    // What a row is for.
+    struct Use {
+        enum { actuator, motor, brake, gear, limit, normal, friction } kind;
+        int owner;
+        float* stored;
+        double room = 0, size = 1;  // of a limit or a normal, or a gear's error
+        double speed = 0;           // before the kick
+    };
+
+    // forest.cpp
+    int add_link(int body, Kind kind);
+    int link_of(int body);
+    bool grow(int parent, int joint, int body);
+    bool grow_from(std::size_t first);
+    bool add_gears(const Island& island);
+    void read_velocities();
+    Body& body_of(const Link& link) const;
+    void place_body(const Link& link) const;
+    void store(float dt);
+
+    // dynamics.cpp
+    void move(double time);
+    void place_links();
+    void find_twists(double share_of_gain);
+    void find_needs(double h, double share_of_gain);
+    void find_laws(double h);
+    void weigh_subtrees();
+    void fill_matrix();
+    void sum_subtrees();
+    void apply_needs(double h);
+    void find_gains();
+    double fastest_spin() const;
+    void kick(double h);
+    void add_loads();
+
+    // constraints.cpp
+    void find_contacts(double h);
+    void add_joint_row(Use use, const ImpulseSolver::Row& row, double sign = 1);
+    void start_rows(double h);
+    bool add_limit_rows(double h);
+    bool add_contact_rows(double h);
+    void add_patch_rows(int index, const double* speeds, const double* gains, double h);
+    bool clip_actuators();
+    void solve(double h);
+    void keep_forces(double h);
+    void mend_errors(double h);
+
+    World* world_ = nullptr;
+    Outcome<Space>* outcome_ = nullptr;
+    Point origin_;
+    double mass_ = 0;
+    std::vector<Link> links_;
+    std::vector<int> link_by_body_;
+    std::vector<Body> bases_;  // copies of the movable ones
+    std::vector<Coordinate> coordinates_;
+    std::vector<Meeting> meetings_;
+    std::vector<Gearing> gearings_;
+    std::vector<Use> uses_;  // by row
+    std::vector<SpatialInertia> subtrees_;
+    std::vector<Screw> sums_;
+    std::vector<double> gains_, free_, shifts_;  // by coordinate
+    TreeMatrix matrix_;
+    ImpulseSolver impulses_;
+};
+
+}  // namespace physplug::spatial

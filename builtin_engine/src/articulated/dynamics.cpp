@@ -1,0 +1,304 @@
+// A kick of length h finds the gain of speed dv from
+//     (M + armature + h slope) dv = h force - S^T need + J^T p,
+// with M by composite rigid bodies and each link's need by the recursive Newton-Euler method.
+#include "articulated/articulation.h"
+#include "soft/damping.h"
+
+namespace physplug::spatial {
+namespace {
+
+// In radians: the most that a link turns in a sub-step, and how far before the forces of its turning are
+// taken at the middle of the kick and not at its start.
+constexpr double max_turn = 0.2, slow_turn = 0.03;
+constexpr int max_split = 64;
+// Unless sub-steps were asked for, a step as short as a robot's usual one is taken whole.
+constexpr float longest_whole_step = 0.0101f;
+constexpr Point basis[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+// What remains after h of a speed that decays at this rate, less 1.
+double decay(double rate, double h) {
+    if (rate == 0) return 0;
+    const double x = std::min(rate * h, 1e6);
+    return 1 / (1 + x * exponential_series(x)) - 1;
+}
+
+}  // namespace
+
+void Articulation::move(double time) {
+    for (Link& link : links_) {
+        Point velocity, spin;
+        if (link.kind == Kind::loose) {
+            const Coordinate* c = &coordinates_[link.tip - 5];
+            velocity = {c[0].speed, c[1].speed, c[2].speed};
+            spin = {c[3].speed, c[4].speed, c[5].speed};
+        } else if (link.kind == Kind::base && link.move != none) {
+            velocity = world_->bodies_[link.id].velocity.as<double>();
+            spin = world_->bodies_[link.id].spin.as<double>();
+        } else {
+            if (link.kind == Kind::hinge || link.kind == Kind::slider)
+                coordinates_[link.tip].position += time * coordinates_[link.tip].speed;
+            continue;
+        }
+        link.centre += time * velocity;
+        link.rotation = normalised(turning_by(time * spin) * link.rotation);
+        link.twist = Screw::twist(spin, velocity, link.centre);
+    }
+}
+
+void Articulation::place_links() {
+    for (Link& link : links_) {
+        if (link.parent == none) {
+            link.axes = link.rotation;
+            for (int k = 0; k < 3 && link.kind == Kind::loose; ++k) {
+                coordinates_[link.tip - 5 + k].motion = {{}, basis[k]};
+                coordinates_[link.tip - 2 + k].motion = {basis[k], cross(link.centre, basis[k])};
+            }
+            continue;
+        }
+        const Link& parent = links_[link.parent];
+        link.axis = parent.axes(link.local_axis);
+        link.anchor = parent.centre + parent.axes(link.parent_arm);
+        Turning turn = link.rest;
+        if (link.kind == Kind::hinge) {
+            Coordinate& coordinate = coordinates_[link.tip];
+            const auto [cos, sin] = half_angle(unwrapped(coordinate.position, 0));
+            turn = Turning{sin * link.local_axis, cos} * turn;
+            coordinate.motion = {link.axis, cross(link.anchor, link.axis)};
+        } else if (link.kind == Kind::slider) {
+            link.anchor += coordinates_[link.tip].position * link.axis;
+            coordinates_[link.tip].motion = {{}, link.axis};
+        }
+        link.rotation = parent.rotation * turn;
+        link.axes = link.rotation;
+        link.centre = link.anchor - link.axes(link.arm);
+    }
+}
+
+void Articulation::find_twists(double share_of_gain) {
+    const auto speed = [&](int i) { return coordinates_[i].speed + share_of_gain * gains_[i]; };
+    for (Link& link : links_) {
+        const int i = link.tip;
+        if (link.kind == Kind::loose) {
+            link.twist = Screw::twist({speed(i - 2), speed(i - 1), speed(i)},
+                                      {speed(i - 5), speed(i - 4), speed(i - 3)}, link.centre);
+        } else if (link.kind == Kind::weld) {
+            link.twist = links_[link.parent].twist;
+        } else if (link.kind != Kind::base) {
+            link.twist = links_[link.parent].twist + speed(i) * coordinates_[i].motion;
+        }
+    }
+}
+
+void Articulation::find_needs(double h, double share_of_gain) {
+    const Point gravity = world_->settings_.gravity.as<double>();
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+        Link& link = links_[i];
+        const Point velocity = link.twist.velocity_at(link.centre), spin = link.twist.angular;
+        Screw& acceleration = sums_[i];
+        if (link.parent == none) {
+            acceleration = {{}, cross(velocity, spin)};
+        } else if (acceleration = sums_[link.parent]; link.kind != Kind::weld) {
+            const Coordinate& c = coordinates_[link.tip];
+            acceleration += (c.speed + share_of_gain * gains_[link.tip]) * link.twist.carrying(c.motion);
+        }
+        if (link.kind == Kind::base) continue;
+        const Body& body = body_of(link);
+        const Point change = h * (acceleration.velocity_at(link.centre) + cross(spin, velocity) -
+                                  double(body.gravity_scale) * gravity) -
+                             decay(body.linear_damping, h) * velocity - link.jolt,
+                    spin_change =
+                        h * acceleration.angular - decay(body.angular_damping, h) * spin - link.spin_jolt;
+        link.need = Screw::wrench(
+            link.inertia(spin_change) + h * (cross(spin, link.inertia(spin)) - body.torque.as<double>()),
+            link.mass * change - h * body.force.as<double>(), link.centre);
+    }
+}
+
+// Springs act at the middle of the sub-step, which keeps their energy. Dampers do too, unless they would stop
+// the joint within it: then they act at its end. So does a part of a spring that the sub-step cannot follow.
+void Articulation::find_laws(double h) {
+    for (Coordinate& c : coordinates_) {
+        if (!c.drive) continue;
+        const auto law = [&](double stiffness, double damping, double position, double speed) {
+            if (stiffness + damping == 0) return Law{};
+            const double swing = h * h * stiffness;
+            damping += swing > 0 ? swing / (swing + c.inertia) * h * stiffness : 0;
+            const double lateness = (c.inertia + 2 * h * damping) / (2 * c.inertia + 2 * h * damping);
+            return Law{stiffness * (position - c.position) + damping * (speed - c.speed),
+                       lateness * damping + 0.25 * h * stiffness};
+        };
+        const Servo* servo = c.servo;
+        c.passive =
+            law(c.drive->stiffness, c.drive->damping + (servo ? servo->damping : 0), c.drive->target, 0);
+        if (!servo) continue;
+        c.actuator = law(servo->stiffness, servo->gain, servo->position, servo->speed);
+        c.actuator.force += servo->effort;
+        if (c.actuator.slope == 0)
+            c.actuator.force = servo->is_active() ? std::clamp<double>(c.actuator.force, servo->min_effort,
+                                                                       servo->max_effort)
+                                                  : 0;
+        const bool was_at_limit =
+            !(servo->min_effort < servo->actuator_force && servo->actuator_force < servo->max_effort);
+        c.is_clipped = servo->is_active() && ((c.actuator.slope > 0 && was_at_limit) ||
+                                              std::abs(c.speed) > 0.99 * servo->max_speed);
+    }
+}
+
+void Articulation::weigh_subtrees() {
+    subtrees_.resize(links_.size());
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+        Link& link = links_[i];
+        if (link.kind == Kind::base) continue;
+        const Quat principal = body_of(link).principal_axes;
+        link.inertia = Symmetric<double>::along(
+            principal.v == Vec{} ? link.axes : Axes<double>(link.rotation * principal.as<double>()),
+            link.moments);
+        subtrees_[i] = SpatialInertia::of(link.mass, link.centre, link.inertia);
+    }
+    for (std::size_t i = links_.size(); i-- > 0;) {
+        const int parent = links_[i].parent;
+        if (parent != none && links_[parent].kind != Kind::base) subtrees_[parent] += subtrees_[i];
+    }
+}
+
+void Articulation::fill_matrix() {
+    for (int i = 0; i < matrix_.size(); ++i) {
+        Coordinate& c = coordinates_[i];
+        const Screw momentum = subtrees_[c.link](c.motion);
+        double* entry = matrix_.row(i);
+        for (int above : matrix_.path_to(i)) *entry++ = dot(coordinates_[above].motion, momentum);
+        c.inertia = entry[-1] += c.servo ? c.servo->armature : 0;
+    }
+}
+
+// Each link's entry of `sums_` takes in those of all that hang on it.
+void Articulation::sum_subtrees() {
+    for (std::size_t i = links_.size(); i-- > 0;) {
+        if (links_[i].parent != none) sums_[links_[i].parent] += sums_[i];
+    }
+}
+
+// Brings the solver's z up to date with the needs and the laws. `free_` has their share of it.
+void Articulation::apply_needs(double h) {
+    for (std::size_t i = 0; i < links_.size(); ++i) sums_[i] = links_[i].need;
+    sum_subtrees();
+    for (int i = 0; const Coordinate& c : coordinates_) {
+        impulses_.z[i] -= free_[i];
+        free_[i++] =
+            h * (c.passive.force + (c.is_clipped ? 0 : c.actuator.force)) - dot(c.motion, sums_[c.link]);
+    }
+    matrix_.reduce(free_.data());
+    for (std::size_t i = 0; i < free_.size(); ++i) impulses_.z[i] += free_[i];
+}
+
+void Articulation::find_gains() {
+    matrix_.expand(impulses_.z.data(), gains_.data());
+    for (Link& link : links_) {
+        const double* gain = gains_.data() + link.tip;
+        if (link.kind == Kind::loose) {
+            link.gain =
+                Screw::twist({gain[-2], gain[-1], gain[0]}, {gain[-5], gain[-4], gain[-3]}, link.centre);
+        } else if (link.kind == Kind::weld) {
+            link.gain = links_[link.parent].gain;
+        } else if (link.kind != Kind::base) {
+            link.gain = links_[link.parent].gain + *gain * coordinates_[link.tip].motion;
+        }
+    }
+}
+
+double Articulation::fastest_spin() const {
+    double most = 0;
+    for (const Link& link : links_) {
+        const Point spin = link.twist.angular + link.gain.angular;
+        most = std::max({most, dot(spin, spin), dot(link.twist.angular, link.twist.angular)});
+    }
+    return std::sqrt(most);
+}
+
+void Articulation::kick(double h) {
+    find_twists(0);
+    find_contacts(h);
+    weigh_subtrees();
+    find_needs(h, 0);
+    fill_matrix();
+    find_laws(h);
+    while (true) {
+        for (int i = 0; const Coordinate& c : coordinates_) {
+            matrix_.row(i)[matrix_.path_to(i).size() - 1] +=
+                h * (c.passive.slope + (c.is_clipped ? 0 : c.actuator.slope));
+            ++i;
+        }
+        matrix_.factor();
+        start_rows(h);
+        free_.assign(coordinates_.size(), 0);
+        apply_needs(h);
+        solve(h);
+        if (h * fastest_spin() > slow_turn) {
+            find_twists(0.5);
+            find_needs(h, 0.5);
+            find_twists(0);
+            apply_needs(h);
+            solve(h);
+        }
+        if (!clip_actuators()) break;
+        fill_matrix();
+    }
+    keep_forces(h);
+    add_loads();
+    for (int i = 0; Coordinate& c : coordinates_) c.speed += gains_[i++];
+    for (Link& link : links_) link.jolt = link.spin_jolt = {};
+}
+
+// A joint gives what all that hangs on it has needed. The contacts' part is out of the needs by now.
+void Articulation::add_loads() {
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+        const Link& link = links_[i];
+        sums_[i] =
+            link.parent == none
+                ? Screw{}
+                : link.need + Screw::wrench(link.inertia(link.gain.angular),
+                                            link.mass * link.gain.velocity_at(link.centre), link.centre);
+    }
+    sum_subtrees();
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+        Link& link = links_[i];
+        if (!link.joint) continue;
+        Point force = sums_[i].linear, second_anchor = link.anchor, driven{};
+        if (link.kind != Kind::weld) {
+            const Coordinate& c = coordinates_[link.tip];
+            link.joint->load.motor_effort += float(c.effort);
+            (link.kind == Kind::slider ? force : driven) -= (c.effort + c.coupled) * link.axis;
+            if (link.kind == Kind::slider && link.sign < 0) second_anchor -= c.position * link.axis;
+        }
+        link.force += link.sign * force;
+        link.torque += link.sign * (sums_[i].torque_about(second_anchor) + driven);
+    }
+}
+
+void Articulation::step(float dt) {
+    const auto& settings = world_->settings_;
+    const int least = settings.chooses_substeps && dt < longest_whole_step ? 1 : settings.substeps;
+    gains_.assign(coordinates_.size(), 0);
+    for (Link& link : links_) {
+        if (link.joint) link.joint->load.motor_effort = 0;
+    }
+    for (int i = 0; i < least; ++i) {
+        const double whole = double(dt) / least;
+        for (double left = whole; left > 0;) {
+            const double most = std::round(max_split * left / whole),
+                         parts = std::ceil(left * fastest_spin() / max_turn);
+            const double h = parts > 1 && most > 1 ? left / std::min(parts, most) : left;
+            move(0.5 * h);
+            place_links();
+            kick(h);
+            mend_errors(h);
+            move(0.5 * h);
+            left -= h;
+        }
+    }
+    place_links();
+    find_twists(0);
+    store(dt);
+}
+
+}  // namespace physplug::spatial
