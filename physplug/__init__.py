@@ -99,6 +99,7 @@ if TYPE_CHECKING:
     from physplug.discovery.registry import BackendInfo, backends
     from physplug.formats import load, save
     from physplug.geometry.rescaling import in_pixels
+    from physplug.robot import Robot
     from physplug.runtime.snapshots import load_snapshot
     from physplug.runtime.system import system
 else:
@@ -108,6 +109,7 @@ else:
         "in_pixels": "geometry.rescaling",
         "BackendInfo": "discovery.registry",
         "backends": "discovery.registry",
+        "Robot": "robot",
         "load_snapshot": "runtime.snapshots",
         "system": "runtime.system",
     }
@@ -197,6 +199,7 @@ __all__ = [
     "RayHit",
     "RayHits",
     "Revolute",
+    "Robot",
     "Rope",
     "Scene",
     "Segment",

@@ -19,7 +19,7 @@ _COMMON = (
     "wheel_joint weld_joint distance_joint rope_joint pulley_joint gear_joint friction_joint "
     "mouse_joint joint_limits joint_motors joint_springs joint_loads jointed_collision threads "
     "exact_snapshots exclusion_joint joint_armature joint_damping joint_friction joint_drives "
-    "sensors_see_all one_way contact_points"
+    "sensors_see_all one_way contact_points contact_forces"
 )
 _PLANAR = "chains motor_joint conveyors"
 _SPATIAL = "cylinders hulls planes meshes spherical_joint universal_joint"

@@ -1,18 +1,22 @@
-"""Copies of a 2D world, which the engine steps across threads."""
+"""Copies of a world, which the engine steps across threads."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from physplug.plugin import BodyStates, Floats, Ids, WorldGroup
-from physplug_builtin._engine import Batch2, World2
+from physplug_builtin._engine import Batch2, Batch3, World2
 
 Flags = NDArray[np.bool_]
 
 
-class PlanarGroup(WorldGroup):
-    def __init__(self, world: World2, count: int, threads: int) -> None:
-        self._batch = Batch2(world, count, threads)
-        self._count = count
+class EngineGroup(WorldGroup):
+    def __init__(
+        self, world: Any, row_shapes: tuple[tuple[int, ...], ...], count: int, threads: int
+    ) -> None:
+        self._batch = (Batch2 if isinstance(world, World2) else Batch3)(world, count, threads)
+        self._row_shapes, self._count = row_shapes, count
         # With no Python in between, an interrupt comes only once such a call is done.
         for name in ("step", "apply_forces"):
             setattr(self, name, getattr(self._batch, name))
@@ -25,8 +29,7 @@ class PlanarGroup(WorldGroup):
 
     def read_bodies(self, bodies: Ids) -> BodyStates:
         shape = self._count, len(bodies)
-        p, v = np.empty((2, *shape, 2))
-        r, w = np.empty((2, *shape))
+        p, r, v, w = (np.empty((*shape, *row)) for row in self._row_shapes)
         states = BodyStates(p, r, v, w, np.empty(shape, np.bool_))
         self._batch.read_bodies(bodies, *states)
         return states
@@ -61,6 +64,23 @@ class PlanarGroup(WorldGroup):
         self, joints: Ids, speeds: Floats | None, max_efforts: Floats | None, targets: Floats | None
     ) -> None:
         self._batch.drive_joints(joints, speeds, max_efforts, targets)
+
+    def command_drives(self, worlds: Flags, joints: Ids, field: int, values: Floats) -> None:
+        self._batch.command_drives(worlds, joints, field, values)
+
+    def count_turns(self, worlds: Flags, joints: Ids, angles: Floats) -> None:
+        self._batch.count_turns(worlds, joints, angles)
+
+    def set_masses(self, worlds: Flags, bodies: Ids, masses: Floats) -> None:
+        self._batch.set_masses(worlds, bodies, masses)
+
+    def set_friction(self, worlds: Flags, bodies: Ids, friction: Floats) -> None:
+        self._batch.set_friction(worlds, bodies, friction)
+
+    def contact_forces(self, bodies: Ids) -> Floats:
+        forces = np.empty((self._count, len(bodies), *self._row_shapes[0]))
+        self._batch.contact_forces(bodies, forces)
+        return forces
 
     def cast_rays(self, starts: Floats, ends: Floats, mask: int) -> Floats:
         fractions = np.empty(starts.shape[:2])

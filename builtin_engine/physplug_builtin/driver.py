@@ -10,11 +10,13 @@ from physplug.plugin import (
     BodyState,
     BodyStates,
     ContactPoints,
+    ContactForces,
     Driver,
     ExactSnapshots,
     FastLane,
     Floats,
     Ids,
+    JointArrays,
     JointLoad,
     JointSpec,
     ManySteps,
@@ -26,6 +28,8 @@ from physplug.plugin import (
     Vec2,
     Vec3,
     WholeCalls,
+    WorldGroup,
+    WorldGroups,
     WorldSpec,
 )
 from physplug_builtin.joints import servo_fields
@@ -46,6 +50,9 @@ class EngineDriver(
     FastLane,
     ContactPoints[Any],
     PreContact[Any],
+    ContactForces[Any],
+    JointArrays,
+    WorldGroups,
     ManySteps,
     ExactSnapshots,
     WholeCalls,
@@ -175,6 +182,24 @@ class EngineDriver(
 
     def joint_load(self, joint: int) -> JointLoad[Any, Any]:
         return JointLoad(*self._world.joint_load(joint))
+
+    def read_joints(self, joints: Ids) -> tuple[Floats, Floats]:
+        import numpy as np
+
+        readings = np.empty(len(joints)), np.empty(len(joints))
+        self._world.read_joints(joints, *readings)
+        return readings
+
+    def command_drives(self, joints: Ids, field: int, values: Floats) -> None:
+        self._world.command_drives(joints, field, values)
+
+    def contact_force(self, body: int) -> Vec:
+        return self._world.contact_force(body)
+
+    def replicate(self, count: int, threads: int) -> WorldGroup:
+        from physplug_builtin.batch import EngineGroup
+
+        return EngineGroup(self._world, self._row_shapes, count, threads)
 
     def watch_shape(self, shape: int, watched: bool) -> None:
         self._world.watch_shape(shape, watched)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from physplug.plugin import Boundary, JointSpec, Path, Piece, WorldGroup, WorldGroups, WorldSpec
+from physplug.plugin import Boundary, JointSpec, Path, Piece, WorldSpec
 from physplug_builtin._engine import World2
 from physplug_builtin.driver import EngineDriver
 from physplug_builtin.joints import coupling_fields, parts
@@ -28,16 +28,10 @@ def _joint_fields(spec: JointSpec) -> tuple[_Joint, _Coupling | None]:
     return joint, coupling_fields(spec)
 
 
-class PlanarDriver(EngineDriver, WorldGroups):
-    _world: World2
+class PlanarDriver(EngineDriver):
     _piece_fields = staticmethod(_outline_fields)
     _joint_fields = staticmethod(_joint_fields)
     _row_shapes = (2,), (), (2,), ()
 
     def __init__(self, world: WorldSpec) -> None:
         super().__init__(World2(), world)
-
-    def replicate(self, count: int, threads: int) -> WorldGroup:
-        from physplug_builtin.batch import PlanarGroup
-
-        return PlanarGroup(self._world, count, threads)

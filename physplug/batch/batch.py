@@ -12,19 +12,23 @@ import numpy as np
 from physplug.api.types import ArrayLike
 from physplug.batch.columns import ActorColumns, Choice, JointColumns
 from physplug.batch.loop import LoopedWorlds
+from physplug.batch.robots import Variation, pose_joints
 from physplug.driver.groups import WorldGroup, WorldGroups
-from physplug.driver.specs import Flags, Floats
+from physplug.driver.specs import Flags, Floats, Ids
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError, SimulationError
 from physplug.model.materials import ALL_CATEGORIES
 from physplug.model.scene import Scene
+from physplug.robot.linkage import Linkage
 from physplug.runtime.arrays import numbers
+from physplug.runtime.objects.drives import FIELDS as DRIVE_FIELDS
 from physplug.runtime.state.interrupts import finished
 from physplug.runtime.stepping import is_plain
 from physplug.runtime.system import system
 from physplug.runtime.world import MAX_THREADS, LiveWorld
 
 _MAX_WORLDS = 1_000_000
+_LEAST_MASS = 1e-30
 # Python hears of Ctrl-C between native calls, so one lasts about this many seconds.
 _NATIVE_CALL = 0.05
 
@@ -79,6 +83,10 @@ class Batch:
         )
         self._pushes: list[Any] = []
         self._steps_a_call = 1
+        self._registry = core.registry
+        self._everywhere = np.ones(self._count, np.bool_)
+        self._linkages: dict[bytes, Linkage] = {}
+        self._variations: dict[str, Variation] = {}
         native = core.sim.driver.extension(WorldGroups)
         self._group: WorldGroup | LoopedWorlds
         if native is not None and is_plain(core):
@@ -126,12 +134,28 @@ class Batch:
 
         return take
 
-    def reset(self, where: ArrayLike | None = None) -> None:
-        """Put the worlds marked True, or all, back to the scene's start."""
+    def reset(
+        self,
+        where: ArrayLike | None = None,
+        *,
+        joints: Choice = None,
+        positions: ArrayLike | None = None,
+        speeds: ArrayLike | None = None,
+    ) -> None:
+        """Put the worlds marked True, or all, back to the scene's start, and then as `set_joints`.
+
+        They keep what `set_masses`, `set_friction` and `set_gains` gave them.
+        """
         worlds = self._marked(where)
+        is_posed = positions is not None or speeds is not None
+        pose = self._posing(joints, positions, speeds, worlds) if is_posed else None
 
         def reset() -> None:
             self._group.reset(worlds)
+            for variation in self._variations.values():
+                variation.apply(worlds)
+            if pose:
+                pose()
             for _, forces, torques in self._pushes:
                 forces[worlds] = torques[worlds] = 0
 
@@ -228,6 +252,109 @@ class Batch:
         aims = self._array(targets, len(ids), 0.0, "targets")
         finished(partial(self._group.drive_joints, ids, None, None, aims))
 
+    def set_joints(
+        self,
+        joints: Choice = None,
+        *,
+        positions: ArrayLike | None = None,
+        speeds: ArrayLike | None = None,
+        where: ArrayLike | None = None,
+    ) -> None:
+        """Set revolute and prismatic joints, and move the links to match, as a `Robot` does."""
+        finished(self._posing(joints, positions, speeds, self._marked(where)))
+
+    def _posing(
+        self, joints: Choice, positions: ArrayLike | None, speeds: ArrayLike | None, worlds: Flags
+    ) -> Callable[[], None]:
+        ids = self._joints.ids(joints, "coordinate")
+        if len(set(ids.tolist())) < len(ids):
+            raise InvalidValueError("joints has one joint twice.")
+        if ids.tobytes() not in self._linkages:
+            self._linkages = {ids.tobytes(): Linkage(self._registry, ids.tolist())}
+        linkage = self._linkages[ids.tobytes()]
+        linkage.require_tree()
+        given = (
+            self._optional(positions, len(ids), 0.0, "positions"),
+            self._optional(speeds, len(ids), 0.0, "speeds"),
+        )
+        return partial(pose_joints, self._group, linkage, ids, given, worlds)
+
+    def set_drives(
+        self,
+        joints: Choice = None,
+        *,
+        efforts: ArrayLike | None = None,
+        positions: ArrayLike | None = None,
+        speeds: ArrayLike | None = None,
+    ) -> None:
+        """Set these fields of the drives that joints have. Each holds until it is changed."""
+        self._registry.sim.requirements.feature("joint_drives")
+        ids = self._joints.ids(joints, "driven")
+        given = {"position": positions, "speed": speeds, "effort": efforts}
+        changes = [
+            (DRIVE_FIELDS.index(name), self._array(values, len(ids), 0.0, f"{name}s"))
+            for name, values in given.items()
+            if values is not None
+        ]
+
+        def command() -> None:
+            for field, values in changes:
+                self._group.command_drives(self._everywhere, ids, field, values)
+
+        finished(command)
+
+    def set_gains(
+        self,
+        joints: Choice = None,
+        *,
+        stiffness: ArrayLike | None = None,
+        damping: ArrayLike | None = None,
+        where: ArrayLike | None = None,
+    ) -> None:
+        """Set the gains of the drives that joints have in the scene. They outlast a reset."""
+        self._registry.sim.requirements.feature("joint_drives")
+        ids, given = (
+            self._joints.ids(joints, "driven"),
+            {"stiffness": stiffness, "damping": damping},
+        )
+        self._vary(
+            ids, {name: values for name, values in given.items() if values is not None}, where
+        )
+
+    def set_masses(
+        self, actors: Choice = None, *, masses: ArrayLike, where: ArrayLike | None = None
+    ) -> None:
+        """Set dynamic actors' masses in kg, and inertias in proportion. They outlast a reset."""
+        self._vary(self._actors.ids(actors, "dynamic"), {"masses": masses}, where)
+
+    def set_friction(
+        self, actors: Choice = None, *, friction: ArrayLike, where: ArrayLike | None = None
+    ) -> None:
+        """Set the friction of all the shapes of these actors. It outlasts a reset."""
+        self._vary(self._actors.ids(actors), {"friction": friction}, where)
+
+    def _vary(self, ids: Ids, given: dict[str, ArrayLike], where: ArrayLike | None) -> None:
+        worlds = self._marked(where)
+        arrays = {what: self._array(values, len(ids), 0.0, what) for what, values in given.items()}
+        for what, values in arrays.items():
+            least = _LEAST_MASS if what == "masses" else 0.0
+            if values[worlds].min(initial=least) < least:
+                bound = "more than 0" if least else "0 or more"
+                raise InvalidValueError(f"{what} must be {bound}, not {values[worlds].min():g}.")
+
+        def vary() -> None:
+            for what, values in arrays.items():
+                if what not in self._variations:
+                    self._variations[what] = Variation(self._group, what)
+                self._variations[what].take(worlds, ids, values)
+
+        finished(vary)
+
+    def contact_forces(self, actors: Choice = None) -> Floats:
+        """What all contacts put on each actor in the last step, friction included, in N."""
+        self._registry.sim.requirements.feature("contact_forces")
+        return self._group.contact_forces(self._actors.ids(actors))
+
     def ray_cast(self, starts: ArrayLike, ends: ArrayLike, *, mask: int = ALL_CATEGORIES) -> Floats:
         """How far along each ray its nearest hit is, from 0 to 1. A miss gives 1."""
         mask = checks.integer(mask, "mask", 0, ALL_CATEGORIES)
@@ -240,7 +367,7 @@ class Batch:
 
     def _marked(self, where: ArrayLike | None) -> Flags:
         if where is None:
-            return np.ones(self._count, np.bool_)
+            return self._everywhere
         marks = np.array(where)
         if marks.dtype != np.bool_ or marks.shape != (self._count,):
             raise InvalidValueError(

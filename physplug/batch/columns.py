@@ -8,6 +8,7 @@ import numpy as np
 from physplug.driver.specs import Ids
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError, NotFoundError, suggestion
+from physplug.robot.linkage import followers
 from physplug.runtime.state.tables import Table
 
 Choice: TypeAlias = Sequence[str | int] | None
@@ -84,6 +85,8 @@ class JointColumns(_Columns):
     noun = "joint"
     needs = {
         "motorised": (lambda spec: spec.motor is not None, "has no motor"),
+        "coordinate": (lambda spec: "drive" in spec.settings, "is not revolute or prismatic"),
+        "driven": (lambda spec: spec.drive is not None, "has no drive"),
         "sprung": (
             lambda spec: "target" in spec.settings and spec.spring is not None,
             "has no spring with a target",
@@ -92,6 +95,13 @@ class JointColumns(_Columns):
 
     def __init__(self, joints: Table[Any]) -> None:
         super().__init__(joints)
+        self._mimics = followers({id_: joint._record.spec for id_, joint in joints.items()})
         self.turning = np.zeros(max(joints, default=0) + 1, np.bool_)
         for id_, joint in joints.items():
             self.turning[id_] = joint.description._traits.position == "angle"
+
+    def _resolve(self, keys: Sequence[str | int] | None, need: str | None) -> list[int]:
+        ids = super()._resolve(keys, need)
+        if keys is None and need in ("coordinate", "driven"):
+            return [id_ for id_ in ids if id_ not in self._mimics]
+        return ids

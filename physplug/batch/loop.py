@@ -8,6 +8,7 @@ import numpy as np
 
 from physplug.driver.specs import BodyStates, Flags, Floats, Ids
 from physplug.model.errors import SimulationError, warn
+from physplug.runtime.objects import drives
 from physplug.runtime.state.forces import Push
 
 
@@ -136,7 +137,7 @@ class LoopedWorlds:
             try:
                 for column, joint in member.whole_joints(joints):
                     effort = 0.0
-                    if joint._record.spec.motor:
+                    if joint._record.spec.motor or joint._record.spec.drive:
                         effort = joint.motor_effort if self._reads_efforts else np.nan
                     readings[:, row, column] = joint.position, joint.speed, effort
             except SimulationError:
@@ -153,6 +154,55 @@ class LoopedWorlds:
                     for name, values in given.items():
                         if values is not None:
                             setattr(joint, name, float(values[row, column]))
+
+    def _set_each(
+        self, worlds: Flags, values: Floats, change: Callable[[_Member, list[float]], None]
+    ) -> None:
+        for row in np.flatnonzero(worlds):
+            member = self._members[row]
+            with suppress(SimulationError):
+                member.world._sim.journal.change(change, member, values[row].tolist())
+
+    def command_drives(self, worlds: Flags, joints: Ids, field: int, values: Floats) -> None:
+        def command(member: _Member, own: list[float]) -> None:
+            for column, joint in member.whole_joints(joints):
+                joint._command({drives.FIELDS[field]: own[column]})
+
+        self._set_each(worlds, values, command)
+
+    def count_turns(self, worlds: Flags, joints: Ids, angles: Floats) -> None:
+        def count(member: _Member, own: list[float]) -> None:
+            for column, joint in member.whole_joints(joints):
+                joint._keep()
+                joint._count_turns(own[column])
+
+        self._set_each(worlds, angles, count)
+
+    def set_masses(self, worlds: Flags, bodies: Ids, masses: Floats) -> None:
+        def weigh(member: _Member, own: list[float]) -> None:
+            for column, actor in zip(*member.living(bodies), strict=True):
+                spec = actor._record.spec
+                inertia = (np.array(spec.inertia) * (own[column] / spec.mass)).tolist()
+                actor.set_mass(own[column], spec.center, inertia)
+
+        self._set_each(worlds, masses, weigh)
+
+    def set_friction(self, worlds: Flags, bodies: Ids, friction: Floats) -> None:
+        def roughen(member: _Member, own: list[float]) -> None:
+            for column, actor in zip(*member.living(bodies), strict=True):
+                for shape in actor.shapes:
+                    material = shape.description.material
+                    shape.material = material.replace(friction=own[column], name=None)
+
+        self._set_each(worlds, friction, roughen)
+
+    def contact_forces(self, bodies: Ids) -> Floats:
+        forces = np.zeros((len(self._members), len(bodies), self._space.dimensions))
+        for row, member in enumerate(self._members):
+            with suppress(SimulationError):
+                for column, actor in zip(*member.living(bodies), strict=True):
+                    forces[row, column] = drives.contact_force(member.world._registry, actor)
+        return forces
 
     def cast_rays(self, starts: Floats, ends: Floats, mask: int) -> Floats:
         fractions = np.ones(starts.shape[:2])

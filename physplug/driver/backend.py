@@ -53,6 +53,7 @@ FEATURES: Mapping[str, str] = {
     "bullets": "bullets",
     "contact_events": "contact events",
     "contact_points": "all the points of a contact",
+    "contact_forces": "the force of contacts on a link",
     "pre_contact": "the pre-contact hook",
     **{f"{name}_joint": f"{name} joints" for name in JOINT_TYPES},
     "joint_limits": "joint limits",

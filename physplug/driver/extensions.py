@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Generic
 
-from physplug.driver.specs import Surface, V
+from physplug.driver.specs import Floats, Ids, Surface, V
 
 
 class SpatialIndex(ABC, Generic[V]):
@@ -59,6 +59,30 @@ class ContactPoints(ABC, Generic[V]):
     @abstractmethod
     def contact_points(self, first: int, second: int) -> Iterable[tuple[V, V, float, float]]:
         """(point, normal, separation, impulse) where two shapes touch, each as in a `Touch`."""
+class JointArrays(ABC):
+    """Reads and commands many revolute and prismatic joints in one call."""
+
+    @abstractmethod
+    def read_joints(self, joints: Ids) -> tuple[Floats, Floats]:
+        """New arrays of their angles or travels, and of their speeds."""
+
+    @abstractmethod
+    def command_drives(self, joints: Ids, field: int, values: Floats) -> None:
+        """Set one of the first five fields of each `DriveSpec`, as `update_joint` would.
+
+        A joint without a drive gets one that has no limits. The call may be made twice.
+        """
+
+
+class ContactForces(ABC, Generic[V]):
+    """For the feature `contact_forces`."""
+
+    @abstractmethod
+    def contact_force(self, body: int) -> V:
+        """What all contacts put on a body, friction included, as a mean over the last step.
+
+        For the friction, the last sub-step's will do.
+        """
 
 
 class Unitless:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from physplug.driver.specs import BodyStates, Flags, Floats, Ids
+from physplug.model.errors import UnsupportedFeatureError
 
 
 class WorldGroup(ABC):
@@ -57,6 +58,30 @@ class WorldGroup(ABC):
     @abstractmethod
     def cast_rays(self, starts: Floats, ends: Floats, mask: int) -> Floats:
         """The fraction of each ray at its nearest hit on a solid shape, or 1."""
+
+    def command_drives(self, worlds: Flags, joints: Ids, field: int, values: Floats) -> None:
+        """As `JointArrays.command_drives`, in the marked worlds. This and the rest are optional."""
+        raise _lacking("command drives")
+
+    def count_turns(self, worlds: Flags, joints: Ids, angles: Floats) -> None:
+        """Give revolute joints the whole turns that bring them nearest to these angles."""
+        raise _lacking("set joints")
+
+    def set_masses(self, worlds: Flags, bodies: Ids, masses: Floats) -> None:
+        """Set the masses of dynamic bodies, and their inertias in proportion."""
+        raise _lacking("vary masses")
+
+    def set_friction(self, worlds: Flags, bodies: Ids, friction: Floats) -> None:
+        """Set the friction of all the shapes of some bodies."""
+        raise _lacking("vary friction")
+
+    def contact_forces(self, bodies: Ids) -> Floats:
+        """As `ContactForces.contact_force`."""
+        raise _lacking("read contact forces")
+
+
+def _lacking(what: str) -> UnsupportedFeatureError:
+    return UnsupportedFeatureError(f"This backend's batches cannot {what}.")
 
 
 class WorldGroups(ABC):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from physplug.driver.contract import AnyDriver, TouchTuple
 from physplug.driver.extensions import ContactPoints, PreContact, RayCasts, SpatialIndex, Unitless
+from physplug.driver.extensions import ContactForces, PreContact, RayCasts, SpatialIndex, Unitless
 from physplug.driver.specs import (
     BodySpec,
     BodyState,
@@ -51,7 +52,7 @@ def _passed(name: str) -> Any:
 
 
 class ScaledDriver(
-    AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any], ContactPoints[Any]
+    AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any], ContactPoints[Any], ContactForces[Any]
 ):
     """Lengths, speeds and forces scale with the unit; torques and inertias with its square."""
 
@@ -142,6 +143,9 @@ class ScaledDriver(
 
     def joint_load(self, joint: int) -> Any:
         return scaled(JointLoad(*self._inner.joint_load(joint)), self._out, self._joints[joint])
+
+    def contact_force(self, body: int) -> Any:
+        return times(tuple(self._inner.contact_force(body)), self._out)
 
     def _touches(self, touches: Iterable[TouchTuple[Any]]) -> list[TouchTuple[Any]]:
         out = self._out

@@ -18,9 +18,11 @@ from physplug.driver.backend import (
 from physplug.driver.contract import AnyDriver, Driver, Driver3D, TouchTuple, Triple
 from physplug.driver.extensions import (
     ContactPoints,
+    ContactForces,
     CountedTime,
     CountedTwist,
     ExactSnapshots,
+    JointArrays,
     ManySteps,
     PreContact,
     RayCasts,
@@ -88,6 +90,7 @@ __all__ = [
     "Branch",
     "CapsulePiece",
     "ContactPoints",
+    "ContactForces",
     "Convex",
     "CountedTime",
     "CountedTwist",
@@ -103,6 +106,7 @@ __all__ = [
     "HullPiece",
     "Ids",
     "InvalidValueError",
+    "JointArrays",
     "JointLoad",
     "JointSpec",
     "JointTree",

@@ -152,7 +152,7 @@ void Articulation::add_patch_rows(int index, const double* speeds, const double*
         });
     };
     meeting.first_row = int(uses_.size());
-    double ends[max_points], weights[max_points], load = 0, sum = 0, spread = 0;
+    double ends[max_points]{}, weights[max_points], load = 0, sum = 0, spread = 0;
     for (int i = 0; i < patch.count; ++i) {
         ends[i] = patch.gap[i] + h * (speeds[i] + gains[i]);
         load += contact.normal_force[i];

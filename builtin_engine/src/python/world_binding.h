@@ -53,8 +53,8 @@ template <class World>
 void command_drive(World& world, int id, unsigned field, double value) {
     constexpr float Servo::* fields[] = {&Servo::position, &Servo::speed, &Servo::stiffness, &Servo::gain,
                                          &Servo::effort};
-    require_id(world.servo(id) && field < std::size(fields), "cannot command the drive of joint", id);
-    Servo servo = *world.servo(id);
+    require_id(field < std::size(fields), "a drive has no field", int(field));
+    Servo servo = world.servo(id) ? *world.servo(id) : Servo{};
     servo.*fields[field] = float(value);
     world.set_servo(id, &servo);
 }

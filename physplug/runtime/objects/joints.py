@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import inf, pi
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from physplug.driver.specs import GROUND, JointLoad, MotorSpec
 from physplug.geometry.joint_frames import angle_between
 from physplug.geometry.space import Space
 from physplug.model.errors import InvalidValueError
-from physplug.model.joints import AnyJoint, Distance, Gear, JointDef, JointType, Motor, Rope
+from physplug.model.joints import AnyJoint, Distance, Drive, Gear, JointDef, JointType, Motor, Rope
 from physplug.model.vectors import wrap_angle
 from physplug.runtime.handles import ENDED, LiveNamed, known_options, own
 from physplug.runtime.objects.actors import LiveActor
@@ -41,7 +41,7 @@ def _setting(name: str) -> Any:
 
 @documented
 class LiveJoint(LiveNamed[JointRecord], Joint[Any, Any, Any]):
-    __slots__ = ("_first", "_gears", "_readings", "_second")
+    __slots__ = ("_first", "_gears", "_readings", "_second", "_settled")
 
     _NOUN = "joint"
 
@@ -54,6 +54,18 @@ class LiveJoint(LiveNamed[JointRecord], Joint[Any, Any, Any]):
     friction = _setting("friction")
     length = _setting("length")
     point: Any = _setting("point")
+
+    @property
+    def _record(self) -> JointRecord:
+        if self._registry.commands:
+            _settle(self._registry)
+        return self._settled
+
+    @_record.setter
+    def _record(self, record: JointRecord) -> None:
+        if self._registry.commands:
+            _settle(self._registry)
+        self._settled = record
 
     def _adopt(self, record: JointRecord) -> None:
         super()._adopt(record)
@@ -157,6 +169,25 @@ class LiveJoint(LiveNamed[JointRecord], Joint[Any, Any, Any]):
     def _take_motor(self, record: JointRecord) -> None:
         self._sim.driver.update_joint(self._id, record.spec)
         self._record = record
+
+    def _command(self, changes: dict[str, float]) -> None:
+        """Change fields of its drive to values that are known to be good."""
+        record = _commanded(self._record, changes)
+        if record.spec != self._record.spec:
+            self._keep()
+            self._sim.driver.update_joint(self._id, record.spec)
+            self._record = record
+
+    def _count_turns(self, angle: float) -> None:
+        """Its actors were placed at `angle`. A driver takes whole turns only with a new joint."""
+        driver, spec = self._sim.driver, self._record.spec
+        if spec.type != "revolute" or abs(driver.joint_angle(self._id) - angle) < pi:
+            return
+        for joint in (*self._gears, self):
+            driver.remove_joint(joint._id)
+        driver.add_joint(self._id, replace(spec, angle=angle))
+        for gear in self._gears:
+            driver.add_joint(gear._id, gear._record.spec)
 
     def _update(self, entry: JointDef, mass: float) -> None:
         sim, old = self._sim, self._record.spec
@@ -263,6 +294,23 @@ class _NoSuchSetting(InvalidValueError, AttributeError):
 
 
 _IDLE = Motor(0.0, 0.0)
+
+
+def _commanded(record: JointRecord, changes: dict[str, float]) -> JointRecord:
+    joint: Any = record.definition.joint
+    drive = joint.drive or Drive()
+    for field, value in changes.items():
+        drive = drive._with(field, value)
+    entry = record.definition._with("joint", joint._with("drive", drive))
+    spec = replace(record.spec, drive=joint_specs.drive_spec(drive))
+    return JointRecord(record.serial, record.id, entry, spec, record.effective_mass)
+
+
+def _settle(registry: Registry) -> None:
+    for (joints, field), values in registry.commands.items():
+        for joint, value in zip(joints, values.tolist(), strict=True):
+            joint._settled = _commanded(joint._settled, {field: value})
+    registry.commands.clear()
 
 
 def _end(space: Space, actor: LiveActor | None) -> End:
