@@ -59,6 +59,8 @@ class ContactPoints(ABC, Generic[V]):
     @abstractmethod
     def contact_points(self, first: int, second: int) -> Iterable[tuple[V, V, float, float]]:
         """(point, normal, separation, impulse) where two shapes touch, each as in a `Touch`."""
+
+
 class JointArrays(ABC):
     """Reads and commands many revolute and prismatic joints in one call."""
 

@@ -8,8 +8,14 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from physplug.driver.contract import AnyDriver, TouchTuple
-from physplug.driver.extensions import ContactPoints, PreContact, RayCasts, SpatialIndex, Unitless
-from physplug.driver.extensions import ContactForces, PreContact, RayCasts, SpatialIndex, Unitless
+from physplug.driver.extensions import (
+    ContactForces,
+    ContactPoints,
+    PreContact,
+    RayCasts,
+    SpatialIndex,
+    Unitless,
+)
 from physplug.driver.specs import (
     BodySpec,
     BodyState,
@@ -52,7 +58,12 @@ def _passed(name: str) -> Any:
 
 
 class ScaledDriver(
-    AnyDriver, SpatialIndex[Any], RayCasts[Any], PreContact[Any], ContactPoints[Any], ContactForces[Any]
+    AnyDriver,
+    SpatialIndex[Any],
+    RayCasts[Any],
+    PreContact[Any],
+    ContactPoints[Any],
+    ContactForces[Any],
 ):
     """Lengths, speeds and forces scale with the unit; torques and inertias with its square."""
 

@@ -17,8 +17,8 @@ from physplug.driver.backend import (
 )
 from physplug.driver.contract import AnyDriver, Driver, Driver3D, TouchTuple, Triple
 from physplug.driver.extensions import (
-    ContactPoints,
     ContactForces,
+    ContactPoints,
     CountedTime,
     CountedTwist,
     ExactSnapshots,
@@ -89,8 +89,8 @@ __all__ = [
     "BoxPiece",
     "Branch",
     "CapsulePiece",
-    "ContactPoints",
     "ContactForces",
+    "ContactPoints",
     "Convex",
     "CountedTime",
     "CountedTwist",

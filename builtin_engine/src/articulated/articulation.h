@@ -38,7 +38,8 @@ private:
         double sign = 1;  // -1 if it is its joint's first body
         Turning rest;     // in its parent's frame, as is the next line
         Point local_axis, parent_arm;
-        Point arm;  // from its centre to its anchor
+        Point arm;        // from its centre to its anchor
+        double span = 0;  // from its centre to its children's farthest anchor
         double mass;
         Point moments;
 
@@ -47,7 +48,6 @@ private:
         Point centre, anchor, axis;
         Symmetric<double> inertia;  // about its centre
         Screw twist, gain;          // the second is what this kick adds to the first
-        Point jolt, spin_jolt;      // what its body had of velocity and spin beyond what its joint allows
         Screw need;                 // the impulse that it takes from its joints, if no speed changes
         Point force, torque;        // from its joint, as impulses so far in the step
     };
@@ -98,7 +98,7 @@ private:
     bool grow(int parent, int joint, int body);
     bool grow_from(std::size_t first);
     bool add_gears(const Island& island);
-    void read_velocities();
+    bool read_velocities();
     Body& body_of(const Link& link) const;
     void place_body(const Link& link) const;
     void store(float dt);
@@ -115,8 +115,10 @@ private:
     void apply_needs(double h);
     void find_gains();
     double fastest_spin() const;
+    void share_jolts();
+    void follow_turning(double h);
     void kick(double h);
-    void add_loads();
+    void add_loads(double h);
 
     // constraints.cpp
     void find_contacts(double h);
@@ -133,7 +135,7 @@ private:
     World* world_ = nullptr;
     Outcome<Space>* outcome_ = nullptr;
     Point origin_;
-    double mass_ = 0;
+    double mass_ = 0, sway_rate_ = 0;
     std::vector<Link> links_;
     std::vector<int> link_by_body_;
     std::vector<Body> bases_;  // copies of the movable ones

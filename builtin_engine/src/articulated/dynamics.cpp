@@ -10,7 +10,11 @@ namespace {
 // In radians: the most that a link turns in a sub-step, and how far before the forces of its turning are
 // taken at the middle of the kick and not at its start.
 constexpr double max_turn = 0.2, slow_turn = 0.03;
-constexpr int max_split = 64;
+constexpr double settled_turn = 2e-4;
+// A loaded joint pulls its link into line as a spring would. This is the most of that swing's phase in a
+// sub-step.
+constexpr double max_sway = 0.5;
+constexpr int max_split = 64, max_rounds = 6;
 // Unless sub-steps were asked for, a step as short as a robot's usual one is taken whole.
 constexpr float longest_whole_step = 0.0101f;
 constexpr Point basis[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
@@ -105,9 +109,8 @@ void Articulation::find_needs(double h, double share_of_gain) {
         const Body& body = body_of(link);
         const Point change = h * (acceleration.velocity_at(link.centre) + cross(spin, velocity) -
                                   double(body.gravity_scale) * gravity) -
-                             decay(body.linear_damping, h) * velocity - link.jolt,
-                    spin_change =
-                        h * acceleration.angular - decay(body.angular_damping, h) * spin - link.spin_jolt;
+                             decay(body.linear_damping, h) * velocity,
+                    spin_change = h * acceleration.angular - decay(body.angular_damping, h) * spin;
         link.need = Screw::wrench(
             link.inertia(spin_change) + h * (cross(spin, link.inertia(spin)) - body.torque.as<double>()),
             link.mass * change - h * body.force.as<double>(), link.centre);
@@ -215,6 +218,44 @@ double Articulation::fastest_spin() const {
     return std::sqrt(most);
 }
 
+// The joints and their armature share each jolt out over the tree, at once.
+void Articulation::share_jolts() {
+    place_links();
+    find_twists(0);
+    weigh_subtrees();
+    for (Link& link : links_) {
+        if (link.kind == Kind::base) continue;
+        const Body& body = body_of(link);
+        link.need = Screw::wrench(
+            link.inertia(link.twist.angular - body.spin.as<double>()),
+            link.mass * (link.twist.velocity_at(link.centre) - body.velocity.as<double>()), link.centre);
+    }
+    fill_matrix();
+    matrix_.factor();
+    impulses_.start(matrix_);
+    free_.assign(coordinates_.size(), 0);
+    apply_needs(0);
+    find_gains();
+    add_loads(0);
+    for (int i = 0; Coordinate& c : coordinates_) c.speed += gains_[i++];
+}
+
+// Takes the forces of turning at the mean of the speeds before and after, which makes the kick reversible.
+void Articulation::follow_turning(double h) {
+    for (int round = 0; round < max_rounds; ++round) {
+        find_twists(0.5);
+        find_needs(h, 0.5);
+        find_twists(0);
+        apply_needs(h);
+        shifts_ = gains_;
+        solve(h);
+        double change = 0;
+        for (std::size_t i = 0; i < gains_.size(); ++i)
+            change = std::max(change, std::abs(gains_[i] - shifts_[i]));
+        if (!(h * change > settled_turn)) return;
+    }
+}
+
 void Articulation::kick(double h) {
     find_twists(0);
     find_contacts(h);
@@ -233,24 +274,18 @@ void Articulation::kick(double h) {
         free_.assign(coordinates_.size(), 0);
         apply_needs(h);
         solve(h);
-        if (h * fastest_spin() > slow_turn) {
-            find_twists(0.5);
-            find_needs(h, 0.5);
-            find_twists(0);
-            apply_needs(h);
-            solve(h);
-        }
+        if (h * fastest_spin() > slow_turn) follow_turning(h);
         if (!clip_actuators()) break;
         fill_matrix();
     }
     keep_forces(h);
-    add_loads();
+    add_loads(h);
     for (int i = 0; Coordinate& c : coordinates_) c.speed += gains_[i++];
-    for (Link& link : links_) link.jolt = link.spin_jolt = {};
 }
 
 // A joint gives what all that hangs on it has needed. The contacts' part is out of the needs by now.
-void Articulation::add_loads() {
+void Articulation::add_loads(double h) {
+    sway_rate_ = 0;
     for (std::size_t i = 0; i < links_.size(); ++i) {
         const Link& link = links_[i];
         sums_[i] =
@@ -268,6 +303,11 @@ void Articulation::add_loads() {
             const Coordinate& c = coordinates_[link.tip];
             link.joint->load.motor_effort += float(c.effort);
             (link.kind == Kind::slider ? force : driven) -= (c.effort + c.coupled) * link.axis;
+            if (link.kind == Kind::hinge && h > 0) {
+                const double stiffness = length(force) * (length(link.arm) + link.span) / h;
+                link.joint->sway_rate = float(std::sqrt(stiffness * matrix_.inverse_pivot(link.tip)));
+                sway_rate_ = std::max<double>(sway_rate_, link.joint->sway_rate);
+            }
             if (link.kind == Kind::slider && link.sign < 0) second_anchor -= c.position * link.axis;
         }
         link.force += link.sign * force;
@@ -282,11 +322,12 @@ void Articulation::step(float dt) {
     for (Link& link : links_) {
         if (link.joint) link.joint->load.motor_effort = 0;
     }
+    if (read_velocities()) share_jolts();
     for (int i = 0; i < least; ++i) {
         const double whole = double(dt) / least;
         for (double left = whole; left > 0;) {
             const double most = std::round(max_split * left / whole),
-                         parts = std::ceil(left * fastest_spin() / max_turn);
+                         parts = std::ceil(left * std::max(fastest_spin() / max_turn, sway_rate_ / max_sway));
             const double h = parts > 1 && most > 1 ? left / std::min(parts, most) : left;
             move(0.5 * h);
             place_links();

@@ -9,6 +9,8 @@ constexpr std::size_t max_depth = 64;
 // A joint that is more open than this share of its bodies' size is left to the direct solver to close.
 constexpr float tolerated_opening = 0.01f;
 constexpr double weld_slop = 1e-3;
+// Of a velocity that was kept in floats, and summed along a chain.
+constexpr float rounding = 1e-5f;
 
 // One step of Newton's method is exact for what was a unit in floats.
 Turning widened(Quat q) {
@@ -75,6 +77,8 @@ bool Articulation::grow(int parent_index, int joint_id, int id) {
     link.parent_arm = (is_second ? joint.anchor_a : joint.anchor_b).as<double>() -
                       above.local_centre.as<double>() - link.sign * joint.gap_offset.as<double>();
     link.arm = (is_second ? joint.anchor_b : joint.anchor_a).as<double>() - body.local_centre.as<double>();
+    links_[parent_index].span = std::max(parent.span, length(link.parent_arm));
+    sway_rate_ = std::max<double>(sway_rate_, joint.sway_rate);
     link.axis = parent.axes(link.local_axis);
     link.anchor = link.centre + link.axes(link.arm);
 
@@ -146,7 +150,7 @@ bool Articulation::load(World& world, const Island& island, Outcome<Space>& outc
     world_ = &world;
     outcome_ = &outcome;
     origin_ = centre_of(world.bodies_[island.bodies[0]]);
-    mass_ = 0;
+    mass_ = sway_rate_ = 0;
     outcome.moves.clear();
     outcome.late_touches.clear();
     links_.clear();
@@ -179,12 +183,12 @@ bool Articulation::load(World& world, const Island& island, Outcome<Space>& outc
         meeting.size = pair_size(world.bodies_[contact.body_a], world.bodies_[contact.body_b]);
         meeting.is_reported = contact.count > 0;
     }
-    read_velocities();
     return true;
 }
 
-// What the joints do not allow, or an impulse has added, is left for the first kick to share out.
-void Articulation::read_velocities() {
+// Tells if some body has a jolt: a motion that its joint does not allow, or that an impulse has added.
+bool Articulation::read_velocities() {
+    bool is_jolted = false;
     const auto before_kick = [&](const Link& link) {
         const Body& body = world_->bodies_[link.id];
         const auto kick = world_->kick_of(link.id);
@@ -214,9 +218,13 @@ void Articulation::read_velocities() {
             }
         }
         const Body& body = world_->bodies_[link.id];
-        link.jolt = body.velocity.as<double>() - link.twist.velocity_at(link.centre);
-        link.spin_jolt = body.spin.as<double>() - link.twist.angular;
+        const Vec jolt = body.velocity - link.twist.velocity_at(link.centre).as<float>(),
+                  spin_jolt = body.spin - link.twist.angular.as<float>();
+        is_jolted |=
+            dot(jolt, jolt) + dot(spin_jolt, spin_jolt) >
+            rounding * rounding * (1 + dot(body.velocity, body.velocity) + dot(body.spin, body.spin));
     }
+    return is_jolted;
 }
 
 // The copy of it that follows the sub-steps.

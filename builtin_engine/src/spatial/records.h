@@ -169,7 +169,7 @@ struct alignas(64) Joint {
     Vec axis{};                        // the x of `frame_a`
     Vec ground[2]{}, ground_low[2]{};  // of a pulley
     int geared[2]{-1, -1};
-    int unused = 0;
+    float sway_rate = 0;       // in rad/s: how fast its load would swing the link on it into line
     double precise_angle = 0;  // it counts only while `angle` is its rounding
 
     // The drive that has the motor.

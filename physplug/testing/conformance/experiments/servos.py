@@ -149,6 +149,24 @@ def drive_load(rig: Rig) -> None:
     rig.expect("the reaction's force", joint.reaction_force.y, 2 * G)
 
 
+@case(
+    Tolerance(0.03, "friction is that of the last sub-step"),
+    "polygons contact_forces joint_drives prismatic_joint",
+)
+def contact_force(rig: Rig) -> None:
+    """The force of contacts on a sliding link is its weight and its friction."""
+    rig.start()
+    rig.floor()
+    carriage = rig.weight(position=(0, 3))
+    rig.join(pp.Prismatic, carriage, drive=pp.Drive(speed=1, damping=200))
+    foot = rig.dynamic(rig.box(1, 0.2), mass=2, position=(0, 0.1))
+    rig.join(pp.Prismatic, carriage, foot, axis=(0, 1))
+    rig.run(1)
+    force = pp.Robot(rig.world).contact_force(foot)
+    rig.expect("the push", force.y, 2 * G)
+    rig.expect("the friction", force.x, -0.5 * 2 * G)
+
+
 @case(SOFTNESS, "exclusion_joint")
 def exclusion(rig: Rig) -> None:
     """An exclusion lets two actors pass through each other, and holds nothing."""

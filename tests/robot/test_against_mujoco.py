@@ -1,0 +1,67 @@
+"""Published robots on `builtin`, held to MuJoCo at a very fine step."""
+
+import numpy as np
+import pytest
+
+import physplug as pp
+
+
+@pytest.fixture
+def pair(mujoco, gymnasium_file, quietly_loaded):
+    """A robot that touches nothing and MuJoCo's model of it, in one random state."""
+
+    def make(name, seed):
+        scene = quietly_loaded(gymnasium_file(name))
+        apart = pp.Filter(mask=0)
+        actors = [
+            a.replace(shapes=[s.replace(filter=apart) for s in a.shapes]) for a in scene.actors
+        ]
+        world = pp.system("builtin").create_world(scene.replace(actors=actors))
+        robot, random = pp.Robot(world), np.random.default_rng(seed)
+        model = mujoco.MjModel.from_xml_path(str(gymnasium_file(name)))
+        model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+        model.opt.timestep, model.opt.integrator = 1e-4, mujoco.mjtIntegrator.mjINT_RK4
+        model.jnt_solref[:] = 3e-4, 1  # its own limits are soft
+        data = mujoco.MjData(model)
+        positions = random.uniform(*(robot.limits.clip(-1.5, 1.5) @ [[0.75, 0.25], [0.25, 0.75]]).T)
+        speeds = random.uniform(-1, 1, len(positions))
+        robot.set_state(positions=positions, speeds=speeds)
+        for joint, position, speed in zip(robot.joints, positions, speeds, strict=True):
+            data.joint(joint.name).qpos, data.joint(joint.name).qvel = position, speed
+        mujoco.mj_forward(model, data)
+        return world, robot, model, data
+
+    return make
+
+
+def body_names(model):
+    return [name for index in range(1, model.nbody) if (name := model.body(index).name)]
+
+
+@pytest.mark.parametrize(
+    "name", ["hopper", "ant", "humanoid", "walker2d", "half_cheetah", "reacher"]
+)
+def test_a_free_swing_ends_where_mujoco_has_it(mujoco, pair, name):
+    world, _, model, data = pair(name, 0)
+    names = body_names(model)
+    start = np.array([world.actor(name).position for name in names])
+    assert start == pytest.approx(np.array([data.body(name).xpos for name in names]), abs=1e-6)
+    world.run(seconds=0.2)
+    mujoco.mj_step(model, data, round(world.time / model.opt.timestep))
+    mujoco.mj_forward(model, data)
+    expected = np.array([data.body(name).xpos for name in names])
+    errors = np.linalg.norm([world.actor(name).position for name in names] - expected, axis=1)
+    assert (errors < 0.002 + 0.03 * np.linalg.norm(expected - start, axis=1)).all()
+
+
+@pytest.mark.parametrize("name", ["hopper", "humanoid"])
+def test_jacobians_and_gravity_torques_are_mujocos(mujoco, pair, name):
+    _, robot, model, data = pair(name, 1)
+    columns = [model.joint(joint.name).dofadr[0] for joint in robot.joints]
+    for link in body_names(model):
+        expected = np.zeros((6, model.nv))
+        mujoco.mj_jacBody(model, data, expected[:3], expected[3:], model.body(link).id)
+        assert robot.jacobian(link) == pytest.approx(expected[:, columns], abs=1e-5)
+    data.qvel = 0
+    mujoco.mj_forward(model, data)
+    assert robot.gravity_torques() == pytest.approx(data.qfrc_bias[columns], abs=1e-3)
