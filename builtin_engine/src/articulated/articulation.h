@@ -30,6 +30,9 @@ private:
 
     // Places count from `origin_`. A parent comes before its children.
     struct Link {
+        // Clearing the rest, which is written before it is read, would take a tenth of a step.
+        Link(Kind its_kind, int body) : kind(its_kind), id(body) {}
+
         Kind kind;
         int id, parent = none;
         int tip = none;   // the last coordinate that moves it
@@ -39,7 +42,7 @@ private:
         Turning rest;     // in its parent's frame, as is the next line
         Point local_axis, parent_arm;
         Point arm;        // from its centre to its anchor
-        double span = 0;  // from its centre to its children's farthest anchor
+        double span = 0;  // squared, from its centre to its children's farthest anchor
         double mass;
         Point moments;
 
@@ -47,9 +50,9 @@ private:
         Axes<double> axes;
         Point centre, anchor, axis;
         Symmetric<double> inertia;  // about its centre
-        Screw twist, gain;          // the second is what this kick adds to the first
-        Screw need;                 // the impulse that it takes from its joints, if no speed changes
-        Point force, torque;        // from its joint, as impulses so far in the step
+        Screw twist, gain{};        // the second is what this kick adds to the first
+        Screw need{};               // the impulse that it takes from its joints, if no speed changes
+        Point force{}, torque{};    // from its joint, as impulses so far in the step
     };
     // What acts on a coordinate as  force - slope * (its gain of speed).
     struct Law {
@@ -58,8 +61,8 @@ private:
     };
     struct Coordinate {
         int link;
-        double position, speed;
-        Drive* drive = nullptr;  // the two are null for a loose link's
+        double position, speed, acceleration = 0;  // the last is that of the last kick
+        Drive* drive = nullptr;                    // the two are null for a loose link's
         Servo* servo = nullptr;
         Screw motion;        // the twist of a unit of speed
         double inertia = 0;  // with all other coordinates held
@@ -69,6 +72,8 @@ private:
         double effort = 0, coupled = 0;  // of its motor and actuator, and of gears, in this kick
     };
     struct Meeting {
+        explicit Meeting(int contact) : id(contact) {}
+
         int id, a, b;  // a contact and its links
         double size;
         bool is_reported, has_changed = false;
@@ -107,7 +112,7 @@ private:
     void move(double time);
     void place_links();
     void find_twists(double share_of_gain);
-    void find_needs(double h, double share_of_gain);
+    void find_needs(double h);
     void find_laws(double h);
     void weigh_subtrees();
     void fill_matrix();

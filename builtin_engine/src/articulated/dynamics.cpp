@@ -7,9 +7,9 @@
 namespace physplug::spatial {
 namespace {
 
-// In radians: the most that a link turns in a sub-step, and how far before the forces of its turning are
-// taken at the middle of the kick and not at its start.
-constexpr double max_turn = 0.2, slow_turn = 0.03;
+// In radians: the most that a link turns in a sub-step, and how far before the last kick is too poor a guess
+// at this one for the forces of its turning.
+constexpr double max_turn = 0.2, slow_turn = 0.1;
 constexpr double settled_turn = 2e-4;
 // A loaded joint pulls its link into line as a spring would. This is the most of that swing's phase in a
 // sub-step.
@@ -93,7 +93,8 @@ void Articulation::find_twists(double share_of_gain) {
     }
 }
 
-void Articulation::find_needs(double h, double share_of_gain) {
+// The twists must be those at the middle of the kick, as `gains_` has it.
+void Articulation::find_needs(double h) {
     const Point gravity = world_->settings_.gravity.as<double>();
     for (std::size_t i = 0; i < links_.size(); ++i) {
         Link& link = links_[i];
@@ -103,7 +104,7 @@ void Articulation::find_needs(double h, double share_of_gain) {
             acceleration = {{}, cross(velocity, spin)};
         } else if (acceleration = sums_[link.parent]; link.kind != Kind::weld) {
             const Coordinate& c = coordinates_[link.tip];
-            acceleration += (c.speed + share_of_gain * gains_[link.tip]) * link.twist.carrying(c.motion);
+            acceleration += (c.speed + 0.5 * gains_[link.tip]) * link.twist.carrying(c.motion);
         }
         if (link.kind == Kind::base) continue;
         const Body& body = body_of(link);
@@ -244,7 +245,7 @@ void Articulation::share_jolts() {
 void Articulation::follow_turning(double h) {
     for (int round = 0; round < max_rounds; ++round) {
         find_twists(0.5);
-        find_needs(h, 0.5);
+        find_needs(h);
         find_twists(0);
         apply_needs(h);
         shifts_ = gains_;
@@ -257,10 +258,12 @@ void Articulation::follow_turning(double h) {
 }
 
 void Articulation::kick(double h) {
+    weigh_subtrees();
+    for (int i = 0; const Coordinate& c : coordinates_) gains_[i++] = h * c.acceleration;
+    find_twists(0.5);
+    find_needs(h);
     find_twists(0);
     find_contacts(h);
-    weigh_subtrees();
-    find_needs(h, 0);
     fill_matrix();
     find_laws(h);
     while (true) {
@@ -280,7 +283,11 @@ void Articulation::kick(double h) {
     }
     keep_forces(h);
     add_loads(h);
-    for (int i = 0; Coordinate& c : coordinates_) c.speed += gains_[i++];
+    const double per_second = 1 / h;
+    for (int i = 0; Coordinate& c : coordinates_) {
+        c.speed += gains_[i];
+        c.acceleration = gains_[i++] * per_second;
+    }
 }
 
 // A joint gives what all that hangs on it has needed. The contacts' part is out of the needs by now.
@@ -304,7 +311,8 @@ void Articulation::add_loads(double h) {
             link.joint->load.motor_effort += float(c.effort);
             (link.kind == Kind::slider ? force : driven) -= (c.effort + c.coupled) * link.axis;
             if (link.kind == Kind::hinge && h > 0) {
-                const double stiffness = length(force) * (length(link.arm) + link.span) / h;
+                const double stiffness =
+                    std::sqrt(2 * dot(force, force) * (dot(link.arm, link.arm) + link.span)) / h;
                 link.joint->sway_rate = float(std::sqrt(stiffness * matrix_.inverse_pivot(link.tip)));
                 sway_rate_ = std::max<double>(sway_rate_, link.joint->sway_rate);
             }

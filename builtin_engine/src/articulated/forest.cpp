@@ -23,9 +23,7 @@ Turning widened(Quat q) {
 int Articulation::add_link(int id, Kind kind) {
     const Body& body = world_->bodies_[id];
     link_by_body_[id] = int(links_.size());
-    Link& link = links_.emplace_back();
-    link.kind = kind;
-    link.id = id;
+    Link& link = links_.emplace_back(kind, id);
     link.rotation = widened(body.rotation);
     link.axes = link.rotation;
     link.centre = centre_of(body) - origin_;
@@ -77,7 +75,7 @@ bool Articulation::grow(int parent_index, int joint_id, int id) {
     link.parent_arm = (is_second ? joint.anchor_a : joint.anchor_b).as<double>() -
                       above.local_centre.as<double>() - link.sign * joint.gap_offset.as<double>();
     link.arm = (is_second ? joint.anchor_b : joint.anchor_a).as<double>() - body.local_centre.as<double>();
-    links_[parent_index].span = std::max(parent.span, length(link.parent_arm));
+    links_[parent_index].span = std::max(parent.span, dot(link.parent_arm, link.parent_arm));
     sway_rate_ = std::max<double>(sway_rate_, joint.sway_rate);
     link.axis = parent.axes(link.local_axis);
     link.anchor = link.centre + link.axes(link.arm);
@@ -99,6 +97,7 @@ bool Articulation::grow(int parent_index, int joint_id, int id) {
     Coordinate& coordinate = coordinates_.emplace_back();
     coordinate.link = index;
     coordinate.position = position;
+    coordinate.acceleration = world_->accelerations_[id].x;
     coordinate.drive = &drive;
     coordinate.servo = joint.has_servo ? &world_->servos_[joint_id] : nullptr;
     return matrix_.path_to(link.tip).size() <= max_depth;
@@ -176,8 +175,7 @@ bool Articulation::load(World& world, const Island& island, Outcome<Space>& outc
     if (!add_gears(island)) return false;
     for (int id : island.contacts) {
         const Contact& contact = world.contacts_[id];
-        Meeting& meeting = meetings_.emplace_back();
-        meeting.id = id;
+        Meeting& meeting = meetings_.emplace_back(id);
         meeting.a = link_of(contact.body_a);
         meeting.b = link_of(contact.body_b);
         meeting.size = pair_size(world.bodies_[contact.body_a], world.bodies_[contact.body_b]);
@@ -205,6 +203,8 @@ bool Articulation::read_velocities() {
             const Point v = own.velocity_at(link.centre), w = own.angular;
             for (int k = link.tip - 5; double part : {v.x, v.y, v.z, w.x, w.y, w.z})
                 coordinates_[k++].speed = part;
+            for (int k = link.tip - 2; float part : coordinates(world_->accelerations_[link.id]))
+                coordinates_[k++].acceleration = part;
         } else {
             link.twist = links_[link.parent].twist;
             const Screw relative = own - sums_[link.parent];
@@ -254,6 +254,10 @@ void Articulation::store(float dt) {
         move.turned = (square < 0.01 ? std::copysign(2 + square * (1 / 3.0 + 0.15 * square), turn.w) * turn.v
                                      : rotation_vector(turn))
                           .as<float>();
+        if (link.kind != Kind::weld) {
+            const auto at = [&](int k) { return float(coordinates_[link.tip - k].acceleration); };
+            world_->accelerations_[link.id] = link.joint ? Vec{at(0), 0, 0} : Vec{at(2), at(1), at(0)};
+        }
         if (!link.joint) continue;
         link.joint->load.force = (per_second * link.force).as<float>();
         link.joint->load.torque = (per_second * link.torque).as<float>();

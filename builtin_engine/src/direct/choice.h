@@ -139,7 +139,10 @@ bool BasicWorld<Space>::trace_island(int seed, int most_others, bool is_coupled)
         fits &= others <= most_others && binding <= max_direct_contacts &&
                 island.bodies.size() <= max_direct_bodies;
     }
-    if (!fits || !fits_direct_solver(island)) {
+    // A small robot is worth it however it touches itself.
+    const bool is_robot = assembly_of(seed) != none && assemblies_[assembly_of(seed)].has_servos &&
+                          island.bodies.size() <= max_bystanders;
+    if (!fits || !(is_robot || fits_direct_solver(island))) {
         for (int body : island.bodies) crowded_in_[body] = epoch();
         return false;
     }
@@ -254,6 +257,7 @@ void BasicWorld<Space>::hand_over(ConstraintSet& set, std::vector<int> Island::*
         if (&set == &graph_.joints) Space::JointCoordinates::forget_unlike_forces(joints_[id]);
     };
     for (int id : wanted) give(id, true);
+    if (wanted == held) return;
     for (int id : held) {
         if (!std::ranges::binary_search(wanted, id)) give(id, false);
     }

@@ -26,6 +26,7 @@ void BasicWorld<Space>::run_solver(float dt, Team& team) {
     if (island_count_ == 0) return run_soft_solver(team, {});
 
     grown_to(outcomes_, island_count_);
+    if (dimensions == 3 && !servos_.empty()) accelerations_.resize(bodies_.size());
     std::size_t bodies = 0;
     int partners = 0;
     for (const Island& island : std::span(islands_).first(island_count_)) {
@@ -85,9 +86,14 @@ void BasicWorld<Space>::run_soft_solver(Team& team, const Solver::Partner& partn
 template <class Space>
 void BasicWorld<Space>::repair_assemblies(Team& team) {
     refits_.reset(team);
+    const bool has_coupled =
+        std::ranges::any_of(std::span(islands_).first(island_count_), &Island::is_coupled);
+    const auto was_stopped = [&](int id) { return bodies_[id].flags.was_stopped; };
     for (Assembly& assembly : assemblies_) {
-        if (!assembly.fits) continue;
         Island& island = assembly.island;
+        if (!assembly.fits ||
+            (assembly.has_servos && !has_coupled && std::ranges::none_of(island.bodies, was_stopped)))
+            continue;
         const bool is_direct = bodies_[island.bodies[0]].flags.is_direct;
         const float tolerated = is_direct ? 5e-4f : repaired_gap;
         const bool is_open = std::ranges::any_of(island.joints, [&](int id) {

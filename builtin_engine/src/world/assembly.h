@@ -18,7 +18,9 @@ void BasicWorld<Space>::admit_new_joints() {
     std::erase_if(new_joints_, [&](int id) { return !joints_[id].exists; });
     for (int id : new_joints_) bind_joint(id);
     std::erase_if(new_joints_, [&](int id) {
-        return graph_.joints[id].group_index == none || !(self().misfit(id) > tolerated_misfit);
+        // Robot files often start a joint beyond its limits, and a robot's solvers ease it back.
+        const float misfit = joints_[id].has_servo ? self().opening(joints_[id]) : self().misfit(id);
+        return graph_.joints[id].group_index == none || !(misfit > tolerated_misfit);
     });
     if (!new_joints_.empty()) assemble(new_joints_);
     new_joints_.clear();

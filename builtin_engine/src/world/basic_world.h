@@ -290,6 +290,10 @@ protected:
     bool motor_is_turning(int id) const;
     void bind_joint(int id);
     void note_kick(int body, const Rest& change);
+    void forget_kicks(int body) {
+        if (holds(kicks_, body)) kicks_[body] = {};
+        if (holds(accelerations_, body)) accelerations_[body] = {};
+    }
     Rest kick_of(int body) const { return holds(kicks_, body) ? kicks_[body] : Rest{}; }
 
     // assembly.h
@@ -411,6 +415,7 @@ protected:
     Table<Joint> joints_;
     std::vector<Servo> servos_;  // by joint, as far as any has one
     std::vector<Rest> kicks_;    // by body: what impulses have added since the last step, unseen by armature
+    std::vector<Vec> accelerations_;  // by body: the articulated solver's last, of a joint or a loose spin
     Pool<Piece> pieces_;
     Pool<Contact> contacts_;
     BroadPhase<dimensions> broad_phase_;

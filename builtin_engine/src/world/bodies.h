@@ -18,7 +18,7 @@ void BasicWorld<Space>::add_body(int id, const BodySpec& spec, Point position, A
     Body& body = grown_to(bodies_, id) = {};
     grown_to(watch_counts_, id) = 0;
     grown_to(rests_, id) = {};
-    if (holds(kicks_, id)) kicks_[id] = {};
+    forget_kicks(id);
     graph_.add_body(id);
     body.flags.exists = true;
     set_properties(id, spec);
@@ -160,7 +160,7 @@ void BasicWorld<Space>::bring_to_rest(const std::vector<int>& bodies) {
         Body& body = bodies_[id];
         body.velocity = body.force = {};
         body.spin = body.torque = {};
-        if (holds(kicks_, id)) kicks_[id] = {};
+        forget_kicks(id);
         body.slot = none;
     }
 }
@@ -188,7 +188,7 @@ void BasicWorld<Space>::set_velocity(int id, Vec velocity, Spin spin) {
     if (body.kind == BodyKind::fixed) return;
     body.velocity = velocity;
     body.spin = spin;
-    if (holds(kicks_, id)) kicks_[id] = {};
+    forget_kicks(id);
     graph_.wake(id);
     note_may_be_fast(id);
 }
