@@ -35,6 +35,8 @@ nav:
       - Tiled maps: tiled.md
       - Snapshots: snapshots.md
       - Pictures: pictures.md
+  - Robots:
+      - Driving and training: robots.md
   - Files:
       - The scene format: scene-format.md
       - R.U.B.E and Physix: other-formats.md

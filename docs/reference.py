@@ -35,14 +35,16 @@ TOPICS = {
     "Worlds": "api.world api.results",
     "Actors, shapes and materials": "api.handle api.actor api.shape api.avatar",
     "Geometry": "model.geometry model.tiles model.vectors",
-    "Joints": "api.joint model.joints",
+    "Joints": "api.joint model.joints robot.robot",
     "Affectors and zones": "api.affector model.affectors",
     "Events": "api.events",
     "Scenes": "model.scene model.actors model.materials model.avatars model.triggers "
     "model.appearance model.keyframes model.description",
     "Errors": "model.errors",
 }
-PACKAGES = "batch checking compare formats render sweep testing testing.conformance"
+PACKAGES = (
+    "batch batch.environment checking compare formats render sweep testing testing.conformance"
+)
 Function = ast.FunctionDef
 
 

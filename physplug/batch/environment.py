@@ -20,6 +20,8 @@ from physplug.robot import Robot
 from physplug.runtime.arrays import numbers
 from physplug.runtime.system import system
 
+__all__ = ["RobotEnv"]
+
 
 class RobotEnv(VectorEnv[Floats, Floats, Any], ABC):
     """Copies of a scene with one robot. A task is a subclass that gives `rewards`.

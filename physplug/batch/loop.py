@@ -191,8 +191,10 @@ class LoopedWorlds:
         def roughen(member: _Member, own: list[float]) -> None:
             for column, actor in zip(*member.living(bodies), strict=True):
                 for shape in actor.shapes:
-                    material = shape.description.material
-                    shape.material = material.replace(friction=own[column], name=None)
+                    old = shape.material
+                    shape.material = member.world.create_material(
+                        density=old.density, friction=own[column], restitution=old.restitution
+                    )
 
         self._set_each(worlds, friction, roughen)
 

@@ -158,7 +158,8 @@ class Linkage:
         anchors, spins, slides = self._motions(p, r)
         place = p[:, column] + rows.rotated(r[:, column], point)
         twists = np.concatenate((slides + rows.cross(spins, place[:, None] - anchors), spins), -1)
-        return (twists * self._below[column, :, None])[:, self._moving].swapaxes(1, 2) @ self.gains
+        moving: Floats = (twists * self._below[column, :, None])[:, self._moving]
+        return moving.swapaxes(1, 2) @ self.gains
 
     def gravity_efforts(self, states: BodyStates, gravity: Floats) -> Floats:
         p, r, _, _ = self._with_ground(states)

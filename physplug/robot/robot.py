@@ -270,7 +270,9 @@ class Robot:
             space.zero if velocity is None else space.vector(velocity, "root_velocity"),
             space.still if spin is None else space.angular(spin, "root_angular_velocity"),
         )
-        parts = rows.in_space(BodyStates._make(np.array(part, float) for part in (*checked, 0)))
+        parts: Any = rows.in_space(
+            BodyStates._make(np.array(part, float) for part in (*checked, 0))
+        )
         return [None if old is None else new for old, new in zip(given, parts, strict=False)]
 
     def _place(

@@ -7,6 +7,16 @@ import pytest
 import physplug as pp
 
 
+@pytest.fixture(params=[2, 3], ids=["2d", "3d"])
+def dimensions(request, system):
+    """Skips a backend that lacks them, or what the test's `requires` names in them."""
+    features = [name for mark in request.node.iter_markers("requires") for name in mark.args]
+    for feature in ("revolute_joint", *features):
+        if not system.supports(feature, request.param):
+            pytest.skip(f"{system.name} lacks {feature} in {request.param}D")
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def mujoco():
     return pytest.importorskip("mujoco")

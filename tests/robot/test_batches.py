@@ -11,11 +11,6 @@ from physplug.batch import Batch
 WORLDS = 3
 
 
-@pytest.fixture(params=[2, 3], ids=["2d", "3d"])
-def dimensions(request):
-    return request.param
-
-
 @pytest.fixture
 def bench(dimensions):
     """A wheel of inertia 2 on a driven hinge, and a box of 1 kg that slides on a floor at 3 m/s."""
@@ -36,6 +31,7 @@ def bench(dimensions):
     return world.to_scene()
 
 
+@pytest.mark.requires("joint_drives")
 def test_efforts_and_masses_differ_by_world_and_masses_outlast_a_reset(bench, backend):
     batch = Batch(bench, WORLDS, backend=backend)
     batch.set_masses(["wheel"], masses=2, where=[False, False, True])
@@ -54,12 +50,14 @@ def test_friction_differs_by_world(bench, backend):
     assert batch.state(["box"]).velocities[:, 0, 0] == pytest.approx(3 - braking / 4, abs=0.06)
 
 
+@pytest.mark.requires("contact_forces")
 def test_contact_forces_are_weight_and_friction(bench, backend):
     batch = Batch(bench, WORLDS, backend=backend)
     batch.step(15)
     assert batch.contact_forces(["box"])[0, 0, :2] == pytest.approx((-4, 10), rel=0.03)
 
 
+@pytest.mark.requires("joint_drives")
 def test_gains_differ_by_world_and_outlast_a_reset(bench, backend):
     batch = Batch(bench, WORLDS, backend=backend)
     batch.set_gains(damping=[[1], [2], [3]])
@@ -116,6 +114,7 @@ def spinning(bench):
     )
 
 
+@pytest.mark.parametrize("system", [pp.system("builtin")])
 def test_episodes_end_and_start_again_at_the_next_step(spinning):
     import gymnasium
 
@@ -132,6 +131,7 @@ def test_episodes_end_and_start_again_at_the_next_step(spinning):
     assert infos[2]["episode"]["r"][1:] == pytest.approx([1.5, -6], abs=1e-4)
 
 
+@pytest.mark.parametrize("system", [pp.system("builtin")])
 def test_an_environment_refuses_a_step_before_a_reset_and_actions_of_another_shape(spinning):
     with pytest.raises(pp.StateError, match="reset"):
         spinning.step(np.zeros((WORLDS, 1)))

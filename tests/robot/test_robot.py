@@ -9,11 +9,6 @@ import pytest
 import physplug as pp
 
 
-@pytest.fixture(params=[2, 3], ids=["2d", "3d"])
-def dimensions(request):
-    return request.param
-
-
 @pytest.fixture
 def arm(system, dimensions):
     def vector(x, y):
@@ -62,6 +57,7 @@ def test_speeds_give_the_links_what_the_jacobian_says_and_outlast_new_positions(
     assert velocity == pytest.approx((jacobian @ (2, 0.5))[:dimensions], abs=1e-4)
 
 
+@pytest.mark.requires("joint_drives")
 def test_gravity_torques_hold_the_arm_still(arm):
     world, robot = arm()
     robot.positions = (0.4, 1)
@@ -82,6 +78,7 @@ def test_a_floating_robot_is_carried_by_its_root(arm, dimensions):
     assert world.joint("elbow").error < 1e-5
 
 
+@pytest.mark.requires("joint_drives")
 def test_commands_are_in_descriptions_snapshots_and_pickles(arm):
     world, robot = arm(drive=pp.Drive(effort_limits=(-50, 50)))
     robot.drive(efforts=np.array([1.0, 2.0]), stiffness=7)
@@ -95,6 +92,7 @@ def test_commands_are_in_descriptions_snapshots_and_pickles(arm):
     assert world.joint("elbow").drive == expected.replace(position=0, effort=2)
 
 
+@pytest.mark.requires("gear_joint")
 def test_a_mimic_joint_follows_its_leader(arm):
     world, _ = arm(backwards=False)
     world.create_joint(pp.Gear(ratio=2), world.joint("elbow"), world.joint("shoulder"))

@@ -121,8 +121,8 @@ private:
     void find_gains();
     double fastest_spin() const;
     void share_jolts();
-    void follow_turning(double h);
-    void kick(double h);
+    bool follow_turning(double h, bool may_refuse);
+    bool kick(double h, bool may_refuse);
     void add_loads(double h);
 
     // constraints.cpp
@@ -140,7 +140,7 @@ private:
     World* world_ = nullptr;
     Outcome<Space>* outcome_ = nullptr;
     Point origin_;
-    double mass_ = 0, sway_rate_ = 0;
+    double mass_ = 0, sway_rate_ = 0, care_ = 1;
     std::vector<Link> links_;
     std::vector<int> link_by_body_;
     std::vector<Body> bases_;  // copies of the movable ones

@@ -30,7 +30,7 @@ void Articulation::find_contacts(double h) {
         const Body &a = body_of(links_[meeting.a]), &b = body_of(links_[meeting.b]);
         if (World::leads(contact) &&
             (Rigid::is_ahead(contact) || !(World::drift(contact, a, b) <= contact.tolerance)))
-            meeting.has_changed |= world_->find_points(meeting.id, a, b, float(h), true);
+            meeting.has_changed |= world_->find_points(meeting.id, a, b, float(h), true) || contact.count > 0;
     }
     for (Meeting& meeting : meetings_) {
         const Contact& contact = world_->contacts_[meeting.id];

@@ -10,7 +10,9 @@ namespace {
 // In radians: the most that a link turns in a sub-step, and how far before the last kick is too poor a guess
 // at this one for the forces of its turning.
 constexpr double max_turn = 0.2, slow_turn = 0.1;
-constexpr double settled_turn = 2e-4;
+// Errors of energy add up in what swings by itself, so that takes these turns so many times shorter.
+constexpr double passive_care = 2.5;
+constexpr double settled_turn = 2e-4, unsettling_turn = 2e-3;
 // A loaded joint pulls its link into line as a spring would. This is the most of that swing's phase in a
 // sub-step.
 constexpr double max_sway = 0.5;
@@ -210,13 +212,14 @@ void Articulation::find_gains() {
     }
 }
 
+// Times the care that is taken.
 double Articulation::fastest_spin() const {
     double most = 0;
     for (const Link& link : links_) {
         const Point spin = link.twist.angular + link.gain.angular;
         most = std::max({most, dot(spin, spin), dot(link.twist.angular, link.twist.angular)});
     }
-    return std::sqrt(most);
+    return care_ * std::sqrt(most);
 }
 
 // The joints and their armature share each jolt out over the tree, at once.
@@ -242,7 +245,9 @@ void Articulation::share_jolts() {
 }
 
 // Takes the forces of turning at the mean of the speeds before and after, which makes the kick reversible.
-void Articulation::follow_turning(double h) {
+// It refuses if that changes the kick by much, as when a chain snaps straight.
+bool Articulation::follow_turning(double h, bool may_refuse) {
+    if (may_refuse && h * fastest_spin() > 1.5 * max_turn) return false;
     for (int round = 0; round < max_rounds; ++round) {
         find_twists(0.5);
         find_needs(h);
@@ -253,11 +258,13 @@ void Articulation::follow_turning(double h) {
         double change = 0;
         for (std::size_t i = 0; i < gains_.size(); ++i)
             change = std::max(change, std::abs(gains_[i] - shifts_[i]));
-        if (!(h * change > settled_turn)) return;
+        if (may_refuse && h * change > unsettling_turn) return false;
+        if (!(care_ * care_ * h * change > settled_turn)) break;
     }
+    return true;
 }
 
-void Articulation::kick(double h) {
+bool Articulation::kick(double h, bool may_refuse) {
     weigh_subtrees();
     for (int i = 0; const Coordinate& c : coordinates_) gains_[i++] = h * c.acceleration;
     find_twists(0.5);
@@ -277,7 +284,8 @@ void Articulation::kick(double h) {
         free_.assign(coordinates_.size(), 0);
         apply_needs(h);
         solve(h);
-        if (h * fastest_spin() > slow_turn) follow_turning(h);
+        const bool is_wild = h * fastest_spin() > slow_turn || h * sway_rate_ > 0.4 * max_sway;
+        if (is_wild && !follow_turning(h, may_refuse)) return false;
         if (!clip_actuators()) break;
         fill_matrix();
     }
@@ -288,6 +296,7 @@ void Articulation::kick(double h) {
         c.speed += gains_[i];
         c.acceleration = gains_[i++] * per_second;
     }
+    return true;
 }
 
 // A joint gives what all that hangs on it has needed. The contacts' part is out of the needs by now.
@@ -330,16 +339,26 @@ void Articulation::step(float dt) {
     for (Link& link : links_) {
         if (link.joint) link.joint->load.motor_effort = 0;
     }
+    const auto is_driven = [](const Coordinate& c) { return c.servo && c.servo->is_active(); };
+    care_ = std::ranges::any_of(coordinates_, is_driven) ? 1 : passive_care;
     if (read_velocities()) share_jolts();
     for (int i = 0; i < least; ++i) {
         const double whole = double(dt) / least;
+        double longest = whole;
         for (double left = whole; left > 0;) {
             const double most = std::round(max_split * left / whole),
-                         parts = std::ceil(left * std::max(fastest_spin() / max_turn, sway_rate_ / max_sway));
-            const double h = parts > 1 && most > 1 ? left / std::min(parts, most) : left;
+                         rate = std::max({fastest_spin() / max_turn, sway_rate_ / max_sway, 0.999 / longest}),
+                         parts = std::min(std::ceil(left * rate), most);
+            const double h = parts > 1 ? left / parts : left;
             move(0.5 * h);
             place_links();
-            kick(h);
+            if (!kick(h, parts < most)) {
+                move(-0.5 * h);
+                for (Link& link : links_) link.gain = {};
+                longest = 0.5 * h;
+                continue;
+            }
+            longest *= 1.25;
             mend_errors(h);
             move(0.5 * h);
             left -= h;

@@ -274,7 +274,7 @@ void Articulation::store(float dt) {
     for (const Meeting& meeting : meetings_) {
         Contact& contact = world_->contacts_[meeting.id];
         contact.impulse = float(meeting.impulse);
-        // The next step must see if it has begun or ceased to bind.
+        // The next step must see if it has begun or ceased to bind, and by how many points.
         if (meeting.has_changed) contact.tolerance = -1;
     }
 }
