@@ -157,22 +157,44 @@ def _balls_in_slots(backend, height, speed):
     return world, space
 
 
-def begin_handlers(backend):
+def begin_handlers(backend, reads=True):
     """Whole steps, in which each ball bounces about six times a second."""
     world, space = _balls_in_slots(backend, 60, 240)
     ours, theirs = [], []
-    world.on(pp.ContactBegin, lambda contact: ours.append(contact.first), "ball", "wall")
-    space.on_collision(ENEMY, GROUND, begin=lambda arbiter, *_: theirs.append(arbiter.shapes[0]))
+    handler = (lambda contact: ours.append(contact.first)) if reads else lambda _: ours.append(0)
+    world.on(pp.ContactBegin, handler, "ball", "wall")
+    space.on_collision(
+        ENEMY,
+        GROUND,
+        begin=(lambda arbiter, _, __: theirs.append(arbiter.shapes[0]))
+        if reads
+        else lambda _, __, ___: theirs.append(0),
+    )
     return _stepper(world.step, ours, 60), _stepper(lambda: space.step(DT), theirs, 60)
 
 
-def pre_contact_handlers(backend):
+def begin_handlers_that_read_nothing(backend):
+    return begin_handlers(backend, reads=False)
+
+
+def pre_contact_handlers(backend, reads=True):
     """Whole steps, in which all the balls rest on the floor."""
     world, space = _balls_in_slots(backend, 60, 0)
     ours, theirs = [], []
-    world.on(pp.PreContact, lambda contact: ours.append(contact.normal.y), "ball", "wall")
-    space.on_collision(ENEMY, GROUND, pre_solve=lambda arbiter, *_: theirs.append(arbiter.normal.y))
+    handler = (lambda contact: ours.append(contact.normal.y)) if reads else lambda _: ours.append(0)
+    world.on(pp.PreContact, handler, "ball", "wall")
+    space.on_collision(
+        ENEMY,
+        GROUND,
+        pre_solve=(lambda arbiter, _, __: theirs.append(arbiter.normal.y))
+        if reads
+        else lambda _, __, ___: theirs.append(0),
+    )
     return _stepper(world.step, ours, 10), _stepper(lambda: space.step(DT), theirs, 10)
+
+
+def pre_contact_handlers_that_read_nothing(backend):
+    return pre_contact_handlers(backend, reads=False)
 
 
 def spawning_and_destroying(backend):
@@ -367,8 +389,9 @@ def tile_game_with_arrays(backend):
 
 JOBS = (
     *(rays, box_queries, point_queries, shape_queries, shape_casts, nearest_shapes),
-    *(begin_handlers, pre_contact_handlers, spawning_and_destroying),
-    *(tile_game, tile_game_with_arrays),
+    *(begin_handlers, begin_handlers_that_read_nothing),
+    *(pre_contact_handlers, pre_contact_handlers_that_read_nothing),
+    *(spawning_and_destroying, tile_game, tile_game_with_arrays),
 )
 
 

@@ -95,6 +95,7 @@ class TouchTracker(Protocol):
         """The tickets of the pairs that ended since the last call, and the pairs that began.
 
         It gives the same again until the next step. With `afresh`, all that touch have begun.
+        It saves time if a watched shape is named first.
         """
 
     def parted_touches(self) -> Sequence[Tracked]:
@@ -144,7 +145,7 @@ class FastLane(Unitless, ABC):
     def set_quick_pre_contact(
         self, hook: Callable[[int, int, Any, Any], Surface | None], units_per_meter: float
     ) -> None:
-        """As `set_pre_contact`, with vectors as in a `Finder`'s answers."""
+        """As `set_pre_contact`, with vectors as a `Finder` gives them, and a hooked shape first."""
 
     @abstractmethod
     def probe(self, pieces: Sequence[Any]) -> object | None:

@@ -96,6 +96,9 @@ class Events:
         self.routes: dict[tuple[Any, ...], Any] = {}
         """What has been worked out about audiences, since the handlers last changed."""
         self._audiences: dict[tuple[Any, ...], object] = {}
+        self.plans: dict[tuple[int, int], Any] = {}
+        """By two shapes' ids: all that their pre-contact needs, until one of `planned` changes."""
+        self.planned: set[Any] = set()
 
     def subscribe(
         self, kind: type[Event], call: Callable[[Any], object], first: Selector, second: Selector
@@ -187,11 +190,14 @@ class Events:
                         yield word, by_word[word]
 
     def forget_routes(self) -> None:
-        self.routes = {}
+        self.routes, self.plans, self.planned = {}, {}, set()
 
     def forget_audience(self, shape: Any) -> None:
+        """The shape has changed or is gone."""
         if shape._audience is shape:
             self.routes = {}
+        if shape in self.planned:
+            self.plans, self.planned = {}, set()
         shape._audience = None
 
     def _audience(self, shape: Any) -> Any:
@@ -208,7 +214,7 @@ class Events:
             shape._audience = audience
         return audience
 
-    def keep(self, key: tuple[Any, ...], answer: Any, *shapes: Any) -> None:
+    def _keep(self, key: tuple[Any, ...], answer: Any, *shapes: Any) -> None:
         if len(self.routes) > _MOST_ROUTES:
             self.routes = {}
         if all(shape._id != ENDED or shape not in key for shape in shapes):
@@ -227,7 +233,7 @@ class Events:
                 heard = SOLID + SENSED if anchor is not None or sensor else SOLID
                 watched = watched or any(covers(kind, heard) for kind in handlers.by_kind)
                 hooked |= kinds.PreContact in handlers.by_kind
-            self.keep(key, wants := (watched, hooked), shape)
+            self._keep(key, wants := (watched, hooked), shape)
         return wants
 
     def route(self, kind: type[Event], first: Any, second: Any) -> list[tuple[Handler, bool]]:
@@ -240,7 +246,7 @@ class Events:
         found: list[tuple[Handler, bool]] | None = self.routes.get(key)
         if found is None:
             found = self._listeners(kind, (first, first._actor), (second, second._actor))
-            self.keep(key, found, first, second)
+            self._keep(key, found, first, second)
         return found
 
     def _listeners(

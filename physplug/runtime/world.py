@@ -388,8 +388,10 @@ class LiveWorld(AnyWorld):
     ) -> None:
         arrays.add_forces(self._registry, actors, forces, torques)
 
-    def ray_cast(self, start: VectorLike, end: VectorLike, **options: Any) -> Any:
-        return self._queries.ray(start, end, options)
+    def ray_cast(
+        self, start: VectorLike, end: VectorLike, *, mask: int = ALL_CATEGORIES, **options: Any
+    ) -> Any:
+        return self._queries.ray(start, end, mask, options)
 
     def ray_cast_all(self, start: VectorLike, end: VectorLike, **options: Any) -> list[Any]:
         return self._queries.ray_hits(start, end, options)

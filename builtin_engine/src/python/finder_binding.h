@@ -42,9 +42,13 @@ class FinderBinding {
             hits.clear();
             if (!(from == to)) guarded.to_read().cast_ray(from, to, filter, only_nearest, hits);
         }
-        nb::list touches(const auto& pairs) const {
+        nb::list touches(const auto& pairs, bool is_new = false) const {
             nb::list list;
-            for (const auto& [t, ticket] : pairs) {
+            for (auto [t, ticket] : pairs) {
+                if (is_new && !guarded.to_read().is_shape_watched(t.shape_a)) {
+                    std::swap(t.shape_a, t.shape_b);
+                    t.normal = -t.normal;
+                }
                 list.append(nb::make_tuple(ticket, t.shape_a, t.shape_b, out(t.point), normal(t.normal),
                                            per_meter * t.approach_speed, per_meter * t.impulse,
                                            per_meter * t.separation));
@@ -136,7 +140,7 @@ class FinderBinding {
             tracker.update(touches);
             nb::list tickets;
             for (const auto& pair : tracker.ended()) tickets.append(pair.ticket);
-            return nb::make_tuple(tickets, self.touches(tracker.begun()));
+            return nb::make_tuple(tickets, self.touches(tracker.begun(), true));
         });
         c.def("parted_touches", [](Finder& self) { return self.touches(self.guarded.tracker.ended()); });
         c.def("tracked_touches", [](Finder& self) { return self.touches(self.guarded.tracker.pairs()); });

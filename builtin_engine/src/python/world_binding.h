@@ -162,6 +162,10 @@ private:
         if (!callback.is_none()) {
             hook = [&](int a, int b, Point point, Vec normal, ContactSettings& surface) {
                 if (failure) return;
+                if (units && !world.is_shape_hooked(a)) {
+                    std::swap(a, b);
+                    normal = -normal;
+                }
                 const nb::gil_scoped_acquire gil;
                 const PhaseScope scope(self.phase, Phase::in_hook);
                 try {

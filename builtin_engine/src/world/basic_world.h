@@ -124,6 +124,8 @@ public:
     void watch_shape(int id, bool watched);
     void hook_shape(int id, bool hooked);
     void set_friction(int body, float friction);
+    bool is_shape_watched(int id) const { return shapes_[id].watched; }
+    bool is_shape_hooked(int id) const { return shapes_[id].hooked; }
 
     // joints.h
     void add_joint(int id, const Joint& joint);

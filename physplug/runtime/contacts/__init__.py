@@ -231,7 +231,7 @@ class Contacts:
             return
         events, step = self._events, self._sim.clock.steps
         if tracking.told != step:
-            changes = [begun[2] for begun in tracking.begins(met)]
+            changes = [begun[1] for begun in tracking.begins(met)]
             if parted and (events.ends_watched or events.recording or self.has_triggers):
                 changes[:0] = self._ends(tracking.ends())
             tracking.told = step
@@ -243,7 +243,9 @@ class Contacts:
 
     def withdraw(self, begin: Any) -> None:
         """It gets no end."""
-        pair: Any = (begin.first_shape, begin.second_shape, isinstance(begin, kinds.SensorEnter))
+        pair: Any = begin.first_shape, begin.second_shape, isinstance(begin, kinds.SensorEnter)
+        if not pair[2] and serials(pair) > serials(pair)[::-1]:
+            pair = pair[1], pair[0], False
         self.pairs.pop(pair, None)
         if self._tracking:
             self._tracking.withdrawn.add(pair)

@@ -23,6 +23,8 @@ from physplug.runtime.queries import Queries
 _LANDING, _STAYING = 0.5, 0.1
 # A rider that is deeper than this in m, and than its last step can have taken it, is passing.
 _LANDING_DEPTH, _DEPTH_PER_TRAVEL = 0.03, 1.5
+_MOST_PLANS = 100_000
+_STILL = PreContact.__struct_defaults__[-1]
 _VETO = Surface(False, None, None, 0.0)
 
 
@@ -61,83 +63,73 @@ class Surfaces:
             return None
 
     def surface(self, a: int, b: int, point: Any, normal: Any) -> Surface | None:
-        """What conveyors and handlers make of a contact. A vector that has blown up is None.
-
-        It is all in one piece, as an engine calls it for every hooked contact of every step.
-        """
+        """What conveyors and handlers make of a contact. A vector that has blown up is None."""
         if self.error is not None or point is None or normal is None:
             return None
         try:
-            first, second, speed = self._shapes[a], self._shapes[b], 0.0
-            one, two = first._record.spec, second._record.spec
-            if not (one.pieces and two.pieces):  # each chunk of tiles has its own surface
-                one, two = self._shapes.spec_of(a), self._shapes.spec_of(b)
-            if one.sensor or two.sensor:
-                return None
-            if one.surface_velocity or two.surface_velocity:
-                speed = normal.cross(_belt(second, two) - _belt(first, one))
-            key = (
-                first._audience,
-                second._audience,
-                one.friction,
-                two.friction,
-                one.restitution,
-                two.restitution,
+            plan = self._events.plans.get((a, b))
+            if plan is None:
+                return self._consult(a, b, point, normal)
+            one, two, first, second, swapped, friction, restitution, call = plan
+            contact = PreContact(
+                one,
+                two,
+                first,
+                second,
+                point,
+                -normal if swapped else normal,
+                friction,
+                restitution,
             )
-            listeners, friction, restitution = self._events.routes.get(key) or self._plan(a, b)
-            contact, turned = None, False
-            for handler, swapped in listeners:
-                if contact is None:
-                    if swapped:
-                        first, second, normal = second, first, -normal
-                    contact = PreContact(
-                        first._actor,
-                        second._actor,
-                        first,
-                        second,
-                        point,
-                        normal,
-                        friction,
-                        restitution,
-                        True,
-                        speed,
-                    )
-                elif swapped != turned:
-                    contact = swap(contact)
-                turned = swapped
-                if handler.call is not None:
-                    handler.call(contact)
-            if contact is None or (
+            call(contact)
+            is_as_it_was = (
                 contact.enabled is True
                 and contact.friction is friction
                 and contact.restitution is restitution
-                and contact.surface_speed is speed
-            ):
-                return Surface(True, None, None, speed) if speed else None
-            return self._changed(contact, friction, restitution)
+                and contact.surface_speed is _STILL
+            )
+            return None if is_as_it_was else self._changed(contact, friction, restitution)
         except BaseException as error:
             self.error = error
             return None
 
-    def _plan(self, a: int, b: int) -> tuple[Any, float, float]:
-        """The listeners and the mixed values, which are kept for all pairs that are alike."""
-        shapes, settings = self._shapes, self._sim.settings
-        first, second, one, two = shapes[a], shapes[b], shapes.spec_of(a), shapes.spec_of(b)
-        plan = (
-            self._events.route(PreContact, first, second),
-            MIXING_RULES[settings.friction_mixing](one.friction, two.friction),
-            MIXING_RULES[settings.restitution_mixing](one.restitution, two.restitution),
-        )
-        values = one.friction, two.friction, one.restitution, two.restitution
-        self._events.keep((first._audience, second._audience, *values), plan)
-        return plan
+    def _consult(self, a: int, b: int, point: Any, normal: Any) -> Surface | None:
+        """The whole way. For the usual pair, which has one handler, it leaves a plan."""
+        first, second, events = self._shapes[a], self._shapes[b], self._events
+        one, two, settings = self._shapes.spec_of(a), self._shapes.spec_of(b), self._sim.settings
+        if one.sensor or two.sensor:
+            return None
+        is_belt = one.surface_velocity or two.surface_velocity
+        speed = normal.cross(_belt(second, two) - _belt(first, one)) if is_belt else 0.0
+        if not (listeners := events.route(PreContact, first, second)):
+            return Surface(True, None, None, speed) if speed else None
+        friction = MIXING_RULES[settings.friction_mixing](one.friction, two.friction)
+        restitution = MIXING_RULES[settings.restitution_mixing](one.restitution, two.restitution)
+        # The id of a part of tiles may pass to another shape, unheard.
+        lasts = first._id == a and second._id == b and len(events.plans) < _MOST_PLANS
+        handler, turned = listeners[0]
+        if turned:
+            first, second, normal = second, first, -normal
+        names = first._actor, second._actor, first, second
+        if lasts and len(listeners) == 1 and not is_belt:
+            events.planned.update((first, second))
+            events.plans[a, b] = (*names, turned, friction, restitution, handler.call)
+        contact = PreContact(*names, point, normal, friction, restitution, True, speed)
+        for handler, swapped in listeners:
+            if swapped != turned:
+                contact, turned = swap(contact), swapped
+            if handler.call is not None:
+                handler.call(contact)
+        return self._changed(contact, friction, restitution)
 
-    def _changed(self, contact: Any, own_friction: float, own_restitution: float) -> Surface:
+    def _changed(self, contact: Any, own_friction: float, own_restitution: float) -> Surface | None:
         friction = checks.non_negative(contact.friction, "A contact's friction")
         restitution = checks.non_negative(contact.restitution, "A contact's restitution")
         speed = checks.number(contact.surface_speed, "A contact's surface_speed")
         if speed and self._sim.space.dimensions == 3:
             raise InvalidValueError("A contact's surface_speed is for 2D worlds.")
+        if contact.enabled and (friction, restitution, speed) == (own_friction, own_restitution, 0):
+            return None
         return Surface(
             bool(contact.enabled),
             None if friction == own_friction else friction,

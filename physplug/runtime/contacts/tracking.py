@@ -1,15 +1,17 @@
 """Begin and end events from a driver that tracks its touches. A pair that lasts costs nothing."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from physplug.api.events import ContactBegin, SensorEnter
 from physplug.driver.fast_lane import TouchTracker, Tracked
-from physplug.runtime.contacts.touches import NO_READING, Pair, Reading, joined, pair_of
+from physplug.runtime.contacts.touches import NO_READING, Pair, Reading, joined, pair_of, serials
 from physplug.runtime.state.registry import Registry
 
-Begun = tuple[int, int, Any]
+Begun = tuple[tuple[int, int], Any]
 """An event after the serials of its shapes, which are its place among the others."""
+_place = itemgetter(0)
 
 
 class Tracking:
@@ -17,8 +19,8 @@ class Tracking:
 
     def __init__(self, tracker: TouchTracker, registry: Registry) -> None:
         self.tracker, self._shapes, self._sim = tracker, registry.shapes, registry.sim
-        self.tickets: dict[int, tuple[Pair, bool]] = {}
-        """Each with whether the driver names the two the other way round."""
+        self.tickets: dict[int, tuple[Pair, int]] = {}
+        """Each with the driver's id for the pair's first shape."""
         self.withdrawn: set[Pair] = set()
         """Those that get no end. They have a destroyed shape, so the next step is their last."""
         self._shared: dict[Pair, tuple[int, set[int]]] = {}
@@ -43,7 +45,7 @@ class Tracking:
             one, two = first._record, second._record
             if one.spec.sensor or two.spec.sensor or one.id != a or two.id != b:
                 pair = pair_of(first, second)
-                tickets[ticket] = pair, pair[0] is not first
+                tickets[ticket] = pair, a if pair[0] is first else b
                 since, own = self._shared.setdefault(pair, (self._sim.clock.steps, set()))
                 own.add(ticket)
                 if since == self._sim.clock.steps:
@@ -51,21 +53,25 @@ class Tracking:
                     known = not pair[2] and others.get(pair)
                     others[pair] = joined(known, reading) if known else reading
                 continue
-            if turned := one.serial > two.serial:
-                first, second, one, two, normal = second, first, two, one, -normal
-            tickets[ticket] = (first, second, False), turned
+            if one.serial < two.serial:
+                tickets[ticket], place = ((first, second, False), a), (one.serial, two.serial)
+            else:
+                tickets[ticket], place = ((second, first, False), b), (two.serial, one.serial)
+                # If no handler is for the older shape, none can tell that it does not come first.
+                if second._watched:
+                    first, second, normal = second, first, -normal
             event = ContactBegin(
                 first._actor, second._actor, first, second, point, normal, speed, impulse, gap
             )
-            begun.append((one.serial, two.serial, event))
+            begun.append((place, event))
         for (first, second, sensed), (point, normal, *rest) in others.items():
             names = first._actor, second._actor, first, second
             if sensed:
                 other: Any = SensorEnter(*names)
             else:
                 other = ContactBegin(*names, point, self._sim.space.sane_vector(normal), *rest)
-            begun.append((first._record.serial, second._record.serial, other))
-        begun.sort()
+            begun.append((serials((first, second, sensed)), other))
+        begun.sort(key=_place)
         return begun
 
     def ends(self) -> dict[Pair, Reading]:
@@ -73,10 +79,10 @@ class Tracking:
         parted, ended = self.tracker.parted_touches(), {}
         spent = {touch[0] for touch in parted}
         for touch in parted:
-            pair, turned = self.tickets[touch[0]]
+            pair, first = self.tickets[touch[0]]
             lasts = pair in self._shared and not self._shared[pair][1] <= spent
             if not lasts and pair not in self.withdrawn:
-                ended[pair] = _reading(touch, pair, turned)
+                ended[pair] = _reading(touch, pair, first)
         return ended
 
     def forget(self, parted: Sequence[int]) -> None:
@@ -100,7 +106,7 @@ class Tracking:
         return pairs
 
 
-def _reading(touch: Tracked, pair: Pair, turned: bool) -> Reading:
+def _reading(touch: Tracked, pair: Pair, first: int) -> Reading:
     if pair[2]:
         return NO_READING
-    return (touch[3], -touch[4], touch[5], touch[6], touch[7]) if turned else touch[3:]
+    return (touch[3], -touch[4], touch[5], touch[6], touch[7]) if touch[1] != first else touch[3:]

@@ -94,8 +94,13 @@ class Queries:
 
     # Rays
 
-    def ray(self, start: Any, end: Any, options: _Options) -> RayHit[Any, Any, Any] | None:
-        mask, sensors, ignored = self._seen(options) if options or self._sim.locked else _ALL_SOLID
+    def ray(
+        self, start: Any, end: Any, mask: int, options: _Options
+    ) -> RayHit[Any, Any, Any] | None:
+        """The mask comes apart, as so many rays have it for their one option."""
+        _, sensors, ignored = self._seen(options) if options or self._sim.locked else _ALL_SOLID
+        if type(mask) is not int or not 0 <= mask <= ALL_CATEGORIES:
+            mask = checks.integer(mask, "mask", 0, ALL_CATEGORIES)
         try:
             hit = self._finder.ray(start, end, mask, sensors, ignored)
         except TypeError:

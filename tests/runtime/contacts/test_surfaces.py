@@ -115,3 +115,33 @@ def test_refusals():
     with pytest.raises(pp.UnsupportedFeatureError, match="conveyors"):
         solid.create_static_actor(pp.Sphere(1), surface_velocity=(1, 0, 0))
     assert not flat.actors and not solid.actors
+
+
+@pytest.mark.requires("pre_contact")
+def test_a_handler_hears_of_each_change_to_a_pair_that_lasts(world):
+    world.gravity, world.sleep, heard = (0, -10), False, []
+    floor = world.create_static_actor(LEDGE, friction=1)
+
+    def drop(friction):
+        return world.create_dynamic_actor(
+            CRATE, position=(0, 0.35), friction=friction, tags="crate"
+        )
+
+    def last_heard():
+        heard.clear()
+        world.run(steps=3)
+        return heard and (heard[-1].first, round(heard[-1].friction, 6), round(heard[-1].normal.y))
+
+    subscription = world.on(pp.PreContact, heard.append, "crate")
+    crate = drop(0.25)
+    assert last_heard() == (crate, 0.5, -1)
+    floor.shapes[0].material.friction = 4
+    assert last_heard() == (crate, 1, -1)
+    crate.destroy()
+    crate = drop(1)  # which gets the same ids
+    assert last_heard() == (crate, 2, -1)
+    floor.tags, crate.tags = "crate", ()
+    assert last_heard() == (floor, 2, 1)
+    floor.on(pp.PreContact, lambda contact: None)
+    subscription.cancel()
+    assert not last_heard()
