@@ -63,7 +63,7 @@ class Simulation:
         whole = whole if isinstance(whole, WholeCalls) else None
         lane = driver.extension(FastLane)
         lane = lane if whole and isinstance(lane, FastLane) else None
-        quick = lane and lane.shortcuts(self.space.units_per_meter)
+        quick = lane.shortcuts(self.space.units_per_meter) if lane else None
         self.driver, self.counter, self.whole = driver, counter, whole
         self.lane, self.quick = lane, quick
         self.locked = self.failed = False
