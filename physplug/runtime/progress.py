@@ -65,7 +65,11 @@ class StoredProgress(Struct, forbid_unknown_fields=True):
                 shaped += [(forces, (len(bodies), *vector)), (torques, (len(bodies), *angular))]
         shaped += [(pair[3:5], (2, *vector)) for pair in self.pairs]
         for motion in self.avatars.values():
-            if motion.unhindered and motion.standing and not any(motion.footing[1:2]):
+            if (
+                motion.unhindered
+                and motion.standing
+                and not (any(motion.footing[1:2]) and motion.destination)
+            ):
                 raise ValueError("an avatar stands on no ground")
             values = (*astuple(motion), motion.edge and motion.edge[1])
             shaped += [(value, vector) for value in values if isinstance(value, list) and value]

@@ -84,6 +84,39 @@ class GroundProbe:
                 found += [] if self.is_solid(start) else [touch]
         return found
 
+    def is_floor_seam(self, touch: Touch, sole: Any) -> bool:
+        """Whether it is the end of a box whose top is level with a point of its soles."""
+        up, near, inwards = self.up, self._stance.near, -level(touch.normal, self.up)
+        height = (touch.point - sole).dot(up)
+        if inwards.length < 0.02 or abs(height) > near or touch.actor.kind == "dynamic":
+            return False
+        start = touch.point + inwards.normalized() * (2 * near) + up * (2 * near - height)
+        top = self._first_hit(start, start - up * (3 * near))
+        flush = top and top.part == touch.part and top.normal.dot(up) > 0.9999 and top.gap > near
+        return bool(flush) and not self.is_solid(start)
+
+    def has_seam_at_toes(self, heading: Any) -> bool:
+        """For one that stopped it without a touch, as continuous collision does."""
+        (middle, half_height, half_width), up, near = self.build, self.up, self._stance.near
+        tops = []
+        for reach in (half_width - 2 * near, half_width + 2 * near):
+            start = middle + heading * reach + up * (2 * near - half_height)
+            top = self._first_hit(start, start - up * (4 * near))
+            if top is None or top.actor.kind == "dynamic" or top.normal.dot(up) < 0.9999:
+                return False
+            tops.append(top)
+        shapes: Any = self._shapes
+        flush = abs(tops[0].gap - tops[1].gap) < near / 2
+        return flush and shapes[tops[0].part] is not shapes[tops[1].part]
+
+    def clear_way(self, start: Any, end: Any) -> Any:
+        """How far its feet get, if they are lifted over the seams."""
+        actor, lift = self._actor, self.up * self._stance.near
+        ignored, geometry = sorted(each._id for each in self._ignored), self._stance.feet.geometry
+        queries = actor._registry.queries
+        hit = queries.feel_cast(geometry, start + lift, end + lift, actor.rotation, ignored)
+        return end if hit is None else start + (end - start) * hit[3]
+
     def wall_beside(self, normal: Any, reach: float, ahead: float) -> tuple[Touch | None, bool]:
         """The wall within `reach` that faces so, and whether it has a seam within `ahead`."""
         middle, half_height, half_width = self.build

@@ -8,6 +8,8 @@ from physplug.runtime.avatars.stance import Stance
 
 GROUND_DRAG, AIR_DRAG = 6.0, 0.5
 """How fast a push wears off, per second."""
+LEVEL = 1e-4
+"""A slope of less than this is an engine's rounding."""
 
 
 def bend(speed: float, stance: Stance, dt: float) -> float:

@@ -9,7 +9,7 @@ from operator import methodcaller
 from typing import Any, cast
 
 from physplug.driver.fast_lane import Hit
-from physplug.runtime.avatars.motion import AIR_DRAG, GROUND_DRAG, Motion, bend
+from physplug.runtime.avatars.motion import AIR_DRAG, GROUND_DRAG, LEVEL, Motion, bend
 from physplug.runtime.avatars.stance import Stance
 from physplug.runtime.objects.actors import LiveActor
 
@@ -27,6 +27,12 @@ def plain_support(
         return abs(vx - ex) < noise > abs(vy - ey), None
     nx, ny = motion.footing
     if not (abs(vx * nx + vy * ny) < noise > abs((vx - ex) * ny - (vy - ey) * nx)):
+        return False, None
+    # Continuous collision may stop it short, and leave its velocity as it was.
+    if (
+        abs(ny * (position[0] - motion.destination[0]) - nx * (position[1] - motion.destination[1]))
+        > stance.near
+    ):
         return False, None
     registry, hit = actor._registry, _underfoot(actor, stance, position, abs(nx / ny))
     if hit is None or hit[4] < stance.half_height - stance.near:
@@ -75,7 +81,7 @@ def stride(
         speed = pace + drift
         vx, vy = speed * ny * up, -speed * nx * up
         if nx:
-            inwards = bend(abs(speed), stance, dt) if vy * up > 0 else 0.0
+            inwards = bend(abs(speed), stance, dt) if vy * up > LEVEL * abs(speed) else 0.0
             vx, vy = vx - nx * inwards, vy - ny * inwards
             pressing, mass = gy * ny, actor._record.spec.mass
             force = pressing * nx * mass, (pressing * ny - gy) * mass

@@ -12,7 +12,7 @@ from operator import methodcaller
 from typing import Any
 
 from physplug.runtime.avatars.ground_probe import PASSING_DEPTH, GroundProbe, Touch, level
-from physplug.runtime.avatars.motion import AIR_DRAG, GROUND_DRAG, Motion, bend
+from physplug.runtime.avatars.motion import AIR_DRAG, GROUND_DRAG, LEVEL, Motion, bend
 from physplug.runtime.avatars.stance import Stance
 from physplug.runtime.objects.actors import LiveActor
 
@@ -77,6 +77,8 @@ class Walker:
         sim.journal.keep_body(sim.driver, actor._id)
         if not motion.expected:
             self._start_over()
+        elif motion.standing and self._stance.flat_footed:
+            self._glide(dt)
         ground, climbing = self.support()
         if self._probe.snags and not ground and motion.expected:
             self._slip_past()
@@ -139,6 +141,31 @@ class Walker:
         pace = level(self._vector(self._motion.pace), self._up)
         change = self._walk - pace
         return pace + change.normalized() * min(change.length, acceleration * dt)
+
+    def _glide(self, dt: float) -> None:
+        """Give back the way and the speed that a seam in a level floor took from a flat foot."""
+        actor, motion, up, probe = self._actor, self._motion, self._up, self._probe
+        aim, expected = self._vector(motion.destination), self._vector(motion.expected)
+        sole = aim + self._stance.offset - up * self._stance.half_height
+        seams = [touch for touch in probe.touches if probe.is_floor_seam(touch, sole)]
+        lost, heading = aim - actor.position, level(expected, up).normalized()
+        # Any further, and it was put there.
+        if lost.length > 2 * expected.length * dt:
+            return
+        # A push that throws it back is no seam's doing.
+        stopped = (
+            lost.dot(heading) > self._stance.near
+            and actor.velocity.dot(heading) >= -self._stance.noise
+        )
+        if not (seams or (stopped and probe.has_seam_at_toes(heading))):
+            return
+        probe.touches = [touch for touch in probe.touches if touch not in seams]
+        if not probe.walls:
+            start = actor.position + up * (aim - actor.position).dot(up)
+            self._sim.driver.set_pose(actor._id, probe.clear_way(start, aim), actor.rotation)
+            velocity = level(expected, up) + up * up.dot(self._vector(motion.base))
+            self._sim.driver.set_velocity(actor._id, velocity, self._sim.space.still)
+            probe.build, motion.expected = self._stance.build_at(actor.position), velocity
 
     def _slip_past(self) -> None:
         """Give back the way and the speed that a seam in a wall took from it."""
@@ -304,7 +331,7 @@ class Walker:
         up, normal = self._up, ground.normal
         into = wish.dot(normal)
         along = (wish * max(normal.dot(up), 0.05) - up * into).normalized() * wish.length
-        if climbing or (along.dot(up) > 0 and ground.actor.kind != "dynamic"):
+        if climbing or (along.dot(up) > LEVEL * wish.length and ground.actor.kind != "dynamic"):
             along -= normal * bend(wish.length, self._stance, dt)
         return along - up * min(ground.gap / dt, wish.length + 0.3 * self._height)
 

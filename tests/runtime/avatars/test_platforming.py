@@ -144,6 +144,20 @@ def test_a_conveyor_among_the_tiles_carries_it(system):
     assert avatar.position.x == pytest.approx(128, abs=12)
 
 
+@pytest.mark.parametrize("speed", [80, 260, 440])
+def test_a_floor_of_separate_boxes_does_not_slow_it(system, speed):
+    world = system.create_world(gravity=(0, G), units_per_meter=32)
+    for x in range(16):
+        world.create_static_actor(pp.Box((32, 32)), position=(32 * x, 16))
+    avatar = world.create_avatar(pp.Box((24, 44)), position=(0, -22.5))
+    world.run(steps=10)
+    avatar.move((speed, 0))
+    world.run(seconds=1)
+    # What the last step lost at a seam is given back in the next.
+    assert avatar.position.x == pytest.approx(speed, abs=1.1 * speed * world.time_step)
+    assert avatar.position.y == pytest.approx(-22, abs=1)
+
+
 @pytest.mark.parametrize("start", range(0, 30, 12))
 def test_a_wall_of_separate_boxes_is_no_ground(system, start):
     world = system.create_world(gravity=(0, G), units_per_meter=32)
