@@ -1,6 +1,6 @@
 """Teaches Gymnasium's hopper to run, with numpy alone, and tries what it learnt on other engines.
 
-    python examples/hopping.py [seconds of training]
+    python examples/hopping.py [rounds of training]
 
 It needs `physplug[all]`. The policy is a matrix, and it learns by augmented random search (Mania,
 Guy and Recht, 2018): each world tries a nudged matrix, and the best nudges are kept.
@@ -16,7 +16,7 @@ import physplug as pp
 from physplug.batch.environment import RobotEnv
 
 SCENE = pp.load(str(files("gymnasium") / "envs" / "mujoco" / "assets" / "hopper.xml"))
-NUDGES, KEPT, NUDGE, RATE = 48, 16, 0.04, 0.02
+NUDGES, KEPT, NUDGE, RATE = 12, 6, 0.03, 0.02
 STEPS = 500  # of 8 ms
 
 
@@ -50,27 +50,27 @@ def play(env, policies, mean, spread, seed=None):
     return scores, distances, np.concatenate(seen)
 
 
-def train(seconds):
+def train(rounds):
     env = Hopping(SCENE, 2 * NUDGES, max_episode_steps=STEPS, backend="builtin", threads=2)
     env.reset(seed=0)
     random = np.random.default_rng(0)
     policy = np.zeros(env.single_action_space.shape + env.single_observation_space.shape)
     count, total, squares, mean, spread = 0, 0, 0, 0, 1
-    start, rounds = time.monotonic(), 0
-    while time.monotonic() - start < seconds:
+    start = time.monotonic()
+    for done in range(1, rounds + 1):
         nudges = random.normal(size=(NUDGES, *policy.shape))
         scores, distances, seen = play(
             env, policy + NUDGE * np.vstack((nudges, -nudges)), mean, spread
         )
-        # Staying up earns a point a step, and standing still would be an easy way to those.
-        pairs = (distances / env.dt + 0.2 * (scores - distances / env.dt)).reshape(2, NUDGES)
+        # It learns from the distance alone, as standing still would be an easy way to a score.
+        pairs = distances.reshape(2, NUDGES)
         best = np.argsort(pairs.max(axis=0))[-KEPT:]
         gains = (pairs[0, best] - pairs[1, best]) / pairs[:, best].std()
-        policy += RATE * np.tensordot(gains, nudges[best], 1) / np.sqrt(KEPT)
+        policy += RATE * np.tensordot(gains, nudges[best], 1) / KEPT
         count, total, squares = count + len(seen), total + seen.sum(0), squares + (seen**2).sum(0)
         mean = total / count
         spread = np.sqrt(squares / count - mean**2) + 1e-3
-        if (rounds := rounds + 1) % 25 == 0:
+        if done % 25 == 0:
             spent = time.monotonic() - start
             print(f"{spent:4.0f} s: score {scores.mean():.0f}, {distances.mean():.1f} m")
     return policy, mean, spread
@@ -94,4 +94,4 @@ def try_everywhere(policy, mean, spread):
 
 
 if __name__ == "__main__":
-    try_everywhere(*train(float(sys.argv[1]) if len(sys.argv) > 1 else 90))
+    try_everywhere(*train(int(sys.argv[1]) if len(sys.argv) > 1 else 200))
