@@ -17,6 +17,8 @@ from physplug_box2d3.bodies import Body
 
 SHORTEST = 0.0051
 """Box2D makes no segment or capsule within its slop of 5 mm."""
+_LEAST_SKIN = 5e-4
+"""Keeps a chain's two sides apart. A box sunk into one would catch on the other's bends."""
 
 # A query must meet a shape's mask and category, which may both be empty. So each has a spare bit.
 _FOUND, _FINDS = 1 << 16, 1 << 17
@@ -168,7 +170,9 @@ def _create(
     if isinstance(piece, Path):
         exact = piece.exact if isinstance(piece, Boundary) else ()
         corners = [complex(*vertex) for vertex in exact or piece.vertices]
-        if thin_edge and (loops := _loops(corners, piece.closed, skin)):
+        two_sided = len(corners) > 2 and not isinstance(piece, Boundary)
+        width = max(skin, _LEAST_SKIN) if two_sided else skin
+        if thin_edge and (loops := _loops(corners, piece.closed, width)):
             # An open chain whose ghost vertices close it, as Box2D's loops need four vertices.
             lines = [[loop[-1], *loop, *loop[:2]] for loop in loops]
             if isinstance(piece, Boundary):
@@ -249,7 +253,7 @@ def _widened(loop: list[complex], skin: float) -> list[complex]:
 
 def _mitre(before: complex, corner: complex, after: complex, skin: float) -> list[complex]:
     into, out = (cmath.rect(skin, cmath.phase(e)) for e in (corner - before, after - corner))
-    if (out / into).real > -0.5:
+    if (out / into).real > -0.5 or (out / into).imag < -0.2:  # blunt, or a hollow
         return [corner - 1j * (into + out) / (1 + (out / into).real)]
     return [corner + into - 1j * into, corner - out - 1j * out]  # a mitre would be a spike
 

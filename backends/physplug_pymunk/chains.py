@@ -53,7 +53,7 @@ class Edge:
             return False
         neighbour = self._after if normal.real > 0 else self._before
         if abs(normal.real) < _ROUNDING or dot(normal, neighbour) < _ROUNDING:
-            return True
+            return polygon is None or not self._is_round_a_bend(normal, frame, *polygon)
         if polygon is None:
             return False
         true_normal = 1j if normal.imag > 0 else -1j
@@ -84,6 +84,16 @@ class Edge:
         contact.r1, contact.r2 = arms if first else arms[::-1]
         arbiter.count, arbiter.n = 1, _pair(up * frame * sign)
         return True
+
+    def _is_round_a_bend(self, normal: complex, frame: complex, body: Body, core: Pair) -> bool:
+        """Whether a polygon that has sunk into a neighbour from outside meets this from inside."""
+        for vertex, neighbour, inwards in (0, self._before, 1), (self._length, self._after, -1):
+            if dot(normal, neighbour) > _SLIGHT_LEAN:
+                origin = self._body.world_point(_pair(self._start))
+                inside = (body.world_point(core) - origin) * frame.conjugate() - vertex
+                if cross(neighbour, inside) * cross(neighbour, inwards) < 0:
+                    return True
+        return False
 
 
 def _within(corners: list[complex], end: float) -> Iterator[complex]:

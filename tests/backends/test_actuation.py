@@ -1,4 +1,4 @@
-"""Armature and drives where they dwarf the bodies, on the adapters that make them of dampers."""
+"""Armature and drives where they dwarf the bodies."""
 
 import math
 
@@ -6,13 +6,7 @@ import pytest
 
 import physplug as pp
 
-
-@pytest.fixture(params=["pymunk", "box2d"])
-def backend(request):
-    try:
-        return pp.system(request.param).name
-    except pp.BackendUnavailableError as error:
-        pytest.skip(str(error))
+pytestmark = pytest.mark.requires("joint_armature", "joint_drives")
 
 
 def link(world, x, mass=1):
