@@ -72,7 +72,8 @@ class JointArrays(ABC):
     def command_drives(self, joints: Ids, field: int, values: Floats) -> None:
         """Set one of the first five fields of each `DriveSpec`, as `update_joint` would.
 
-        A joint without a drive gets one that has no limits. The call may be made twice.
+        A joint without a drive gets one that has no limits. The call may be made twice, and
+        `values` is the caller's, so keep only a copy.
         """
 
 

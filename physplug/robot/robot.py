@@ -12,7 +12,6 @@ from physplug.api.actor import Actor
 from physplug.api.joint import Joint
 from physplug.api.types import ArrayLike, RotationLike, VectorLike
 from physplug.api.world import World
-from physplug.driver.extensions import JointArrays
 from physplug.driver.specs import BodyStates, Floats
 from physplug.model import checks
 from physplug.model.errors import InvalidValueError, NotFoundError, suggestion
@@ -28,6 +27,8 @@ from physplug.runtime.world import LiveWorld
 
 ByJoint: TypeAlias = ArrayLike | float | Mapping[str, float]
 """A number for each joint in order, one for all of them, or some by name."""
+
+_FLOAT = np.dtype(np.float64)
 
 
 class Robot:
@@ -126,7 +127,7 @@ class Robot:
         return np.array([joint.motor_effort for joint in self._joints])
 
     def _read(self, chosen: drives.JointIds) -> tuple[Floats, Floats]:
-        ids, native = chosen.ids(), self._sim.driver.extension(JointArrays)
+        ids, native = chosen.ids(), self._sim.joint_arrays
         if native is not None:
             positions, speeds = native.read_joints(ids)
             if math.isfinite(positions.dot(speeds)):
@@ -162,30 +163,26 @@ class Robot:
         damping: ByJoint | None = None,
     ) -> None:
         """Set these fields of the drives of `driven`. Each holds until it is changed."""
-        driven, changes = self._driven, []
-        for field, given in enumerate((positions, speeds, stiffness, damping, efforts)):
-            if given is not None:
-                changes.append((field, self._commands(field, given)))
-        drives.command(self._registry, driven, changes)
+        changes = [] if efforts is None else [self._change(4, efforts)]
+        if not (positions is speeds is stiffness is damping is None):
+            others = enumerate((positions, speeds, stiffness, damping))
+            changes += [self._change(field, given) for field, given in others if given is not None]
+        drives.command(self._registry, self._driven, changes)
 
-    def _commands(self, field: int, given: Any) -> Floats:
+    def _change(self, field: int, given: Any) -> drives.Change:
         joints, name = self._driven.joints, drives.FIELDS[field]
-        if (
-            type(given) is np.ndarray
-            and given.shape == (len(joints),)
-            and given.dtype == np.float64
-        ):
-            # A controller's way. A sum of squares is small only if all are finite.
-            values: Floats = given.copy()
-            if name not in drives.GAINS and values.dot(values) < checks.LARGEST:
-                return values
+        if type(given) is np.ndarray and given.shape == (len(joints),) and given.dtype is _FLOAT:
+            # A controller's way. The length is small only if all are finite.
+            listed = given.tolist()
+            if name not in drives.GAINS and math.hypot(*listed) < checks.LARGEST:
+                return field, given, listed
         what = name if name in drives.GAINS else f"{name}s"
         values = self._values(
             given, joints, lambda: [getattr(j.drive, name, 0.0) for j in joints], what
         )
         if name in drives.GAINS and values.min() < 0:
             raise InvalidValueError(f"{what} must be 0 or more, not {values.min():g}.")
-        return values.copy()
+        return field, np.ascontiguousarray(values), values.tolist()
 
     def _linkage(self) -> Linkage:
         """Made again once the world's joints, or the links' masses, have changed."""

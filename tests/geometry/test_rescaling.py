@@ -4,6 +4,9 @@ import pytest
 import physplug as pp
 
 SCALE, ORIGIN = 40, (300, 200)
+DRIVE = pp.Drive(
+    position=0.3, speed=0.2, stiffness=9, damping=1, effort=1, effort_limits=(-1, 3), max_speed=0.8
+)
 SOFT = pp.Spring(stiffness=6, damping=0.4)
 MOTOR = pp.Motor(speed=0.8, max_effort=3)
 HINGE = pp.Revolute(anchor=(0.5, 2), motor=MOTOR)
@@ -45,6 +48,8 @@ def pair(**more):
         pp.Revolute(anchor=(2, 3), break_force=40),
         pp.Prismatic(axis=(1, 2), limits=(-0.1, 0.5), motor=MOTOR),
         pp.Prismatic(local_axis=(1, 2), spring=SOFT, target=0.5),
+        pp.Revolute(anchor=(2, 3), armature=0.2, damping=0.1, friction=0.05, drive=DRIVE),
+        pp.Prismatic(axis=(1, 2), armature=0.2, damping=0.1, friction=0.05, drive=DRIVE),
         pp.Wheel(spring=SOFT, motor=MOTOR.replace(max_effort=0.02)),
         pp.Weld(anchor=(2, 3), spring=SOFT),
         pp.Distance(local_anchors=((0.5, 1), (0.1, 0.2)), length=2, spring=SOFT),

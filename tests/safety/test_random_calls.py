@@ -31,6 +31,7 @@ points = st.tuples(coordinates, coordinates, coordinates)
 picks = st.integers(0, 14)
 kinds = st.sampled_from(["dynamic", "dynamic", "movable", "static"])
 
+DRIVE = pp.Drive(position=0.3, stiffness=20, damping=2, effort_limits=(-5, 5), max_speed=3)
 SPRING, MOTOR = pp.Spring(frequency=2, damping_ratio=0.5), pp.Motor(speed=2, max_effort=20)
 GEOMETRIES = [
     pp.Circle(radius=0.5),
@@ -69,6 +70,9 @@ def joints(point):
         pp.Revolute(),
         pp.Revolute(limits=(-1, 1), motor=MOTOR, collide=True),
         pp.Prismatic(limits=(-1, 1), spring=SPRING),
+        pp.Revolute(armature=0.1, friction=0.2, drive=DRIVE),
+        pp.Prismatic(damping=2, drive=DRIVE),
+        pp.Exclusion(),
         pp.Wheel(motor=MOTOR, spring=SPRING),
         pp.Weld(),
         pp.Weld(break_force=15),
@@ -92,6 +96,8 @@ JOINT_SETTINGS = [
     *[("limits", value) for value in (None, (-0.5, 0.5), (0.0, 0.0))],
     *[("motor", value) for value in (None, MOTOR)],
     *[("spring", value) for value in (None, SPRING, pp.Spring(frequency=0))],
+    *[("drive", value) for value in (None, DRIVE)],
+    ("friction", 1.0),
     ("length", 1.0),
     ("target", 0.5),
 ]

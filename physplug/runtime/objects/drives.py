@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from physplug.runtime.state.registry import Registry
 
 FIELDS = DriveSpec._fields[:5]
 GAINS = ("stiffness", "damping")
+Change: TypeAlias = tuple[int, Floats, list[float]]
+"""An index in `FIELDS`, and checked values: as an array, and as a list that nobody else holds."""
 
 
 class JointIds:
@@ -33,13 +35,13 @@ class JointIds:
         return self._ids
 
 
-def command(registry: Registry, chosen: JointIds, changes: list[tuple[int, Floats]]) -> None:
-    """Each change is an index in `FIELDS`, and checked values that nobody else holds."""
+def command(registry: Registry, chosen: JointIds, changes: list[Change]) -> None:
     sim, ids = registry.sim, chosen.ids()
-    sim.require_unlocked()
-    sim.requirements.feature("joint_drives")
-    native = sim.driver.extension(JointArrays)
+    if sim.locked:
+        sim.refuse_change()
+    native = sim.joint_arrays
     if native is None or sim.journal.open:
+        sim.requirements.feature("joint_drives")
         sim.journal.change(_command_each, chosen, changes)
         return
     try:
@@ -52,22 +54,18 @@ def command(registry: Registry, chosen: JointIds, changes: list[tuple[int, Float
 
 
 def _command_all(
-    registry: Registry,
-    native: JointArrays,
-    chosen: JointIds,
-    ids: Ids,
-    changes: list[tuple[int, Floats]],
+    registry: Registry, native: JointArrays, chosen: JointIds, ids: Ids, changes: list[Change]
 ) -> None:
     """The records take it in only when one of them is read."""
-    for field, values in changes:
-        native.command_drives(ids, field, values)
-        key = chosen.joints, FIELDS[field]
+    for field, array, values in changes:
+        native.command_drives(ids, field, array)
+        key = chosen, FIELDS[field]
         registry.commands.pop(key, None)
         registry.commands[key] = values
 
 
-def _command_each(chosen: JointIds, changes: list[tuple[int, Floats]]) -> None:
-    columns = {FIELDS[field]: values.tolist() for field, values in changes}
+def _command_each(chosen: JointIds, changes: list[Change]) -> None:
+    columns = {FIELDS[field]: values for field, _, values in changes}
     for row, joint in enumerate(chosen.joints):
         joint._command({name: values[row] for name, values in columns.items()})
 

@@ -307,8 +307,8 @@ def _commanded(record: JointRecord, changes: dict[str, float]) -> JointRecord:
 
 
 def _settle(registry: Registry) -> None:
-    for (joints, field), values in registry.commands.items():
-        for joint, value in zip(joints, values.tolist(), strict=True):
+    for (chosen, field), values in registry.commands.items():
+        for joint, value in zip(chosen.joints, values, strict=True):
             joint._settled = _commanded(joint._settled, {field: value})
     registry.commands.clear()
 

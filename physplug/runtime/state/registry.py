@@ -9,7 +9,7 @@ import numpy as np
 from physplug.api.handle import Subscription
 from physplug.api.world import AnyWorld
 from physplug.driver.fast_lane import Hit
-from physplug.driver.specs import Floats, Ids, Surface
+from physplug.driver.specs import Ids, Surface
 from physplug.runtime.state.columns import Columns
 from physplug.runtime.state.forces import Forces
 from physplug.runtime.state.interpolation import Interpolation
@@ -75,7 +75,7 @@ class Registry:
         """The actors that are not static."""
         self.avatars: dict[int, Any] = {}
         self.breakable: dict[int, Any] = {}
-        self.commands: dict[tuple[tuple[Any, ...], str], Floats] = {}
+        self.commands: dict[tuple[Any, str], list[float]] = {}
         """Fields of some joints' drives, which the driver has and their records do not yet."""
         self.serials = 0
         self.forces, self.interpolation = Forces(), Interpolation(sim)

@@ -7,7 +7,7 @@ import numpy as np
 
 from physplug.driver.backend import Backend
 from physplug.driver.contract import AnyDriver
-from physplug.driver.extensions import CountedTime, WholeCalls
+from physplug.driver.extensions import CountedTime, JointArrays, WholeCalls
 from physplug.driver.fast_lane import FastLane, Shortcuts
 from physplug.driver.specs import BodyStates, Ids
 from physplug.model.checks import LARGEST
@@ -35,6 +35,7 @@ class Simulation:
     """Absent until something is loaded, as are the next two."""
     counter: CountedTime
     whole: WholeCalls | None
+    joint_arrays: JointArrays | None = None
 
     def __init__(
         self, backend: Backend, settings: Scene[Any], threads: int, actors: Mapping[int, Any]
@@ -66,6 +67,7 @@ class Simulation:
         quick = lane.shortcuts(self.space.units_per_meter) if lane else None
         self.driver, self.counter, self.whole = driver, counter, whole
         self.lane, self.quick = lane, quick
+        self.joint_arrays = driver.extension(JointArrays)
         self.locked = self.failed = False
 
     def set_velocity(self, body: int, velocity: Any, angular_velocity: Any) -> None:
@@ -150,6 +152,7 @@ class Simulation:
         )
         self.driver = _FailedDriver(message)  # type: ignore[assignment]
         self.lane = self.quick = None
+        self.joint_arrays = None
         self.locked = self.failed = True
         raise SimulationError(message) from None
 
