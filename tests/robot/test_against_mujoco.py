@@ -65,3 +65,25 @@ def test_jacobians_and_gravity_torques_are_mujocos(mujoco, pair, name):
     data.qvel = 0
     mujoco.mj_forward(model, data)
     assert robot.gravity_torques() == pytest.approx(data.qfrc_bias[columns], abs=1e-3)
+
+
+JOINTED = """<mujoco><worldbody>
+  <body name="trunk"><freejoint/><geom size=".1"/>
+    <body name="arm" pos=".3 0 0"><joint name="swing" type="ball"/><geom size=".05" pos=".1 0 0"/>
+      <body name="hand" pos=".3 0 0"><joint name="wrist" axis="0 1 1"/><geom size=".05"/>
+        <body name="finger" pos="0 .2 0"><joint name="grip" type="slide"/><geom size=".05"/></body>
+  </body></body></body></worldbody>
+  <keyframe><key name="home" qpos="1 2 3 .5 .5 -.5 .5  .8 0 .6 0  4 .1"/></keyframe></mujoco>"""
+
+
+def test_a_keyframe_places_every_link_as_in_mujoco(mujoco, tmp_path):
+    (path := tmp_path / "jointed.xml").write_text(JOINTED)
+    scene, model = pp.load(path), mujoco.MjModel.from_xml_path(str(path))
+    world, data = pp.system("builtin").create_world(scene), mujoco.MjData(model)
+    robot = pp.Robot(world)
+    robot.apply(scene.keyframes[0])
+    mujoco.mj_resetDataKeyframe(model, data, 0)
+    mujoco.mj_forward(model, data)
+    for name in body_names(model):
+        assert world.actor(name).position == pytest.approx(data.body(name).xpos, abs=1e-5)
+    assert robot.positions == pytest.approx([4, 0.1], abs=1e-5)

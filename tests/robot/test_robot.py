@@ -137,3 +137,15 @@ class TestRefusals:
         world.joint("elbow").destroy()
         with pytest.raises(pp.DestroyedError, match="elbow"):
             robot.drive(efforts=np.zeros(2))
+
+
+def test_two_robots_in_one_world_are_told_apart_by_prefix():
+    world = pp.system("builtin").create_world(gravity=(0, 0, -9.81))
+    for prefix, y in (("left/", 1), ("right/", -1)):
+        world.add_scene(pp.load("arm"), position=(0, y, 0), prefix=prefix)
+    left, right = pp.Robot(world, prefix="left/"), pp.Robot(world, prefix="right/")
+    left.positions = {"waist": math.pi / 2}
+    assert right.positions == pytest.approx([0] * 4, abs=1e-6)
+    # The hand is 0.55 m out and 0.137 m to the side of the waist's axis.
+    assert left.jacobian("hand")[:2, 0] == pytest.approx((-0.55, 0.137), abs=1e-5)
+    assert right.jacobian("hand")[:2, 0] == pytest.approx((0.137, 0.55), abs=1e-5)
