@@ -20,6 +20,10 @@ find_package(nanobind CONFIG REQUIRED)
 
 add_subdirectory(builtin_engine)
 add_subdirectory(backends/physplug_ode)
+# Its calls into PhysX are laid out for the Itanium C++ ABI.
+if(NOT WIN32)
+  add_subdirectory(backends/physplug_physx)
+endif()
 
 # An editable install reads them where they are.
 if(NOT SKBUILD_STATE STREQUAL "editable")

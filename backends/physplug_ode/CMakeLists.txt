@@ -1,7 +1,7 @@
 # Needs neither ODE's headers nor its library: the functions are bound at run time.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS shim/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS shim/*.cpp ../shims/*.cpp)
 nanobind_add_module(_shim NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
-target_include_directories(_shim PRIVATE shim)
+target_include_directories(_shim PRIVATE shim ../shims)
 
 if(MSVC)
   # /EHc, the default, assumes that no exception comes through a C function, and ODE's failures do.

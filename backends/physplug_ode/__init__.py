@@ -2,7 +2,17 @@
 
 from typing import Any
 
-from physplug.plugin import NATIVE, AnyDriver, Backend, WorldSpec, emulated, hookimpl, unsupported
+from physplug.plugin import (
+    MIXING_RULES,
+    NATIVE,
+    AnyDriver,
+    Backend,
+    WorldSpec,
+    emulated,
+    hookimpl,
+    mixing_rules,
+    unsupported,
+)
 
 __all__ = ["physplug_backends"]
 
@@ -10,19 +20,21 @@ _OUTLINES = emulated("a 2D collider of ours gives ODE its contact points")
 _CONVEX = emulated("a convex collider of ours gives ODE up to four contact points")
 _LOOK_AHEAD = emulated("contacts are looked for along the path of each sub-step")
 _OUTER_FORCE = emulated("its force is found by running ODE's sub-step again")
+_REBOUND = emulated("the sub-step of an impact is solved again, for the rebound")
 _ROWS = emulated("ODE's motor and contact joints, aimed anew at each sub-step")
 
 _COMMON = {
     "sensors": emulated("overlaps for which no contact joint is made"),
     "filters": emulated("tested in the near callback"),
-    "friction_mixing": NATIVE,
-    "restitution_mixing": emulated("the sub-step of an impact is solved again, for the rebound"),
+    **mixing_rules(friction=MIXING_RULES),
+    **mixing_rules(restitution=MIXING_RULES, support=_REBOUND),
     "damping": emulated("speeds are scaled before each sub-step"),
     "gravity_scale": emulated("each body gets its weight as a force"),
     "sleep": emulated("islands at rest are left out of ODE's step"),
     "continuous_collision": _LOOK_AHEAD,
     "bullets": _LOOK_AHEAD,
     "contact_events": NATIVE,
+    "contact_points": NATIVE,
     "pre_contact": NATIVE,
     "revolute_joint": NATIVE,
     "prismatic_joint": NATIVE,
@@ -37,6 +49,11 @@ _COMMON = {
     "joint_limits": _ROWS,
     "joint_motors": _ROWS,
     "joint_springs": _ROWS,
+    "joint_armature": _ROWS,
+    "joint_damping": _ROWS,
+    "joint_friction": _ROWS,
+    "joint_drives": _ROWS,
+    "exclusion_joint": emulated("tested in the near callback"),
     "joint_loads": NATIVE,
     "jointed_collision": NATIVE,
     "threads": unsupported("ODE's threaded solver does not repeat bit for bit"),

@@ -9,6 +9,8 @@ from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    ContactPoints,
+    CountedTwist,
     Driver,
     Ids,
     InvalidValueError,
@@ -24,7 +26,8 @@ from physplug.plugin import (
     WholeCalls,
     WorldSpec,
 )
-from physplug_ode import _shim, joints, library, outlines, solids
+from physplug.plugin.emulation import joint_rules
+from physplug_ode import _shim, library, outlines, solids
 
 # By stepper: the number of rows below which an island is solved exactly. The time that takes
 # grows with their cube.
@@ -39,7 +42,13 @@ _COLUMNS: dict[bool, tuple[slice | int, ...]] = {
 
 
 class OdeDriver(
-    Driver[Any, Any, Any, Any, Any], SpatialIndex[Any], PreContact[Any], ManySteps, WholeCalls
+    Driver[Any, Any, Any, Any, Any],
+    SpatialIndex[Any],
+    PreContact[Any],
+    ContactPoints[Any],
+    ManySteps,
+    WholeCalls,
+    CountedTwist,
 ):
     def __init__(self, world: WorldSpec[Any]) -> None:
         library.load()
@@ -154,7 +163,7 @@ class OdeDriver(
         # A 3D wheel spins about its second axis.
         axis = self._angle_axes[joint] = int(spec.type == "wheel" and not self._planar)
         angles = (0.0, spec.angle) if axis else (spec.angle, 0.0)
-        layout = joints.layout(spec, reference)
+        layout = joint_rules.layout(spec, reference)
         self._world.add_joint(joint, spec.first, spec.second, spec.collide, angles, layout)
         self._references[joint] = reference
         if spec.geared:
@@ -162,7 +171,7 @@ class OdeDriver(
         self._hang_pulley(joint, spec)
 
     def update_joint(self, joint: int, spec: JointSpec[Any]) -> None:
-        self._world.update_joint(joint, joints.layout(spec, self._references[joint]))
+        self._world.update_joint(joint, joint_rules.layout(spec, self._references[joint]))
         self._hang_pulley(joint, spec)
 
     def _hang_pulley(self, joint: int, spec: JointSpec[Any]) -> None:
@@ -176,6 +185,9 @@ class OdeDriver(
     def joint_angle(self, joint: int) -> float:
         return self._world.joint_angle(joint, self._angle_axes[joint])
 
+    def joint_twist(self, joint: int) -> float:
+        return self._world.joint_angle(joint, 0)
+
     def joint_load(self, joint: int) -> JointLoad[Any, Any]:
         return JointLoad(*self._world.joint_load(joint))
 
@@ -187,6 +199,9 @@ class OdeDriver(
 
     def touches(self, body: int | None) -> Iterable[TouchTuple[Any]]:
         return self._world.touches(body)
+
+    def contact_points(self, first: int, second: int) -> Iterable[tuple[Any, Any, float, float]]:
+        return self._world.contact_points(first, second)
 
     def set_pre_contact(self, hook: Callable[[int, int, Any, Any], Surface | None] | None) -> None:
         self._hook = hook

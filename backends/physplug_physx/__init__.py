@@ -3,71 +3,72 @@
 from typing import Any
 
 from physplug.plugin import (
+    MIXING_RULES,
     NATIVE,
     AnyDriver,
     Backend,
     WorldSpec,
-    approximate,
     emulated,
     hookimpl,
+    mixing_rules,
     unsupported,
 )
 
 __all__ = ["physplug_backends"]
 
-_LOOK_AHEAD = emulated("a fast actor's contacts are looked for as far as it goes in a sub-step")
-_LEVERS = emulated("D6 joints, which hold an axis by a point far along it")
-_AIMED = emulated("a drive that is aimed anew at each sub-step")
+_ROWS = emulated("rows of ours in PhysX's solver, aimed anew at each sub-step")
 
 _COMMON = {
-    "sensors": emulated("a second actor, whose contacts carry no impulse"),
-    "filters": emulated("each distinct filter takes one of PhysX's 32 bits"),
-    "friction_mixing": approximate("a pair gets the average of its two values, unless one is 0"),
-    "restitution_mixing": approximate("a pair gets the average of its two values"),
+    "sensors": NATIVE,
+    "filters": NATIVE,
+    **mixing_rules(friction=MIXING_RULES, restitution=MIXING_RULES),
     "damping": NATIVE,
     "gravity_scale": emulated("the difference is applied as a force"),
     "sleep": emulated("islands at rest are found by us and put to sleep"),
-    "continuous_collision": _LOOK_AHEAD,
-    "bullets": _LOOK_AHEAD,
+    "continuous_collision": NATIVE,
+    "bullets": NATIVE,
     "contact_events": NATIVE,
-    "pre_contact": unsupported("SAPIEN cannot change a contact"),
+    "contact_points": NATIVE,
+    "pre_contact": NATIVE,
+    "revolute_joint": NATIVE,
+    "prismatic_joint": NATIVE,
     "weld_joint": NATIVE,
-    "distance_joint": NATIVE,
-    "rope_joint": NATIVE,
-    "pulley_joint": unsupported("PhysX has none"),
-    "gear_joint": unsupported("SAPIEN's gear holds angles only between links of an articulation"),
-    "mouse_joint": _AIMED,
-    "joint_limits": NATIVE,
-    "joint_motors": NATIVE,
-    "joint_springs": emulated("PhysX's own for travel, and for angles a drive aimed each sub-step"),
-    "joint_loads": unsupported("SAPIEN does not report a joint's force"),
-    "jointed_collision": unsupported("SAPIEN cannot turn it on"),
+    "wheel_joint": _ROWS,
+    "distance_joint": _ROWS,
+    "rope_joint": _ROWS,
+    "pulley_joint": _ROWS,
+    "gear_joint": _ROWS,
+    "friction_joint": _ROWS,
+    "mouse_joint": _ROWS,
+    "exclusion_joint": NATIVE,
+    "joint_limits": _ROWS,
+    "joint_motors": _ROWS,
+    "joint_springs": _ROWS,
+    "joint_armature": _ROWS,
+    "joint_damping": _ROWS,
+    "joint_friction": _ROWS,
+    "joint_drives": _ROWS,
+    "joint_loads": NATIVE,
+    "jointed_collision": NATIVE,
     "threads": NATIVE,
-    "exact_snapshots": unsupported("SAPIEN cannot save contacts"),
+    "exact_snapshots": unsupported("PhysX cannot save contacts"),
 }
 _PLANAR = _COMMON | {
     "polygons": emulated("prisms that are held to the plane"),
     "capsules": emulated("a capsule along each edge"),
     "chains": emulated("a wall of triangles, or on a dynamic actor a capsule along each edge"),
-    "revolute_joint": NATIVE,
-    "prismatic_joint": NATIVE,
-    "wheel_joint": NATIVE,
-    "friction_joint": _AIMED,
-    "motor_joint": _AIMED,
+    "motor_joint": _ROWS,
 }
 _SPATIAL = _COMMON | {
     "polygons": NATIVE,
     "capsules": NATIVE,
     "planes": NATIVE,
     "hulls": NATIVE,
-    "cylinders": approximate("a cylinder is a prism of 64 sides, which slows as it rolls"),
+    "cylinders": emulated("a prism finds the contacts, and each is moved onto the round side"),
     "meshes": emulated("PhysX's are one-sided, so each is made twice"),
     "spherical_joint": NATIVE,
-    "revolute_joint": _LEVERS,
-    "prismatic_joint": _LEVERS,
-    "weld_joint": _LEVERS,
-    "wheel_joint": _LEVERS,
-    "universal_joint": _LEVERS,
+    "universal_joint": NATIVE,
+    "joint_armature": NATIVE,
 }
 
 
@@ -79,9 +80,9 @@ def _engine_version() -> str:
 
 def _create_driver(world: WorldSpec[Any]) -> AnyDriver:
     from physplug_physx.driver import PhysxDriver
-    from physplug_physx.planar import PlanarDriver
+    from physplug_physx.planar import PlanarPhysxDriver
 
-    return PlanarDriver(world) if len(world.gravity) == 2 else PhysxDriver(world)
+    return PlanarPhysxDriver(world) if len(world.gravity) == 2 else PhysxDriver(world)
 
 
 @hookimpl
@@ -94,5 +95,10 @@ def physplug_backends() -> list[Backend]:
             engine_version=_engine_version,
             install='pip install "physplug[physx]"',
             create_driver=_create_driver,
+            differences=dict.fromkeys(
+                ("iterations", "iterations_3d"),
+                (0.07, "TGS leaves some of the speed with which it closes an error"),
+            ),
+            options={"solver": "'pgs', or 'auto' (the default): TGS where the joints allow it"},
         )
     ]

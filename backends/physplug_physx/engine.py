@@ -1,25 +1,22 @@
-"""SAPIEN, imported quietly, and the numbers that its single precision can take."""
+"""SAPIEN's engine and scenes, and the numbers that its single precision can take."""
 
 import ctypes
 import os
-import re
 import threading
-import warnings
 import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from physplug.plugin import InvalidValueError, Quaternion, Vec3, WorldSpec
+from physplug.plugin import InvalidValueError, Quaternion, Vec3
+from physplug_physx import pointers
+from physplug_physx.pointers import physx, sapien
 
-with warnings.catch_warnings():
-    # It looks for Vulkan, which only its renderer needs.
-    warnings.simplefilter("ignore")
-    import sapien
-    from sapien import physx
+# After the check of the platform, as there is no shim for some.
+from physplug_physx import _shim as shim  # isort: skip
 
-__all__ = ["physx", "sapien"]
+__all__ = ["physx", "sapien", "shim"]
 
 ZERO = Vec3(0.0, 0.0, 0.0)
 X, Y, Z = Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0)
@@ -38,8 +35,7 @@ _configuring = threading.Lock()
 
 
 def version() -> str:
-    found = re.search(r"physx-(\d+\.\d+\.\d+)", physx.version())
-    return f"{found[1] if found else physx.version()}, SAPIEN {sapien.__version__}"
+    return f"{pointers.PHYSX}, SAPIEN {pointers.SAPIEN}"
 
 
 def check(what: str, values: Iterable[float], largest: float = LARGEST) -> None:
@@ -63,19 +59,21 @@ def from_pose(pose: Any) -> tuple[Vec3, Quaternion]:
     return Vec3(*pose.p.tolist()), Quaternion(x, y, z, w)
 
 
-def create_scene(world: WorldSpec[Any]) -> Any:
-    """A scene takes these settings from a global, once. Other users of SAPIEN keep theirs."""
+def create_system(threads: int, temporal: bool) -> tuple[Any, int]:
+    """A system of SAPIEN's, and the address of the scene that it gets in place of its own.
+
+    Only a new scene can have another filter shader. Ours reports no contacts of SAPIEN's shapes.
+    """
+    # A system takes its settings from a global. Other users of SAPIEN keep theirs.
     with _configuring:
         theirs = physx.get_scene_config()
         try:
-            physx.set_scene_config(
-                gravity=singles(world.gravity),
-                bounce_threshold=min(max(world.restitution_threshold, 1e-6), LARGEST),
-                cpu_workers=world.threads if world.threads > 1 else 0,
-            )
-            return sapien.Scene([physx.PhysxCpuSystem()])
+            physx.set_scene_config(cpu_workers=threads if threads > 1 else 0)
+            system = physx.PhysxCpuSystem()
         finally:
             physx.set_scene_config(theirs)
+    address = pointers.system_address(system)
+    return system, shim.replace_scene(address, pointers.scene_of_system(address), temporal)
 
 
 class Workers:
@@ -83,9 +81,9 @@ class Workers:
 
     _all: "weakref.WeakSet[Workers]" = weakref.WeakSet()
 
-    def __init__(self, scene: Any, world: WorldSpec[Any]) -> None:
-        self._scene, self.lost = scene, False
-        if world.threads > 1:
+    def __init__(self, scene: Any, count: int) -> None:
+        self._scene, self.count, self.lost = scene, count, False
+        if count > 1:
             self._all.add(self)
 
     @classmethod

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,58 +24,52 @@ from physplug.plugin import (
     ShapeSpec,
     SpherePiece,
     Vec2,
+    Vec3,
 )
-from physplug_physx.engine import IDENTITY, X_TO_Y, ZERO, Z, check, physx, singles, to_pose
-from physplug_physx.filters import Sort
+from physplug_physx import pointers
+from physplug_physx.engine import IDENTITY, X_TO_Y, ZERO, Z, check, physx, shim, singles
 
-MARGIN = 0.01
-"""How far beyond its surface a slow collider looks for contacts."""
 _SMALLEST = 1e-6
 _BARE_RADIUS = 1e-3
 _SHARP_TURN = math.radians(15)
+_WIDEST_MESH = 100.0
+"""PhysX complains of a triangle with a side of 500 m, so a wider mesh is shrunk and scaled."""
 _SIDES = 64
 _RING = [(math.cos(i * math.tau / _SIDES), math.sin(i * math.tau / _SIDES)) for i in range(_SIDES)]
-_PRISM = np.array([(x, y, z) for x, z in _RING for y in (-1, 1)])
+_PRISM = tuple((x, y, z) for x, z in _RING for y in (-1.0, 1.0))
+
+Sort = Literal["sphere", "plane", "capsule", "box", "cylinder", "hull", "mesh"]
 
 
 class Collider(NamedTuple):
-    native: Any
-    skin: float
-    reach: float
-    """How fast its surface can come nearer to anything, for each rad/s about the body's origin."""
-
-
-@dataclass(eq=False, slots=True)
-class Shape:
-    id: int
-    body: int
-    spec: ShapeSpec[Any]
     sort: Sort
-    colliders: list[Collider] = field(default_factory=list)
+    position: Sequence[float]
+    rotation: Sequence[float]
+    size: Sequence[float]
+    """A radius and a half length, three half sizes, or the scale of its form."""
+    half: Sequence[float]
+    """Of a box about its origin that holds it."""
+    skin: float
+    form: shim.Form | None
+
+    @property
+    def reach(self) -> float:
+        """How fast its surface can come nearer to anything, for each rad/s of its body."""
+        return math.hypot(*self.position) + (self.sort != "sphere") * math.hypot(*self.half)
 
 
-def sort_of(spec: ShapeSpec[Any]) -> Sort:
+_forms: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+
+
+def is_bare_edge(spec: ShapeSpec[Any]) -> bool:
     piece = spec.pieces[0] if spec.pieces else None
     edge = isinstance(piece, Path) or (isinstance(piece, Convex) and len(piece.vertices) == 2)
-    return Sort(spec.filter, spec.sensor, edge and not getattr(piece, "radius", 0))
+    return edge and not getattr(piece, "radius", 0)
 
 
-def material_of(spec: ShapeSpec[Any], materials: dict[tuple[float, float], Any]) -> Any:
-    """One for all the shapes that are alike, as PhysX has room for only 65,535."""
-    friction, restitution = key = min(spec.friction, 1e6), min(spec.restitution, 1e6)
-    material = materials.get(key)
-    if material is None:
-        # PhysX clamps a pair's average at 0, so this slides on everything, as it should.
-        friction = friction or -1e6
-        material = materials[key] = physx.PhysxMaterial(friction, friction, restitution)
-    return material
-
-
-def colliders_of(
-    pieces: Sequence[Any], dynamic: bool, skin: float, material: Any
-) -> list[Collider]:
-    """New colliders, on no body yet. Raises `InvalidValueError` for what PhysX cannot take."""
-    maker = _Maker(material, skin)
+def colliders_of(pieces: Sequence[Any], dynamic: bool, skin: float) -> list[Collider]:
+    """Raises `InvalidValueError` for what PhysX cannot take."""
+    maker = _Maker(skin)
     try:
         return [
             collider
@@ -89,13 +84,43 @@ def colliders_of(
         raise InvalidValueError(f"physx cannot make this shape: {error}.") from None
 
 
+def _cooked(shape: Any, faces: Sequence[Sequence[float]] = ()) -> shim.Form:
+    holder = physx.PhysxRigidStaticComponent()
+    holder.attach(shape)
+    return shim.form_of(holder, pointers.behind(holder), faces)
+
+
+def _cooked_hull(unit: Any, faces: Sequence[Sequence[float]] = ()) -> shim.Form:
+    """PhysX finds a hull with fixed tolerances, so it gets one of unit size, to stretch."""
+    material = physx.get_default_material()
+    hull = physx.PhysxCollisionShapeConvexMesh(singles(unit), singles((1, 1, 1)), material)
+    return _cooked(hull, faces)
+
+
+@lru_cache(maxsize=256)
+def _shared_prism(corners: tuple[tuple[float, ...], ...]) -> shim.Form:
+    return _cooked_hull(corners)
+
+
+def _cooked_sheet(vertices: Floats, triangles: Any) -> tuple[shim.Form, float]:
+    """Solid from one side. Also returns the scale to use it at."""
+    check("a size", (float(np.abs(vertices).max()),))
+    scale = max(1.0, float(np.ptp(vertices, axis=0).max()) / _WIDEST_MESH)
+    mesh = physx.PhysxCollisionShapeTriangleMesh(
+        (vertices / scale).astype(np.float32),
+        triangles.astype(np.uint32),
+        singles((1, 1, 1)),
+        physx.get_default_material(),
+    )
+    return _cooked(mesh), scale
+
+
 def _sizes(*sizes: float) -> tuple[float, ...]:
     check("a size", sizes)
     return tuple(max(size, _SMALLEST) for size in sizes)
 
 
 class _Maker(NamedTuple):
-    material: Any
     skin: float
 
     def solid(self, piece: Any) -> Iterator[Collider]:
@@ -106,17 +131,20 @@ class _Maker(NamedTuple):
             case CapsulePiece():
                 yield self._capsule(at, turn * X_TO_Y, piece.radius, piece.half_length)
             case CylinderPiece(radius=radius, half_length=half):
-                yield self._hull(at, turn, _PRISM, (radius, half, radius))
+                size = _sizes(radius, half, radius)
+                yield self._placed("cylinder", at, turn, size, size, _shared_prism(_PRISM))
             case BoxPiece():
                 yield self._box(at, turn, piece.half_size)
             case PlanePiece():
-                plane = physx.PhysxCollisionShapePlane(self.material)
-                yield self._placed(plane, at, turn * X_TO_Y, 0.0)
+                yield self._placed("plane", at, turn * X_TO_Y, ZERO, ZERO)
             case HullPiece():
-                yield self._fitted_hull(at, turn, piece.form.vertices)
+                yield self._hull(at, turn, piece.form)
             case MeshPiece(form=form):
-                for side in (form.triangles, form.triangles[:, ::-1]):
-                    yield self._sheet(at, turn, form.vertices, side)
+                if form not in _forms:
+                    sides = form.triangles, form.triangles[:, ::-1]
+                    _forms[form] = [_cooked_sheet(form.vertices, side) for side in sides]
+                for side in _forms[form]:
+                    yield self._sheet(at, turn, form.vertices, *side)
 
     def flat(self, piece: Convex | Path, dynamic: bool) -> Iterator[Collider]:
         vertices, radius = piece.vertices, piece.radius
@@ -148,8 +176,9 @@ class _Maker(NamedTuple):
         unit = (points - middle) / np.maximum(half, 1e-30)
         if len(vertices) == 4 and np.abs(unit).min() > 1 - 1e-6:
             return self._box(at, _along(start, end), scale)
-        corners = np.array([(x, y, z) for x, y in unit for z in (-1, 1)])
-        return self._hull(at, _along(start, end), corners, scale)
+        corners = tuple((x, y, z) for x, y in unit.round(9).tolist() for z in (-1.0, 1.0))
+        size = _sizes(*scale)
+        return self._placed("hull", at, _along(start, end), size, size, _shared_prism(corners))
 
     def _wall(self, edges: list[tuple[Vec2, Vec2]]) -> Iterator[Collider]:
         """A strip of triangles for each side, which faces left."""
@@ -159,48 +188,48 @@ class _Maker(NamedTuple):
                 corners = np.array([(x, y, z) for x, y in points for z in (-1.0, 1.0)])
                 starts = 2 * np.arange(len(run))[:, None, None]
                 triangles = (starts + np.array([(0, 3, 2), (0, 1, 3)])).reshape(-1, 3)
-                yield self._sheet(ZERO, IDENTITY, corners, triangles)
+                yield self._sheet(ZERO, IDENTITY, corners, *_cooked_sheet(corners, triangles))
 
     def _sphere(self, at: Sequence[float], radius: float) -> Collider:
-        native = physx.PhysxCollisionShapeSphere(*_sizes(radius), self.material)
-        return self._replace(skin=0.0)._placed(native, at, IDENTITY, 0.0)
+        size = _sizes(radius, radius, radius)
+        return self._replace(skin=0.0)._placed("sphere", at, IDENTITY, size, size)
 
     def _capsule(self, at: Sequence[float], turn: Any, radius: float, half: float) -> Collider:
-        native = physx.PhysxCollisionShapeCapsule(*_sizes(radius, half), self.material)
-        return self._placed(native, at, turn, half)
+        radius, half = _sizes(radius, half)
+        return self._placed("capsule", at, turn, (radius, half, 0), (half + radius, radius, radius))
 
     def _box(self, at: Sequence[float], turn: Any, half: Sequence[float]) -> Collider:
-        native = physx.PhysxCollisionShapeBox(singles(_sizes(*half)), self.material)
-        return self._placed(native, at, turn, math.hypot(*half))
+        return self._placed("box", at, turn, _sizes(*half), _sizes(*half))
 
-    def _hull(self, at: Sequence[float], turn: Any, unit: Floats, scale: Any) -> Collider:
-        """PhysX finds a hull with fixed tolerances, so it gets one of unit size, to stretch."""
-        native = physx.PhysxCollisionShapeConvexMesh(unit, singles(_sizes(*scale)), self.material)
-        return self._placed(native, at, turn, math.hypot(*scale))
+    def _hull(self, at: Any, turn: Quaternion, form: Any) -> Collider:
+        if form not in _forms:
+            vertices = form.vertices
+            middle, half = (vertices.max(0) + vertices.min(0)) / 2, np.ptp(vertices, axis=0) / 2
+            unit = (vertices - middle) / half.max()
+            faces = np.column_stack([form.normals, (unit @ form.normals.T).max(axis=0)])
+            cooked = _cooked_hull(unit, faces.tolist())
+            _forms[form] = cooked, Vec3(*middle.tolist()), half.tolist()
+        cooked, middle, half = _forms[form]
+        size = _sizes(max(half)) * 3
+        return self._placed("hull", at + middle.rotated(turn), turn, size, half, cooked)
 
-    def _fitted_hull(self, at: Any, turn: Quaternion, vertices: Floats) -> Collider:
-        middle = (vertices.max(0) + vertices.min(0)) / 2
-        size = float(np.abs(vertices - middle).max())
-        at = at + type(at)(*middle.tolist()).rotated(turn)
-        return self._hull(at, turn, (vertices - middle) / size, (size, size, size))
+    def _sheet(
+        self, at: Any, turn: Any, vertices: Floats, form: shim.Form, scale: float
+    ) -> Collider:
+        half = np.abs(vertices).max(axis=0).tolist()
+        return self._placed("mesh", at, turn, (scale, scale, scale), half, form)
 
-    def _sheet(self, at: Any, turn: Any, vertices: Floats, triangles: Any) -> Collider:
-        """Solid from one side."""
-        (size,) = _sizes(float(np.abs(vertices).max()))
-        native = physx.PhysxCollisionShapeTriangleMesh(
-            vertices.astype(np.float32),
-            triangles.astype(np.uint32),
-            singles((1, 1, 1)),
-            self.material,
-        )
-        return self._placed(native, at, turn, size)
-
-    def _placed(self, native: Any, at: Sequence[float], turn: Any, reach: float) -> Collider:
+    def _placed(
+        self,
+        sort: Sort,
+        at: Sequence[float],
+        turn: Any,
+        size: Sequence[float],
+        half: Sequence[float],
+        form: shim.Form | None = None,
+    ) -> Collider:
         check("an offset", at)
-        native.local_pose = to_pose(at, turn)
-        native.contact_offset = self.skin + MARGIN
-        native.rest_offset = self.skin
-        return Collider(native, self.skin, math.hypot(*at) + reach)
+        return Collider(sort, at, turn, size, half, self.skin, form)
 
 
 def _along(start: Vec2, end: Vec2) -> Quaternion:

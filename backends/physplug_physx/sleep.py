@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from physplug.plugin import Quaternion, Vec3
 from physplug_physx.bodies import Body
 from physplug_physx.engine import ZERO
-from physplug_physx.shapes import MARGIN
 
 _REST_TIME = 0.5
 _REST_SPEED = 0.02
@@ -23,6 +23,7 @@ _NEAR = 0.05
 _WAKING_DISTANCE = 0.2
 
 Links = Iterable[tuple[int, int]]
+Pose = tuple[Vec3, Quaternion]
 
 
 def islands(bodies: dict[int, Body], links: Links) -> Iterable[list[Body]]:
@@ -62,10 +63,11 @@ class Sleep:
             asleep = [each for each in asleep if each[1]]
             self._sleepers = [b for b, _ in asleep], np.array([box for _, box in asleep])
         sleepers, boxes = self._sleepers
-        if sleepers and (box := body.bounds()):
+        if sleepers and (corners := body.bounds()):
+            box = np.array(corners)
             near = (boxes[:, 0] < box[1] + _NEAR) & (boxes[:, 1] > box[0] - _NEAR)
             for row in np.flatnonzero(near.all(axis=1)).tolist():
-                if sleepers[row].live and (created_asleep or not sleepers[row].starts_asleep):
+                if sleepers[row].live and (created_asleep or not sleepers[row].dozing):
                     self.wake(sleepers[row])
 
     def advance(self, dt: float) -> bool:
@@ -81,7 +83,7 @@ class Sleep:
         for body in self._loose.values():
             if not body.live:
                 continue
-            if body.actor.is_sleeping or not body.spec.can_sleep:
+            if body.sleeping or not body.spec.can_sleep:
                 body.stirred_at = self.now
                 continue
             lever, (velocity, spin) = max(body.reach, 0.5), body.velocity()
@@ -101,7 +103,7 @@ class Sleep:
         for a, b in links:
             for one, other in ((a, b), (b, a)):
                 carrier = self._bodies[one]
-                if carrier.spec.kind == "movable" and carrier.state[2:4] != (ZERO, ZERO):
+                if carrier.spec.kind == "movable" and carrier.velocity() != (ZERO, ZERO):
                     self.wake(self._bodies[other])
 
     def settle(self, links: list[tuple[int, int]]) -> None:
@@ -112,21 +114,20 @@ class Sleep:
                     body.sleep()
 
     @staticmethod
-    def prepare_created_asleep(created_asleep: Iterable[Body]) -> None:
-        for body in created_asleep:
+    def prepare_dozers(dozers: Iterable[Body]) -> dict[Body, Pose]:
+        for body in dozers:
             if body.born_asleep:
-                body.look_ahead(_WAKING_DISTANCE)
+                body.look_around(_WAKING_DISTANCE)
+        return {body: body.pose() for body in dozers}
 
-    def settle_created_asleep(
-        self, created_asleep: Iterable[Body], near: Links, joined: Links
-    ) -> None:
+    def settle_dozers(self, dozers: dict[Body, Pose], near: Links, joined: Links) -> None:
         """After their one sub-step awake, put back those that nothing disturbs."""
         near = list(near)
         crowded = {self._bodies[index] for pair in near for index in pair}
-        for body in created_asleep:
+        for body in dozers:
             if body.born_asleep:
                 body.born_asleep = False
-                body.look_ahead(MARGIN)
+                body.look_around(0)
                 if body in crowded:
                     self.wake(body)
         links = [*near, *joined]
@@ -134,8 +135,10 @@ class Sleep:
         for island in islands(self._loose, links):
             undisturbed = all(body.sleeping for body in island)
             for body in island:
-                if body.starts_asleep and undisturbed:
-                    body.set_pose(*body.state[:2])
-                    body.sleep()
-                elif body.starts_asleep:
+                if body.dozing and undisturbed:
+                    body.set_pose(*dozers[body])
+                    body.doze()
+                elif body.dozing:
                     self.wake(body)
+            for body in island if undisturbed else ():
+                body.sleep()

@@ -3,7 +3,15 @@ import sys
 
 import pytest
 
-ENGINES = {"pymunk", "Box2D", "pyb2d3", "sapien", "physplug_builtin._engine", "physplug_ode._shim"}
+ENGINES = {
+    "pymunk",
+    "Box2D",
+    "pyb2d3",
+    "sapien",
+    "physplug_builtin._engine",
+    "physplug_ode._shim",
+    "physplug_physx._shim",
+}
 EXTRAS = {"pygame", "PIL", "dask", "distributed", "pyarrow", "scipy", "trimesh", "vhacdx"}
 
 

@@ -57,7 +57,7 @@ void append_touch(nb::list& touches, const Pair& pair, bool planar) {
 nb::list touches(const World& world, std::optional<int> body) {
     nb::list found;
     auto add = [&](const Pair& pair) {
-        if (pair.first && pair.touching) append_touch(found, pair, world.planar);
+        if (pair.is_listed()) append_touch(found, pair, world.planar);
     };
     if (body) {
         for (const Pair* pair : world.bodies[*body].pairs) add(*pair);
@@ -72,6 +72,38 @@ nb::list watched_touches(const World& world) {
     for (const Pair& pair : world.pairs) {
         if (pair.first && pair.touched && (pair.first->shape->watched || pair.second->shape->watched)) {
             append_touch(found, pair, world.planar);
+        }
+    }
+    return found;
+}
+
+// The step's impulse is shared among the points as the last sub-step's was.
+nb::list contact_points(const World& world, int first, int second) {
+    nb::list found;
+    for (const Pair* pair : world.shapes[first].body->pairs) {
+        if (!pair->is_listed() || pair->is_sensor()) continue;
+        std::pair ids{pair->first->shape->id, pair->second->shape->id};
+        if (ids != std::pair{first, second} && ids != std::pair{second, first}) continue;
+        auto add = [&](const Point& point, double impulse) {
+            found.append(
+                nb::make_tuple(vector_out(point.position, world.planar),
+                               vector_out((ids.first == first ? 1 : -1) * point.normal, world.planar),
+                               point.separation, impulse));
+        };
+        std::vector<double> shares(pair->points.size());
+        double total = 0;
+        for (const Contact& contact : pair->points.empty() ? std::span<const Contact>{} : pair->contacts) {
+            auto nearest = std::ranges::min_element(pair->points, {}, [&](const Point& point) {
+                return length(point.position - contact.position);
+            });
+            shares[nearest - pair->points.begin()] += contact.impulse;
+            total += contact.impulse;
+        }
+        if (pair->points.empty()) add(pair->touch.point, pair->touch.impulse);
+        for (size_t i = 0; i < shares.size(); ++i) {
+            add(pair->points[i],
+                pair->touch.impulse *
+                    (total > 0 ? shares[i] / total : 1.0 / static_cast<double>(shares.size())));
         }
     }
     return found;
@@ -93,10 +125,10 @@ void bind_bodies(nb::class_<World>& world) {
         .def("add_body",
              [](World& w, int id, nb::handle spec, Vec3 position, Quaternion rotation, Vec3 velocity,
                 Vec3 spin, bool asleep) {
-                 w.add_body(id, body_settings(spec), {{position, rotation}, velocity, spin}, asleep);
+                 w.add_body(id, checked_body_settings(spec), {{position, rotation}, velocity, spin}, asleep);
              })
-        .def("update_body",
-             [](World& w, int id, nb::handle spec) { w.update_body(w.bodies[id], body_settings(spec)); })
+        .def("update_body", [](World& w, int id,
+                               nb::handle spec) { w.update_body(w.bodies[id], checked_body_settings(spec)); })
         .def("remove_body", &World::remove_body)
         .def("pose",
              [](World& w, int id) {
@@ -141,6 +173,7 @@ void bind_shapes(nb::class_<World>& world) {
         .def("watch_shape", [](World& w, int id, bool watched) { w.shapes[id].watched = watched; })
         .def("hook_shape", [](World& w, int id, bool hooked) { w.shapes[id].hooked = hooked; })
         .def("touches", &touches, nb::arg("body").none())
+        .def("contact_points", &contact_points)
         .def("watched_touches", &watched_touches)
         .def("shapes_near_box",
              [](World& w, Vec3 lower, Vec3 upper) {
@@ -217,6 +250,8 @@ NB_MODULE(_shim, module) {
                      .restitution_threshold = field<double>(spec, "restitution_threshold"),
                      .sleep = field<bool>(spec, "sleep"),
                      .continuous = field<bool>(spec, "continuous"),
+                     .friction_mixing = mixing(spec, "friction_mixing"),
+                     .restitution_mixing = mixing(spec, "restitution_mixing"),
                      .exact_rows = exact_rows,
                  });
              })

@@ -61,7 +61,7 @@ def test_a_held_native_joint_does_not_keep_its_actors_from_colliding(world3d):
     world3d.step()
     rope.destroy()
     world3d.run(seconds=1)
-    assert type(held).__name__ == "PhysxDistanceJointComponent"
+    assert type(held).__name__ == "PhysxDriveComponent"
     assert target.velocity.x == approx(2, abs=0.05)
 
 

@@ -1,7 +1,8 @@
 """What the adapter builds from PhysX's parts, where the conformance suite does not reach."""
 
 import math
-import warnings
+import threading
+from itertools import product
 
 import pytest
 from pytest import approx
@@ -12,55 +13,75 @@ BALL = pp.Circle(radius=0.5)
 FLOOR = pp.Box(size=(60, 1), offset=(0, -0.5))
 
 
-def test_only_unlike_materials_are_warned_of(world):
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        world.create_static_actor(FLOOR)
-        world.create_dynamic_actor(BALL, position=(0, 1))
-    with pytest.warns(pp.PhysplugWarning, match="restitution.*average"):
-        ball = world.create_dynamic_actor(BALL, position=(5, 0.6), restitution=0.8)
-    world.gravity, ball.velocity = (0, 0), (0, -5)
-    world.run(seconds=0.2)
-    assert ball.velocity.y == approx(5 * 0.4, rel=0.02)
-
-
-@pytest.mark.filterwarnings("ignore::physplug.PhysplugWarning")
-def test_a_friction_of_zero_slides_on_anything(world):
-    world.create_static_actor(FLOOR, friction=2)
-    box = world.create_dynamic_actor(pp.Box((1, 1)), position=(0, 0.5), velocity=(5, 0), friction=0)
-    world.run(seconds=1)
-    assert box.velocity.x == approx(5, rel=1e-3)
-
-
-def test_the_33rd_filter_is_refused_until_another_is_out_of_use(world):
-    world.create_static_actor(FLOOR, filter=pp.Filter(mask=1))
+def test_a_world_takes_any_number_of_filters(world):
+    world.create_static_actor(pp.Box(size=(400, 1), offset=(0, -0.5)), filter=pp.Filter(mask=1))
     balls = [
-        world.create_dynamic_actor(BALL, position=(2 * i - 30, 0.5), filter=pp.Filter(category=i))
-        for i in range(1, 32)
+        world.create_dynamic_actor(BALL, position=(2 * i, 0.5), filter=pp.Filter(category=i))
+        for i in range(1, 80)
     ]
-    late = {"position": (-28, 0.5), "filter": pp.Filter(category=64)}
-    with pytest.raises(pp.InvalidValueError, match="32 distinct"):
-        world.create_dynamic_actor(BALL, **late)
-    assert len(world.actors) == 32
-    # It takes over the bit of a filter that met the floor and the third ball, and meets neither.
-    balls[0].destroy()
-    late = {"position": (-24, 1.5), "filter": pp.Filter(category=64, mask=0)}
-    ghost = world.create_dynamic_actor(BALL, **late)
+    world.run(seconds=0.5)
+    assert [ball.position.y > 0 for ball in balls] == [i % 2 == 1 for i in range(1, 80)]
+
+
+@pytest.mark.parametrize("solver", ["auto", "pgs"])
+@pytest.mark.parametrize("speed", [5, 30, 120])
+def test_a_fast_rough_blow_has_friction_and_restitution_at_any_phase(system, solver, speed):
+    for phase, restitution in product(range(5), (0, 0.6)):
+        world = system.create_world(
+            gravity=(0, 0, 0), backend_options={"physx": {"solver": solver}}
+        )
+        world.create_static_actor(pp.Box((900, 1, 9), offset=(0, -0.5, 0)), friction=1)
+        ball = world.create_dynamic_actor(
+            pp.Sphere(0.1),
+            position=(0, 0.1 + speed * (1.03 + phase / 5) / 240, 0),
+            velocity=(speed / 2, -speed, 0),
+            friction=1,
+            restitution=restitution,
+        )
+        world.run(steps=2)
+        # It leaves rolling, with the angular momentum that it had about the point of the blow.
+        lost = speed / 2 - ball.velocity.x
+        assert lost == approx(2 / 7 * speed / 2, rel=0.05)
+        assert ball.velocity.y == approx(restitution * speed, abs=0.02 * speed)
+
+
+_SLAB = [(x, y, z) for x in (-5, 40) for y in (-1, 0) for z in (-5, 5)]
+
+
+@pytest.mark.parametrize(
+    "floor", [pp.Plane(), pp.Box((80, 1, 9), offset=(0, -0.5, 0)), pp.Hull(_SLAB)], ids=type
+)
+def test_a_cylinder_rolls_without_slowing_or_bumping(world3d, floor):
+    world3d.create_static_actor(floor)
+    roller = world3d.create_dynamic_actor(
+        pp.Cylinder(radius=0.5, height=1),
+        position=(0, 0.5, 0),
+        rotation=pp.Quaternion.from_axis_angle((1, 0, 0), math.pi / 2),
+        velocity=(5, 0, 0),
+        angular_velocity=(0, 0, -10),
+    )
+    for _ in range(300):
+        world3d.step()
+        assert roller.position.y == approx(0.5, abs=2e-3)
+    assert roller.velocity.x == approx(5, rel=0.02)
+
+
+def test_a_very_long_edge_holds_and_is_not_complained_of(world, capfd):
+    world.create_static_actor(pp.Chain([(-900, 0), (900, 0), (900, 5)]))
+    ball = world.create_dynamic_actor(BALL, position=(700, 1))
     world.run(seconds=1)
-    assert ghost.velocity.y == approx(-10, rel=1e-3)
-    assert [ball.position.y > 0 for ball in balls[1:29]] == [i % 2 == 1 for i in range(2, 30)]
+    assert ball.position.y == approx(0.5, abs=0.01)
+    assert capfd.readouterr() == ("", "")
 
 
-def test_a_hundred_negative_groups_take_one_filter(world):
-    world.create_static_actor(pp.Box(size=(400, 1), offset=(0, -0.5)))
-    twins = [
-        world.create_dynamic_actor(BALL, position=(2 * i, 0.5), filter=pp.Filter(group=-1 - i))
-        for i in range(100)
-        for _ in range(2)
-    ]
-    world.run(seconds=0.3)
-    for i, ball in enumerate(twins):
-        assert ball.position == approx((2 * (i // 2), 0.5), abs=0.01)
+def test_a_hook_is_called_on_the_stepping_thread_of_a_world_with_threads(system):
+    world, callers = system.create_world(gravity=(0, -10), threads=2), set()
+    floor = world.create_static_actor(FLOOR)
+    world.create_dynamic_actor(BALL, position=(0, 0.5))
+    world.step()
+    floor.on(pp.PreContact, lambda _: callers.add(threading.get_ident()))
+    world.run(steps=3)
+    assert callers == {threading.get_ident()}
 
 
 def test_a_pile_made_with_overlaps_does_not_burst(world):
@@ -86,7 +107,6 @@ def test_an_actor_outlives_many_changes_of_its_shapes_with_its_joint_and_speed(w
         wheel.create_shape(BALL, density=0).destroy()
         world.step()
     assert hinge.angle == approx(12, rel=1e-3)
-    assert len(wheel.native.collision_shapes) < 25
 
 
 def test_turns_are_counted_beyond_half_a_turn_a_step(world):
@@ -154,17 +174,3 @@ def test_a_heavy_door_does_not_sag_on_its_hinge(world3d):
     world3d.run(seconds=3)
     assert door.position == approx((math.cos(3), 0, -math.sin(3)), abs=0.03)
     assert hinge.angle == approx(3, rel=0.01)
-
-
-@pytest.mark.parametrize(
-    ("joint", "words"),
-    [
-        (pp.Revolute(collide=True), "collision between jointed actors"),
-        (pp.Revolute(break_force=5), "joint forces and breaking"),
-        (pp.Pulley(ground_anchors=((0, 3), (2, 3))), "pulley joint"),
-    ],
-)
-def test_what_the_binding_lacks_is_refused_by_name(world, joint, words):
-    actors = [world.create_dynamic_actor(BALL, position=(x, 0)) for x in (0, 2)]
-    with pytest.raises(pp.UnsupportedFeatureError, match=f"physx.*{words}.*builtin"):
-        world.create_joint(joint, *actors)

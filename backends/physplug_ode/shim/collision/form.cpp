@@ -1,6 +1,19 @@
 #include "collision/form.hpp"
 
 namespace shim {
+namespace {
+
+std::vector<BoxTree<size_t>::Leaf> leaves_of(const std::vector<Vec3>& vertices,
+                                             const std::vector<Mesh::Triangle>& triangles) {
+    std::vector<BoxTree<size_t>::Leaf> leaves;
+    for (auto [a, b, c] : triangles) {
+        Box box{vertices.at(a), vertices.at(a)};
+        leaves.push_back({box.with(vertices.at(b)).with(vertices.at(c)), leaves.size()});
+    }
+    return leaves;
+}
+
+}  // namespace
 
 Hull::Hull(std::vector<Vec3> corners, std::vector<std::vector<size_t>> loops, std::vector<Vec3> outward)
     : vertices(std::move(corners)),
@@ -17,33 +30,13 @@ Hull::Hull(std::vector<Vec3> corners, std::vector<std::vector<size_t>> loops, st
 }
 
 Mesh::Mesh(std::vector<Vec3> corners, std::vector<Triangle> faces)
-    : vertices(std::move(corners)), triangles_(std::move(faces)), triangles_at_(vertices.size()) {
-    add_nodes(0, triangles_.size());
+    : vertices(std::move(corners)),
+      triangles_(std::move(faces)),
+      tree_(leaves_of(vertices, triangles_)),
+      triangles_at_(vertices.size()) {
     for (size_t i = 0; i < triangles_.size(); ++i) {
         for (size_t vertex : triangles_[i]) triangles_at_[vertex].push_back(i);
     }
-}
-
-void Mesh::add_nodes(size_t first, size_t last) {
-    Vec3 some = vertices.at(triangles_.at(first)[0]);
-    Box box{some, some};
-    for (size_t i = first; i < last; ++i) {
-        for (size_t vertex : triangles_[i]) box = box.with(vertices.at(vertex));
-    }
-    size_t index = nodes_.size();
-    nodes_.push_back({box, first});
-    if (last - first > 1) {
-        Vec3 size = box.upper - box.lower;
-        auto longest = size.x >= std::max(size.y, size.z) ? &Vec3::x : size.y >= size.z ? &Vec3::y : &Vec3::z;
-        size_t middle = (first + last) / 2;
-        Triangle* all = triangles_.data();
-        std::ranges::nth_element(all + first, all + middle, all + last, {}, [&](const Triangle& t) {
-            return vertices[t[0]].*longest + vertices[t[1]].*longest + vertices[t[2]].*longest;
-        });
-        add_nodes(first, middle);
-        add_nodes(middle, last);
-    }
-    nodes_[index].end = nodes_.size();
 }
 
 bool Mesh::is_shielded(const Triangle& triangle, Vec3 normal) const {

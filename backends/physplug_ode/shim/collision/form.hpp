@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "algebra.hpp"
+#include "collision/box_tree.hpp"
 
 namespace shim {
 
@@ -23,16 +23,11 @@ public:
 
     Mesh(std::vector<Vec3> corners, std::vector<Triangle> faces);
 
-    const Box& box() const { return nodes_[0].box; }
+    const Box& box() const { return tree_.box(); }
 
     template <class Visit>
     void each_near(const Box& box, Visit visit) const {
-        for (size_t i = 0; i < nodes_.size();) {
-            const Node& node = nodes_[i];
-            bool meets = node.box.meets(box);
-            if (meets && node.end == i + 1) visit(triangles_[node.triangle]);
-            i = meets ? i + 1 : node.end;
-        }
+        tree_.each_near(box, [&](size_t triangle) { visit(triangles_[triangle]); });
     }
 
     // Whether a neighbour reaches farther along `normal` than the edge or corner that this triangle turns to
@@ -42,16 +37,8 @@ public:
     std::vector<Vec3> vertices;
 
 private:
-    // A tree of boxes in depth-first order. A node's descendants stand before `end`.
-    struct Node {
-        Box box;
-        size_t triangle = 0, end = 0;
-    };
-
-    void add_nodes(size_t first, size_t last);
-
     std::vector<Triangle> triangles_;
-    std::vector<Node> nodes_;
+    BoxTree<size_t> tree_;
     std::vector<std::vector<size_t>> triangles_at_;  // By vertex.
 };
 

@@ -1,28 +1,6 @@
 #include "dynamics/joint.hpp"
 
 namespace shim {
-namespace {
-
-// The speed that closes a gap in one sub-step, or takes back a share of an overshoot.
-double speed_to_stop(double gap, const Timing& timing) {
-    return -(gap > 0 ? gap : timing.erp * gap) / timing.step_time;
-}
-
-// force = -stiffness * (error + theta * h * speed) - damping * speed, with the speed after the solve.
-// ODE's own recipe has theta = 1, which damps any spring. At 0 none is damped but a stiff one blows up,
-// so theta grows with the spring's rate, past the 1/2 that is always stable.
-Row spring_row(const Rule& rule, const Freedom& freedom, double error, double h) {
-    double theta = std::min(1.0, 2 * h * std::sqrt(rule.stiffness * freedom.inverse_mass()));
-    double softness = 1 / (theta * h * rule.stiffness + rule.damping);
-    return {freedom, -rule.stiffness * error * softness, softness, rule.max_force};
-}
-
-double servo_rate(const Rule& rule, const Timing& timing) {
-    return (1 - std::pow(1 - rule.correction, timing.share)) / timing.step_time;
-}
-
-}  // namespace
-
 bool Joint::is_enabled() const {
     return std::ranges::all_of(bodies, [](const Body* body) { return body->enabled; });
 }
@@ -31,83 +9,16 @@ bool Joint::is_solving() const {
     return is_enabled() && std::ranges::any_of(bodies, [](const Body* body) { return body->solving; });
 }
 
-bool Joint::is_driving() const {
-    return std::ranges::any_of(rules, [&](const Rule& rule) {
-        if (rule.action != Action::motor || rule.target == 0 || rule.max_force <= 0) return false;
-        return read(rule.measure, rule.axis).freedom.speed(&Body::now) / rule.target > 0.01;
-    });
-}
-
 double Joint::row_count() const {
     double of_core = core == Core::none ? 0 : core == Core::rod ? 1 : core == Core::ball ? 3 : 6;
     return of_core + 2 * static_cast<double>(rules.size());
 }
 
-Quaternion Joint::deviation() const {
-    return inverse(first->now.pose.rotation) * second->now.pose.rotation * inverse(reference);
-}
-
-Reading Joint::read(Measure measure, Vec3 along) const {
-    auto turning = [&](double value, Vec3 about) {
-        return Reading{value, {first, second, first->now.pose.rotation * direction(about, across(axis)), {}}};
-    };
-    switch (measure) {
-        case Measure::angle:
-            if (planar) return turning(angles[0], {0, 0, 1});
-            return turning(angles[0], second_axis ? axis : axis + deviation() * axis);
-        case Measure::second_angle:
-            return turning(angles[1], deviation() * second_axis.value());
-        case Measure::lean: {
-            Vec3 axle = deviation() * second_axis.value();
-            return turning(dot(axle, axis), cross(axle, axis));
-        }
-        case Measure::swing: {
-            Vec3 swung = deviation() * axis, about = cross(axis, swung);
-            return turning(std::atan2(shim::length(about), dot(axis, swung)), about);
-        }
-        case Measure::rotation: {
-            Quaternion q = deviation();
-            return turning(wrapped(2 * std::atan2(shim::length(q.v), q.w)), q.v);
-        }
-        case Measure::travel:
-        case Measure::distance:
-        case Measure::offset:
-            break;
-    }
-    Vec3 point = second->origin() * second_anchor, offset = point - first->origin() * first_anchor;
-    along = measure == Measure::travel ? first->now.pose.rotation * along : direction(offset);
-    return {dot(offset, along), {first, second, along, point}};
-}
-
-std::array<Reading, 2> Joint::read_coupled(Body& ground) const {
-    auto read_side = [&](size_t side, Body* body, Vec3 anchor) -> Reading {
-        if (const Joint* joint = coupling->geared[side]) {
-            return joint->read(joint->core == Core::slider ? Measure::travel : Measure::angle, joint->axis);
-        }
-        Vec3 point = body->origin() * anchor, rope = point - coupling->ground_anchors[side];
-        return {shim::length(rope), {&ground, body, direction(rope), point}};
-    };
-    return {read_side(0, first, first_anchor), read_side(1, second, second_anchor)};
-}
-
-void Joint::follow_angles(bool after_move) {
-    auto follow = [&](double& angle, Measure measure, double wrapped_angle) {
-        if (after_move) angle += dot(read(measure, {}).freedom.axis, second->turn - first->turn);
-        angle += wrapped(wrapped_angle - angle);
-    };
-    Quaternion q = deviation();
-    if (second_axis) {
-        // The deviation is a turn about the first axis after one about the second.
-        auto between = [](Vec3 from, Vec3 to, Vec3 about) {
-            return std::atan2(dot(cross(from, to), about), dot(from, to));
-        };
-        follow(angles[0], Measure::angle, between(*second_axis, q * *second_axis, axis));
-        follow(angles[1], Measure::second_angle, between(inverse(q) * axis, axis, *second_axis));
-    } else if (planar || core == Core::hinge) {
-        follow(angles[0], Measure::angle, twist(q, planar ? Vec3{0, 0, 1} : axis));
-    } else {
-        angles[0] = twist(q, axis);
-    }
+bool Joint::needs_exact_stepper() const {
+    auto [light, heavy] = std::minmax(first->mass, second->mass);
+    return (light > 0 && heavy > 1e3 * light) || std::ranges::any_of(rules, [](const Rule& rule) {
+               return rule.action == Action::drive || rule.inertia > 0;
+           });
 }
 
 double Joint::error() const {
@@ -214,74 +125,21 @@ void Joint::build_core(ode::Handle world) {
     }
 }
 
-void Joint::add_rule(Rows& rows, const Rule& rule, const Reading& reading, const Timing& timing) {
-    const auto& [value, freedom] = reading;
-    if (freedom.inverse_mass() <= 0 || rule.max_force <= 0) return;
-    double h = timing.step_time, error = value - rule.target;
-    auto use = [&](const Row& row, double stalled_effort = 0) {
-        uses_.push_back({rows.add(row), row.freedom, rule.action == Action::motor, stalled_effort});
-    };
-    switch (rule.action) {
-        case Action::lock:
-            use({freedom, -timing.erp * error / h});
-            break;
-        case Action::limit: {
-            double near = 0.5 + 2 * h * std::abs(freedom.speed(&Body::next));
-            for (auto [gap, away] : {std::pair{value - rule.lower, freedom},
-                                     std::pair{rule.upper - value, freedom.reversed()}}) {
-                if (gap < near)
-                    use({.freedom = away, .speed = speed_to_stop(gap, timing), .pushes_only = true});
-            }
-            break;
-        }
-        case Action::spring:
-            if (rule.stiffness > 0 || rule.damping > 0) use(spring_row(rule, freedom, error, h));
-            break;
-        case Action::motor: {
-            // A strong motor and a limit would undo each other at every pass, so it is not driven past one.
-            double speed = std::max(rule.target, speed_to_stop(value - rule.lower, timing));
-            speed = std::min(speed, -speed_to_stop(rule.upper - value, timing));
-            double gap = rule.target > 0 ? rule.upper - value : value - rule.lower;
-            bool stalled = rule.target != 0 && gap < 0.1 * h * std::abs(rule.target);
-            use({freedom, speed, 0, rule.max_force},
-                stalled ? std::copysign(rule.max_force, rule.target) : 0);
-            break;
-        }
-        case Action::servo:
-            use({freedom, -servo_rate(rule, timing) * error, 0, rule.max_force});
-    }
-}
-
-// ODE bounds each row alone. With the first row along the force that is needed, that bounds the vector.
-void Joint::add_vector_rule(Rows& rows, const Rule& rule, const Timing& timing) {
-    auto [size, whole] = read(rule.measure, {});
-    double inverse_mass = whole.inverse_mass();
-    if (inverse_mass <= 0) return;
-    const auto& point = whole.point;
-    Vec3 error = size * whole.axis;
-    Vec3 velocity = point ? second->now.velocity_at(*point) - first->now.velocity_at(*point)
-                          : second->now.spin - first->now.spin;
-    Vec3 needed = rule.action == Action::spring ? -rule.stiffness * error - rule.damping * velocity
-                                                : (point ? load.force : load.torque) -
-                                                      (1 / (inverse_mass * timing.step_time)) *
-                                                          (servo_rate(rule, timing) * error + velocity);
-    Vec3 x = direction(needed), y = across(x);
-    auto add = [&](Vec3 along) {
-        add_rule(rows, rule, {dot(error, along), {first, second, along, point}}, timing);
-    };
-    add(x);
-    add(y);
-    if (!planar) add(cross(x, y));
-}
-
 void Joint::begin_solve(Rows& rows, const Timing& timing) {
     uses_.clear();
-    for (const Rule& rule : rules) {
-        if (rule.measure == Measure::offset || rule.measure == Measure::rotation) {
-            add_vector_rule(rows, rule, timing);
-        } else {
-            add_rule(rows, rule, read(rule.measure, rule.axis), timing);
+    list_rows(timing, rule_rows_);
+    for (Row row : rule_rows_) {
+        Use& use = uses_.emplace_back();
+        if (row.min_force != -row.max_force && !row.pushes_only()) {
+            // With one bound, the other is put far enough away not to count, yet not to drown the first.
+            double span = 1e6 * (1 + std::min(std::abs(row.min_force), std::abs(row.max_force)));
+            double lower = std::max(row.min_force, -span), upper = std::min(row.max_force, span);
+            use.outer_force = (lower + upper) / 2;
+            row.speed -= row.softness * use.outer_force;
+            row.max_force = (upper - lower) / 2;
+            row.min_force = -row.max_force;
         }
+        if (row.max_force > 0) use.row = rows.add(row);
     }
     if (!handle) return;
     ode::dJointEnable(handle);
@@ -292,20 +150,18 @@ void Joint::begin_solve(Rows& rows, const Timing& timing) {
                                             : nullptr;
     if (!set) return;
     (*set)(handle, ode::erp, timing.erp);
-    (*set)(handle, ode::cfm,
-           rows.give() * timing.step_time * (first->inverse_mass() + second->inverse_mass()));
+    (*set)(handle, ode::cfm, rows.least_softness(first->inverse_mass() + second->inverse_mass()));
 }
 
 void Joint::before_run(Body& ground) const {
     if (mount) write(mount, (first->is_dynamic() ? second : first)->now);
+    for (size_t i = 0; i < uses_.size(); ++i) {
+        if (uses_[i].outer_force != 0) push(rule_rows_[i].freedom, uses_[i].outer_force);
+    }
     if (!coupling) return;
     auto sides = read_coupled(ground);
-    sides[0].freedom.push(coupling->force);
-    sides[1].freedom.push(coupling->force * coupling->ratio);
-}
-
-void Joint::add_load(const Freedom& freedom, double force) {
-    (freedom.point ? load.force : load.torque) += force * freedom.axis;
+    push(sides[0].freedom, coupling->force);
+    push(sides[1].freedom, coupling->force * coupling->ratio);
 }
 
 void Joint::end_solve(const Rows& rows) {
@@ -317,14 +173,15 @@ void Joint::end_solve(const Rows& rows) {
         Vec3 arm = second->now.pose.rotation * (second_anchor - second->center);
         load.torque = ode::vector_at(feedback.bytes, 12) - cross(arm, load.force);
     }
-    for (const Use& use : uses_) {
-        double force = rows.force(use.row);
-        if (use.is_motor) {
-            double effort = use.stalled_effort != 0 ? use.stalled_effort : force;
-            load.motor_effort = effort;
+    for (size_t i = 0; i < uses_.size(); ++i) {
+        const RuleRow& row = rule_rows_[i];
+        double force = uses_[i].outer_force + (uses_[i].row ? rows.force(*uses_[i].row) : 0);
+        if (row.is_actuator()) {
+            double effort = row.stalled_effort != 0 ? row.stalled_effort : force;
+            load.motor_effort += effort;
             force -= effort;
         }
-        add_load(use.freedom, force);
+        add_load(row.freedom, force);
     }
 }
 

@@ -6,20 +6,10 @@ namespace {
 // No bound in effect, yet finite in either precision.
 constexpr double unbounded = 1e30;
 
-Vec3 torque_axis(const Freedom& freedom, const Body& body) {
-    return freedom.point ? cross(*freedom.point - body.now.pose.position - body.lead, freedom.axis)
-                         : freedom.axis;
-}
-
-double speed_of(const Freedom& freedom, const Body& body, const Motion& motion) {
-    return (freedom.point ? dot(freedom.axis, motion.velocity) : 0) +
-           dot(torque_axis(freedom, body), motion.spin);
-}
-
 // Only dynamic bodies are attached, so that nothing else joins ODE's islands. The other end of a row is
 // the world to ODE, and this is the part of the row's speed that it really supplies.
 double carried(const Freedom& freedom) {
-    auto of = [&](const Body& body) { return body.solving ? 0 : speed_of(freedom, body, body.now); };
+    auto of = [&](const Body& body) { return body.solving ? 0 : freedom.speed_of(body, body.now); };
     return of(*freedom.second) - of(*freedom.first);
 }
 
@@ -35,28 +25,16 @@ void store(Real (&array)[4], Vec3 a) {
 
 }  // namespace
 
-double Freedom::speed(Motion Body::* when) const {
-    return speed_of(*this, *second, second->*when) - speed_of(*this, *first, first->*when);
-}
-
-double Freedom::inverse_mass() const {
-    auto of = [&](const Body& body) {
-        Vec3 about = torque_axis(*this, body);
-        return (point ? body.inverse_mass() : 0) + (body.turns() ? dot(about, body.spin_from(about)) : 0);
-    };
-    return of(*first) + of(*second);
-}
-
-void Freedom::push(double force) const {
-    for (auto [body, amount] : {std::pair{first, -force}, std::pair{second, force}}) {
+void push(const Freedom& freedom, double force) {
+    for (auto [body, amount] : {std::pair{freedom.first, -force}, std::pair{freedom.second, force}}) {
         if (!body->solving) continue;
-        if (point) ode::set(ode::dBodyAddForce, body->handle, amount * axis);
-        ode::set(ode::dBodyAddTorque, body->handle, amount * torque_axis(*this, *body));
+        if (freedom.point) ode::set(ode::dBodyAddForce, body->handle, amount * freedom.axis);
+        ode::set(ode::dBodyAddTorque, body->handle, amount * freedom.torque_axis(*body));
     }
 }
 
 double Rows::softness_of(const Row& row) const {
-    return exact ? row.softness + give() * step_time * row.freedom.inverse_mass() : row.softness;
+    return std::max(row.softness, least_softness(row.freedom.inverse_mass()));
 }
 
 // The exact stepper gives up on a tie, such as a row that just holds with no force at all.
@@ -76,7 +54,7 @@ size_t Rows::attach(ode::Handle joint, const Freedom& freedom) {
 
 size_t Rows::add(const Row& row) {
     if (!row.freedom.point) return add_angular(row);
-    return row.pushes_only ? add_contact(row, {}) : add_linear(row);
+    return row.pushes_only() ? add_contact(row, {}) : add_linear(row);
 }
 
 size_t Rows::add_contact(const Row& row, const Friction& friction) {
@@ -135,7 +113,7 @@ size_t Rows::add_angular(const Row& row) {
     double speed = row.speed - carried(row.freedom);
     ode::dJointSetAMotorNumAxes(motor, 1);
     ode::dJointSetAMotorAxis(motor, 0, 0, axis.x, axis.y, axis.z);
-    if (row.pushes_only) {
+    if (row.pushes_only()) {
         // One radian past its stop, a motor is asked for a speed of stop_erp / step_time.
         ode::dJointSetAMotorAngle(motor, 0, -1);
         ode::dJointSetAMotorParam(motor, ode::low_stop, 0);

@@ -5,31 +5,12 @@
 #include <optional>
 
 #include "dynamics/body.hpp"
+#include "freedom.hpp"
 
 namespace shim {
 
-// One way in which the second body moves against the first: about `axis`, or along it at `point`.
-struct Freedom {
-    Body* first = nullptr;
-    Body* second = nullptr;
-    Vec3 axis;
-    std::optional<Vec3> point;
-
-    double speed(Motion Body::* when) const;
-    double inverse_mass() const;
-    // Adds a force along the freedom to the ODE bodies that are being solved.
-    void push(double force) const;
-    Freedom reversed() const { return {first, second, -axis, point}; }
-};
-
-// ODE finds the force for which: speed along the freedom + softness * force = `speed`.
-struct Row {
-    Freedom freedom;
-    double speed = 0;
-    double softness = 0;
-    double max_force = infinity;
-    bool pushes_only = false;
-};
+// Adds a force along the freedom to the ODE bodies that are being solved.
+void push(const Freedom& freedom, double force);
 
 struct Friction {
     double coefficient = 0;
@@ -44,7 +25,7 @@ class Rows {
 public:
     explicit Rows(ode::Handle world) : world_(world), group_(ode::dJointGroupCreate(0)) {}
 
-    // Each returns the index to ask `force` with.
+    // Each returns the index to ask `force` with. A row only pushes, or has like bounds either way.
     size_t add(const Row& row);
     size_t add_contact(const Row& row, const Friction& friction);
     double force(size_t index) const;
@@ -57,6 +38,13 @@ public:
     // to get past rows that repeat each other.
     double give() const { return !exact ? 0 : ode::single_precision ? 1e-4 : 1e-6; }
 
+    // A link of next to no mass is held by its neighbours, so its own inverse mass would make a joint limp.
+    double least_softness(double inverse_mass) const {
+        return give() * step_time *
+               (typical_mass > 0 ? std::min(inverse_mass, 1e5 / typical_mass) : inverse_mass);
+    }
+
+    double typical_mass = 0;  // Of an island with joints.
     bool exact = false;
     double step_time = 0;
 

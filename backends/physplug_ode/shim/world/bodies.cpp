@@ -116,7 +116,7 @@ void World::set_pose(Body& body, const Pose& origin) {
     body.now.pose = {origin * body.center, origin.rotation};
     body.unmeasured = false;
     disturb(body);
-    for (Pair* pair : body.pairs) pair->was_solved = false;
+    for (Pair* pair : body.pairs) pair->was_solved = pair->touched = false;
     for (Joint* joint : body.joints) {
         joint->follow_angles(false);
         unsettle(*joint);
@@ -132,6 +132,7 @@ void World::assign_velocity(Body& body, Vec3 velocity, Vec3 spin) {
 
 void World::set_velocity(Body& body, Vec3 velocity, Vec3 spin) {
     wake(body);
+    body.kick = {};
     assign_velocity(body, velocity, spin);
 }
 
@@ -163,8 +164,8 @@ void World::apply_force(Body& body, Vec3 force, Vec3 torque, bool waking) {
 void World::apply_impulse(Body& body, Vec3 impulse, Vec3 angular_impulse, bool waking) {
     if (waking) wake(body);
     if (body.asleep) return;
-    assign_velocity(body, body.now.velocity + body.inverse_mass() * impulse,
-                    body.now.spin + body.spin_from(angular_impulse));
+    body.take_impulse(impulse, angular_impulse);
+    assign_velocity(body, body.now.velocity, body.now.spin);
 }
 
 void World::unsettle(Joint& joint) { joint.settling = max_settling_substeps; }
@@ -203,7 +204,7 @@ void World::couple(Joint& joint, const Coupling& coupling) {
     if (!coupling.geared[0]) return;
     auto sides = joint.read_coupled(bodies[0]);
     joint.coupling->constant = sides[0].value + coupling.ratio * sides[1].value;
-    for (const Joint* geared : coupling.geared) {
+    for (const Linkage* geared : coupling.geared) {
         if (std::ranges::count(joint.bodies, geared->first)) continue;
         joint.bodies.push_back(geared->first);
         geared->first->joints.push_back(&joint);

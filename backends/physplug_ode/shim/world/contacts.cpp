@@ -166,18 +166,18 @@ std::optional<Row> World::contact_row(const Pair& pair, const Contact& contact, 
         speed += gap > 0 ? -gap / h : std::min(timing_.erp * contact.overlap / h, max_pushout_speed);
     } else if (contact.rebound) {
         speed = *contact.rebound;
-    } else if (gap > slop && (!contact.closed || pair.restitution() > 0)) {
+    } else if (gap > slop && (!contact.closed || pair.restitution(settings_.restitution_mixing) > 0)) {
         // Whatever comes of this gap is the next sub-step's impact.
         return {};
     }
     Freedom freedom{&pair.first_body(), &pair.second_body(), contact.normal, contact.lever_point};
-    return Row{.freedom = freedom, .speed = speed, .pushes_only = true};
+    return Row{.freedom = freedom, .speed = speed, .min_force = 0};
 }
 
 // An impact's first solve only brings the bodies together, and the second parts them. ODE's own bounce
 // would act across the gap.
 bool World::needs_velocity_solve(Pair& pair, bool is_last) {
-    double h = timing_.step_time, restitution = pair.restitution();
+    double h = timing_.step_time, restitution = pair.restitution(settings_.restitution_mixing);
     bool needed =
         std::ranges::any_of(pair.contacts, [](const Contact& contact) { return contact.overlap > 0; });
     for (Contact& contact : pair.contacts) {
@@ -199,7 +199,7 @@ bool World::needs_velocity_solve(Pair& pair, bool is_last) {
 bool World::obeys_coulomb(const Pair& pair) const {
     double allowed = 0, used = 0, unused_in_slip = 0;
     for (const Contact& contact : pair.contacts) {
-        double bound = pair.friction() * contact.impulse;
+        double bound = pair.friction(settings_.friction_mixing) * contact.impulse;
         double drag = std::max(std::abs(dot(contact.drag, contact.tangent)),
                                std::abs(dot(contact.drag, cross(contact.normal, contact.tangent))));
         allowed += bound;
@@ -225,7 +225,7 @@ void World::track_residue(Pair& pair) {
         impulse += contact.impulse;
         drag += contact.drag;
     }
-    bool holds = length(drag) < 0.95 * pair.friction() * impulse;
+    bool holds = length(drag) < 0.95 * pair.friction(settings_.friction_mixing) * impulse;
     pair.creep = holds ? pair.creep + (timing_.step_time / impulse) * slip : Vec3{};
     if (length(pair.creep) > contact_margin) pair.creep = {};
 }

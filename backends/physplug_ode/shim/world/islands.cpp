@@ -64,6 +64,7 @@ void World::put_to_sleep(Body& body) {
     body.slept_at = ++clock_;
     body.now.velocity = body.now.spin = body.force = body.torque = {};
     body.next = body.now;
+    body.kick = {};
     if (in_range(body.now)) body.write(body.now);
 }
 

@@ -1,5 +1,5 @@
-// Shapes, and the broad phase. ODE's space holds a roomy box for each piece, and is asked for pairs again
-// only when a piece leaves its box.
+// Shapes, and the broad phase. ODE's space holds a fat box for each piece that can move, and is asked for
+// pairs again only when a piece leaves its box. It would pair static pieces too, so those are in a tree.
 #include "world/world.hpp"
 
 namespace shim {
@@ -9,11 +9,6 @@ constexpr double spare_room = 0.03;
 constexpr double substeps_of_room = 6;
 // A body that was added asleep wakes when another's shape is this near.
 constexpr double dozing_distance = 0.2;
-
-bool filters_match(const Shape& a, const Shape& b) {
-    if (a.group && a.group == b.group) return a.group > 0;
-    return (a.category & b.mask) && (b.category & a.mask);
-}
 
 bool joint_forbids(const Body* a, const Body* b) {
     return std::ranges::any_of(
@@ -49,9 +44,7 @@ void World::add_pieces(Shape& shape, Pieces pieces) {
         piece.shape = &shape;
         piece.body = shape.body;
         piece.serial = ++clock_;
-        piece.proxy = ode::dCreateBox(space_, 1, 1, 1);
         piece.room = {{infinity, 0, 0}, {}};
-        ode::dGeomSetData(piece.proxy, &piece);
         piece.slot = piece.body->pieces.size();
         piece.body->pieces.push_back(&piece);
         if (!piece.body->asleep) piece.body->moved_at = ++clock_;
@@ -75,7 +68,8 @@ void World::replace_pieces(Shape& shape, Pieces pieces) {
         body.pieces[piece->slot] = body.pieces.back();
         body.pieces[piece->slot]->slot = piece->slot;
         body.pieces.pop_back();
-        ode::dGeomDestroy(piece->proxy);
+        if (piece->proxy) ode::dGeomDestroy(piece->proxy);
+        if (!piece->proxy) statics_.reset();
     }
     pairs_stale_ = true;
     add_pieces(shape, std::move(pieces));
@@ -98,14 +92,24 @@ void World::cover(Piece& piece) {
     double swing = std::min(length(body.turn), 2.0) * piece.reach;
     Box box = piece.box().grown(swing + contact_margin);
     piece.path = box.swept(body.move);
-    if (piece.room.holds(piece.path)) return;
+    bool is_static = body.kind == Kind::fixed;
+    if (is_static != !piece.proxy) {
+        if (is_static) ode::dGeomDestroy(piece.proxy);
+        piece.proxy = is_static ? nullptr : ode::dCreateBox(space_, 1, 1, 1);
+        if (piece.proxy) ode::dGeomSetData(piece.proxy, &piece);
+        // Unless it is new, it changes sides.
+        if (piece.room.lower.x != infinity) statics_.reset();
+    } else if (piece.room.holds(piece.path)) {
+        return;
+    }
+    pairs_stale_ = true;
     double spare = body.dozing ? dozing_distance : spare_room + swing;
     piece.room = box.grown(spare).swept(substeps_of_room * body.move);
+    if (is_static) return statics_.reset();
     // ODE's numbers may be floats, which must not round it smaller.
     Vec3 rounding = 1e-6 * (absolute(piece.room.lower) + absolute(piece.room.upper));
     ode::set(ode::dGeomBoxSetLengths, piece.proxy, piece.room.upper - piece.room.lower + rounding);
     ode::set(ode::dGeomSetPosition, piece.proxy, piece.room.middle());
-    pairs_stale_ = true;
 }
 
 bool World::may_collide(const Piece& a, const Piece& b) const {
@@ -127,6 +131,24 @@ void World::refresh_pairs() {
         if (a->serial > b->serial) std::swap(a, b);
         if (world.may_collide(*a, *b)) found.emplace_back(a, b);
     });
+    if (!statics_) {
+        std::vector<BoxTree<Piece*>::Leaf> leaves;
+        bodies.each([&](const Body& body) {
+            for (Piece* piece : body.pieces) {
+                if (!piece->proxy && piece->room.lower.x != infinity) leaves.push_back({piece->room, piece});
+            }
+        });
+        statics_.emplace(std::move(leaves));
+    }
+    for (const Body* body : restless_bodies()) {
+        for (Piece* piece : body->is_dynamic() ? std::span{body->pieces} : std::span<Piece* const>{}) {
+            statics_->each_near(piece->room, [&](Piece* other) {
+                if (!may_collide(*piece, *other)) return;
+                search.found.push_back(piece->serial < other->serial ? std::pair{piece, other}
+                                                                     : std::pair{other, piece});
+            });
+        }
+    }
     for (const Pair& pair : pairs) {
         if (pair.touched || (pair.first && pair.prepared_at > step_start_)) {
             search.found.emplace_back(pair.first, pair.second);

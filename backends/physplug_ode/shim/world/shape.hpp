@@ -7,6 +7,7 @@
 #include "collision/outline.hpp"
 #include "collision/solid.hpp"
 #include "dynamics/body.hpp"
+#include "surface.hpp"
 
 namespace shim {
 
@@ -32,32 +33,18 @@ struct Piece {
     double reach = 0;             // From the centre of mass to the farthest point that turning can matter to.
     Box path;                     // Around where it goes in this sub-step.
     Box room;                     // Around `path`, with some to spare.
-    ode::Handle proxy = nullptr;  // `room` as a geom in ODE's space.
+    ode::Handle proxy = nullptr;  // `room` as a geom in ODE's space, unless its body is static.
 
     Box box() const { return core.placed(body->origin()).grown(rounding); }
 };
 
 using Pieces = std::vector<std::unique_ptr<Piece>>;
 
-struct ShapeSettings {
-    double friction = 0, restitution = 0;
-    unsigned category = 0, mask = 0;
-    int group = 0;
-    bool sensor = false;
-};
-
 struct Shape : ShapeSettings {
     int id = 0;
     Body* body = nullptr;
     Pieces pieces;
     bool watched = false, hooked = false;
-};
-
-// What the pre-contact hook asked for.
-struct Surface {
-    bool enabled = true;
-    std::optional<double> friction, restitution;
-    double speed = 0;
 };
 
 // A point that the solver gets. Speeds are along the normal, and positive when closing.
@@ -75,6 +62,22 @@ struct Contact : Point {
     double impulse = 0;
     Vec3 drag{};  // The impulse of friction on the second body.
 };
+
+inline double mixed(Mixing rule, double a, double b) {
+    switch (rule) {
+        case Mixing::geometric_mean:
+            return std::sqrt(a * b);
+        case Mixing::average:
+            return (a + b) / 2;
+        case Mixing::minimum:
+            return std::min(a, b);
+        case Mixing::maximum:
+            return std::max(a, b);
+        case Mixing::product:
+            break;
+    }
+    return a * b;
+}
 
 struct Touch {
     Point point;
@@ -103,15 +106,17 @@ struct Pair {
     Body& first_body() const { return *first->body; }
     Body& second_body() const { return *second->body; }
     bool is_sensor() const { return first->shape->sensor || second->shape->sensor; }
+    bool is_listed() const { return first && (touching || (touched && touch.impulse > 0)); }
     // Whether each body's motion depends on the other's.
     bool links() const {
         return first && !is_sensor() && surface.enabled && !(points.empty() && contacts.empty());
     }
-    double friction() const {
-        return surface.friction.value_or(std::sqrt(first->shape->friction * second->shape->friction));
+    double friction(Mixing rule) const {
+        return surface.friction.value_or(mixed(rule, first->shape->friction, second->shape->friction));
     }
-    double restitution() const {
-        return surface.restitution.value_or(std::max(first->shape->restitution, second->shape->restitution));
+    double restitution(Mixing rule) const {
+        return surface.restitution.value_or(
+            mixed(rule, first->shape->restitution, second->shape->restitution));
     }
 };
 

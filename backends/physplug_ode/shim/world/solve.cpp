@@ -8,6 +8,8 @@ namespace {
 
 // How much of a settling joint's error is closed in a sub-step.
 constexpr double settling_erp = 0.8;
+// How many times the usual number of rows a robot may bring to the exact stepper.
+constexpr double robots_allowance = 4;
 constexpr int max_friction_runs = 4;
 constexpr int max_coupling_runs = 10;
 constexpr double coupling_tolerance = 1e-4;
@@ -27,18 +29,20 @@ double rows_of(const Body& body, bool planar) {
 Treatment treatment_of(const std::vector<Body*>& island, bool planar, double exact_rows) {
     Treatment treatment;
     double rows = 0;
-    bool has_cores = false;
+    bool has_cores = false, is_robot = false;
     for (const Body* body : island) {
         rows += rows_of(*body, planar);
         for (const Joint* joint : body->joints) {
             treatment.settling |= joint->settling && joint->is_enabled();
+            is_robot |= joint->needs_exact_stepper();
             has_cores |= joint->handle != nullptr;
         }
     }
-    treatment.exact = rows < exact_rows;
+    treatment.exact = rows < exact_rows * (is_robot ? robots_allowance : 1);
     if (treatment.exact && has_cores) {
         auto [lightest, heaviest] = std::ranges::minmax(island, {}, &Body::mass);
-        treatment.mass = std::pow(10, std::round(std::log10(lightest->mass * heaviest->mass) / 2));
+        double light = std::max(lightest->mass, 1e-4 * heaviest->mass);
+        treatment.mass = std::pow(10, std::round(std::log10(light * heaviest->mass) / 2));
     }
     return treatment;
 }
@@ -76,6 +80,7 @@ void World::solve_islands(std::span<Body* const> seeds, Goal goal) {
 void World::solve_group(std::span<Body* const> group, Goal goal, const Treatment& treatment) {
     auto [exact, settling, mass] = treatment;
     rows_.exact = exact;
+    rows_.typical_mass = mass;
     for (Body* body : group) body->solving = body->is_dynamic();
     Timing timing = timing_;
     if (settling) timing.erp = goal == Goal::motion ? settling_erp : 0;
@@ -93,7 +98,7 @@ void World::solve_group(std::span<Body* const> group, Goal goal, const Treatment
             double last_force = std::exchange(contact.impulse, 0) / timing.step_time;
             contact.drag = {};
             if (auto row = contact_row(*pair, contact, goal)) {
-                Friction friction{pair->friction(), contact.tangent,
+                Friction friction{pair->friction(settings_.friction_mixing), contact.tangent,
                                   pair->surface.speed * across(contact.normal) + drift, planar,
                                   exact ? last_force : 0};
                 contacts.emplace_back(&contact, rows_.add_contact(*row, friction));

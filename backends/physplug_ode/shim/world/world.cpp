@@ -120,13 +120,12 @@ void World::substep(bool is_last) {
     if (settings_.continuous) stop_at_walls();
     for (Body* body : active_) {
         body->now = body->next;
+        body->kick = {};
         body->moved_at = ++clock_;
     }
     for (Joint* joint : all_joints_) {
         joint->follow_angles(true);
-        joint->mean_load.force += timing_.share * joint->load.force;
-        joint->mean_load.torque += timing_.share * joint->load.torque;
-        joint->mean_load.motor_effort += timing_.share * joint->load.motor_effort;
+        joint->average_load(timing_.share);
     }
     for (Body* body : active_) body->move = body->turn = body->lead = {};
     record_touches();

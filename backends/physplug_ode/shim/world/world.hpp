@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "dynamics/joint.hpp"
+#include "table.hpp"
 #include "world/shape.hpp"
 
 namespace shim {
@@ -15,32 +16,8 @@ struct WorldSettings {
     int iterations = 1;
     double restitution_threshold = 1;
     bool sleep = true, continuous = true;
+    Mixing friction_mixing = Mixing::geometric_mean, restitution_mixing = Mixing::maximum;
     double exact_rows = 0;  // An island with fewer rows than this goes to the exact stepper.
-};
-
-// Objects by the runtime's ids.
-template <class T>
-class Table {
-public:
-    T& operator[](int id) const {
-        if (id < 0 || static_cast<size_t>(id) >= slots_.size() || !slots_[id])
-            throw std::out_of_range("no such id");
-        return *slots_[id];
-    }
-    T& add(int id) {
-        slots_.resize(std::max(slots_.size(), static_cast<size_t>(id) + 1));
-        return *(slots_.at(id) = std::make_unique<T>());
-    }
-    void remove(int id) { slots_.at(id).reset(); }
-    template <class Visit>
-    void each(Visit visit) const {
-        for (const auto& slot : slots_) {
-            if (slot) visit(*slot);
-        }
-    }
-
-private:
-    std::vector<std::unique_ptr<T>> slots_;
 };
 
 using PreContact = std::function<Surface(const Pair&, const Point&)>;
@@ -155,6 +132,7 @@ private:
 
     uint64_t clock_ = 0, step_start_ = 0, substep_start_ = 0;
     bool pairs_stale_ = false;
+    std::optional<BoxTree<Piece*>> statics_;
     std::optional<std::vector<Body*>> restless_;
     bool lost_ = false;  // A number ran out of range, or ODE failed.
     bool stepper_failed_ = false;

@@ -1,13 +1,14 @@
-"""Each type of joint as one lasting ODE joint, its core, and rules for what that leaves free.
+"""Each type of joint as one lasting joint of an engine's, its core, and rules for what that frees.
 
-ODE's own stops and motors share one row, so a motor at a stop is guessed at, a stop acts only
-once it is passed, and none lies beyond half a turn. Each rule here gets a row of its own.
+For engines that take rows of the user's own, as ODE and PhysX do. Their stops and motors share a
+row or wrap at half a turn, and their angular springs are not linear. Each rule gets its own row.
 """
 
 from math import inf
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from physplug.plugin import JointSpec, SpringSpec, Vec3
+from physplug.driver.specs import JointSpec, SpringSpec
+from physplug.model.vectors import Vec3
 
 Core: TypeAlias = Literal["none", "ball", "rod", "slider", "fixed", "hinge", "universal"]
 Measure: TypeAlias = Literal[
@@ -23,9 +24,9 @@ _NARROWEST_CONE = 5e-3
 
 
 class Rule(NamedTuple):
-    """What to do about one measure of a joint. shim/dynamics/joint.hpp defines them."""
+    """What to do about one measure of a joint. backends/shims/linkage.hpp defines them."""
 
-    action: Literal["lock", "limit", "spring", "motor", "servo"]
+    action: Literal["lock", "limit", "spring", "motor", "servo", "rotor", "drive"]
     measure: Measure
     axis: Vector = _NO_AXIS
     """Of a travel."""
@@ -37,6 +38,12 @@ class Rule(NamedTuple):
     damping: float = 0.0
     correction: float = 0.0
     max_force: float = inf
+    inertia: float = 0.0
+    """Of a rotor. The rest are a drive's."""
+    speed: float = 0.0
+    force: float = 0.0
+    min_force: float = -inf
+    max_speed: float = inf
 
 
 Parts: TypeAlias = tuple[Core, list[Rule]]
@@ -69,7 +76,7 @@ def layout(spec: JointSpec[Any], reference: Any) -> Layout:
 def _planar_parts(spec: JointSpec[Any]) -> Parts:
     match spec.type:
         case "revolute":
-            return "ball", _drive(spec, "angle")
+            return "ball", _axis_rules(spec, "angle")
         case "wheel":
             sideways = (-spec.axis[1], spec.axis[0])
             if spec.spring is None:
@@ -82,7 +89,7 @@ def _planar_parts(spec: JointSpec[Any]) -> Parts:
 def _spatial_parts(spec: JointSpec[Any], y: Vector, z: Vector) -> Parts:
     match spec.type:
         case "revolute":
-            return "hinge", _drive(spec, "angle")
+            return "hinge", _axis_rules(spec, "angle")
         case "wheel":
             rules = [Rule("lock", "angle", target=spec.steering), *_motor(spec, "second_angle")]
             if spec.spring is None:
@@ -90,11 +97,11 @@ def _spatial_parts(spec: JointSpec[Any], y: Vector, z: Vector) -> Parts:
             # ODE's hinge-2 pushes each body at its own anchor, which the travel has moved apart.
             return "none", [*_suspension(spec, spec.spring, y, z), Rule("lock", "lean"), *rules]
         case "universal":
-            rules = _drive(spec, "angle") + _limit(spec.second_limits, "second_angle")
+            rules = _axis_rules(spec, "angle") + _limit(spec.second_limits, "second_angle")
             return "universal", rules + _spring(spec.spring, "second_angle")
         case "spherical":
             rules = _motor(spec, "angle") + _limit(spec.limits, "angle")
-            rules += _spring(spec.spring, "rotation")
+            rules += _spring(spec.spring, "rotation") + _resistance(spec, "rotation")
             if spec.swing_limit is None:
                 return "ball", rules
             if spec.swing_limit < _NARROWEST_CONE:
@@ -108,7 +115,7 @@ def _common_parts(spec: JointSpec[Any], turning: Measure) -> Parts:
     spring = spec.spring
     match spec.type:
         case "prismatic":
-            return "slider", _drive(spec, "travel")
+            return "slider", _axis_rules(spec, "travel")
         case "weld":
             return "ball" if spring else "fixed", _spring(spring, turning)
         case "distance" | "rope" if spec.length < _SHORTEST_ROD:
@@ -127,13 +134,39 @@ def _common_parts(spec: JointSpec[Any], turning: Measure) -> Parts:
             (pull,) = _spring(spring, "offset") or [Rule("servo", "offset", correction=1.0)]
             return "none", [pull._replace(max_force=spec.max_force)]
         case _:
-            # Pulleys and gears are couplings, which the driver sets up.
+            # An exclusion holds nothing. Pulleys and gears are couplings, which the driver sets up.
             return "none", []
 
 
-def _drive(spec: JointSpec[Any], measure: Measure) -> list[Rule]:
+def _axis_rules(spec: JointSpec[Any], measure: Measure) -> list[Rule]:
     spring = _spring(spec.spring, measure, spec.axis, spec.target)
-    return _motor(spec, measure) + spring + _limit(spec.limits, measure, spec.axis)
+    rules = _motor(spec, measure) + spring + _resistance(spec, measure)
+    if drive := spec.drive:
+        rules.append(
+            Rule(
+                "drive",
+                measure,
+                spec.axis,
+                target=drive.position,
+                stiffness=drive.stiffness,
+                damping=drive.damping,
+                speed=drive.speed,
+                force=drive.effort,
+                min_force=drive.min_effort,
+                max_force=drive.max_effort,
+                max_speed=drive.max_speed,
+            )
+        )
+    return rules + _limit(spec.limits, measure, spec.axis)
+
+
+def _resistance(spec: JointSpec[Any], measure: Measure) -> list[Rule]:
+    rules = []
+    if spec.armature or spec.damping:
+        rules.append(Rule("rotor", measure, spec.axis, damping=spec.damping, inertia=spec.armature))
+    if spec.friction:
+        rules.append(Rule("servo", measure, spec.axis, max_force=spec.friction))
+    return rules
 
 
 def _suspension(spec: JointSpec[Any], spring: SpringSpec, *sideways: Vector) -> list[Rule]:

@@ -18,9 +18,9 @@ struct type_caster<shim::Vec3> {
     NB_TYPE_CASTER(shim::Vec3, const_name("Vector"))
 
     bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
-        if (std::array<double, 2> a; converts(source, a)) {
+        if (std::array<double, 2> a{}; converts(source, a)) {
             value = {a[0], a[1], 0};
-        } else if (std::array<double, 3> b; converts(source, b)) {
+        } else if (std::array<double, 3> b{}; converts(source, b)) {
             value = {b[0], b[1], b[2]};
         } else {
             value = {};
@@ -35,7 +35,7 @@ struct type_caster<shim::Quaternion> {
     NB_TYPE_CASTER(shim::Quaternion, const_name("Rotation"))
 
     bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
-        if (std::array<double, 4> q; converts(source, q)) {
+        if (std::array<double, 4> q{}; converts(source, q)) {
             value = {{q[0], q[1], q[2]}, q[3]};
             return true;
         }
