@@ -35,6 +35,7 @@ _COMMON = {
     "bullets": _LOOK_AHEAD,
     "contact_events": NATIVE,
     "contact_points": NATIVE,
+    "contact_forces": NATIVE,
     "pre_contact": NATIVE,
     "revolute_joint": NATIVE,
     "prismatic_joint": NATIVE,

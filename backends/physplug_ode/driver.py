@@ -9,6 +9,7 @@ from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    ContactForces,
     ContactPoints,
     CountedTwist,
     Driver,
@@ -46,6 +47,7 @@ class OdeDriver(
     SpatialIndex[Any],
     PreContact[Any],
     ContactPoints[Any],
+    ContactForces[Any],
     ManySteps,
     WholeCalls,
     CountedTwist,
@@ -58,6 +60,7 @@ class OdeDriver(
             outlines.parts if self._planar else solids.parts
         )
         self._world = _shim.World(self._planar)
+        self._last_step = world.time_step
         self._hook: Callable[[int, int, Any, Any], Surface | None] | None = None
         self._pieces: dict[int, tuple[Any, ...]] = {}
         self._references: dict[int, Any] = {}
@@ -77,6 +80,7 @@ class OdeDriver(
         self.step_many(dt, 1)
 
     def step_many(self, dt: float, count: int) -> None:
+        self._last_step = dt
         try:
             self.advanced += dt * count
             self._world.step(dt, count, self._hook)
@@ -202,6 +206,9 @@ class OdeDriver(
 
     def contact_points(self, first: int, second: int) -> Iterable[tuple[Any, Any, float, float]]:
         return self._world.contact_points(first, second)
+
+    def contact_force(self, body: int) -> tuple[float, ...]:
+        return tuple(part / self._last_step for part in self._world.contact_impulse(body))
 
     def set_pre_contact(self, hook: Callable[[int, int, Any, Any], Surface | None] | None) -> None:
         self._hook = hook

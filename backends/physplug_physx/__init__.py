@@ -29,6 +29,7 @@ _COMMON = {
     "bullets": NATIVE,
     "contact_events": NATIVE,
     "contact_points": NATIVE,
+    "contact_forces": emulated("PhysX reports no friction, so that is found from momentum"),
     "pre_contact": NATIVE,
     "revolute_joint": NATIVE,
     "prismatic_joint": NATIVE,

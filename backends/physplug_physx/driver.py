@@ -10,6 +10,7 @@ from physplug.plugin import (
     BodySpec,
     BodyState,
     BodyStates,
+    ContactForces,
     ContactPoints,
     CountedTime,
     CountedTwist,
@@ -38,7 +39,12 @@ _LONGEST_STEP = 1e3
 
 
 class PhysxDriver(
-    Driver[Any, Any, Any, Any, Any], PreContact[Any], ContactPoints[Any], CountedTime, CountedTwist
+    Driver[Any, Any, Any, Any, Any],
+    PreContact[Any],
+    ContactPoints[Any],
+    ContactForces[Any],
+    CountedTime,
+    CountedTwist,
 ):
     def __init__(self, world: WorldSpec[Any], planar: bool = False) -> None:
         check("gravity", world.gravity)
@@ -50,6 +56,7 @@ class PhysxDriver(
         self._bodies, self._joints = self._stage.bodies, self._stage.joints
         self._shapes: dict[int, tuple[Body, ShapeSpec[Any]]] = {}
         self._sleep = Sleep(self._bodies, self._stage.loose)
+        self._last_step = world.time_step
         self._hook: Callable[[int, int, Any, Any], Surface | None] | None = None
         self._has_hooked = False
         self._lost = False
@@ -90,6 +97,7 @@ class PhysxDriver(
         if self._lost:
             return
         self.prepare()
+        self._last_step = dt
         stage = self._stage
         pace = Pace.of(self._world, dt, stage.temporal)
         stage.set_pace(pace)
@@ -359,6 +367,9 @@ class PhysxDriver(
 
     def contact_points(self, first: int, second: int) -> Iterable[tuple[Any, Any, float, float]]:
         return self._core.contact_points(first, second)
+
+    def contact_force(self, body: int) -> tuple[float, ...]:
+        return tuple(part / self._last_step for part in self._core.contact_impulse(body))
 
     def set_pre_contact(self, hook: Callable[[int, int, Any, Any], Surface | None] | None) -> None:
         self._hook = hook

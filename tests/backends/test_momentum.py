@@ -9,7 +9,7 @@ import physplug as pp
 GEOMETRIES = [pp.Circle(0.25), pp.Box((0.5, 0.5)), pp.Box((0.8, 0.3)), pp.Capsule(0.15, 0.7)]
 
 
-@pytest.fixture(params=["pymunk", "box2d", "box2d3"])
+@pytest.fixture(params=["pymunk", "box2d", "box2d3", "ode", "physx"])
 def backend(request):
     try:
         return pp.system(request.param).name

@@ -51,7 +51,7 @@ void append_touch(nb::list& touches, const Pair& pair, bool planar) {
     const Touch& touch = pair.touch;
     touches.append(nb::make_tuple(
         pair.first->shape->id, pair.second->shape->id, vector_out(touch.point.position, planar),
-        vector_out(touch.point.normal, planar), touch.approach, touch.impulse, touch.point.separation));
+        vector_out(touch.point.normal, planar), touch.approach, touch.impulse(), touch.point.separation));
 }
 
 nb::list touches(const World& world, std::optional<int> body) {
@@ -99,10 +99,10 @@ nb::list contact_points(const World& world, int first, int second) {
             shares[nearest - pair->points.begin()] += contact.impulse;
             total += contact.impulse;
         }
-        if (pair->points.empty()) add(pair->touch.point, pair->touch.impulse);
+        if (pair->points.empty()) add(pair->touch.point, pair->touch.impulse());
         for (size_t i = 0; i < shares.size(); ++i) {
             add(pair->points[i],
-                pair->touch.impulse *
+                pair->touch.impulse() *
                     (total > 0 ? shares[i] / total : 1.0 / static_cast<double>(shares.size())));
         }
     }
@@ -173,6 +173,16 @@ void bind_shapes(nb::class_<World>& world) {
         .def("watch_shape", [](World& w, int id, bool watched) { w.shapes[id].watched = watched; })
         .def("hook_shape", [](World& w, int id, bool hooked) { w.shapes[id].hooked = hooked; })
         .def("touches", &touches, nb::arg("body").none())
+        .def("contact_impulse",
+             [](World& w, int id) {
+                 Vec3 sum;
+                 for (const Pair* pair : w.bodies[id].pairs) {
+                     if (!pair->is_listed()) continue;
+                     double sign = &pair->second_body() == &w.bodies[id] ? 1 : -1;
+                     sum += sign * (pair->touch.push + pair->touch.drag);
+                 }
+                 return vector_out(sum, w.planar);
+             })
         .def("contact_points", &contact_points)
         .def("watched_touches", &watched_touches)
         .def("shapes_near_box",

@@ -254,6 +254,8 @@ void bind_shapes(nb::class_<Host>& scene) {
                             (pair.first->shape->watched || pair.second->shape->watched);
                  });
              })
+        .def("contact_impulse",
+             [](Host& s, int id) { return vector_out(s.contact_impulse(s.bodies[id]), s.planar); })
         .def("contact_points", &contact_points)
         .def("depth",
              [](Host& s, int body) {

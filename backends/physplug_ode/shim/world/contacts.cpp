@@ -93,7 +93,7 @@ void World::look_ahead(Pair& pair) {
 }
 
 void World::prepare_contacts(Pair& pair) {
-    if (pair.prepared_at < step_start_) pair.touch.impulse = 0;
+    if (pair.prepared_at < step_start_) pair.touch.push = pair.touch.drag = {};
     pair.prepared_at = substep_start_;
     earlier_contacts_.clear();
     if (pair.was_solved) earlier_contacts_ = pair.contacts;
@@ -264,6 +264,8 @@ void World::record_touches() {
         const Point* where = pair.points.empty() ? nullptr : &deepest(pair.points);
         for (const Contact& contact : is_live ? std::span{pair.contacts} : std::span<Contact>{}) {
             impulse += contact.impulse;
+            pair.touch.push += contact.impulse * contact.normal;
+            pair.touch.drag += contact.drag;
             if (contact.closed) approach = std::max(approach, contact.approach);
             if (!where && contact.impulse > 0) where = &contact;
         }
@@ -276,8 +278,8 @@ void World::record_touches() {
 
         Touch& touch = pair.touch;
         if (is_live) touch.approach = pair.touched ? std::max(touch.approach, approach) : approach;
-        touch.impulse += impulse;
         touch.point = *where;
+        if (touch.impulse() > 0) touch.point.normal = (1 / touch.impulse()) * touch.push;
         if (!pair.points.empty()) {
             Vec3 sum;
             for (const Point& point : pair.points) sum += point.position;

@@ -81,7 +81,10 @@ inline double mixed(Mixing rule, double a, double b) {
 
 struct Touch {
     Point point;
-    double approach = 0, impulse = 0;
+    double approach = 0;
+    Vec3 push, drag;  // The step's impulses on the second body: along the normals, and of friction.
+
+    double impulse() const { return length(push); }
 };
 
 struct Pair {
@@ -106,7 +109,7 @@ struct Pair {
     Body& first_body() const { return *first->body; }
     Body& second_body() const { return *second->body; }
     bool is_sensor() const { return first->shape->sensor || second->shape->sensor; }
-    bool is_listed() const { return first && (touching || (touched && touch.impulse > 0)); }
+    bool is_listed() const { return first && (touching || (touched && touch.impulse() > 0)); }
     // Whether each body's motion depends on the other's.
     bool links() const {
         return first && !is_sensor() && surface.enabled && !(points.empty() && contacts.empty());

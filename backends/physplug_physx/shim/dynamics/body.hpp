@@ -18,7 +18,10 @@ struct Body : Rigid {
     // A link cannot be moved alone. Once it is set, `now` is the truth until its articulation has followed.
     bool held = false;
     bool refilter = false;
-    uint64_t teleported_at = 0;
+    Vec3 joint_force;      // In this sub-step.
+    Vec3 contact_impulse;  // In the last step in which a contact pressed on it.
+    bool pressed = false;
+    uint64_t teleported_at = 0, pressed_in = 0;
     bool lost = false;  // Its state ran out of range.
     std::unordered_set<Shape*> shapes;
     std::unordered_set<Joint*> joints;

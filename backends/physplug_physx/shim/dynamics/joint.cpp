@@ -173,6 +173,7 @@ void Joint::aim_coupling(Constraint& constraint, const Solver& solver, Body& gro
     for (const auto& [body, part] : carriers) {
         row.speed -= dot(part.linear, body->now.velocity) + dot(part.angular, body->now.spin);
         if (!body->is_live() || body->is_asleep()) continue;
+        body->joint_force += coupling->force * part.linear;
         px::actor::add_force(body->actor, single(coupling->force * part.linear), px::as_force, false);
         px::actor::add_torque(body->actor, single(coupling->force * part.angular), px::as_force, false);
     }
@@ -220,6 +221,8 @@ void Joint::read_load(const Solver& solver) {
         load.force += sign * its.linear;
         load.torque += sign * (its.angular - cross(arm, its.linear));
     }
+    first->joint_force += coupling ? coupling->force * measured_.parts[0].linear : -load.force;
+    second->joint_force += load.force;
     auto actuator = std::ranges::find_if(rows_, &RuleRow::is_actuator);
     if (actuator == rows_.end()) return;
     if (actuator->stalled_effort != 0) load.motor_effort = actuator->stalled_effort;

@@ -34,8 +34,8 @@ void Scene::touched(const void*, const px::Report* reports, uint32_t count) {
             continue;
         }
         Pair& pair = pairs[key];
-        if (!pair.first) pair = {a.shared_from_this(), b.shared_from_this(), key, {}, {}};
-        if (pair.seen_at < step_start_) pair.touch.impulse = 0;
+        if (!pair.first) pair = {a.shared_from_this(), b.shared_from_this(), key, {}, {}, {}};
+        if (pair.seen_at < step_start_) pair.push = {}, pair.touch.impulse = 0;
         if (std::exchange(pair.seen_at, clock_) != clock_) seen_.push_back(&pair);
         pair.near = true;
         pair.contacts.clear();
@@ -69,7 +69,9 @@ void Scene::judge(Pair& pair) const {
         contact.separation -= step_time_ * closing(contact, &Rigid::next);
         gap = std::min(gap, contact.separation);
         impulse += contact.impulse;
+        pair.push += contact.impulse * contact.normal;
     }
+    if (impulse > 0) a->pressed = b->pressed = true;
     if (pair.is_sensor()) {
         // Seen from afar, a corner is a wall, which a fast shape seems to enter though it passes by.
         auto [small, large] = std::minmax(pair.first, pair.second, [](const auto& one, const auto& other) {
@@ -85,10 +87,8 @@ void Scene::judge(Pair& pair) const {
     pair.touching = gap < slop || impulse > 0;
     if (!pair.touching) return;
 
-    Contact mean{.position = {},
-                 .normal = {},
-                 .separation = std::min(gap, 0.0),
-                 .impulse = pair.touch.impulse + impulse};
+    Contact mean{
+        .position = {}, .normal = {}, .separation = std::min(gap, 0.0), .impulse = length(pair.push)};
     double total = 0;
     for (const Contact& contact : pair.contacts) {
         double weight = impulse > 0 ? contact.impulse : contact.separation < slop;
@@ -99,10 +99,45 @@ void Scene::judge(Pair& pair) const {
         approach = std::max(approach, closing(contact, &Rigid::now));
     }
     mean.position = (1 / total) * mean.position;
-    mean.normal = direction((1 / total) * mean.normal);
+    mean.normal = mean.impulse > 0 ? (1 / mean.impulse) * pair.push : direction((1 / total) * mean.normal);
     pair.touch = mean;
     pair.approach = pair.touched ? std::max(pair.approach, approach) : approach;
     pair.touched = true;
+}
+
+// PhysX reports no friction. But what contacts gave a dynamic body is all that nothing else explains.
+void Scene::balance(Body& body) const {
+    if (!std::exchange(body.pressed, false) || !body.is_dynamic()) return;
+    if (std::exchange(body.pressed_in, step_start_) != step_start_) body.contact_impulse = {};
+    Vec3 others = body.force + body.joint_force + (body.mass * body.gravity_scale) * settings_.gravity;
+    Vec3 unhindered = body.now.velocity + (step_time_ / body.mass) * others;
+    body.contact_impulse +=
+        body.mass * (body.next.velocity - std::exp(-body.linear_damping * step_time_) * unhindered);
+}
+
+Vec3 Scene::contact_impulse(const Body& body) {
+    auto pushes = [](const Pair* pair) {
+        return !pair->is_stale() && pair->touch.impulse > 0 && (pair->touching || pair->has_pushed());
+    };
+    auto push_on = [](const Body& one, const Pair* pair) {
+        return (pair->second->shape->body == &one ? 1 : -1) * pair->push;
+    };
+    Vec3 sum;
+    for (const Pair* pair : pairs_of(&body)) {
+        if (!pushes(pair)) continue;
+        if (body.is_dynamic()) return body.contact_impulse;
+        // Any other body gets a share of the friction on each that it touches, by how hard they press.
+        const Body& other = *(pair->first->shape->body == &body ? pair->second : pair->first)->shape->body;
+        Vec3 friction = other.contact_impulse;
+        double pressure = 0;
+        for (const Pair* its : pairs_of(&other)) {
+            if (!pushes(its)) continue;
+            friction += -push_on(other, its);
+            pressure += its->touch.impulse;
+        }
+        sum += push_on(body, pair) - (pair->touch.impulse / pressure) * friction;
+    }
+    return sum;
 }
 
 std::span<const Pair* const> Scene::pairs_of(const Body* body) {

@@ -69,6 +69,7 @@ struct Pair {
 
     std::vector<Contact> contacts;  // Of the last sub-step in which it was awake.
     Contact touch;                  // Their mean, when it last touched, with the impulse of the whole step.
+    Vec3 push;                      // The step's impulses along the normals, on the second body.
     double approach = 0;
     bool near = false;  // PhysX has contacts for it, be they across a gap.
     bool touching = false;

@@ -121,6 +121,7 @@ bool Scene::substep(double h, double share, const PreContact& hook, const std::f
     step_time_ = h;
     for (Body* body : *moving_) {
         body->next = body->now;
+        body->joint_force = {};
         push(*body, h);
     }
     for (Joint* joint : all_joints_) joint->aim(solver, bodies[0], {h, share, erp});
@@ -144,6 +145,7 @@ bool Scene::substep(double h, double share, const PreContact& hook, const std::f
     for (Pair* pair : seen_) judge(*pair);
     for (Joint* joint : all_joints_) joint->read_load(solver);
     for (Body* body : *moving_) {
+        balance(*body);
         body->now = body->next;
         body->turn = h * body->now.spin;
         body->kick = {};

@@ -70,6 +70,8 @@ public:
     // contacts.cpp
     // Those of one body, or of all, in an order that repeats.
     std::span<const Pair* const> pairs_of(const Body* body);
+    // In the last step, friction included.
+    Vec3 contact_impulse(const Body& body);
 
     const bool planar;
     Solver solver;
@@ -91,6 +93,7 @@ private:
 
     void touched(const void* header, const px::Report* reports, uint32_t count) override;
     void judge(Pair& pair) const;
+    void balance(Body& body) const;
 
     // surfaces.cpp
     void modify(px::ModifiablePair* pairs, uint32_t count) override;
