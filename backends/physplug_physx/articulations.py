@@ -97,7 +97,7 @@ class Articulation:
             native.type = _TYPES[joint.spec.type]
             native.friction, native.max_velocity = 0.0, LARGEST
             if joint.spec.type != "weld":
-                native.limit = singles([(-np.inf, np.inf)])
+                native.limit = singles([-np.inf, np.inf]).reshape(1, 2)
                 native.armature = singles([joint.spec.armature])
         least_mass = _LIGHTEST * max(link.spec.mass for link in self.links)
         for link in self.links:

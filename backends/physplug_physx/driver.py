@@ -121,9 +121,9 @@ class PhysxDriver(
 
     def _run(self, pace: Pace, first: int, last: int) -> None:
         trees = [tree.loads for tree in self._stage.trees]
-        self.advanced += pace.substep * (last - first)
         self._stage.overlaps.advance(pace.substep * (last - first))
         hook = self._hook
+        self.advanced += pace.substep * (last - first)
         self._lost = not self._core.step(pace.substep, first, last, pace.substeps, hook, trees)
 
     def _let_sleep(self) -> None:

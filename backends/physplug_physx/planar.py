@@ -24,6 +24,8 @@ class PlanarPhysxDriver(PlanarDriver):
     joint_load, touches, watched_touches = map(
         _passed, ("joint_load", "touches", "watched_touches")
     )
+    set_pre_contact, hook_shape = _passed("set_pre_contact"), _passed("hook_shape")
+    contact_points, contact_force = _passed("contact_points"), _passed("contact_force")
 
     def __init__(self, world: WorldSpec) -> None:
         super().__init__(world, partial(PhysxDriver, planar=True))

@@ -17,6 +17,28 @@ size_t side_of_points(Sort first, Sort second) {
     return on_lower ? lower : 1 - lower;
 }
 
+// To PhysX each triangle goes on for ever, so one that lies a little below a sliding box is a ramp which is
+// not there. A point that the box's face passes over is put out of reach. A true ramp is then met a sub-step
+// later.
+void clear_under_box(px::ModifiablePair& pair, const Collider& a, const Collider& b, double time) {
+    if (std::minmax({a.kind, b.kind}) != std::pair{Sort::box, Sort::mesh}) return;
+    size_t side = a.kind == Sort::box ? 0 : 1;
+    const Collider &box = side ? b : a, &mesh = side ? a : b;
+    Pose pose = wide(pair.poses[side]);
+    for (px::ModifiablePoint& point : std::span{pair.points, pair.count}) {
+        Vec3 at = wide(point.position), local = inverse(pose.rotation) * (at - pose.position);
+        Vec3 normal = inverse(pose.rotation) * wide(point.normal);
+        Vec3 way = time * (inverse(pose.rotation) *
+                           (mesh.shape->body->predicted_at(at) - box.shape->body->predicted_at(at)));
+        for (auto axis : {&Vec3::x, &Vec3::y, &Vec3::z}) {
+            double gap = std::abs(local.*axis) - box.size.*axis - a.skin - b.skin;
+            bool is_slight = std::abs(normal.*axis) > 0.985 && std::abs(normal.*axis) < 0.9999;
+            if (is_slight && gap > std::max(slop, 2 * std::abs(way.*axis)))
+                point.separation += single(2 * length(way));
+        }
+    }
+}
+
 // One point serves both bodies. Across a gap its levers are right only for the one that it lies on.
 void place_points(px::ModifiablePair& pair, const Collider& a, const Collider& b) {
     bool on_first =
@@ -73,11 +95,16 @@ void meet_at_once(px::ModifiablePair& pair, const Collider& a, const Collider& b
                   double threshold) {
     for (px::ModifiablePoint& point : std::span{pair.points, pair.count}) {
         double gap = gap_at(point, a, b);
-        if (gap <= 0 || point.dynamic_friction == 0) continue;
+        if (gap <= 0) continue;
         Vec3 at = wide(point.position), normal = wide(point.normal);
         Vec3 velocity = a.shape->body->predicted_at(at) - b.shape->body->predicted_at(at);
         double speed = -dot(velocity, normal), slip = length(cross(velocity, normal));
-        if (speed * time <= gap || slip * gap < 0.1 * slop * speed) continue;
+        if (gap > 0.98 * speed * time) {
+            // The passes for velocities would brake a pair that is about to meet, and rob it of its bounce.
+            point.separation = single(std::max(gap, 2 * speed * time) + a.skin + b.skin);
+            continue;
+        }
+        if (point.dynamic_friction == 0 || slip * gap < 0.1 * slop * speed) continue;
         double parting = point.restitution > 0 && speed > threshold ? point.restitution * speed : -gap / time;
         point.target_velocity = single(wide(point.target_velocity) + parting * normal);
         point.separation = single(a.skin + b.skin);
@@ -106,6 +133,7 @@ void close_gaps(px::ModifiablePair& pair, const Collider& a, const Collider& b, 
 void Scene::modify(px::ModifiablePair* all, uint32_t count) {
     for (px::ModifiablePair& pair : std::span{all, count}) {
         const Collider &a = Collider::of(pair.shapes[0]), &b = Collider::of(pair.shapes[1]);
+        clear_under_box(pair, a, b, step_time_);
         place_points(pair, a, b);
         if (passes_by(pair, a, b, step_time_)) {
             for (px::ModifiablePoint& point : std::span{pair.points, pair.count}) point.max_impulse = 0;
