@@ -75,11 +75,13 @@ class GroundProbe:
                 continue
             out, lift = arm.normalized(), up * math.copysign(margin, rise)
             side = touch.point - arm + out * max(half_width, arm.length)
-            if not self.is_solid(side + out * margin + lift):
+            # A corner may be met from afar, and the touch then lies in the gap.
+            beyond = side + out * (margin if abs(rise) > 0.99 else 3 * margin)
+            if not self.is_solid(beyond + lift):
                 continue
             # Just past the touch, a true floor or slope is in the way before the wall is.
             start = side - out * (half_width / 2) - lift
-            wall = self._first_hit(start, side + out * margin - lift)
+            wall = self._first_hit(start, beyond - lift)
             if wall and abs(wall.normal.dot(up)) < 0.01 and wall.gap > half_width / 4:
                 found += [] if self.is_solid(start) else [touch]
         return found

@@ -159,15 +159,19 @@ def test_a_floor_of_separate_boxes_does_not_slow_it(system, speed):
 
 
 @pytest.mark.parametrize("start", range(0, 30, 12))
-def test_a_wall_of_separate_boxes_is_no_ground(system, start):
+def test_a_wall_of_separate_boxes_neither_grounds_it_nor_slows_it(system, start):
     world = system.create_world(gravity=(0, G), units_per_meter=32)
     for y in range(-4, 14):
         world.create_static_actor(pp.Box((32, 32)), position=(46, 32 * y))
     avatar = world.create_avatar(pp.Box((24, 44)), position=(10, start), velocity=(0, -420))
     avatar.move((220, 0))
+    speeds = []
     for _ in range(54):
         world.step()
+        speeds.append(avatar.velocity.y)
         assert not (avatar.on_ground or avatar.on_ceiling)
+    # What the last step lost at a seam is given back in the next.
+    assert max(speeds[-2:]) == pytest.approx(G * 0.9 - 420, abs=1.1 * G * world.time_step)
 
 
 @pytest.mark.parametrize("settings", [{}, {"acceleration": 900, "influence": 1}])

@@ -263,3 +263,21 @@ def test_a_cell_has_its_own_friction(system):
     world.run(seconds=2)
     # It starts to rub somewhere along its own width.
     assert box.position.x == pytest.approx(320 + 400**2 / (2 * 0.5 * 1400), abs=12 + 400 / 60)
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, pp.InvalidValueError])
+def test_a_change_that_is_cut_short_is_undone(monkeypatch, error):
+    world = pp.system("builtin").create_world(gravity=(0, -10))
+    (tiles,) = world.create_static_actor(pp.Tiles(["#" + "." * 20])).shapes
+    kind = type(world._core.sim.driver)
+
+    def fail(*_):
+        monkeypatch.undo()
+        raise error
+
+    monkeypatch.setattr(kind, "add_shape", fail)
+    with pytest.raises(error):
+        tiles.set_cells({(0, 0): "/", (20, 0): "#"})
+    assert tiles.geometry.rows == ("#" + "." * 20,)
+    assert world.ray_cast((0.1, 1), (0.1, -2)).distance == pytest.approx(1)
+    assert world.ray_cast((20.5, 1), (20.5, -2)) is None
