@@ -57,6 +57,8 @@ nav:
       - box2d3: backends/box2d3.md
       - ode: backends/ode.md
       - physx: backends/physx.md
+      - mujoco: backends/mujoco.md
+      - rapier: backends/rapier.md
       - Performance: performance.md
       - Performance in 3D: performance-3d.md
       - What adapters cost: backends/overhead.md

@@ -14,7 +14,14 @@ PROGRAMS = FOLDER / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 EXTRAS = PROJECT["project"]["optional-dependencies"]
-ENGINE_PACKAGES = {"pymunk": "pymunk", "box2d": "Box2D", "box2d3": "pyb2d3", "physx": "sapien"}
+ENGINE_PACKAGES = {
+    "pymunk": "pymunk",
+    "box2d": "Box2D",
+    "box2d3": "pyb2d3",
+    "physx": "sapien",
+    "mujoco": "mujoco-core",
+    "rapier": "rapier3d",
+}
 
 _PINS = ROOT / "requirements-dev.txt"
 _BUILT = FOLDER / "physplug-built"

@@ -13,7 +13,7 @@ from physplug.testing import conformance
 
 PAGE = Path(__file__).with_name("index.md")
 MARKER = "<!-- capabilities.py writes the rest of this page. -->\n"
-OURS = ("builtin", "pymunk", "box2d", "box2d3", "ode", "physx")
+OURS = ("builtin", "pymunk", "box2d", "box2d3", "ode", "physx", "mujoco", "rapier")
 WORDS = {"native": "yes", "emulated": "emulated", "approximate": "approximate", "unsupported": "no"}
 
 

@@ -15,7 +15,7 @@ from physplug.driver.backend import DRIVER_VERSION, Backend, Support
 from physplug.model.errors import BackendUnavailableError, InvalidValueError, suggestion, warn
 
 _GROUP = "physplug"
-_OURS = ("builtin", "pymunk", "box2d", "box2d3", "ode", "physx")
+_OURS = ("builtin", "pymunk", "box2d", "box2d3", "ode", "physx", "mujoco", "rapier")
 
 
 @dataclass(frozen=True, kw_only=True)

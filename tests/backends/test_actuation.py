@@ -23,6 +23,7 @@ def test_a_pendulum_swings_as_slowly_as_its_armature_makes_it(world):
 
 
 @pytest.mark.parametrize("stiffness", [300, 1e5])
+@pytest.mark.requires("joint_loads")
 def test_an_arm_of_two_links_sags_by_its_loads_over_its_gains(world, stiffness):
     world.sleep = False
     upper, lower = link(world, 0), link(world, 1)
@@ -34,6 +35,7 @@ def test_an_arm_of_two_links_sags_by_its_loads_over_its_gains(world, stiffness):
     assert shoulder.angle == pytest.approx(-20 / stiffness, abs=2e-3)
 
 
+@pytest.mark.requires("joint_loads")
 def test_a_stiff_drive_gives_way_at_its_limit(world):
     slider = link(world, 0, mass=2)
     drive = pp.Drive(stiffness=1e6, damping=1e4, effort_limits=(-15, 15))

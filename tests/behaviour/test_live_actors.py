@@ -235,6 +235,7 @@ def test_top_speeds_are_those_of_the_fastest_enabled_actors(system):
     assert world.top_speeds == pytest.approx((5, 7), rel=1e-4)
 
 
+@pytest.mark.requires("sleep")
 @pytest.mark.parametrize("moving_already", [True, False])
 def test_a_sleeper_goes_along_with_the_movable_actor_that_it_hangs_from(world, moving_already):
     crane = world.create_movable_actor(pp.Box(size=(1, 1)), position=(0, 5))

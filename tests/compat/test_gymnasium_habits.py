@@ -62,6 +62,7 @@ def legged(b2, world, height):
     return hull, legs, joints
 
 
+@pytest.mark.requires("chains", "sleep")
 def test_a_lander_whose_motors_stall_against_their_limits_falls_asleep(both):
     def program(b2):
         world = b2.b2World()
@@ -98,7 +99,7 @@ def test_joints_that_start_apart_close_in_one_step_and_add_no_velocity(both):
 
 @pytest.mark.filterwarnings("ignore:box2d slowed")
 @pytest.mark.parametrize("bodies", [1, 20])
-def test_speed_is_capped_at_two_metres_and_a_quarter_turn_a_step(both, bodies):
+def test_speed_is_capped_at_two_metres_and_a_quarter_turn_a_step(both, backend, bodies):
     def program(b2):
         world = b2.b2World(gravity=(0, 0))
         cars = [box(b2, world, position=(0, 3 * i), angularVelocity=100) for i in range(bodies)]
@@ -108,7 +109,8 @@ def test_speed_is_capped_at_two_metres_and_a_quarter_turn_a_step(both, bodies):
 
     theirs, ours = both(program)
     assert theirs[0] == pytest.approx(10)
-    assert ours == pytest.approx(theirs, rel=2e-3, abs=1e-4)
+    # Rapier turns a body by the chord, which loses (ω h)² / 12 in parts of 1/480 s.
+    assert ours == pytest.approx(theirs, rel=3.3e-3 if backend == "rapier" else 2e-3, abs=1e-4)
 
 
 def test_a_static_body_made_a_sensor_after_creation_reports_and_pushes_nothing(both):
@@ -145,6 +147,7 @@ def test_destroying_a_body_ends_its_contacts_at_once_and_only_once(both, sensor)
     assert ours == theirs == (expected, expected)
 
 
+@pytest.mark.requires("chains")
 def test_events_are_for_each_pair_of_fixtures(both):
     def program(b2):
         world = b2.b2World()
@@ -247,6 +250,7 @@ def test_defaults_and_the_reference_angle_from_the_starting_poses(both):
         assert numbers == pytest.approx((0.2, 0, 1, 0, 0, -10, 0.75, 0), abs=1e-6)
 
 
+@pytest.mark.requires("chains")
 def test_polygons_rest_a_skin_apart(both):
     def program(b2):
         world = b2.b2World()
@@ -286,6 +290,7 @@ def test_turns_are_counted_though_nobody_reads_them(both):
     assert both(program) == pytest.approx([7 * 200 * DT] * 2, rel=1e-3)
 
 
+@pytest.mark.requires("chains")
 def test_a_fast_landing_is_told_in_the_step_that_makes_it(both):
     """BipedalWalker's pilot falls over if it hears of its footfalls a step late."""
 
@@ -303,6 +308,7 @@ def test_a_fast_landing_is_told_in_the_step_that_makes_it(both):
     assert ours == real == ([0, 0, 1, 1, 1], [("begin", "floor", "foot")])
 
 
+@pytest.mark.requires("chains")
 def test_a_landing_ends_if_the_body_is_taken_away_at_once(both):
     def program(b2):
         world = b2.b2World(gravity=(0, 0))

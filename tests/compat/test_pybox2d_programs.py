@@ -41,7 +41,9 @@ JOINTS = {
 
 
 @pytest.mark.requires("joint_loads")
-@pytest.mark.parametrize("kind", JOINTS)
+@pytest.mark.parametrize(
+    "kind", [pytest.param(k, marks=pytest.mark.requires(f"{k.lower()}_joint")) for k in JOINTS]
+)
 def test_each_joint_holds_a_crate_where_box2d_does(both, kind):
     def program(b2):
         world = b2.b2World()
@@ -78,7 +80,7 @@ def test_gear_and_pulley_keep_their_ratios(both):
     assert ours == pytest.approx(theirs, abs=0.4 * STEP_ERROR)  # The pulley falls at 0.4 g.
 
 
-@pytest.mark.requires("joint_loads")
+@pytest.mark.requires("joint_loads", "mouse_joint")
 def test_joint_settings_change_while_running(both):
     def program(b2):
         world = b2.b2World(gravity=(0, 0))
@@ -142,6 +144,7 @@ def test_forces_impulses_and_damping_give_box2ds_velocities(both):
     assert ours == pytest.approx(theirs, rel=1e-3, abs=1e-5)
 
 
+@pytest.mark.requires("sleep")
 def test_a_push_without_waking_leaves_a_sleeper_alone(both):
     def program(b2):
         world = b2.b2World()

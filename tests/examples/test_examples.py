@@ -66,7 +66,7 @@ def user(monkeypatch):
     pygame.quit()
 
 
-@pytest.mark.requires("sensors", "contact_events")
+@pytest.mark.requires("chains", "sensors", "contact_events")
 def test_the_platformer_can_be_won(user, backend, monkeypatch):
     pytest.importorskip("pytiled_parser")
     monkeypatch.setenv("PHYSPLUG_BACKEND", backend)
@@ -114,7 +114,7 @@ def test_a_fall_in_the_platformer_starts_again(user):
     assert game.player.position.x == pytest.approx(game.homes[game.player.actor].x, abs=1)
 
 
-@pytest.mark.requires("contact_events")
+@pytest.mark.requires("chains", "contact_events")
 def test_breakout_loses_bricks_while_the_paddle_follows_the_ball(user, backend, monkeypatch):
     monkeypatch.setenv("PHYSPLUG_BACKEND", backend)
 

@@ -43,6 +43,8 @@ def level(tmp_path, request):
 
 @pytest.fixture
 def world(backend3d, level):
+    if not pp.system(backend3d).supports("meshes", 3):
+        pytest.skip(f"{backend3d} lacks meshes")
     world = pp.system(backend3d).create_world(pp.load(level))
     world.run(seconds=1.5)
     return world
@@ -118,6 +120,7 @@ def test_a_copy_slides_on_as_coulomb_says(world, clone):
 
 def test_a_swing_and_a_slide_go_on_through_every_3d_backend(world):
     able = [each.name for each in pp.backends() if each.available and 3 in each.dimensions]
+    able = [name for name in able if pp.system(name).supports("meshes", 3)]
     crate = world.actor("crate")
     crate.velocity = (3, 0, 4)
     bob = world.create_dynamic_actor(BALL, position=(0.2, 3, -5))

@@ -185,7 +185,11 @@ def test_actors_on_the_same_spot_part_gently(system, shape):
 @pytest.mark.parametrize("spot", [(0, 0), (0.5, 0), (0.5, 0.5)], ids=["middle", "edge", "corner"])
 @pytest.mark.parametrize(
     "other",
-    [pp.Box(size=(1, 1)), pp.Segment((0, 0), (0.5, 0.5)), pp.Capsule(radius=0.2, height=1)],
+    [
+        pp.Box(size=(1, 1)),
+        pytest.param(pp.Segment((0, 0), (0.5, 0.5)), marks=pytest.mark.requires("chains")),
+        pp.Capsule(radius=0.2, height=1),
+    ],
     ids=["box", "segment", "capsule"],
 )
 def test_a_ball_centred_on_another_shape_has_a_normal(system, other, spot):

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from physplug.driver.contract import AnyDriver, Driver, TouchTuple
-from physplug.driver.extensions import CountedTime
+from physplug.driver.extensions import ContactForces, CountedTime
 from physplug.driver.specs import (
     BodySpec,
     BodyState,
@@ -59,10 +59,11 @@ def _passed(name: str) -> Any:
     return property(attrgetter(f"_space.{name}"))
 
 
-class PlanarDriver(Driver):
+class PlanarDriver(Driver, ContactForces[_Pair]):
     """The 3D driver gets 3D bodies and joints, but shapes keep their 2D pieces.
 
-    The frames of a hinge or a weld have x along z. Those of the others have y along z.
+    The frames of a hinge or a weld have x along z. Those of the others have y along z. It is
+    not told to `prepare`, and of its extensions only `CountedTime` and `ContactForces` are used.
     """
 
     step, native, joint_angle = map(_passed, ("step", "native", "joint_angle"))
@@ -75,14 +76,19 @@ class PlanarDriver(Driver):
         self._space = create(_world(world))
         self._frames: dict[int, tuple[Quaternion, Quaternion]] = {}
 
-    def prepare(self) -> None:
-        self._space.prepare()
-
     def configure(self, world: WorldSpec) -> None:
         self._space.configure(_world(world))
 
     def extension(self, protocol: type[_Extension]) -> _Extension | None:
-        return self._space.extension(protocol) if protocol is CountedTime else None
+        found = self._space.extension(protocol)
+        if protocol is CountedTime or found is None:
+            return found
+        return self if isinstance(self, protocol) else None
+
+    def contact_force(self, body: int) -> _Pair:
+        space: Any = self._space
+        x, y, _ = space.contact_force(body)
+        return x, y
 
     def add_body(self, body: int, spec: BodySpec, state: BodyState) -> None:
         position, angle, velocity, spin, sleeping = state

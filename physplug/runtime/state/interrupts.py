@@ -41,6 +41,8 @@ def _put_off(number: int, frame: Any) -> None:
         _hold.pressed = True
     else:
         _hold.pressed = False
+        if not _hold.active:  # it came just as the handler was to be put back
+            _signal.signal(_signal.SIGINT, _hold.handler)
         _hold.handler(number, frame)
 
 

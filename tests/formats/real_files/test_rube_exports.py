@@ -10,7 +10,7 @@ import physplug as pp
 
 scores = SimpleNamespace(**runpy.run_path(Path(__file__).parents[3] / "benchmarks/rube_scores.py"))
 
-pytestmark = pytest.mark.requires("jointed_collision")
+pytestmark = pytest.mark.requires("jointed_collision", "chains", "sleep")
 
 # Engines of Box2D's family solve most like it.
 LEAST_MEAN_SCORE = {"box2d": 0.99, "builtin": 0.95, "box2d3": 0.95}

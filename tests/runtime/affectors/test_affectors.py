@@ -117,6 +117,7 @@ def test_zones_move_follow_and_report_who_enters_and_leaves(space):
     assert (aura.follow, aura.position) == (None, where)
 
 
+@pytest.mark.requires("sleep")
 def test_a_sleeper_wakes_when_its_field_changes_and_sleeps_again_in_a_steady_one(world):
     world.create_static_actor(pp.Box((20, 1)), position=(0, -0.5))
     crate = world.create_dynamic_actor(pp.Box((1, 1)), position=(0, 0.5))
@@ -135,6 +136,7 @@ def test_a_sleeper_wakes_when_its_field_changes_and_sleeps_again_in_a_steady_one
         assert crate.sleeping
 
 
+@pytest.mark.requires("sleep")
 def test_a_stack_falls_asleep_on_a_planet(space):
     space.create_static_actor(pp.Box((10, 10)))
     stack = [space.create_dynamic_actor(pp.Box((1, 1)), position=(0, 5.5 + i)) for i in range(4)]

@@ -8,6 +8,8 @@ import pytest
 import physplug as pp
 from physplug.runtime import avatars
 
+pytestmark = pytest.mark.requires("chains")
+
 G = 1400
 HILL = [r"..../#\....", r"../####\...", "#" * 11]
 SHAPES = pytest.mark.parametrize(

@@ -236,8 +236,14 @@ def test_a_mistake_is_named_and_changes_nothing(call, words):
     assert world.to_scene() == before
 
 
+def expect_a_bump(system, request):
+    if system.name == "rapier":
+        request.applymarker(pytest.mark.xfail(reason="Rapier bumps where two meshes meet"))
+
+
 @pytest.mark.parametrize("other", ["i", pytest.param("-", marks=pytest.mark.requires("one_way"))])
-def test_a_box_slides_over_the_borders_between_unlike_cells(system, other):
+def test_a_box_slides_over_the_borders_between_unlike_cells(system, other, request):
+    expect_a_bump(system, request)
     world = system.create_world(gravity=(0, 1400), units_per_meter=32)
     springy = pp.Tile("i", [[(0, 0), (1, 0), (1, 1), (0, 1)]], friction=0.01)
     world.create_static_actor(pp.Tiles([f"###{other * 3}" * 10], 32, [springy]))
@@ -255,7 +261,8 @@ def test_a_box_slides_over_the_borders_between_unlike_cells(system, other):
     assert hop < 1.5
 
 
-def test_a_cell_has_its_own_friction(system):
+def test_a_cell_has_its_own_friction(system, request):
+    expect_a_bump(system, request)
     world = system.create_world(gravity=(0, 1400), units_per_meter=32)
     ice = pp.Tile("i", [[(0, 0), (1, 0), (1, 1), (0, 1)]], friction=0)
     world.create_static_actor(pp.Tiles(["i" * 10 + "#" * 10], 32, [ice]))
