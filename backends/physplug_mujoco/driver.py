@@ -94,9 +94,9 @@ class MujocoDriver(Driver[Any, Any, Any, Any, Any], WholeCalls, ContactForces[An
         self._outcome, self._unread, self._gone = outcome, True, {}
         self.advanced += dt
         try:
-            simulation.run(outcome)
+            simulation.run(outcome, self._watched)
         except (KeyboardInterrupt, SystemExit):
-            simulation.run(outcome)
+            simulation.run(outcome, self._watched)
             raise
         if simulation.states.counts_turns:
             self._read()

@@ -16,6 +16,7 @@ from physplug_mujoco.efforts import Efforts
 from physplug_mujoco.engine import mj
 from physplug_mujoco.joints import Link, set_limits
 from physplug_mujoco.model import Model
+from physplug_mujoco.shapes import MARGIN
 
 OPTIONS = {
     "integrator": mj.mjtIntegrator.mjINT_IMPLICITFAST,
@@ -27,6 +28,8 @@ _USUAL_STEP = 0.0021
 """About MuJoCo's own. A robot that takes a longer one whole swings visibly wrong."""
 _IMPEDANCE, _CONTACT_IMPEDANCE = float(mj.mjMAXIMP), 0.999
 """With contacts any firmer, a tower takes the solver 30 times the iterations."""
+_SLIGHT = 1e-4
+"""A travel in one sub-step, in m."""
 _LIMIT_MARGIN = 0.25
 """A limit is a row from this far off, in radians or m, so that nothing overshoots it."""
 _CORRECTION, _GENTLE = 0.2, 0.02
@@ -35,6 +38,7 @@ _FULL_CORRECTION, _FASTEST = 0.6, 3.0
 """The same for a greater error, which takes a second solve and leaves no speed."""
 _BLOW, _SLIP_SETTLED, _SLIP_PASSES = 1.0, 5e-3, 12
 """Two speeds, in m/s or rad/s."""
+_PAIR_KEY = np.array([1 << 31, 1], np.int64)
 _SWEEPS = int(mj.mjtEnableBit.mjENBL_SPECULATIVE)
 _MIXING: dict[str, Callable[[Floats, Floats], Any]] = {
     "maximum": np.maximum,
@@ -57,6 +61,10 @@ class Rigid:
         m.tendon_invweight0[rods] /= 10  # a chain of them would give by 0.2% of a blow
         gimbals = (link for link in model.links.values() if link.gimbal is not None)
         self._gimbals = [int(m.jnt_dofadr[dof.id]) for link in gimbals for dof in link.dofs]
+        moves = m.body_weldid[m.geom_bodyid] > 0
+        self._thinness = np.where(moves, m.geom_aabb[:, 3:].min(axis=1), np.inf) / 2
+        self._pairs: Any = None
+        """Those of the last sub-step with contacts."""
         self._efforts = Efforts(model)
         self.drive = self._efforts.drive
         self._skins = model.skins if model.skins.any() else None
@@ -121,6 +129,8 @@ class Rigid:
         wanted = room * (-1 / h)
         if self._efforts.has_rows:
             self._efforts.aim(wanted)
+        if contacts:
+            self._pass_seams(contacts, gaps, wanted)
         bouncing = contacts and self._bounce(contacts, wanted, correction)
         aims[:] = (wanted - data.efc_vel) / h
         if contacts:
@@ -148,6 +158,18 @@ class Rigid:
             rough &= rows >= 0
             return rows[rows >= 0], geoms[rows >= 0], rows[rough], contact.friction[rough, 0]
         return rows, geoms, rows[rough], contact.friction[rough, 0]
+
+    def _pass_seams(self, contacts: tuple[Any, ...], gaps: Floats, wanted: Floats) -> None:
+        """A pair that has only just met waits a sub-step, as it would without the margin. By then a
+        box that slides onto the next of two flush tiles is above it, and no longer before it."""
+        rows, geoms, _, _ = contacts
+        before, self._pairs = self._pairs, geoms @ _PAIR_KEY
+        travels = self._data.efc_vel[rows] * -self._h
+        closing = ((travels > _SLIGHT) & (abs(gaps[rows]) <= 2 * MARGIN)).nonzero()[0]
+        if len(closing) and before is not None:
+            slow = travels[closing] < self._thinness[geoms[closing]].min(axis=1)
+            passing = closing[slow & ~np.isin(self._pairs[closing], before)]
+            wanted[rows[passing]] = travels[passing] * (-2 / self._h)
 
     def _bounce(self, contacts: tuple[Any, ...], wanted: Floats, correction: Floats) -> bool:
         if self._bounces is None:

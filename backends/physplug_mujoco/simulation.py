@@ -77,12 +77,14 @@ class Simulation:
         self._blows = None
         return outcome
 
-    def run(self, outcome: "Outcome") -> None:
+    def run(self, outcome: "Outcome", watching: object) -> None:
         """The sub-steps that are still to be taken."""
         try:
             while outcome.taken < self._count and outcome.wrecked is None:
                 if outcome.taken:
                     outcome.note()
+                    if watching and self.sensors.geoms:
+                        outcome.crossings += tuple(self.sensors.overlaps(self.states.look()))
                 self.profile.substep(outcome)
                 if self._warnings.tobytes() != self._all_well:
                     outcome.wrecked = self._wrecked()
@@ -123,6 +125,8 @@ class Outcome:
 
     # Defaults, as most steps are never asked anything.
     taken = 0
+    crossings: tuple[TouchTuple[Triple], ...] = ()
+    """Sensors' overlaps within the step."""
     wrecked: int | None = None
     _contacts: tuple[Contacts | None, ...] = ()
     _forces: tuple[Forces, ...] = ()
@@ -184,9 +188,7 @@ class Outcome:
             return []
         self.finish()
         found = list(touches(model, self._contacts, chosen, self._dt / self._count, latest))
-        if self._overlaps:
+        if overlaps := (*(self._overlaps or ()), *(() if latest else self.crossings)):
             shapes = set(model.shape_of[chosen].tolist())
-            found += [
-                (touch, False) for touch in self._overlaps if not shapes.isdisjoint(touch[:2])
-            ]
+            found += [(touch, False) for touch in overlaps if not shapes.isdisjoint(touch[:2])]
         return found

@@ -25,7 +25,7 @@ _MOST_FREEDOMS = 64
 """A multibody's step grows with the cube of its size, so a larger one is left to impulses."""
 _STILL = Vec3(0.0, 0.0, 0.0)
 _IN_PLANE, _IN_SPACE = (0, 1, 2, 5), (0, 1, 2, 3, 4, 5)
-_STUCK = 1e6
+_STUCK = 1e4
 """A 2D tree can slide along z, or its contacts would have no friction. This damps that, in 1/s."""
 _HALF_TURN_ABOUT_Z = Quaternion(0.0, 0.0, 1.0, 0.0)
 
