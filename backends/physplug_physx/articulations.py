@@ -97,7 +97,9 @@ class Articulation:
             native.type = _TYPES[joint.spec.type]
             native.friction, native.max_velocity = 0.0, LARGEST
             if joint.spec.type != "weld":
-                native.limit = singles([-np.inf, np.inf]).reshape(1, 2)
+                lower, upper = joint.spec.limits or (-np.inf, np.inf)
+                limits = (-upper, -lower) if branch.reversed else (lower, upper)
+                native.limit = singles(limits).reshape(1, 2)
                 native.armature = singles([joint.spec.armature])
         least_mass = _LIGHTEST * max(link.spec.mass for link in self.links)
         for link in self.links:
@@ -106,7 +108,7 @@ class Articulation:
             native = made[branch.child].joint
             frames = joint.frames()[:: -1 if branch.reversed else 1]
             native.pose_in_parent, native.pose_in_child = frames
-            joint.articulate(native)
+            joint.articulate(native, branch.reversed)
         if not self._floats:
             root.joint.type = "fixed"
             self._mount = sapien.Entity()
@@ -120,7 +122,7 @@ class Articulation:
 
         by_link = {made[branch.child]: branch for branch in self.branches}
         self._moving = [by_link[native.child_link] for native in self._native.active_joints]
-        rows = [(b.joint, link.index, b.reversed) for link, b in by_link.items()]
+        rows = [(b.joint, link.index) for link, b in by_link.items()]
         self.loads = self._native.get_link_incoming_joint_forces, rows
         """For the shim: what reads the links' loads, and each joint's row in that."""
 

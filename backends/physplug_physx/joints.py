@@ -56,11 +56,12 @@ class Joint:
 
     def update(self, spec: JointSpec[Any]) -> bool:
         """Returns whether its core has changed, and so must be made anew."""
-        old, armature, self.spec = self.layout, self.spec.armature, spec
+        old, before, self.spec = self.layout, self.spec, spec
         self.layout = self._layout()
         self._core.update_joint(self.id, self.layout)
         self._hang_pulley()
-        return old.core != self.layout.core or (self.articulated and armature != spec.armature)
+        built_in = (before.armature, before.limits) != (spec.armature, spec.limits)
+        return old.core != self.layout.core or (self.articulated and built_in)
 
     @property
     def angle(self) -> float:
@@ -70,11 +71,9 @@ class Joint:
     def is_beyond_tgs(self) -> bool:
         """TGS takes a soft row as many small steps, which cannot stand for armature.
 
-        Nor does it report the torque of a D6 joint on a link.
+        In an articulation it leaves a loaded drive with some speed, and misreports torques.
         """
-        holds = self.layout.core not in ("none", "rod")
-        on_link = self.first.is_link or self.second.is_link
-        return not self.articulated and (self.spec.armature > 0 or (holds and on_link))
+        return self.articulated or self.spec.armature > 0
 
     def is_driven(self) -> bool:
         """Whether its motor or drive is moving it, however slowly."""
@@ -102,9 +101,9 @@ class Joint:
         self._core.lock(self.id, pointers.behind(self.native))
         b.entity.add_component(self.native)
 
-    def articulate(self, native: Any) -> None:
+    def articulate(self, native: Any, reversed_: bool) -> None:
         self.native, self.articulated = native, True
-        self._core.articulate(self.id)
+        self._core.articulate(self.id, reversed_, self.spec.armature)
         self.update(self.spec)
 
     def dismantle(self) -> None:

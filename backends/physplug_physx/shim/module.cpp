@@ -34,7 +34,7 @@ void read_articulated_loads(Host& scene, nb::list trees) {
         for (nb::handle branch : tree[1]) {
             Joint& joint = scene.joints[nb::cast<int>(branch[0])];
             size_t row = nb::cast<size_t>(branch[1]);
-            bool reversed = nb::cast<bool>(branch[2]);
+            bool reversed = joint.reversed;
             const Body& child = reversed ? *joint.first : *joint.second;
             Pose frame = wide(px::actor::pose(child.actor)) * joint.core_frames()[reversed ? 0 : 1];
             auto vector = [&](size_t i) {
@@ -305,7 +305,13 @@ void bind_joints(nb::class_<Host>& scene) {
                  return nb::make_tuple(pose_out(first), pose_out(second));
              })
         .def("lock", [](Host& s, int id, uintptr_t d6) { s.joints[id].lock(handle_at(d6)); })
-        .def("articulate", [](Host& s, int id) { s.joints[id].articulated = true; })
+        .def("articulate",
+             [](Host& s, int id, bool reversed, double armature) {
+                 Joint& joint = s.joints[id];
+                 joint.articulated = true;
+                 joint.reversed = reversed;
+                 joint.armature = armature;
+             })
         .def("dismantle", [](Host& s, int id) { s.joints[id].dismantle(); })
         .def("echo", [](Host& s, int id) { return s.joints[id].echo(s.bodies[0]); })
         .def("is_driving", [](Host& s, int id) { return s.joints[id].is_driving(); })

@@ -192,6 +192,13 @@ struct Connector {
     virtual ~Connector() = default;
 };
 
+// Of an articulation's joint.
+struct Drive {
+    float stiffness = 0, damping = 0, max_force = 0;
+    int32_t kind = 0;  // It gives a force.
+};
+constexpr int32_t about_x = 0, along_x = 3;
+
 constexpr int32_t bodies_collide = 8;
 constexpr int32_t axis_locked = 0, axis_free = 2;
 
@@ -298,6 +305,9 @@ inline constexpr Method<bool()> is_sleeping{65};
 namespace link {
 inline constexpr Method<Handle()> articulation{63};
 inline constexpr Method<bool()> articulation_is_sleeping{9};
+inline constexpr Method<Handle()> joint{64};
+inline constexpr Method<void(int32_t, const Drive&)> set_joint_drive{18};
+inline constexpr Method<void(int32_t, float, bool)> set_joint_speed{22};
 }  // namespace link
 
 namespace joint {

@@ -68,6 +68,9 @@ void methods() {
     SLOT(actor::is_sleeping, &PxRigidDynamic::isSleeping);
     SLOT(link::articulation, &PxArticulationLink::getArticulation);
     SLOT(link::articulation_is_sleeping, &PxArticulationReducedCoordinate::isSleeping);
+    SLOT(link::joint, &PxArticulationLink::getInboundJoint);
+    SLOT(link::set_joint_drive, &PxArticulationJointReducedCoordinate::setDriveParams);
+    SLOT(link::set_joint_speed, &PxArticulationJointReducedCoordinate::setDriveVelocity);
     SLOT(joint::constraint, &PxJoint::getConstraint);
     SLOT(joint::set_motion, &PxD6Joint::setMotion);
     SLOT(constraint::set_flag, &PxConstraint::setFlag);
@@ -140,6 +143,9 @@ void records() {
     FIELD(Row, damping, Px1DConstraint, mods.spring.damping);
     FIELD(Row, flags, Px1DConstraint, flags);
     FIELD(Row, hint, Px1DConstraint, solveHint);
+    SIZE(Drive, PxArticulationDrive);
+    FIELD(Drive, damping, PxArticulationDrive, damping);
+    FIELD(Drive, max_force, PxArticulationDrive, maxForce);
     SIZE(Shaders, PxConstraintShaderTable);
     FIELD(Shaders, flags, PxConstraintShaderTable, flag);
 }
@@ -197,6 +203,9 @@ void constants() {
     SAME(px::Row::about_centers, Px1DConstraintFlag::eANGULAR_CONSTRAINT);
     SAME(px::SceneSettings::temporal_solver, PxSolverType::eTGS);
     SAME(px::Row::equality, PxConstraintSolveHint::eEQUALITY);
+    SAME(px::Drive{}.kind, PxArticulationDriveType::eFORCE);
+    SAME(px::about_x, PxArticulationAxis::eTWIST);
+    SAME(px::along_x, PxArticulationAxis::eX);
     SAME(px::bodies_collide, PxConstraintFlag::eCOLLISION_ENABLED);
     SAME(px::axis_locked, PxD6Motion::eLOCKED);
     SAME(px::axis_free, PxD6Motion::eFREE);

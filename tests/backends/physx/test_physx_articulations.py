@@ -84,6 +84,17 @@ def test_the_joints_of_a_loop_are_no_part_of_an_articulation(system):
     assert planks[4].position == approx((4.5, 0, 0), abs=0.1)
 
 
+@pytest.mark.parametrize("reversed_", [False, True])
+def test_a_drive_that_pushes_into_a_limit_gives_its_effort_and_the_limit_bears_it(space, reversed_):
+    ends = space.create_static_actor(), rod(space, 0.5)
+    drive = pp.Drive(position=1, stiffness=40, damping=5)
+    joint = hinge(space, 0, *ends[:: -1 if reversed_ else 1], drive=drive, limits=(-0.1, 0.25))
+    space.run(seconds=0.4)
+    assert joint.angle == approx(0.25, abs=1e-3)
+    assert joint.motor_effort == approx(40 * 0.75, rel=0.01)
+    assert joint.reaction_torque.z == approx(-40 * 0.75, rel=0.01)
+
+
 def test_a_ball_joint_on_a_link_reports_its_load(system):
     world = system.create_world(gravity=(0, -10, 0))
     arm, load = rod(world, 0.5), rod(world, 1.5)

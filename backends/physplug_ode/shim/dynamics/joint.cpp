@@ -150,7 +150,7 @@ void Joint::begin_solve(Rows& rows, const Timing& timing) {
                                             : nullptr;
     if (!set) return;
     (*set)(handle, ode::erp, timing.erp);
-    (*set)(handle, ode::cfm, rows.least_softness(first->inverse_mass() + second->inverse_mass()));
+    (*set)(handle, ode::cfm, rows.least_softness(first->inverse_mass() + second->inverse_mass(), false));
 }
 
 void Joint::before_run(Body& ground) const {

@@ -34,7 +34,7 @@ void push(const Freedom& freedom, double force) {
 }
 
 double Rows::softness_of(const Row& row) const {
-    return std::max(row.softness, least_softness(row.freedom.inverse_mass()));
+    return std::max(row.softness, least_softness(row.freedom.inverse_mass(), !row.freedom.point));
 }
 
 // The exact stepper gives up on a tie, such as a row that just holds with no force at all.

@@ -39,9 +39,9 @@ public:
     double give() const { return !exact ? 0 : ode::single_precision ? 1e-4 : 1e-6; }
 
     // A link of next to no mass is held by its neighbours, so its own inverse mass would make a joint limp.
-    double least_softness(double inverse_mass) const {
-        return give() * step_time *
-               (typical_mass > 0 ? std::min(inverse_mass, 1e5 / typical_mass) : inverse_mass);
+    double least_softness(double inverse_mass, bool turning) const {
+        double most = typical_mass > 0 ? (turning ? 1e4 : 10) / typical_mass : infinity;
+        return give() * step_time * std::min(inverse_mass, most);
     }
 
     double typical_mass = 0;  // Of an island with joints.

@@ -17,18 +17,16 @@ double response(const Jacobian& a, const Jacobian& b, const Body& first, const B
     return of(0, first) + of(1, second);
 }
 
-// PhysX reports the load on its first actor.
+// PhysX reports the load on its first actor, so that is our second.
 Constraint::Constraint(px::Handle physics, const Body& first, const Body& second)
-    : reported(first.is_link && !second.is_link ? 0 : 1),
-      handle_(px::physics::create_constraint(physics, (reported ? second : first).actor,
-                                             (reported ? first : second).actor, *this,
+    : handle_(px::physics::create_constraint(physics, second.actor, first.actor, *this,
                                              {write, nullptr, px::bodies_collide}, sizeof self_)) {
     if (!handle_) throw std::bad_alloc();
 }
 
 void Constraint::add(const Jacobian& jacobian, const Row& row, double response, const Solver& solver,
                      double step_time) {
-    const auto &own = jacobian.parts[reported], &other = jacobian.parts[1 - reported];
+    const auto& [other, own] = jacobian.parts;
     px::Row& added = rows_.emplace_back(px::Row{
         .first_linear = single(own.linear),
         // PhysX takes back an error in its passes for positions alone, so that it adds no energy.

@@ -45,11 +45,8 @@ public:
     // `response` is the row's own, and may be overstated.
     void add(const Jacobian& jacobian, const Row& row, double response, const Solver& solver,
              double step_time);
-    // What it put on one of its bodies in the last sub-step: a force, and a torque about the centre of mass.
+    // What it put on the second body in the last sub-step: a force, and a torque about its centre of mass.
     Jacobian::Part load() const;
-
-    // Which body that is. The temporal solver reports no true torque on a body that is tied to a link.
-    const size_t reported;
 
 private:
     static uint32_t write(px::Row* rows, px::Vector& torque_about, uint32_t room, void*, const void* block,

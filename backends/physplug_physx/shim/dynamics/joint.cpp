@@ -10,6 +10,8 @@ Quaternion rotation_to(Vec3 x, Vec3 y) {
     return rotation_by(std::atan2(dot(cross(swung, y), x), dot(swung, y)) * x) * swing;
 }
 
+bool is_stop(const RuleRow& row) { return row.action == Action::limit || row.action == Action::lock; }
+
 // The factor by which a row's part gives a load.
 double force_along(const Jacobian::Part& row, const Jacobian::Part& load) {
     double size = dot(row.linear, row.linear) + dot(row.angular, row.angular);
@@ -102,11 +104,34 @@ Jacobian Joint::within_locks(const Freedom& freedom) const {
     return row;
 }
 
+// PhysX takes the two links of a row to be independent, so a stiff row converges badly, and an unbounded one
+// can blow up. A link's own joint knows better. It has the limits, and its drive carries the motor or the
+// stiffest row.
+const RuleRow* Joint::aim_link() {
+    const RuleRow* stiffest = nullptr;
+    for (const RuleRow& row : rows_) {
+        bool fits = (row.softness > 0 || row.action == Action::motor) && row.min_force == -row.max_force;
+        if (fits && (!stiffest || row.softness < stiffest->softness)) stiffest = &row;
+    }
+    px::Handle native = px::link::joint((reversed ? first : second)->actor);
+    int32_t along = core == Core::slider ? px::along_x : px::about_x;
+    px::Drive drive;
+    if (stiffest) {
+        drive.damping = single(1 / std::max(stiffest->softness, 1e-9));
+        drive.max_force = single(stiffest->max_force);
+        px::link::set_joint_speed(native, along, single(reversed ? -stiffest->speed : stiffest->speed),
+                                  false);
+    }
+    px::link::set_joint_drive(native, along, drive);
+    return stiffest;
+}
+
 void Joint::aim(const Solver& solver, Body& ground, const Timing& timing) {
     for (Constraint* constraint : {passive_.get(), actuated_.get()}) {
         if (constraint) constraint->clear();
     }
     rows_.clear();
+    on_link_ = nullptr;
     if (!acts()) return;
     auto constraint = [&](bool actuated) -> Constraint& {
         auto& made = actuated ? actuated_ : passive_;
@@ -121,10 +146,12 @@ void Joint::aim(const Solver& solver, Body& ground, const Timing& timing) {
         double speed = timing.erp * (length - distance) / timing.step_time;
         rows_.push_back({{.freedom = freedom, .speed = speed, .correction = speed}});
     }
+    if (articulated && core != Core::fixed) on_link_ = aim_link();
     if (rows_.empty()) return;
     find_locks();
     for (const RuleRow& row : rows_) {
-        if (row.min_force == 0 && row.max_force == 0) continue;
+        if (&row == on_link_ || (articulated && is_stop(row)) || (row.min_force == 0 && row.max_force == 0))
+            continue;
         Jacobian jacobian =
             row.action == Action::lock ? Jacobian::of(row.freedom) : within_locks(row.freedom);
         double own = response(jacobian, jacobian, *first, *second);
@@ -197,29 +224,40 @@ Load Joint::core_load(const Solver& solver) {
     return its;
 }
 
-void Joint::read_load(const Solver& solver) {
+// Along its axis, the link's joint gives the drive's effort less what its armature takes. Where a limit is in
+// that sum too, the drive's law must do.
+double Joint::link_effort(double step_time) const {
+    const Freedom& freedom = on_link_->freedom;
+    double speed = freedom.speed(&Rigid::next),
+           before = freedom.speed(&Rigid::now) - freedom.speed(&Rigid::kick);
+    double effort =
+        dot(freedom.axis, freedom.point ? load.force : load.torque) + armature * (speed - before) / step_time;
+    auto holds = [](const RuleRow& row) {
+        return is_stop(row) && row.freedom.speed(&Rigid::next) < row.speed + 0.01;
+    };
+    if (on_link_->softness > 0 && std::ranges::any_of(rows_, holds))
+        effort = (on_link_->speed - speed) / on_link_->softness;
+    return std::clamp(effort, on_link_->min_force, on_link_->max_force);
+}
+
+void Joint::read_load(const Solver& solver, double step_time) {
     load = {};
     if (!acts()) return;
     if (articulated) {
         load = {articulated_load.linear, articulated_load.angular};
+        if (on_link_ && on_link_->is_actuator()) load.motor_effort = link_effort(step_time);
     } else if (core_constraint && core != Core::none && core != Core::rod) {
         load = core_load(solver);
     }
     for (const Constraint* constraint : {passive_.get(), actuated_.get()}) {
         if (!constraint) continue;
         Jacobian::Part its = constraint->load();
-        size_t side = constraint->reported;
-        double force = force_along(measured_.parts[side], its);
-        if (constraint == actuated_.get()) load.motor_effort = force;
-        if (coupling) {
-            coupling->force = force;
-            side = 1;
-            its = {force * measured_.parts[1].linear, force * measured_.parts[1].angular};
-        }
-        Vec3 arm = second->origin() * second_anchor - (side ? second : first)->now.pose.position;
-        double sign = side ? 1 : -1;
-        load.force += sign * its.linear;
-        load.torque += sign * (its.angular - cross(arm, its.linear));
+        double force = force_along(measured_.parts[1], its);
+        if (constraint == actuated_.get()) load.motor_effort += force;
+        if (coupling) coupling->force = force;
+        load.force += its.linear;
+        load.torque +=
+            its.angular - cross(second->origin() * second_anchor - second->now.pose.position, its.linear);
     }
     first->joint_force += coupling ? coupling->force * measured_.parts[0].linear : -load.force;
     second->joint_force += load.force;

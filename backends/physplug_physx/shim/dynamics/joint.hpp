@@ -12,6 +12,8 @@ struct Joint : Linkage {
     std::vector<Body*> bodies;  // The two, and a gear's carriers.
     px::Handle core_constraint = nullptr;
     bool articulated = false;
+    bool reversed = false;  // The first body is the child.
+    double armature = 0;    // Of the link's joint.
     // What the articulation put on the second body: a force, and a torque about the anchor.
     Jacobian::Part articulated_load;
 
@@ -22,7 +24,7 @@ struct Joint : Linkage {
 
     // Gives PhysX the rows for the next sub-step.
     void aim(const Solver& solver, Body& ground, const Timing& timing);
-    void read_load(const Solver& solver);
+    void read_load(const Solver& solver, double step_time);
 
     // A row has two bodies, so a gear's carriers are pushed a sub-step late. This is how much of each push
     // comes back in the next, which must die away.
@@ -35,6 +37,8 @@ private:
     };
 
     bool acts() const;
+    const RuleRow* aim_link();
+    double link_effort(double step_time) const;
     void lock_turning();
     void find_locks();
     Load core_load(const Solver& solver);
@@ -46,8 +50,9 @@ private:
     // Each reports only its sum, so the motor and the drive have their own.
     std::unique_ptr<Constraint> passive_, actuated_;
     std::vector<RuleRow> rows_;
-    std::vector<Jacobian> locks_;  // Each of response 1, and 0 to the others.
-    Jacobian measured_;            // The actuators' or the coupling's row.
+    const RuleRow* on_link_ = nullptr;  // The one of them that the link's own drive carries.
+    std::vector<Jacobian> locks_;       // Each of response 1, and 0 to the others.
+    Jacobian measured_;                 // The actuators' or the coupling's row.
 };
 
 }  // namespace shim

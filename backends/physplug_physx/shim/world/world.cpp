@@ -143,7 +143,7 @@ bool Scene::substep(double h, double share, const PreContact& hook, const std::f
         lost_ |= body->lost;
     }
     for (Pair* pair : seen_) judge(*pair);
-    for (Joint* joint : all_joints_) joint->read_load(solver);
+    for (Joint* joint : all_joints_) joint->read_load(solver, h);
     for (Body* body : *moving_) {
         balance(*body);
         body->now = body->next;
