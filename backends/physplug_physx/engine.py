@@ -19,7 +19,7 @@ from physplug_physx import _shim as shim  # isort: skip
 __all__ = ["physx", "sapien", "shim"]
 
 ZERO = Vec3(0.0, 0.0, 0.0)
-X, Y, Z = Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), Vec3(0.0, 0.0, 1.0)
+Z = Vec3(0.0, 0.0, 1.0)
 IDENTITY = Quaternion(0.0, 0.0, 0.0, 1.0)
 X_TO_Y = Quaternion(0.5**0.5, 0.5**0.5, 0.0, 0.0)
 """Swaps x and y."""
