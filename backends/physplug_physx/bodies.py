@@ -121,6 +121,9 @@ class Body:
             return
         actor, spec = self.actor, self.spec
         moments, axes = _principal(spec.inertia)
+        if self._planar:
+            # PhysX applies its locks only after solving, so the other two moments are infinite too.
+            moments = 0.0, 0.0, moments[2]
         scale = max(self._least_mass / spec.mass, 1.0)
         actor.mass, actor.inertia = scale * spec.mass, scale * singles(moments)
         actor.cmass_local_pose = to_pose(spec.center, axes)

@@ -10,7 +10,7 @@ DEFAULT_ITERATIONS = 8
 MANY_ITERATIONS = 32
 """PGS needs these, and so does a joint between a light link and a heavy load."""
 _LATER_TEMPORAL_PASSES = 3
-"""With fewer, a box that lands flat late in a sub-step rebounds."""
+"""With fewer, a box that lands flat bounces higher than it should."""
 _MOST_SUBSTEPS = 64
 _MOST_ITERATIONS = 255
 _SHORTEST_SUBSTEP = 1e-9

@@ -144,6 +144,16 @@ def test_a_ball_rolls_on_a_thick_chain_at_its_own_radius(world):
     assert ball.position.y == approx(0.7, abs=0.01)
 
 
+def test_a_flat_tower_of_dice_stands_as_none_can_tip_out_of_the_plane(world):
+    world.create_static_actor(FLOOR)
+    for i in range(20):
+        top = world.create_dynamic_actor(
+            pp.Box((0.04, 0.04)), position=(1e-3 * math.sin(i * i), 0.04 * i + 0.02), mass=0.06
+        )
+    world.run(seconds=2)
+    assert top.position == approx((0, 0.78), abs=0.01)
+
+
 def test_flat_actors_stay_exactly_in_the_plane(world):
     world.create_static_actor(pp.Chain([(-4, 4), (-1, 0), (1, 0), (4, 4)]))
     forms = [BALL, pp.Capsule(0.2, 1), pp.Polygon([(0, 0), (1, 0), (0, 0.6)]), pp.Box((1, 0.4))]

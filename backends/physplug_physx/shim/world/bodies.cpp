@@ -24,7 +24,7 @@ void Scene::update_body(Body& body, const BodySettings& settings) {
     if (body.kind == Kind::fixed) body.now.velocity = body.now.spin = {};
     body.next = body.now;
     body.inverse_inertia = {};
-    // PhysX applies its locks only after solving, so in 2D the other two moments are infinite too.
+    // In 2D the other two moments are infinite.
     if (body.turns() && planar) body.inverse_inertia[2].z = 1 / body.inertia[2].z;
     if (body.turns() && !planar) body.inverse_inertia = inverse(body.inertia);
     set_flags(body);

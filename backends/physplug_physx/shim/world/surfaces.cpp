@@ -99,6 +99,8 @@ void meet_at_once(px::ModifiablePair& pair, const Collider& a, const Collider& b
         Vec3 at = wide(point.position), normal = wide(point.normal);
         Vec3 velocity = a.shape->body->predicted_at(at) - b.shape->body->predicted_at(at);
         double speed = -dot(velocity, normal), slip = length(cross(velocity, normal));
+        // The jitter of a resting pile is no blow.
+        if (speed * time < slop) continue;
         if (gap > 0.98 * speed * time) {
             // The passes for velocities would brake a pair that is about to meet, and rob it of its bounce.
             point.separation = single(std::max(gap, 2 * speed * time) + a.skin + b.skin);
