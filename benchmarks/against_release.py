@@ -1,85 +1,118 @@
 """The built-in engine against another checkout of physplug, such as the last release.
 
-    python benchmarks/against_release.py OTHER_CHECKOUT [SCENE ...]
+    python benchmarks/against_release.py OTHER_CHECKOUT [SCENE or GROUP ...]
 
-Each runs in its own `.venv`, and the two take turns of 25 steps on one thread. The
-times are of the processor, so that a busy machine matters little.
+The groups are `churning_2d`, `churning_3d`, `lasting`, `box2d` and `small`; by default, the first
+three. Each checkout runs this one's scenes in its own `.venv`, and the two take turns on one
+thread. The times are of the processor, so that a busy machine matters little.
 """
 
-import json
+import pickle
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
+import physplug as pp
+import physplug.bench
 
-def benchmarks():
-    import scenes_3d
-
-    import physplug as pp
-    from physplug.bench import race, scenes
-
-    game = race.Benchmark(lambda: scenes.large_pyramid(base=4), 50_000, ())
-    solid = {f"{name}_3d": each for name, each in scenes_3d.BENCHMARKS.items()}
-    jointed = {
-        name: race.Benchmark(lambda name=name: pp.load(name).replace(sleep=False), 300, ())
-        for name in ("ragdoll", "car", "bridge", "ragdoll-3d", "car-3d")
-    }
-    return race.BENCHMARKS | solid | jointed | {"game_loop": game}
+ROOT = Path(__file__).resolve().parent.parent
+GAME_FRAMES = 40  # count as one step
 
 
-def serve(name):
-    """For each line read, takes a turn and prints its time and quality."""
-    import physplug as pp
-    from physplug.bench.quality import Poses
+def awake(name):
+    return pp.load(name).replace(sleep=False)
 
-    benchmark = benchmarks()[name]
-    scene = benchmark.build()
-    world = pp.system("builtin").create_world(scene)
-    actors, steps = world.actors, 1000 if name == "game_loop" else 25
-    print(benchmark.steps // steps, steps, flush=True)
-    for _ in sys.stdin:
+
+def ten_boxes():
+    from physplug.bench.scenes import large_pyramid
+
+    return large_pyramid(base=4)
+
+
+def serve():
+    """Makes the calls that it reads, and answers each with its result and its time."""
+    physplug.bench.__path__[:] = [str(ROOT / "physplug" / "bench")]
+    from physplug.bench.runner import WorldRunner
+
+    def play(steps):
+        actor, world = runner.actors[-1], runner.world
+        for _ in range(GAME_FRAMES * steps):
+            actor.add_force((0.1, 0))
+            world.step()
+            _ = actor.position
+
+    build = pickle.load(sys.stdin.buffer)
+    runner = WorldRunner(build(), "builtin")
+    if build is ten_boxes:
+        runner.run = play
+    while call := pickle.load(sys.stdin.buffer):
         start = time.process_time()
-        if name == "game_loop":
-            for _ in range(steps):
-                actors[-1].add_force((0.1, 0))
-                world.step()
-                _ = actors[-1].position
-        else:
-            world.run(steps=steps)
-        seconds, state = time.process_time() - start, world.state(actors)
-        poses = Poses(state.positions, state.rotations)
-        quality = {measure.__name__: measure(scene, poses) for measure in benchmark.measures}
-        print(json.dumps([seconds, quality]), flush=True)
+        result = getattr(runner, call[0])(*call[1:])
+        pickle.dump((result, time.process_time() - start), sys.stdout.buffer)
+        sys.stdout.flush()
 
 
-def race(name, checkouts):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    servers = [
-        subprocess.Popen([root / ".venv/bin/python", __file__, "--serve", name, root], **pipes)
-        for root in checkouts
-    ]
-    for server in servers:
-        turns, steps = map(int, server.stdout.readline().split())
-    times, worst = [0, 0], [{}, {}]
-    for _ in range(turns):
-        for i, server in enumerate(servers):
-            server.stdin.write("\n")
-            seconds, quality = json.loads(server.stdout.readline())
-            times[i] += 1000 * seconds / (turns * steps)
-            worst[i] = {key: max(value, worst[i].get(key, 0)) for key, value in quality.items()}
-    for server in servers:
-        server.communicate()
-    measures = "".join(
-        f"; {key} {worst[0][key]:.3g} against {worst[1][key]:.3g}" for key in worst[0]
-    )
-    print(f"{name}: {times[0]:.3g} ms against {times[1]:.3g}, {times[0] / times[1]:.2f}×{measures}")
+class Checkout:
+    """A runner in a process of its own."""
+
+    def __init__(self, root, build):
+        command = [root / ".venv/bin/python", __file__, "--serve"]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.seconds = 0.0
+        self.send(build)
+        for method in ("run", "follow", "poses"):
+            setattr(self, method, partial(self.call, method))
+
+    def send(self, message):
+        pickle.dump(message, self.process.stdin)
+        self.process.stdin.flush()
+
+    def call(self, *call):
+        self.send(call)
+        result, seconds = pickle.load(self.process.stdout)
+        self.seconds += seconds
+        return result
+
+
+def compare(benchmark, other):
+    from physplug.bench.race import race
+
+    roots = {"this": ROOT, "other": other}
+    runners = {name: Checkout(root, benchmark.build) for name, root in roots.items()}
+
+    def clock():
+        return sum(runner.seconds for runner in runners.values())
+
+    results = race(benchmark, benchmark.build(), runners, clock=clock)
+    for runner in runners.values():
+        runner.send(None)
+        runner.process.communicate()
+    return results
+
+
+def main(other, *names):
+    from catalogue import CHURNING_2D, CHURNING_3D, JOINTED_3D, PILES_3D, print_results
+
+    from physplug.bench.race import BENCHMARKS, BOX2D_BENCHMARKS, Benchmark
+
+    shipped = ("ragdoll", "car", "bridge", "ragdoll-3d", "car-3d")
+    small = {name: Benchmark(partial(awake, name), 300, ()) for name in shipped}
+    small[f"{GAME_FRAMES}_game_frames"] = Benchmark(ten_boxes, 1000, ())
+    known = BENCHMARKS | CHURNING_2D | PILES_3D | JOINTED_3D | small
+    groups = {
+        "churning_2d": CHURNING_2D,
+        "churning_3d": CHURNING_3D,
+        "lasting": ("large_pyramid", "many_pyramids", "pyramid_3d"),
+        "box2d": BOX2D_BENCHMARKS,
+        "small": small,
+    }
+    names = names or list(groups)[:3]
+    lists = [groups[name] for name in names if name in groups]
+    for scenes in filter(None, [*lists, [name for name in names if name not in groups]]):
+        print_results({name: compare(known[name], Path(other).resolve()) for name in scenes})
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "--serve":
-        sys.path.insert(0, f"{sys.argv[3]}/benchmarks")
-        serve(sys.argv[2])
-    else:
-        for each in sys.argv[2:] or benchmarks():
-            race(each, [Path(__file__).resolve().parent.parent, Path(sys.argv[1]).resolve()])
+    serve() if sys.argv[1] == "--serve" else main(*sys.argv[1:])

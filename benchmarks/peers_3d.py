@@ -1,46 +1,48 @@
-"""The built-in engine against PhysX, Rapier and ODE on large 3D scenes.
+"""The built-in engine against PhysX, Rapier, MuJoCo and ODE on large 3D scenes.
 
-    python benchmarks/peers_3d.py [SCENE ...] [--peers physx,rapier3d,ode] [--steps N] [--threads]
+    python benchmarks/peers_3d.py [SCENE ...] [--peers physx,rapier3d,mujoco,sapien,ode]
 
-The engines take turns of 25 steps. PhysX and Rapier are called directly. ODE runs through its
-backend, as its near callback and its hull collider must be native code, with its own default of
-20 iterations in one step.
+The engines take turns of 25 steps, and are timed by the processor. A peer stops once it has had
+`--seconds` on a scene, and is compared over the steps that it took.
+
+`physx` runs through its backend, which shares hulls and asks for no contact reports; `sapien` is
+PhysX as that package has it, with neither saving. ODE's near callback and hull collider must be
+native code, so it runs through its backend too, with its own default of 20 iterations in one step.
 """
 
 import argparse
+import time
 
-from raw_peers_3d import PhysX, Rapier
-from scenes_3d import BENCHMARKS
+from catalogue import JOINTED_3D, PILES_3D, print_results
+from raw_peers_3d import MuJoCo, Rapier, Sapien
 
 from physplug.bench.race import race
-from physplug.bench.report import WorldRunner, as_text
+from physplug.bench.runner import WorldRunner
 
 PEERS = {
-    "physx": PhysX,
+    "physx": lambda scene: WorldRunner(scene.replace(substeps=1, iterations=4), "physx"),
     "rapier3d": Rapier,
+    "mujoco": MuJoCo,
+    "sapien": Sapien,
     "ode": lambda scene: WorldRunner(scene.replace(substeps=1, iterations=20), "ode"),
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("scenes", nargs="*", default=list(BENCHMARKS))
-    parser.add_argument("--peers", default="physx,rapier3d")
-    parser.add_argument("--steps", type=int, help="fewer than the scene's own")
-    parser.add_argument("--threads", action="store_true", help="add builtin on two threads")
+    parser.add_argument("scenes", nargs="*", default=[*PILES_3D, *JOINTED_3D])
+    parser.add_argument("--peers", default="physx,rapier3d,mujoco")
+    parser.add_argument("--seconds", type=float, default=6, help="for a peer on a scene")
     options = parser.parse_args()
     results = {}
     for name in options.scenes:
-        benchmark = BENCHMARKS[name]
+        benchmark = (PILES_3D | JOINTED_3D)[name]
         scene = benchmark.build()
-        runners = {"builtin": WorldRunner(scene, "builtin")}
-        runners |= {peer: PEERS[peer](scene) for peer in filter(None, options.peers.split(","))}
-        if options.threads:
-            runners["builtin, 2 threads"] = WorldRunner(scene, "builtin", threads=2)
-        results[name] = race(
-            benchmark._replace(steps=options.steps or benchmark.steps), scene, runners
-        )
-    print(as_text(results))
+        # MuJoCo's meshes are convex, and its joints a tree.
+        peers = [p for p in options.peers.split(",") if p and not (p == "mujoco" and scene.joints)]
+        runners = {"builtin": WorldRunner(scene, "builtin")} | {p: PEERS[p](scene) for p in peers}
+        results[name] = race(benchmark, scene, runners, None, time.process_time, options.seconds)
+    print_results(results)
 
 
 if __name__ == "__main__":

@@ -9,31 +9,30 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-COLORS = {"builtin": "#1f6feb", "pyb2d3": "#6e7781", "pymunk": "#9aa4af", "pybox2d": "#c4cbd2"}
-
-
-def draw_scene(axes, name, results):
-    times = [results[engine]["milliseconds_a_step"] for engine in COLORS]
-    bars = axes.barh(list(COLORS), times, color=list(COLORS.values()), height=0.7)
-    labels = [f"{times[0]:.1f} ms", *(f"{t:.1f} ms, {t / times[0]:.1f}×" for t in times[1:])]
-    labels = [
-        label + (", came apart" if results[engine].get("ruined") else "")
-        for label, engine in zip(labels, COLORS, strict=True)
-    ]
-    axes.bar_label(bars, labels, padding=4)
-    axes.set_title(name.replace("_", " "), loc="left", fontweight="bold")
-    axes.set(xlim=(0, 1.9 * max(times)), xticks=[])
-    axes.invert_yaxis()
-    axes.tick_params(length=0)
-    axes.spines[["top", "right", "bottom"]].set_visible(False)
+COLORS = {"builtin": "#1f6feb", "pyb2d3": "#9aa4af"}
 
 
 def main(source, target):
     scenes = json.loads(Path(source).read_text())
-    figure = Figure(figsize=(9, 5.4), layout="constrained")
-    figure.suptitle("Time a step on one thread. Shorter is faster; each scene has its own scale.")
-    for axes, (name, results) in zip(figure.subplots(3, 2).flat, scenes.items(), strict=True):
-        draw_scene(axes, name, results)
+    names = sorted(scenes, key=lambda name: -scenes[name]["pyb2d3"]["relative_time"])
+    figure = Figure(figsize=(8, 5.4), layout="constrained")
+    axes = figure.subplots()
+    axes.set_title("Time a step on one thread, at four sub-steps. Shorter is faster.", loc="left")
+    for place, (engine, color) in enumerate(COLORS.items()):
+        results = [scenes[name][engine] for name in names]
+        rows = [row + 0.4 * place - 0.2 for row in range(len(names))]
+        times = [result["milliseconds_a_step"] for result in results]
+        labels = [
+            f"{time:.1f} ms" + f", {result['relative_time']:.1f}×" * place
+            for time, result in zip(times, results, strict=True)
+        ]
+        axes.bar_label(axes.barh(rows, times, 0.38, color=color, label=engine), labels, padding=4)
+    axes.set_yticks(range(len(names)), [name.replace("_", " ") for name in names])
+    axes.set(xticks=[], xlim=(0, 1.2 * axes.get_xlim()[1]))
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[["top", "right", "bottom"]].set_visible(False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     figure.savefig(target, dpi=110)
 
 

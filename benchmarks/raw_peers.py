@@ -1,24 +1,31 @@
 """The benchmark scenes in other engines, called directly and not through physplug's adapters.
 
-These build only what those scenes hold: convex shapes, groups and hinges.
+These build only what those scenes hold: convex shapes, loops, filters and hinges.
 """
 
 import math
 
 import numpy as np
 
+from physplug.bench.cues import Steer
 from physplug.bench.quality import Poses
 from physplug.geometry.pieces import pieces_of
+from physplug.model.geometry import Chain
+
+KINDS = {"static": "static", "movable": "kinematic", "dynamic": "dynamic"}
 
 
 def outline(shape):
-    ((vertices, radius),) = pieces_of(shape.geometry)
-    return [tuple(vertex) for vertex in vertices], radius
+    (piece,) = pieces_of(shape.geometry)
+    return [tuple(vertex) for vertex in piece.vertices], piece.radius
 
 
 class Peer:
+    lacks = ()
+    """The scenes that it is not given, as what they hold is not built here."""
+
     def load(self, scene, ground):
-        self.dt = scene.time_step
+        self.scene, self.dt = scene, scene.time_step
         self.bodies = [self.add_body(actor) for actor in scene.actors]
         for entry in scene.joints:
             first = ground if entry.first is None else self.bodies[entry.first]
@@ -29,6 +36,13 @@ class Peer:
         for _ in range(steps):
             self.step()
 
+    def follow(self, cue):
+        if isinstance(cue, Steer):
+            self.steer(self.bodies[cue.actor], cue.velocity)
+            return
+        for row in cue.actors:
+            self.drop(self.bodies[row], tuple(self.scene.actors[row].position))
+
     def poses(self):
         rows = np.array([(b.position.x, b.position.y, b.angle) for b in self.bodies])
         return Poses(rows[:, :2], rows[:, 2])
@@ -37,26 +51,34 @@ class Peer:
 class Pyb2d3(Peer):
     """Box2D 3, with 4 sub-steps."""
 
-    def __init__(self, scene, threads=1):
+    def __init__(self, scene):
         import pyb2d3
 
         self.b2 = pyb2d3
-        pool = pyb2d3.ThreadPool(threads) if threads > 1 else None
-        self.world = pyb2d3.World(gravity=tuple(scene.gravity), thread_pool=pool)
+        self.world = pyb2d3.World(gravity=tuple(scene.gravity))
         self.world.sleeping_enabled = scene.sleep
         self.load(scene, self.world.create_static_body())
 
     def add_body(self, actor):
         b2 = self.b2
         body = self.world.create_body(
-            type=b2.BodyType.DYNAMIC if actor.kind == "dynamic" else b2.BodyType.STATIC,
+            type=getattr(b2.BodyType, KINDS[actor.kind].upper()),
             position=tuple(actor.position),
             rotation=b2.make_rot(actor.rotation),
             linear_velocity=tuple(actor.velocity),
+            angular_velocity=actor.angular_velocity,
             is_awake=not actor.sleeping,
+            is_enabled=actor.enabled,
+            enable_sleep=actor.can_sleep,
         )
         for shape in actor.shapes:
             vertices, radius = outline(shape)
+            friction, restitution = shape.material.friction, shape.material.restitution
+            material = b2.surface_material(friction=friction, restitution=restitution)
+            if isinstance(shape.geometry, Chain):
+                points = np.array(vertices, np.float32)
+                body.create_chain(b2.chain_def(points=points, is_loop=True, materials=[material]))
+                continue
             if len(vertices) == 1:
                 geometry = b2.circle(vertices[0], radius)
             elif len(vertices) == 2:
@@ -65,8 +87,12 @@ class Pyb2d3(Peer):
                 geometry = b2.polygon(vertices, radius=radius)
             definition = b2.shape_def(
                 density=shape.material.density,
-                material=b2.surface_material(friction=shape.material.friction),
-                filter=b2.make_filter(group_index=shape.filter.group),
+                material=material,
+                filter=b2.make_filter(
+                    category_bits=shape.filter.category,
+                    mask_bits=shape.filter.mask,
+                    group_index=shape.filter.group,
+                ),
                 enable_contact_events=False,
                 enable_sensor_events=False,
             )
@@ -82,7 +108,19 @@ class Pyb2d3(Peer):
             settings.update(
                 enable_motor=True, motor_speed=motor.speed, max_motor_torque=motor.max_effort
             )
+        if spring := hinge.spring:
+            settings.update(
+                enable_spring=True, hertz=spring.frequency, damping_ratio=spring.damping_ratio
+            )
         self.world.create_revolute_joint(body_a=first, body_b=second, **settings)
+
+    def steer(self, body, velocity):
+        body.linear_velocity = velocity
+
+    def drop(self, body, position):
+        body.set_transform(position, self.b2.make_rot(0.0))
+        body.enabled, body.awake = True, True
+        body.linear_velocity, body.angular_velocity = (0, 0), 0
 
     def step(self):
         self.world.step(self.dt, 4)
@@ -90,6 +128,8 @@ class Pyb2d3(Peer):
 
 class Pybox2d(Peer):
     """Box2D 2.3, with 8 velocity and 3 position iterations."""
+
+    lacks = ("rain", "spinner", "mixer")
 
     def __init__(self, scene):
         import Box2D
@@ -102,10 +142,11 @@ class Pybox2d(Peer):
     def add_body(self, actor):
         b2 = self.b2
         body = self.world.CreateBody(
-            type=b2.b2_dynamicBody if actor.kind == "dynamic" else b2.b2_staticBody,
+            type=getattr(b2, f"b2_{KINDS[actor.kind]}Body"),
             position=tuple(actor.position),
             angle=actor.rotation,
             linearVelocity=tuple(actor.velocity),
+            angularVelocity=actor.angular_velocity,
             awake=not actor.sleeping,
         )
         for shape in actor.shapes:
@@ -121,6 +162,7 @@ class Pybox2d(Peer):
                 shape=geometry,
                 density=material.density,
                 friction=material.friction,
+                restitution=material.restitution,
                 groupIndex=group,
             )
         return body
@@ -149,12 +191,17 @@ class Pybox2d(Peer):
             )
         self.world.CreateRevoluteJoint(bodyA=first, bodyB=second, **settings)
 
+    def steer(self, body, velocity):
+        body.linearVelocity = velocity
+
     def step(self):
         self.world.Step(self.dt, 8, 3)
 
 
 class Pymunk(Peer):
     """Chipmunk, with one step of 10 iterations."""
+
+    lacks = ("rain", "spinner")
 
     def __init__(self, scene):
         import pymunk
@@ -172,9 +219,9 @@ class Pymunk(Peer):
 
     def add_body(self, actor):
         pm = self.pm
-        body = pm.Body(body_type=pm.Body.DYNAMIC if actor.kind == "dynamic" else pm.Body.STATIC)
+        body = pm.Body(body_type=getattr(pm.Body, KINDS[actor.kind].upper()))
         body.position, body.angle = tuple(actor.position), actor.rotation
-        body.velocity = tuple(actor.velocity)
+        body.velocity, body.angular_velocity = tuple(actor.velocity), actor.angular_velocity
         self.space.add(body)
         for shape in actor.shapes:
             vertices, radius = outline(shape)
@@ -185,6 +232,7 @@ class Pymunk(Peer):
             else:
                 made = pm.Poly(body, vertices, radius=radius)
             made.density, made.friction = shape.material.density, math.sqrt(shape.material.friction)
+            made.elasticity = math.sqrt(shape.material.restitution)
             made.filter = pm.ShapeFilter(group=-shape.filter.group)
             self.space.add(made)
         return body
@@ -201,6 +249,9 @@ class Pymunk(Peer):
             parts[-1].max_force = hinge.motor.max_effort
         parts[0].collide_bodies = False
         self.space.add(*parts)
+
+    def steer(self, body, velocity):
+        body.velocity = velocity
 
     def step(self):
         self.space.step(self.dt)

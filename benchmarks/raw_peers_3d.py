@@ -1,7 +1,7 @@
-"""The 3D benchmark scenes in PhysX and Rapier, called directly, on one thread and without sleep.
+"""The 3D benchmark scenes in other engines, called directly, on one thread and without sleep.
 
-These build only what those scenes hold. `passes` is each engine's number of solver iterations,
-which in both are sub-steps, and 4 by default.
+These build only what those scenes hold. `passes` is the number of sub-steps, which PhysX and
+Rapier call solver iterations.
 """
 
 import math
@@ -15,6 +15,7 @@ from physplug.model.joints import Revolute
 from physplug.model.vectors import Quaternion
 
 X_TO_Y = Quaternion.from_axis_angle((0, 0, 1), math.pi / 2)
+Z_TO_Y = Quaternion.from_axis_angle((1, 0, 0), -math.pi / 2)
 UNTURNED = Quaternion(0, 0, 0, 1)
 
 
@@ -37,7 +38,7 @@ class Peer:
             self.step()
 
 
-class PhysX(Peer):
+class Sapien(Peer):
     """PhysX 5 through SAPIEN, with its temporal Gauss-Seidel solver.
 
     SAPIEN cannot limit a joint's swing, so a hinge or a cone takes a second joint.
@@ -62,7 +63,7 @@ class PhysX(Peer):
 
     def shape(self, piece, material, collides):
         physx, turn = self.physx, piece.rotation
-        surface = physx.PhysxMaterial(material.friction, material.friction, 0)
+        surface = physx.PhysxMaterial(material.friction, material.friction, material.restitution)
         match piece:
             case SpherePiece():
                 made = physx.PhysxCollisionShapeSphere(piece.radius, surface)
@@ -90,6 +91,8 @@ class PhysX(Peer):
         entity.add_component(body)
         entity.pose = self.pose(actor.position, actor.rotation)
         self.scene.add_entity(entity)
+        if actor.kind == "movable":
+            raise NotImplementedError("SAPIEN's movable actors need a target at each step.")
         if dynamic:
             body.angular_damping = body.sleep_threshold = 0
             body.solver_position_iterations, body.solver_velocity_iterations = self.passes, 1
@@ -154,11 +157,16 @@ class Rapier(Peer):
         if not collides:
             made = made.collision_groups(rapier.InteractionGroups.none())
         made = made.position(self.pose(piece.position, piece.rotation))
-        return made.density(material.density).friction(material.friction)
+        return (
+            made.density(material.density)
+            .friction(material.friction)
+            .restitution(material.restitution)
+        )
 
     def add_body(self, actor, shapes):
-        kind = self.rapier.RigidBody
-        body = kind.dynamic() if actor.kind == "dynamic" else kind.fixed()
+        kinds = {"static": "fixed", "movable": "kinematic_velocity_based", "dynamic": "dynamic"}
+        body = getattr(self.rapier.RigidBody, kinds[actor.kind])()
+        body = body.angvel(tuple(actor.angular_velocity or (0, 0, 0)))
         body = body.position(self.pose(actor.position, actor.rotation)).can_sleep(False)
         return self.world.add_body(body.linvel(tuple(actor.velocity)), shapes)
 
@@ -180,3 +188,70 @@ class Rapier(Peer):
         bodies = [self.world.rigid_bodies[handle] for handle in self.bodies]
         turns = [(q.i, q.j, q.k, q.w) for q in (body.rotation for body in bodies)]
         return Poses(np.array([tuple(body.translation) for body in bodies]), np.array(turns))
+
+
+class MuJoCo:
+    """By conjugate gradients with few iterations: Newton's method takes seconds on a large pile.
+
+    It has no restitution. A movable actor turns on a hinge whose armature nothing can slow.
+    """
+
+    def __init__(self, scene, passes=4):
+        import mujoco
+
+        self.mj, self.passes, self.spec, self.meshes = mujoco, passes, mujoco.MjSpec(), {}
+        option = self.spec.option
+        option.timestep, option.gravity = scene.time_step / passes, scene.gravity
+        option.solver, option.iterations = mujoco.mjtSolver.mjSOL_CG, 10
+        self.spec.memory = 1 << 30
+        speeds = [speed for actor in scene.actors for speed in self.add_body(actor)]
+        self.model = self.spec.compile()
+        self.data = mujoco.MjData(self.model)
+        self.data.qvel[:] = speeds
+
+    def add_body(self, actor):
+        """Returns the speeds of its degrees of freedom."""
+        body = self.spec.worldbody.add_body(pos=actor.position, quat=self.quat(actor.rotation))
+        for shape in actor.shapes:
+            for piece in solids_of(shape.geometry):
+                turn = (
+                    piece.rotation * Z_TO_Y if isinstance(piece, CapsulePiece) else piece.rotation
+                )
+                # Only dynamic actors look for contacts, and those are as stiff as the step allows.
+                geom = body.add_geom(pos=piece.position, quat=self.quat(turn), **self.form(piece))
+                geom.contype, geom.solref = (
+                    actor.kind == "dynamic",
+                    (2 * self.spec.option.timestep, 1),
+                )
+                geom.density, geom.friction[0] = shape.material.density, shape.material.friction
+        if actor.kind == "movable":
+            body.add_joint(axis=actor.angular_velocity, armature=1e12)
+            return [actor.angular_velocity.length]
+        if actor.kind == "dynamic":
+            body.add_freejoint()
+            return [*actor.velocity, 0, 0, 0]
+        return []
+
+    @staticmethod
+    def quat(rotation):
+        return np.roll(tuple(rotation or UNTURNED), 1)
+
+    def form(self, piece):
+        types = self.mj.mjtGeom
+        match piece:
+            case SpherePiece():
+                return {"type": types.mjGEOM_SPHERE, "size": (piece.radius, 0, 0)}
+            case CapsulePiece():
+                return {"type": types.mjGEOM_CAPSULE, "size": (piece.radius, piece.half_length, 0)}
+            case BoxPiece():
+                return {"type": types.mjGEOM_BOX, "size": piece.half_size}
+        if piece.form not in self.meshes:
+            name = self.meshes[piece.form] = str(len(self.meshes))
+            self.spec.add_mesh(name=name, uservert=piece.form.vertices.ravel())
+        return {"type": types.mjGEOM_MESH, "meshname": self.meshes[piece.form]}
+
+    def run(self, steps):
+        self.mj.mj_step(self.model, self.data, steps * self.passes)
+
+    def poses(self):
+        return Poses(self.data.xpos[1:].copy(), np.roll(self.data.xquat[1:], -1, axis=1))

@@ -1,17 +1,12 @@
-"""The 3D benchmark scenes, and their measures of quality, which are in metres and 0 at best."""
+"""The 3D benchmark scenes."""
 
 import math
 import random
 from itertools import product
 
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.spatial.transform import Rotation
 
 import physplug as pp
-from physplug.bench.quality import sag
-from physplug.bench.race import Benchmark
-from physplug.geometry.solids import solids_of
 
 FRICTION = 0.6
 
@@ -78,13 +73,13 @@ def joint_grid(size=60):
     return _scene(actors, joints)
 
 
-def _ground_height(x, z):
+def ground_height(x, z):
     return 0.5 * np.sin(0.7 * x) * np.cos(0.5 * z) + 0.15 * np.sin(1.9 * z + x)
 
 
 def _terrain(cells=80, cell=0.5):
     places = [cell * (i - cells / 2) for i in range(cells + 1)]
-    vertices = [(x, float(_ground_height(x, z)), z) for x, z in product(places, places)]
+    vertices = [(x, float(ground_height(x, z)), z) for x, z in product(places, places)]
     row = cells + 1
     corners = [row * i + j for i, j in product(range(cells), repeat=2)]
     triangles = [t for c in corners for t in ((c, c + 1, c + row + 1), (c, c + row + 1, c + row))]
@@ -126,43 +121,3 @@ def ragdolls(side=10):
             place = foot + pp.Vec3(aside, up, 0)
             actors.append(_actor(pp.Capsule(radius, height), position=place, velocity=thrown))
     return _scene(actors, joints)
-
-
-def joint_gap(scene, poses):
-    """The widest gap between a joint's two anchors."""
-    ends = np.array([(entry.first, entry.second) for entry in scene.joints]).ravel()
-    anchors = np.array([entry.joint.local_anchors for entry in scene.joints]).reshape(-1, 3)
-    points = poses.positions[ends] + Rotation.from_quat(poses.rotations[ends]).apply(anchors)
-    return float(np.linalg.norm(points[::2] - points[1::2], axis=1).max())
-
-
-def overlap(scene, poses):
-    """The depth that one in a hundred of the vertices that are inside another hull exceed."""
-    hulls = [solids_of(actor.shapes[0].geometry)[0].form for actor in scene.actors[2:]]
-
-    def padded(rows):
-        return np.array([np.resize(each, (max(map(len, rows)), *each.shape[1:])) for each in rows])
-
-    places, turns = poses.positions[2:], Rotation.from_quat(poses.rotations[2:]).as_matrix()
-    vertices = padded([hull.vertices for hull in hulls]) @ turns.transpose(0, 2, 1)
-    normals = turns @ padded([hull.normals for hull in hulls]).transpose(0, 2, 1)
-    offsets = padded([hull.offsets for hull in hulls])
-    pairs = KDTree(places).query_pairs(1.2, output_type="ndarray")
-    a, b = np.vstack((pairs, pairs[:, ::-1])).T
-    heights = (vertices[a] + (places[a] - places[b])[:, None]) @ normals[b] - offsets[b, None]
-    depths = -heights.max(axis=2).min(axis=1)
-    return float(np.quantile(depths[depths > 0], 0.99)) if (depths > 0).any() else 0.0
-
-
-def escaped(scene, poses):
-    """How many limbs are under the hills."""
-    x, y, z = poses.positions[1:].T
-    return float(np.sum(y < _ground_height(x, z) - 0.1))
-
-
-BENCHMARKS = {
-    "pyramid": Benchmark(pyramid, 300, (sag,)),
-    "hull_pile": Benchmark(hull_pile, 300, (overlap,)),
-    "joint_grid": Benchmark(joint_grid, 300, (joint_gap,)),
-    "ragdolls": Benchmark(ragdolls, 300, (joint_gap, escaped)),
-}

@@ -48,7 +48,7 @@ def overlap(scene: Scene, poses: Poses) -> float:
     assert isinstance(square, Box)
     half = square.size[0] / 2
     places, turns = (column[1:] for column in poses.as_complex())
-    a, b = _pairs_within(places, 2 * half * 2**0.5)
+    a, b = pairs_within(places, 2 * half * 2**0.5)
     turn = turns[b] / turns[a]
     reach = half * (1 + np.abs(turn.real) + np.abs(turn.imag))
     # The least of the overlaps along each square's two axes.
@@ -64,7 +64,7 @@ def escaped(scene: Scene, poses: Poses) -> float:
     return float(np.sum(np.maximum(np.abs(inside.real), np.abs(inside.imag)) > TUMBLER_SIZE / 2))
 
 
-def _pairs_within(
+def pairs_within(
     places: NDArray[np.complex128], distance: float
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     order = np.argsort(places.real)

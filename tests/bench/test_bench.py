@@ -8,9 +8,13 @@ import pytest
 
 import physplug as pp
 from physplug.bench import quality, scenes
+from physplug.bench.contest import Entry, match_quality
+from physplug.bench.cues import Drop, Steer
+from physplug.bench.depth import depth
 from physplug.bench.quality import Poses
-from physplug.bench.race import BENCHMARKS, Benchmark, race
+from physplug.bench.race import BENCHMARKS, Benchmark, Result, race
 from physplug.bench.report import as_text
+from physplug.bench.runner import WorldRunner
 
 
 def poses_of(scene):
@@ -26,6 +30,10 @@ def poses_of(scene):
         ("joint_grid", 100 * 100 - 7, 19_800),
         ("tumbler", 45 * 45 + 1, 1),
         ("smash", 120 * 80 + 1, 0),
+        ("compounds", 20 * 150, 0),
+        ("junkyard", 200 * 40, 0),
+        ("rain", 5 * 40 * 5 * 11, 5 * 40 * 5 * 10),
+        ("washer", 90 * 90, 0),
     ],
 )
 def test_scenes_are_the_size_of_box2ds_and_start_flawless(name, dynamic, joints):
@@ -63,6 +71,55 @@ def test_overlap_is_a_corners_depth_and_escape_turns_with_the_tumbler():
     assert quality.escaped(scene, poses) == 2
 
 
+@pytest.mark.parametrize(
+    ("geometry", "place", "turn", "expected"),
+    [
+        (pp.Circle(0.5), (0.9, 0), 0, 0.1),
+        (pp.Circle(0.5), (0.8, 0.8), 0, 0.5 - 0.3 * math.sqrt(2)),
+        (pp.Circle(0.5), (0.9, 0.9), 0, 0),
+        (pp.Capsule(0.25, 1), (0.95, 0), math.pi / 2, 0.05),
+        (pp.Box((1, 1)), (0, 1.2), math.pi / 4, math.sqrt(0.5) - 0.7),
+    ],
+)
+def test_depth_is_that_of_a_corner_or_a_round_end(geometry, place, turn, expected):
+    actors = [pp.ActorDef(shapes=[pp.ShapeDef(each)]) for each in (pp.Box((1, 1)), geometry)]
+    poses = Poses(np.array([(0, 0), place], float), np.array([0, turn], float))
+    assert depth(pp.Scene(actors=actors), poses) == pytest.approx(expected)
+
+
+def test_cues_steer_and_drop_at_their_steps():
+    ball = [pp.ShapeDef(pp.Circle(0.1))]
+    actors = [pp.ActorDef(kind="movable"), pp.ActorDef(shapes=ball, position=(9, 0), enabled=False)]
+    scene = pp.Scene(gravity=(0, -10), actors=actors)
+    cues = {10: Drop(range(1, 2)), 30: Drop(range(1, 2)), 48: Steer(0, (5, 0))}
+    runner = WorldRunner(scene, "builtin")
+    race(Benchmark(None, 60, (), cue=cues.get), scene, {"builtin": runner})
+    assert runner.poses().positions == pytest.approx(np.array([(1, 0), (9, -1.25)]), abs=0.02)
+
+
+def test_equal_quality_is_sought_by_halving_and_doubling_the_sub_steps():
+    sags = {"first": 1, "same": 1, "soft": 4, "limp": 100, "stiff": 0.01}
+
+    def run(substeps):
+        return {
+            name: Result(count, 25, count / 4, quality={"sag": sags[name] / count**2})
+            for name, count in substeps.items()
+        }
+
+    text = as_text({"pile": match_quality(run, list(sags), 4)})
+    assert [line.split(" cm")[1].strip() for line in text.splitlines()[1:]] == [
+        "",
+        "1.00× at 4 sub-steps",
+        "2.00× at 8 sub-steps",
+        "not at 16 sub-steps",
+        "0.25× at 1 sub-step",
+    ]
+
+
+def text_of(results):
+    return as_text({"pyramid": {name: Entry(each, 4, None) for name, each in results.items()}})
+
+
 class Sinking:
     """Sinks a centimetre a step until step 25, and then comes back up or blows up."""
 
@@ -85,7 +142,7 @@ def test_a_race_keeps_the_worst_quality_and_outlasts_a_blow_up():
     runners = {"sound": Sinking(scene), "wild": Sinking(scene, blows_up=True)}
     results = race(Benchmark(None, 60, (quality.sag,)), scene, runners)
     assert runners["sound"].steps == 60
-    text = as_text({"pyramid": results})
+    text = text_of(results)
     assert "sag 25.00 cm" in text
     assert "blew up by step 50" in text
 
@@ -95,7 +152,21 @@ def test_a_race_stops_timing_a_wreck():
     runner = Sinking(scene)
     results = race(Benchmark(None, 60, (quality.sag,), ruin=0.2), scene, {"soft": runner})
     assert runner.steps == 25
-    assert "stopped at step 25" in as_text({"pyramid": results})
+    assert "stopped at step 25" in text_of(results)
+
+
+def test_a_runner_that_is_cut_short_is_compared_over_its_own_steps():
+    scene = scenes.large_pyramid(2)
+    quick, slow = Sinking(scene), Sinking(scene)
+    results = race(
+        Benchmark(None, 100, ()),
+        scene,
+        {"quick": quick, "slow": slow},
+        clock=lambda: quick.steps**2 + 3 * slow.steps**2,
+        most_seconds=2000,
+    )
+    assert (results["quick"].steps, results["slow"].steps) == (100, 50)
+    assert results["slow"].relative_time == pytest.approx(3)
 
 
 def test_the_command_times_each_backend_and_shows_its_quality(physplug_command):
