@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(physplug LANGUAGES CXX)
 
 option(PHYSPLUG_WERROR "Treat compiler warnings as errors" OFF)
+option(PHYSPLUG_PYTHON "Build the Python modules, and not only the engine and its native tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
@@ -11,6 +12,11 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+if(NOT PHYSPLUG_PYTHON)
+  add_subdirectory(builtin_engine)
+  return()
+endif()
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(

@@ -5,20 +5,25 @@
 
 #include <cmath>
 #include <cstdint>
-#include <source_location>
 
 namespace physplug::testing {
 
 // In metres. Each test is run once at each.
 inline constexpr float scales[] = {0.001f, 1, 100};
 
+// Clang has std::source_location only from version 15.
+struct Place {
+    const char* file;
+    int line;
+};
+inline Place here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) { return {file, line}; }
+
 using Test = void (*)(float scale);
-bool add_test(const char* name, Test test, std::source_location where = std::source_location::current());
+bool add_test(const char* name, Test test, Place where = here());
 
 // A failure is reported, and the test goes on.
-void check(bool condition, std::source_location where = std::source_location::current());
-void check_near(double got, double expected, double tolerance,
-                std::source_location where = std::source_location::current());
+void check(bool condition, Place where = here());
+void check_near(double got, double expected, double tolerance, Place where = here());
 
 // SplitMix64, as the standard distributions differ between libraries.
 class Random {

@@ -70,19 +70,19 @@ int run(const std::set<std::string>& wanted) {
 
 }  // namespace
 
-bool add_test(const char* name, Test test, std::source_location where) {
-    entries().push_back({std::filesystem::path(where.file_name()).stem().string(), name, test});
+bool add_test(const char* name, Test test, Place where) {
+    entries().push_back({std::filesystem::path(where.file).stem().string(), name, test});
     return true;
 }
 
-void check(bool condition, std::source_location where) {
-    if (record(condition)) std::printf("%s:%u: it is false\n", where.file_name(), unsigned(where.line()));
+void check(bool condition, Place where) {
+    if (record(condition)) std::printf("%s:%u: it is false\n", where.file, unsigned(where.line));
 }
 
-void check_near(double got, double expected, double tolerance, std::source_location where) {
+void check_near(double got, double expected, double tolerance, Place where) {
     if (record(std::abs(got - expected) <= tolerance))
-        std::printf("%s:%u: got %.9g, expected %.9g within %.3g\n", where.file_name(), unsigned(where.line()),
-                    got, expected, tolerance);
+        std::printf("%s:%u: got %.9g, expected %.9g within %.3g\n", where.file, unsigned(where.line), got,
+                    expected, tolerance);
 }
 
 }  // namespace physplug::testing

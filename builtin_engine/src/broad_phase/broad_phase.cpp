@@ -4,49 +4,117 @@
 #include <span>
 
 namespace physplug {
+namespace {
+
+// A sweep pays from when one item in so many has moved, and goes on until fewer than one in so many do.
+constexpr std::size_t sweep_from = 10, sweep_until = 16, least_to_sweep = 64;
+constexpr int searches_after_failure = 32;
+
+}  // namespace
 
 template <int N>
-void BroadPhase<N>::insert(int item, const Box& box, bool is_static) {
-    Proxy& proxy = grown_to(proxies_, item);
-    proxy = {box.sanitised(), Box::empty(), is_static, proxy.is_changed};
-    tree_of(item).insert(item, proxy.box);
+void BroadPhase<N>::insert(int item, const Box& box, BodyKind kind) {
+    if (std::size_t(item) >= boxes_.size()) {
+        boxes_.resize(item + 1, Box::empty());
+        searched_boxes_.resize(item + 1);
+        proxies_.resize(item + 1);
+    }
+    boxes_[item] = box.sanitised();
+    searched_boxes_[item] = Box::empty();
+    proxies_[item].kind = kind;
+    proxies_[item].exists = true;
+    (kind == BodyKind::fixed ? static_ : moving_).insert(item, boxes_[item]);
+    if (kind == BodyKind::movable) movable_.insert(item, boxes_[item]);
     note_change(item);
 }
 
 template <int N>
 void BroadPhase<N>::remove(int item) {
-    tree_of(item).remove(item);
+    (proxies_[item].kind == BodyKind::fixed ? static_ : moving_).remove(item);
+    if (proxies_[item].kind == BodyKind::movable) movable_.remove(item);
+    proxies_[item].exists = false;
+    boxes_[item] = Box::empty();
 }
 
 template <int N>
 void BroadPhase<N>::move(int item, const Box& box) {
-    const Box old_box = std::exchange(proxies_[item].box, box.sanitised());
-    Tree<N>& tree = tree_of(item);
-    if (old_box.grown(8 * old_box.mean_side()).overlaps(box)) {
-        tree.move(item, proxies_[item].box);
-    } else {  // refitting after a leap would stretch its ancestors across the world
-        tree.remove(item);
-        tree.insert(item, proxies_[item].box);
-    }
+    boxes_[item] = box.sanitised();
+    Proxy& proxy = proxies_[item];
+    if (proxy.kind != BodyKind::dynamic) move_leaf(proxy.kind == BodyKind::fixed ? static_ : movable_, item);
+    if (proxy.kind != BodyKind::fixed && !std::exchange(proxy.is_stale, true)) stale_.push_back(item);
     note_change(item);
 }
 
 template <int N>
 void BroadPhase<N>::revisit(int item) {
-    proxies_[item].searched_box = Box::empty();
-    move(item, proxies_[item].box);
+    searched_boxes_[item] = Box::empty();
+    move(item, boxes_[item]);
 }
 
 template <int N>
 void BroadPhase<N>::note_change(int item) {
-    if (!std::exchange(proxies_[item].is_changed, std::int16_t{1})) changed_.push_back(item);
+    if (!std::exchange(proxies_[item].is_changed, true)) changed_.push_back(item);
+}
+
+template <int N>
+void BroadPhase<N>::move_leaf(Tree<N>& tree, int item) {
+    const Box& old_box = tree.box_of(item);
+    if (old_box.grown(8 * old_box.mean_side()).overlaps(boxes_[item])) return tree.move(item, boxes_[item]);
+    // Refitting after a leap would stretch its ancestors across the world.
+    tree.remove(item);
+    tree.insert(item, boxes_[item]);
+}
+
+template <int N>
+void BroadPhase<N>::move_stale_leaves() {
+    for (int item : stale_) {
+        Proxy& proxy = proxies_[item];
+        proxy.is_stale = false;
+        if (proxy.exists && proxy.kind != BodyKind::fixed) move_leaf(moving_, item);
+    }
+    stale_.clear();
 }
 
 template <int N>
 auto BroadPhase<N>::find_new_pairs(Team& team) -> const std::vector<Pair>& {
     pairs_.reset(team);
-    refresh();
+    movable_.refresh();
+    static_.refresh();
     if (changed_.empty()) return pairs_.sorted();
+    if (!(is_sweeping_ = sweep(team))) walk_trees(team);
+    static_.forget_moves();
+    for (int item : changed_) {
+        searched_boxes_[item] = boxes_[item];
+        proxies_[item].is_changed = false;
+    }
+    changed_.clear();
+    return pairs_.sorted();
+}
+
+// Tells if it has found the pairs. They are the same that the trees would give.
+template <int N>
+bool BroadPhase<N>::sweep(Team& team) {
+    if (changed_.size() < least_to_sweep ||
+        changed_.size() * (is_sweeping_ ? sweep_until : sweep_from) < boxes_.size())
+        return false;
+    if (searches_without_sweep_ > 0) {
+        --searches_without_sweep_;
+        return false;
+    }
+    if (!sweep_.find_new_pairs(boxes_, searched_boxes_, team, pairs_)) {
+        searches_without_sweep_ = searches_after_failure;
+        pairs_.reset(team);
+        return false;
+    }
+    std::erase_if(pairs_.in_any_order(), [&](const Pair& pair) {
+        return proxies_[pair.first].kind == BodyKind::fixed && proxies_[pair.second].kind == BodyKind::fixed;
+    });
+    return true;
+}
+
+template <int N>
+void BroadPhase<N>::walk_trees(Team& team) {
+    refresh();
     searches_.clear();
     // Small searches stay in the cache, and share out evenly.
     if (moving_.root() != none) divide(moving_.root(), std::bit_width(changed_.size() / 128));
@@ -54,14 +122,7 @@ auto BroadPhase<N>::find_new_pairs(Team& team) -> const std::vector<Pair>& {
     team.share(int(searches_.size()), 2, [&](int first, int end, int member) {
         for (int i = first; i < end; ++i) run(searches_[i], member);
     });
-    for (int item : changed_) {
-        proxies_[item].searched_box = proxies_[item].box;
-        proxies_[item].is_changed = 0;
-    }
-    changed_.clear();
     moving_.forget_moves();
-    static_.forget_moves();
-    return pairs_.sorted();
 }
 
 // Lists independent searches that together cover the subtree at `node`.
@@ -134,7 +195,7 @@ void BroadPhase<N>::run(const Search& search, int member) {
         }
         for (const auto [i, j] : std::span(frontier.leaves.data(), leaves)) {
             const int a = ours[i].item(), b = theirs[j].item();
-            if (!proxies_[a].searched_box.overlaps(proxies_[b].searched_box))
+            if (!searched_boxes_[a].overlaps(searched_boxes_[b]))
                 pairs_.add(member, {std::min(a, b), std::max(a, b)});
         }
         count = std::size_t(next - frontier.next.data());

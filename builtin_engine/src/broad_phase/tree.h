@@ -54,15 +54,18 @@ public:
     template <class Visit>
     void query(const Box& box, Visit visit) const {
         int stack[max_height + 2], size = 0;
-        if (root_ != none) stack[size++] = root_;
+        const auto offer = [&](int node) {  // without a branch that is hard to foresee
+            stack[size] = node;
+            size += nodes_[node].box.overlaps(box);
+        };
+        if (root_ != none) offer(root_);
         while (size > 0) {
             const Node& node = nodes_[stack[--size]];
-            if (!node.box.overlaps(box)) continue;
             if (node.is_leaf()) {
                 visit(node.item());
             } else {
-                stack[size++] = node.child[0];
-                stack[size++] = node.child[1];
+                offer(node.child[0]);
+                offer(node.child[1]);
             }
         }
     }

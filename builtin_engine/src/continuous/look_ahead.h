@@ -111,6 +111,10 @@ float BasicWorld<Space>::imminent_pace(const FastBody& fast, const Contact& cont
     const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
     if (a.kind == BodyKind::fixed || b.kind == BodyKind::fixed || contact.sensor || !World::leads(contact))
         return 0;
+    // Coupled to a part of a crowd, a paddle would jam it against the rest, and shoot it out.
+    if (fast.is_urgent && std::max(graph_.contacts.degree(contact.body_a),
+                                   graph_.contacts.degree(contact.body_b)) > max_direct_contacts)
+        return 0;
     // A hook must be asked first.
     if (contact.vetoed || (contact.hooked && contact.count == 0)) return 0;
     const float margin = margin_of(a, b);

@@ -56,6 +56,20 @@ Sweep<Space> BasicWorld<Space>::sweep_of(const Piece& piece, const Body& referen
     return {body, piece.convex, step_.shifts[body.slot].moved, World::turned(step_, body.slot), reference};
 }
 
+// A quick test from the piece's box, which holds it as it began the step.
+template <class Space>
+bool BasicWorld<Space>::may_meet_ground(int piece, const Body& body) const {
+    Box way = broad_phase_.box_of(piece).grown(length(World::turned(step_, body.slot)) * body.reach);
+    const auto moved = coordinates(step_.shifts[body.slot].moved);
+    for (int i = 0; i < dimensions; ++i) {
+        way.low[i] += std::min(moved[i], 0.0f);
+        way.high[i] += std::max(moved[i], 0.0f);
+    }
+    bool found = false;
+    broad_phase_.static_tree().query(way, [&](int) { found = true; });
+    return found;
+}
+
 template <class Space>
 void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
                                              std::span<const int> unswept) {
@@ -66,6 +80,7 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
     for_each_piece(body, [&](int piece_id, const Piece& piece) {
         const Shape& shape = shapes_[piece.shape];
         if (shape.surface.sensor) return;
+        if (!body.flags.bullet && !may_meet_ground(piece_id, body)) return;
         const Sweep<Space> sweep = sweep_of(piece, body);
         const Box path = sweep.path();
         const auto test = [&](int other_id) {
@@ -76,8 +91,10 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
             // Another fast bullet may yet be taken back, so it is left to find this one.
             if (other_body.flags.bullet && std::binary_search(unswept.begin(), unswept.end(), other.body))
                 return;
-            // The direct solver has followed its own pairs along their true way, which may not be straight.
-            if (body.flags.is_direct && graph_.contacts.any_between(id, other.body, [&](int contact) {
+            // The direct solver has followed its own pairs along their true way, which may not be straight,
+            // unless a pile has pushed the body since.
+            if (body.flags.is_direct && !graph_.contacts.constrains(id) &&
+                graph_.contacts.any_between(id, other.body, [&](int contact) {
                     return graph_.contacts[contact].is_direct &&
                            is_between(contacts_[contact], piece_id, other_id);
                 })) {

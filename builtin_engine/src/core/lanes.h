@@ -31,6 +31,8 @@ PHYSPLUG_INLINE void operator+=(Real& a, Real b) { a = a + b; }
 PHYSPLUG_INLINE void operator-=(Real& a, Real b) { a = a - b; }
 PHYSPLUG_INLINE Mask operator>(Real a, Real b) { return b < a; }
 PHYSPLUG_INLINE bool any(Mask m) { return bits(m) != 0; }
+PHYSPLUG_INLINE Mask operator!(Mask m) { return select(m, 0.0f, 1.0f) > 0.0f; }
+PHYSPLUG_INLINE Real magnitude(Real x) { return max(x, -x); }
 PHYSPLUG_INLINE Real clamp(Real x, Real low, Real high) { return max(low, min(x, high)); }
 PHYSPLUG_INLINE Real reciprocal_or_zero(Real x) { return select(x > 0.0f, 1.0f / x, 0.0f); }
 
@@ -93,6 +95,40 @@ PHYSPLUG_INLINE void scatter(const Quad& first, const Quad& second, Record* reco
     scatter(first, records, at, offset);
     scatter(second, records, at, offset + 4 * sizeof(float));
 }
+
+// One record a lane, wherever it is.
+template <class Record>
+struct Records {
+    Record* lane[width];
+
+    PHYSPLUG_INLINE Quad row(std::size_t offset) const {
+        return load_quads(
+            [&](int i) { return reinterpret_cast<const float*>(lane[i]) + offset / sizeof(float); });
+    }
+    PHYSPLUG_INLINE void put(std::size_t offset, const Quad& quad) const {
+        store_quads(quad, [&](int i, auto write) {
+            write(reinterpret_cast<float*>(lane[i]) + offset / sizeof(float));
+        });
+    }
+    // A bit for each lane whose record passes.
+    template <class Test>
+    PHYSPLUG_INLINE unsigned where(Test test) const {
+        unsigned found = 0;
+        for (int i = 0; i < width; ++i) found |= unsigned(test(*lane[i])) << i;
+        return found;
+    }
+    // With `spare` in the other lanes, so that writing takes no branch.
+    PHYSPLUG_INLINE Records only(unsigned lanes, Record* spare) const {
+        Records kept;
+        for (int i = 0; i < width; ++i) {
+            const std::uintptr_t own = reinterpret_cast<std::uintptr_t>(lane[i]),
+                                 other = reinterpret_cast<std::uintptr_t>(spare);
+            kept.lane[i] =
+                reinterpret_cast<Record*>(other ^ ((own ^ other) & (0 - std::uintptr_t(lanes >> i & 1))));
+        }
+        return kept;
+    }
+};
 
 // `gather` and `scatter` for consecutive records.
 template <class Record>

@@ -98,7 +98,9 @@ template <class Space>
 bool BasicWorld<Space>::trace_island(int seed, int most_others, bool is_coupled) {
     if (bodies_[seed].flags.is_direct) return true;
 
-    if (!is_coupled && crowded_in_[seed] == epoch()) return false;
+    // Or each contact of a paddle in a crowd would trace all the others.
+    const std::uint64_t failed_in_this_step = ~std::uint64_t(step_count_);
+    if (is_coupled ? traced_in_[seed] == failed_in_this_step : crowded_in_[seed] == epoch()) return false;
     Island& island = grown_to(islands_, island_count_);
     island.clear();
     island.is_coupled = is_coupled;
@@ -143,7 +145,10 @@ bool BasicWorld<Space>::trace_island(int seed, int most_others, bool is_coupled)
     const bool is_robot = assembly_of(seed) != none && assemblies_[assembly_of(seed)].has_servos &&
                           island.bodies.size() <= max_bystanders;
     if (!fits || !(is_robot || fits_direct_solver(island))) {
-        for (int body : island.bodies) crowded_in_[body] = epoch();
+        for (int body : island.bodies) {
+            crowded_in_[body] = epoch();
+            if (is_coupled && body != seed) traced_in_[body] = failed_in_this_step;
+        }
         return false;
     }
     for (int body : island.bodies) bodies_[body].flags.is_direct = true;
@@ -222,9 +227,19 @@ void BasicWorld<Space>::choose_solvers() {
     // The rest have the direct solver only while all of them can.
     is_over_budget_ &= !scans;
     if (elastic_shapes_ > 0 && !is_over_budget_) {
-        for (int id : graph_.contacts.awake()) {
-            if (graph_.contacts[id].binds && passes_blow(id) && !is_among_many_joints(contacts_[id]))
-                mild_seeds_.push_back(dynamic_end(id));
+        // One body of such a pair has half the threshold's speed.
+        const float least = 0.5f * settings_.restitution_threshold;
+        for (int body : graph_.awake_bodies()) {
+            const Vec velocity = bodies_[body].velocity;
+            if (!(dot(velocity, velocity) > least * least) || crowded_in_[body] == epoch() ||
+                !(graph_.contacts.constrains(body) || !direct_contacts_.empty()))
+                continue;
+            bool is_struck = false;
+            graph_.contacts.for_each_on(body, [&](int id, int other) {
+                is_struck = is_struck || (graph_.contacts[id].binds && crowded_in_[other] != epoch() &&
+                                          passes_blow(id) && !is_among_many_joints(contacts_[id]));
+            });
+            if (is_struck) mild_seeds_.push_back(body);
         }
     }
     const int first_mild = island_count_;

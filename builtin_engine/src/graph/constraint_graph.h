@@ -8,13 +8,14 @@
 #include <functional>
 
 #include "graph/constraint_set.h"
+#include "world/records.h"
 
 namespace physplug {
 
 class ConstraintGraph {
 public:
     explicit ConstraintGraph(int first_serial_joint_kind)
-        : contacts(true, 1), joints(false, first_serial_joint_kind) {}
+        : contacts(true, contact_kind_count), joints(false, first_serial_joint_kind) {}
 
     using JointTest = std::function<bool(int joint)>;
 

@@ -7,16 +7,16 @@ namespace physplug::planar {
 namespace {
 
 // Hands each old point's force to the nearest new point, to start the solver from.
-void carry_forces(Contact& contact, const Contact::Point (&points)[2], int count, bool same_way) {
+void carry_forces(Contact& contact, const Contact::Point (&points)[2], int count, bool keeps) {
     float forces[2] = {};
-    for (int i = 0; same_way && i < contact.count; ++i) {
+    for (int i = 0; keeps && i < contact.count; ++i) {
         const Vec to_first = points[0].on_a - contact.points[i].on_a,
                   to_second = points[1].on_a - contact.points[i].on_a;
         forces[count == 2 && dot(to_second, to_second) < dot(to_first, to_first)] += contact.normal_force[i];
     }
     contact.normal_force[0] = forces[0];
     contact.normal_force[1] = forces[1];
-    if (!same_way) contact.friction_force = 0;
+    if (!keeps) contact.friction_force = 0;
 }
 
 }  // namespace
@@ -44,12 +44,25 @@ bool World::comes_first(const Piece& a, const Piece& b) {
     return rank(a) < rank(b);
 }
 
-void World::fetch(const Contact& contact, const Piece& a, const Piece& b) {
-    prefetch(&contact.normal);
+Form World::form_of(const Piece& piece) {
+    if (piece.convex.count == 1) return Form::ball;
+    return piece.neighbours.any() ? Form::link : piece.convex.count <= 4 ? Form::quad : Form::polygon;
+}
+
+// Finishes what a kernel has found.
+void World::take_count(Contact& contact, int count) {
+    if (count == 0 && contact.count > 0) clear_forces(contact);
+    contact.count = count;
+    contact.second_point = count == 2;
+    contact.is_new = false;
+}
+
+void World::fetch(const Contact& contact, const Piece& a, const Piece& b, bool touches) {
+    if (touches) prefetch(&contact.normal);
     for (const Convex* convex : {&a.convex, &b.convex}) {
         prefetch(convex);
-        prefetch(convex->y);
-        prefetch(convex->normal_y);
+        prefetch(convex->y + 3);
+        prefetch(convex->normal_y + 3);
     }
 }
 
@@ -96,7 +109,7 @@ bool World::find_points(int id, const Body& a, const Body& b, float dt, bool sta
     const Vec old_normal = contact.normal_on_b > 0 ? contact.turn(contact.normal) : contact.normal;
     contact.offset = a.rotation.undo(between_centres(a, b));
     contact.turn = a.rotation.undo(b.rotation);
-    contact.reach = b.kind == BodyKind::fixed ? convex_b.farthest_from(b.local_centre) : b.reach;
+    contact.reach = reach_of(b, convex_b);
     const float thickness = std::max(convex_a.inner_radius, convex_b.inner_radius);
     if (std::exchange(contact.is_new, false))
         contact.tolerated_overlap = overlap_to_tolerate(m, a, b, thickness);
@@ -113,7 +126,7 @@ bool World::find_points(int id, const Body& a, const Body& b, float dt, bool sta
             points[i] = {p.on_a - a.local_centre,
                          contact.turn.undo(p.on_b - a.local_centre - contact.offset)};
         }
-        carry_forces(contact, points, m.count, dot(old_normal, m.normal) > 0.7f);
+        carry_forces(contact, points, m.count, dot(old_normal, m.normal) > same_way);
         contact.points[0] = points[0];
         contact.points[1] = points[1];
         contact.normal = m.normal_on_b ? contact.turn.undo(m.normal) : m.normal;

@@ -60,7 +60,7 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, M
         const Box::Point place = coordinates(pose_of(body)(point));
         const Box near = Box{place, place}.grown(tolerance);
         broad_phase_.static_tree().query(near, test);
-        if (!covered) broad_phase_.moving_tree().query(near, test);
+        if (!covered) broad_phase_.movable_tree().query(near, test);
         return covered;
     };
     const auto is_solid = [&](Vec point) { return covers(point, {}); };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "planar/collision/manifold.h"
+#include "planar/narrow_phase/pairing.h"
 #include "planar/records.h"
 #include "world/basic_world.h"
 
@@ -46,6 +47,8 @@ struct Space {
     using Pose = planar::Pose;
     using Convex = planar::Convex;
     using Piece = planar::Piece;
+    using Form = planar::Form;
+    using Pairing = planar::Pairing;
     using Outline = planar::Outline;
     using Body = planar::Body;
     using Contact = planar::Contact;
@@ -128,7 +131,12 @@ private:
     static void clear_forces(Contact& contact);
     static bool can_touch(const Piece& a, const Piece& b);
     static bool comes_first(const Piece& a, const Piece& b);
-    static void fetch(const Contact& contact, const Piece& a, const Piece& b);
+    static float reach_of(const Body& body, const Convex& convex) {
+        return body.kind == BodyKind::fixed ? convex.farthest_from(body.local_centre) : body.reach;
+    }
+    static Form form_of(const Piece& piece);
+    static void take_count(Contact& contact, int count);
+    static void fetch(const Contact& contact, const Piece& a, const Piece& b, bool touches);
     static bool leads(const Contact&) { return true; }
     static bool is_convex(const Convex&) { return true; }
     Manifold manifold_of(const Contact& contact, const Body& a, const Body& b, float margin) const;

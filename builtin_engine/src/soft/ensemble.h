@@ -147,7 +147,7 @@ private:
     std::vector<int> awake_;
     Table<typename Space::Body> bodies_;
     int body_count_ = 0;
-    Constraints<typename Space::Contact, 1> contacts_;
+    Constraints<typename Space::Contact, contact_kind_count> contacts_;
     Constraints<typename Space::Joint, Space::joint_kind_count> joints_;
     typename World::Slots slots_;
     typename World::Step step_{};

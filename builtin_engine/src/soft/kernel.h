@@ -34,9 +34,12 @@ struct Kernels {
     Function stages[stage_count];
 };
 
+struct NarrowKernels;
+
 // All the kernels of one dimension on one instruction set.
 struct KernelSet {
-    const Kernels *bodies, *contacts, *joints;  // joints by kind
+    const Kernels *bodies, *contacts, *joints;  // the last two by kind
+    const NarrowKernels* narrow_phase;
 };
 
 }  // namespace physplug

@@ -18,13 +18,6 @@ constexpr int max_block_spread = 256;
 // Worlds up to this size share one block of memory a thread, which stays in the cache through a batch.
 constexpr std::size_t shared_lines = 4096;
 
-// Any width gives the same bits, so a short batch takes the narrowest that holds it.
-const KernelSet& narrowest_for(std::size_t count, const KernelSets& sets, InstructionSet widest) {
-    int set = 0;
-    while (set < int(widest) && std::size_t(sets[set].bodies->lanes) < count) ++set;
-    return sets[set];
-}
-
 bool is_serial(const ConstraintSet::Group& group) { return group.colour == ConstraintSet::overflow; }
 
 }  // namespace
@@ -56,7 +49,9 @@ void Solver::plan(const ConstraintGraph& graph, const KernelSets& sets, Instruct
                   bool has_partner) {
     const auto key = std::tuple(graph.revision(), widest, has_partner);
     if (key == planned_for_) return;
-    if (int(graph.awake_bodies().size()) < tiling_threshold || graph.may_hold_gears() || has_partner) {
+    untiled_plans_ = std::max(untiled_plans_ - 1, 0);
+    if (int(graph.awake_bodies().size()) < tiling_threshold || untiled_plans_ > 0 || graph.may_hold_gears() ||
+        has_partner) {
         plan(graph.awake_bodies(), graph.joints.groups(), graph.contacts.groups(), sets, widest);
     } else {
         plan_strips(graph, sets, widest);

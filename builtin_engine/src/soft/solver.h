@@ -25,6 +25,13 @@ namespace physplug {
 
 using KernelSets = std::array<KernelSet, instruction_set_count>;
 
+// Any width gives the same bits, so a short batch takes the narrowest that holds it.
+inline const KernelSet& narrowest_for(std::size_t count, const KernelSets& sets, InstructionSet widest) {
+    int set = 0;
+    while (set < int(widest) && std::size_t(sets[set].bodies->lanes) < count) ++set;
+    return sets[set];
+}
+
 class Solver {
 public:
     // Called in each sub-step, once the forces and the last impulses have been applied.
@@ -125,6 +132,7 @@ private:
 
     std::optional<std::tuple<std::uint64_t, InstructionSet, bool>> planned_for_;
     Schedule schedule_ = Schedule::whole;
+    int untiled_plans_ = 0;    // before tiling is tried again
     std::vector<Task> tasks_;  // the bodies, then the constraints in order
     Table<CacheLine> memory_;
 

@@ -11,6 +11,8 @@ namespace {
 constexpr int slots_per_tile = 512;
 // Threads meet at the end of each tile, so theirs are larger.
 constexpr int least_slots_per_track = 512, slots_per_track = 4096;
+// Where the rings hold nearly all the blocks, as in a stirred heap, laying them out is not repaid.
+constexpr int plans_after_vain_tiling = 32;
 
 }  // namespace
 
@@ -71,6 +73,12 @@ void Solver::schedule_wavefront(int substeps, int iterations, int tracks) {
             moves_.push_back(move);
         });
     }
+    int blocks = 0, held = 0;
+    for (const Task& task : std::span(tasks_).subspan(1)) {
+        blocks += task.blocks;
+        held += task.ring;
+    }
+    if (tracks <= 1 && 10 * held > 9 * blocks) untiled_plans_ = plans_after_vain_tiling;
 }
 
 // Cuts a move into a part for each track, at slots that even out the work of all passes, so that a

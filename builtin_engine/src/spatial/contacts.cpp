@@ -6,18 +6,33 @@
 namespace physplug::spatial {
 namespace {
 
-// A rolling piece must not be held by a point that it has left behind.
-constexpr float reuse_per_radius = 2e-4f;
-constexpr float same_way = 0.7f;
 constexpr int max_looks = 6;
 
+// The forces that a contact had, and where.
+struct Held {
+    int count;
+    Vec normal, on_a[max_points], friction_force;
+    float normal_force[max_points], twist_force;
+
+    void take(const Contact& from) {
+        count = from.count;
+        normal = from.normal;
+        friction_force = from.friction_force;
+        twist_force = from.twist_force;
+        for (int i = 0; i < max_points; ++i) {
+            on_a[i] = from.points[i].on_a;
+            normal_force[i] = from.normal_force[i];
+        }
+    }
+};
+
 // Hands each old point's force to the nearest new point, to start the solver from.
-void carry_forces(const Contact& old, Contact& contact) {
+void carry_forces(const Held& old, Contact& contact) {
     for (int i = 0; i < old.count; ++i) {
         int nearest = 0;
         float least = infinity;
         for (int j = 0; j < contact.count; ++j) {
-            const Vec between = contact.points[j].on_a - old.points[i].on_a;
+            const Vec between = contact.points[j].on_a - old.on_a[i];
             if (dot(between, between) < least) {
                 least = dot(between, between);
                 nearest = j;
@@ -54,13 +69,35 @@ bool World::comes_first(const Piece& a, const Piece& b) {
                                           : a.convex.inner_radius > 1.5f * b.convex.inner_radius;
 }
 
-void World::fetch(const Contact& contact, const Piece& a, const Piece& b) {
+Form World::form_of(const Piece& piece) {
+    switch (piece.convex.type) {
+        case ShapeType::sphere:
+            return Form::ball;
+        case ShapeType::capsule:
+            return Form::capsule;
+        case ShapeType::hull:
+            return piece.convex.half_size == Vec{} ? Form::hull : Form::box;
+        default:
+            return Form::other;
+    }
+}
+
+// Finishes what a kernel has found.
+void World::take_count(Contact& contact, int count) {
+    if (count == 0 && contact.count > 0) clear_forces(contact);
+    contact.count = std::int16_t(count);
+    contact.is_new = false;
+}
+
+void World::fetch(const Contact& contact, const Piece& a, const Piece& b, bool touches) {
     prefetch(&contact.friction);
-    prefetch(contact.points);
-    prefetch(contact.points + 2);
+    if (touches) {
+        prefetch(contact.points);
+        prefetch(contact.points + 2);
+    }
     for (const Convex* convex : {&a.convex, &b.convex}) {
         prefetch(convex);
-        prefetch(&convex->hull);
+        prefetch(&convex->half_size);
     }
 }
 
@@ -75,10 +112,10 @@ Gap World::gap_between(const Convex& own, const Pose& own_pose, const Convex& ot
 }
 
 void World::find_patches(const Contact& contact, const Body& a, const Body& b, Margins margins,
-                         Vec speculative_offset, Patches& patches) const {
+                         Vec speculative_offset, Patches& patches, const Hint& hint) const {
     Pose pose = relative_pose(a, b);
     pose.origin += speculative_offset;
-    collide(pieces_[contact.piece_a].convex, pieces_[contact.piece_b].convex, pose, margins, patches);
+    collide(pieces_[contact.piece_a].convex, pieces_[contact.piece_b].convex, pose, margins, patches, hint);
     if (contact.sensor) patches.count = 1;
     for (Manifold& m : std::span(patches.patch, patches.count)) m.speculative_offset = speculative_offset;
 }
@@ -130,14 +167,17 @@ bool World::find_points(int id, const Body& a, const Body& b, float dt, bool sta
     const Convex &convex_a = pieces_[contact.piece_a].convex, &convex_b = pieces_[contact.piece_b].convex;
     const float margin = contact.sensor ? 0 : margin_of(a, b), graze = graze_depth * pair_scale(a, b);
     Patches patches;
-    contact.reach =
-        convex_b.rounding() + (b.kind == BodyKind::fixed ? convex_b.farthest_from(b.local_centre) : b.reach);
+    contact.reach = reach_of(b, convex_b);
     // A piece that pivots on one end must see the other coming down.
     const float swing = dt * length(b.spin - a.spin) * 2 * contact.reach;
     const Margins margins{margin, margin + swing};
     const Vec travel = dt * a.rotation.undo(b.velocity - a.velocity);
     const float pace = contact.sensor ? 0 : length(travel);
-    find_patches(contact, a, b, margins, {}, patches);
+    const float enough =
+        starts_step ? margin + 1.5f * pace + convex_a.rounding() + convex_b.rounding() : infinity;
+    const bool takes_hint = convex_a.type == ShapeType::hull || convex_a.type == ShapeType::cylinder;
+    find_patches(contact, a, b, margins, {}, patches,
+                 takes_hint ? hint_from(contact, a, b, convex_a, convex_b, enough) : Hint{});
     const float clearance = patches.patch[0].separation - margin - 1.5f * pace;
     if (starts_step && pace > margin) look_ahead(contact, margins, travel, patches);
     if (a.kind != b.kind) smooth_seams(contact, a, b, patches);
@@ -171,16 +211,15 @@ bool World::find_points(int id, const Body& a, const Body& b, float dt, bool sta
 // Gives each contact of a chain its patch, and the forces of the old patches that are most like it.
 bool World::share_patches(int id, const Body& a, const Body& b, const Patches& patches) {
     Contact& first = contacts_[id];
-
-    alignas(Contact) std::byte memory[Patches::capacity * sizeof(Contact)];  // not worth clearing
-    Contact *old = reinterpret_cast<Contact*>(memory), *chain[Patches::capacity];
+    Held old[Patches::capacity];
+    Contact* chain[Patches::capacity];
     int old_count = 0, count = 0;
     bool changed = false;
     for (int link = id; link != none; link = contacts_[link].next_patch) {
         Contact& contact = contacts_[link];
         const bool touched = contact.count > 0,
                    touches = count < patches.count && patches.patch[count].count > 0;
-        if (touched) new (old + old_count++) Contact(contact);
+        if (touched) old[old_count++].take(contact);
         clear_forces(contact);
         contact.count = 0;
         contact.tolerated_overlap = first.tolerated_overlap;
@@ -190,11 +229,12 @@ bool World::share_patches(int id, const Body& a, const Body& b, const Patches& p
         }
         changed |= touches != graph_.contacts[link].binds || (touches && contact.hooked);
     }
-    for (const Contact& from : std::span(old, count > 0 ? old_count : 0)) {
+    for (const Held& from : std::span(old, count > 0 ? old_count : 0)) {
         Contact& to = **std::ranges::max_element(
             std::span(chain, count), {}, [&](const Contact* c) { return dot(c->normal, from.normal); });
         if (dot(to.normal, from.normal) > same_way) carry_forces(from, to);
     }
+    if (count == 0) first.normal = patches.patch[0].normal;  // for the next hint
     first.lacks_patches = patches.count > std::max(count, 1);
     return changed || first.lacks_patches;
 }
@@ -210,7 +250,8 @@ void World::settle_contact(int id, const Hook& hook) {
                                              .piece_b = first.piece_b,
                                              .follows = true});
             mix_surfaces(contacts_[added]);
-            graph_.connect(graph_.contacts, added, contacts_[id].body_a, contacts_[id].body_b, 0);
+            graph_.connect(graph_.contacts, added, contacts_[id].body_a, contacts_[id].body_b,
+                           kind_of_contact(contacts_[id]));
             contacts_[last].next_patch = added;
             recollide(id, last_dt_);
         }

@@ -107,7 +107,7 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, P
     if (is_mesh && !(ground.convex.mesh->has_creases && rider.convex.type <= ShapeType::cylinder)) {
         const bool is_static = a.kind == BodyKind::fixed;
         bool alone = true;
-        (is_static ? broad_phase_.static_tree() : broad_phase_.moving_tree())
+        (is_static ? broad_phase_.static_tree() : broad_phase_.movable_tree())
             .query(broad_phase_.box_of(contact.piece_b), [&](int id) {
                 alone &= id == contact.piece_a || bodies_[pieces_[id].body].kind == BodyKind::dynamic;
             });
@@ -145,7 +145,7 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, P
             };
             const Box near = box_around(pose_of(body)(point), {}).grown(tolerance);
             broad_phase_.static_tree().query(near, test);
-            if (!covered) broad_phase_.moving_tree().query(near, test);
+            if (!covered) broad_phase_.movable_tree().query(near, test);
             return covered;
         };
         const auto ground_covers = [&](Vec point, Vec up) {

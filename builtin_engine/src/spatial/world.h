@@ -3,6 +3,7 @@
 
 #include "spatial/collision/core.h"
 #include "spatial/collision/manifold.h"
+#include "spatial/narrow_phase/pairing.h"
 #include "spatial/records.h"
 #include "world/basic_world.h"
 
@@ -40,6 +41,8 @@ struct Space {
     using Pose = spatial::Pose;
     using Convex = spatial::Convex;
     using Piece = spatial::Piece;
+    using Form = spatial::Form;
+    using Pairing = spatial::Pairing;
     using Body = spatial::Body;
     using Contact = spatial::Contact;
     using Joint = spatial::Joint;
@@ -135,12 +138,18 @@ private:
     static void clear_forces(Contact& contact);
     static bool can_touch(const Piece& a, const Piece& b);
     static bool comes_first(const Piece& a, const Piece& b);
-    static void fetch(const Contact& contact, const Piece& a, const Piece& b);
+    static float reach_of(const Body& body, const Convex& convex) {
+        return convex.rounding() +
+               (body.kind == BodyKind::fixed ? convex.farthest_from(body.local_centre) : body.reach);
+    }
+    static Form form_of(const Piece& piece);
+    static void take_count(Contact& contact, int count);
+    static void fetch(const Contact& contact, const Piece& a, const Piece& b, bool touches);
     // Whether it finds its own points, and those of the further patches of its pair.
     static bool leads(const Contact& contact) { return !contact.follows; }
     static bool is_convex(const Convex& convex) { return convex.type != ShapeType::mesh; }
     void find_patches(const Contact& contact, const Body& a, const Body& b, Margins margins,
-                      Vec speculative_offset, Patches& patches) const;
+                      Vec speculative_offset, Patches& patches, const Hint& hint = {}) const;
     void look_ahead(const Contact& contact, Margins margins, Vec travel, Patches& patches) const;
     bool recollide(int id, float dt);
     bool find_points(int id, const Body& a, const Body& b, float dt, bool starts_step);

@@ -11,12 +11,14 @@
 #include <string>
 
 #include "broad_phase/broad_phase.h"
+#include "broad_phase/pair_set.h"
 #include "continuous/sweep.h"
 #include "core/checks.h"
 #include "core/ids.h"
 #include "direct/elimination.h"
 #include "direct/plan.h"
 #include "graph/constraint_graph.h"
+#include "narrow_phase/kernel.h"
 #include "soft/solver.h"
 #include "world/specs.h"
 
@@ -284,6 +286,7 @@ protected:
     Box fat_box(int body, const Box& tight) const;
     void insert_piece(int id);
     void find_refits(Body& body, int member);
+    void find_refits(std::span<const int> bodies, int member);
     void apply_refits();
     void wake_near(const Box& box);
 
@@ -311,7 +314,9 @@ protected:
         return contact.count == 0 &&
                !broad_phase_.box_of(contact.piece_a).overlaps(broad_phase_.box_of(contact.piece_b));
     }
-    void update_contacts(float dt, const Hook& hook, Team& team);
+    int kind_of_contact(const Contact& contact) const {
+        return forms_[contact.piece_b] == Space::Form::ball ? one_point_contact : general_contact;
+    }
     void settle_contact(int id, const Hook& hook);
 
     // surfaces.h
@@ -320,6 +325,10 @@ protected:
     bool may_pass(const Piece& ground, const Piece& rider) const;
     bool sweeps_through(const Piece& piece, const Sweep<Space>& sweep, const Piece& other,
                         const Sweep<Space>& other_sweep, float t) const;
+
+    // narrow_phase/update.h
+    void update_contacts(float dt, const Hook& hook, Team& team);
+    void update_points(std::span<const int> ids, float dt, int member);
 
     // touches.h
     std::optional<Contact> contact_now(const Contact& contact) const;
@@ -355,6 +364,7 @@ protected:
     // continuous/stops.h
     Sweep<Space> sweep_of(const Piece& piece, const Body& reference) const;
     void cover_path(int id);
+    bool may_meet_ground(int piece, const Body& body) const;
     void stop_at_first_impact(int id, float dt, const Hook& hook, std::span<const int> unswept = {});
     void stop_bullets(std::span<const int> bullets, float dt, const Hook& hook);
 
@@ -419,7 +429,9 @@ protected:
     std::vector<Rest> kicks_;    // by body: what impulses have added since the last step, unseen by armature
     std::vector<Vec> accelerations_;  // by body: the articulated solver's last, of a joint or a loose spin
     Pool<Piece> pieces_;
+    std::vector<typename Space::Form> forms_;  // by piece
     Pool<Contact> contacts_;
+    PairSet known_pairs_;  // of pieces that have a contact
     BroadPhase<dimensions> broad_phase_;
     ConstraintGraph graph_{Space::pulley};
     std::vector<int> created_asleep_, new_joints_;

@@ -5,11 +5,7 @@
 
 namespace physplug {
 
-// Points between flat pieces are reused until the pieces have moved this far against each other.
-inline constexpr float reuse_distance = 0.002f, reuse_per_thickness = 0.02f;
-
 inline constexpr float placing_error = 0.04f, placing_speed = 0.5f, easing_speed = 0.02f;
-inline constexpr int run_length = 32;
 
 // Whether B, moving by `travel`, would cross the contact's tangent and yet pass A's curve by.
 // Such a point would deflect a ball that rolls past a corner.
@@ -46,34 +42,26 @@ bool BasicWorld<Space>::may_collide(const Piece& a, const Piece& b) const {
 
 template <class Space>
 void BasicWorld<Space>::add_contacts(Team& team) {
-    const auto add = [&](int piece_a, int piece_b) {
-        const int a = pieces_[piece_a].body, b = pieces_[piece_b].body;
-        const int id = contacts_.add({.body_a = a, .body_b = b, .piece_a = piece_a, .piece_b = piece_b});
-        mix_surfaces(contacts_[id]);
-        graph_.connect(graph_.contacts, id, a, b, 0);
-        if (graph_.contacts[id].awake_index == none) unsettled_.push_back(id);
-    };
-    // In a crowd, each new contact would lengthen the search for the next. So those wait, in order.
-    constexpr int crowded_degree = 16;
-    std::vector<std::pair<int, int>> put_off;
-    for (auto [i, j] : broad_phase_.find_new_pairs(team)) {
-        if (!may_collide(pieces_[i], pieces_[j])) continue;
-        if (World::comes_first(pieces_[j], pieces_[i])) std::swap(i, j);
-        const int piece_a = i, piece_b = j, a = pieces_[i].body, b = pieces_[j].body;
+    const auto& pairs = broad_phase_.find_new_pairs(team);
+    for (std::size_t k = 0; k < pairs.size(); ++k) {
+        if (k + 4 < pairs.size()) {
+            prefetch(&pieces_[pairs[k + 4].second]);
+            known_pairs_.fetch(pairs[k + 4].first, pairs[k + 4].second);
+        }
+        auto [i, j] = pairs[k];
         // A contact outlives the overlap of its boxes until it is next examined.
-        if (graph_.contacts.any_between(a, b, [&](int id) {
-                return contacts_[id].piece_a == piece_a && contacts_[id].piece_b == piece_b;
-            })) {
-            continue;
-        }
-        if (put_off.empty() &&
-            std::min(graph_.contacts.degree(a), graph_.contacts.degree(b)) < crowded_degree) {
-            add(piece_a, piece_b);
-        } else {
-            put_off.emplace_back(piece_a, piece_b);
-        }
+        if (!may_collide(pieces_[i], pieces_[j]) || !known_pairs_.insert(i, j)) continue;
+        if (World::comes_first(pieces_[j], pieces_[i])) std::swap(i, j);
+        const int a = pieces_[i].body, b = pieces_[j].body;
+        const int id = contacts_.add({.body_a = a,
+                                      .body_b = b,
+                                      .reach = World::reach_of(bodies_[b], pieces_[j].convex),
+                                      .piece_a = i,
+                                      .piece_b = j});
+        mix_surfaces(contacts_[id]);
+        graph_.connect(graph_.contacts, id, a, b, kind_of_contact(contacts_[id]));
+        if (graph_.contacts[id].awake_index == none) unsettled_.push_back(id);
     }
-    for (const auto& [piece_a, piece_b] : put_off) add(piece_a, piece_b);
 }
 
 template <class Space>
@@ -82,6 +70,7 @@ void BasicWorld<Space>::remove_contact(int id) {
         graph_.wake(contacts_[id].body_a);
         graph_.wake(contacts_[id].body_b);
     }
+    if (World::leads(contacts_[id])) known_pairs_.erase(contacts_[id].piece_a, contacts_[id].piece_b);
     graph_.contacts.remove(id);
     contacts_.remove(id);
 }
@@ -99,41 +88,6 @@ void BasicWorld<Space>::mix_surfaces(Contact& contact) const {
     };
     contact.hooked = (has_a_say(a) || has_a_say(b)) && !contact.sensor;
     contact.vetoed &= contact.hooked;
-}
-
-template <class Space>
-void BasicWorld<Space>::update_contacts(float dt, const Hook& hook, Team& team) {
-    findings_.reset(team);
-    const std::vector<int>& awake = graph_.contacts.awake();
-    team.share(int(awake.size()), 128, [&](int first, int end, int member) {
-        // In short passes, each of which fetches what the next will read.
-        for (int start = first; start < end; start += run_length) {
-            int stale[run_length], count = 0;
-            for (int i = start; i < std::min(end, start + run_length); ++i) {
-                if (i + run_length < end) prefetch(&contacts_[awake[i + run_length]]);
-                const Contact& contact = contacts_[awake[i]];
-                stale[count] = awake[i];
-                count += !(World::drift(contact, bodies_[contact.body_a], bodies_[contact.body_b]) <=
-                           contact.tolerance);
-            }
-            for (int id : std::span(stale, count)) {
-                const Contact& contact = contacts_[id];
-                World::fetch(contact, pieces_[contact.piece_a], pieces_[contact.piece_b]);
-            }
-            for (int id : std::span(stale, count)) {
-                if (self().recollide(id, dt)) findings_.add(member, id);
-            }
-        }
-    });
-    // New contacts between sleepers are examined once, so that they are ready when the island wakes.
-    for (int id : unsettled_) {
-        if (graph_.contacts[id].awake_index == none && self().recollide(id, dt)) findings_.add(0, id);
-    }
-    unsettled_.clear();
-    for (int id : findings_.sorted()) {
-        self().settle_contact(id, hook);
-        if (is_over(contacts_[id])) remove_contact(id);
-    }
 }
 
 // The part of updating a contact that changes the graph, and so is done on one thread, in order.

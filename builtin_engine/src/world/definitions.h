@@ -7,6 +7,7 @@
 #include "direct/assemblies.h"
 #include "direct/choice.h"
 #include "direct/running.h"
+#include "narrow_phase/update.h"
 #include "world/assembly.h"
 #include "world/bodies.h"
 #include "world/contacts.h"

@@ -14,6 +14,9 @@ inline constexpr float infinity = std::numeric_limits<float>::infinity();
 
 enum class BodyKind : std::uint8_t { fixed, movable, dynamic };
 
+// A ball touches at one point, which has a cheaper kernel.
+enum ContactKind : int { general_contact, one_point_contact, contact_kind_count };
+
 struct BodyFlags {
     bool exists : 1 = false, enabled : 1 = false, bullet : 1 = false, can_sleep : 1 = false;
     bool created_asleep : 1 = false;  // and it has not been through a step

@@ -130,6 +130,7 @@ void BasicWorld<Space>::attach_pieces(int shape_id, const std::vector<Piece>& pi
         added.shape = shape_id;
         added.next = shape.first_piece;
         shape.first_piece = pieces_.add(added);
+        grown_to(forms_, shape.first_piece) = World::form_of(added);
         if (body.flags.enabled) insert_piece(shape.first_piece);
     }
     disturb(shape.body);
@@ -201,7 +202,7 @@ void BasicWorld<Space>::insert_piece(int id) {
     const Body& body = bodies_[piece.body];
     const Box tight = tight_box(body, piece);
     const bool is_static = body.kind == BodyKind::fixed;
-    broad_phase_.insert(id, fat_box(piece.body, tight), is_static);
+    broad_phase_.insert(id, fat_box(piece.body, tight), body.kind);
     if (is_static && last_dt_ > 0 && !shapes_[piece.shape].surface.sensor) wake_near(tight);
 }
 
@@ -229,6 +230,23 @@ void BasicWorld<Space>::find_refits(Body& body, int member) {
         slack = std::min(slack, clearance);
     });
     body.slack = slack;
+}
+
+// In passes, each of which fetches what the next will read.
+template <class Space>
+void BasicWorld<Space>::find_refits(std::span<const int> bodies, int member) {
+    for (int id : bodies) {
+        if (const int shape = bodies_[id].first_shape; shape != none) prefetch(&shapes_[shape].first_piece);
+    }
+    for (int id : bodies) {
+        const int shape = bodies_[id].first_shape, piece = shape == none ? none : shapes_[shape].first_piece;
+        if (piece == none) continue;
+        prefetch(&pieces_[piece].next);
+        prefetch(reinterpret_cast<const char*>(&pieces_[piece]) + 64);
+        prefetch(reinterpret_cast<const char*>(&pieces_[piece]) + 104);
+        prefetch(&broad_phase_.box_of(piece));
+    }
+    for (int id : bodies) find_refits(bodies_[id], member);
 }
 
 template <class Space>

@@ -180,8 +180,10 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
     moved_far_.reset(team);
     refits_.reset(team);
     team.share(int(awake.size()), 128, [&](int first, int end, int member) {
+        int strayed[32], count = 0;
         for (int slot = first; slot < end; ++slot) {
             const int id = awake[slot];
+            if (slot + 8 < end) prefetch_lines(bodies_[awake[slot + 8]]);
             Body& body = bodies_[id];
             body.force = {};
             body.torque = {};
@@ -204,8 +206,12 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
                 }
                 if (sweeps_static) stop_at_first_impact(id, dt, hook);
             }
-            if (!((body.slack -= travel) >= 0)) find_refits(body, member);
+            strayed[count] = id;
+            count += !((body.slack -= travel) >= 0);
+            if (count == int(std::size(strayed)))
+                find_refits(std::span(strayed, std::exchange(count, 0)), member);
         }
+        find_refits(std::span(strayed, count), member);
     });
     apply_refits();
     fast_bullets_.clear();
@@ -227,7 +233,8 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
 template <class Space>
 void BasicWorld<Space>::transfer(Archive& archive) {
     std::ranges::sort(may_be_fast_);  // threads list them in any order
-    archive(settings_, bodies_, shapes_, joints_, pieces_, contacts_, broad_phase_, graph_);
+    archive(settings_, bodies_, shapes_, joints_, pieces_, forms_, contacts_, known_pairs_, broad_phase_,
+            graph_);
     archive(servos_, kicks_, accelerations_);
     archive(created_asleep_, new_joints_, watch_counts_, rests_, elastic_shapes_, sensor_shapes_);
     archive(last_dt_, since_sleep_check_, usual_dt_, least_margin_, warm_start_time_);

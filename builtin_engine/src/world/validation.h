@@ -8,8 +8,7 @@ namespace physplug {
 template <class Space>
 void BasicWorld<Space>::validate() const {
     graph_.validate();
-    broad_phase_.static_tree().validate();
-    broad_phase_.moving_tree().validate();
+    broad_phase_.validate();
     for (int id = 0; id < int(bodies_.size()); ++id) {
         const Body& body = bodies_[id];
         if (!body.flags.exists) continue;

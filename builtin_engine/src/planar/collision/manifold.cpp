@@ -4,18 +4,11 @@
 namespace physplug::planar {
 namespace {
 
-constexpr float same_normal = 0.99999f;  // a cosine
-
-// A must lose by this much for B's face to be the reference, so that resting faces do not swap roles.
-float face_preference(const Convex& a, const Convex& b) {
+float preference(const Convex& a, const Convex& b) {
     const auto [less, more] = std::minmax(a.inner_radius, b.inner_radius);
     const float size = less > 0 ? less : more;  // a line has none
-    return std::clamp(2e-4f, 2e-5f * size, 0.002f * size);
+    return std::clamp(face_preference, least_preference * size, most_preference * size);
 }
-
-// Corners that overlap by less slide past each other, as a box must over the seams of a tiled floor.
-// Bodies sink no deeper for being large, so it does not grow beyond this.
-constexpr float corner_slip = 0.005f, slip_per_length = 0.02f;
 
 // How much deeper than its nearest way out a body may be pressed into a chain and still ride on it.
 float chain_sink(const Convex& b) {
@@ -177,7 +170,7 @@ template <int N>
 Manifold collide_polygons(const Convex& a, const Convex& b, const Pose& b_in_a, float margin) {
     const Placed<N> placed(b, b_in_a);
     const Face face_a = most_separating<N>(a, placed), face_b = most_separating<N>(placed, a);
-    const bool flip = face_b.separation > face_a.separation + face_preference(a, b);
+    const bool flip = face_b.separation > face_a.separation + preference(a, b);
     const Edge face = flip ? edge_of(placed, face_b.index) : edge_of(a, face_a.index);
     const float core_separation = flip ? face_b.separation : face_a.separation;
     const float separation = core_separation - a.rounding() - b.rounding();

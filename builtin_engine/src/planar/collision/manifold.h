@@ -5,6 +5,16 @@
 
 namespace physplug::planar {
 
+inline constexpr float same_normal = 0.99999f;  // a cosine
+
+// A must lose by this much for B's face to be the reference, so that resting faces do not swap roles. It is
+// kept between these shares of the pieces' size.
+inline constexpr float face_preference = 2e-4f, least_preference = 2e-5f, most_preference = 0.002f;
+
+// Corners that overlap by less slide past each other, as a box must over the seams of a tiled floor.
+// Bodies sink no deeper for being large, so it does not grow beyond this.
+inline constexpr float corner_slip = 0.005f, slip_per_length = 0.02f;
+
 struct Manifold {
     struct Point {
         Vec on_a, on_b;

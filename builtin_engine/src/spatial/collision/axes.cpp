@@ -9,10 +9,9 @@
 namespace physplug::spatial {
 namespace {
 
-// An axis must beat the one before by this much, so that rounding cannot make a resting pair switch.
 float preference(const Core& b) {
     const float size = b.convex.inner_radius;
-    return std::clamp(5e-4f, 5e-5f * size, 0.002f * size);
+    return std::clamp(axis_preference, least_preference * size, most_preference * size);
 }
 
 // The axis on an edge's arc of normals that is at right angles to another edge, given the heights of the
@@ -29,13 +28,26 @@ void for_each_lane(unsigned lanes, std::size_t block, std::size_t count, Visit v
 }
 
 // One hull's view of another, in its own frame. No axis separates the two by more than it separates this
-// hull from the other's inner sphere, which rules out most faces and edges at a glance.
+// hull from a sphere inside the other, which rules out most faces and edges at a glance. A point near where
+// they meet rules out more than the inner sphere does.
 struct View {
     const Hull &own, &other;
     Pose pose;  // of the other
-    Vec centre = pose(other.centre);
+    Vec centre;
+    float radius;
     int best_face = none;
     float best = -INFINITY;
+
+    View(const Hull& viewer, const Hull& viewed, const Pose& placed, const Vec* witness)
+        : own(viewer),
+          other(viewed),
+          pose(placed),
+          centre(pose(witness ? *witness : other.centre)),
+          radius(witness ? 0 : other.inner_radius) {
+        // A witness on a facet may be outside its hull.
+        for (const Hull::Facet& facet : other.facets)
+            radius = witness ? std::min(radius, -facet.roughness) : radius;
+    }
 
     // The other's lowest point along a direction.
     float depth(Vec direction) const {
@@ -55,8 +67,7 @@ struct View {
         const int first = best_face;
         for (std::size_t i = 0; i < own.wide_faces.size(); ++i) {
             const Hull::WideFace& block = own.wide_faces[i];
-            const auto promising =
-                dot(block.normal, p) - block.offset > std::max(least, best) + other.inner_radius;
+            const auto promising = dot(block.normal, p) - block.offset > std::max(least, best) + radius;
             for_each_lane(bits(promising), i, own.faces.size(), [&](int face) {
                 if (face != first) try_face(face);
             });
@@ -66,7 +77,7 @@ struct View {
     template <class Visit>
     void for_each_edge_above(float least, Visit visit) const {
         const WideVec p = centre.as<Wide>();
-        const Wide bar = least + other.inner_radius;
+        const Wide bar = least + radius;
         for (std::size_t i = 0; i < own.wide_edges.size(); ++i) {
             const Hull::WideEdge& edge = own.wide_edges[i];
             const Wide l = dot(edge.left, p - edge.start), r = dot(edge.right, p - edge.start),
@@ -88,15 +99,15 @@ void take_edges(Axis& axis, Vec normal, float separation, const Segment& a, cons
 }
 
 // A is at the origin.
-Axis between_hulls(const Core& a, const Core& b, float limit) {
-    View from_a{a.hull(), b.hull(), b.pose};
+Axis between_hulls(const Core& a, const Core& b, float limit, const Hint& hint) {
+    View from_a(a.hull(), b.hull(), b.pose, hint.has_witnesses ? &hint.witnesses.on_b : nullptr);
     from_a.try_face(a.hull().face_under(from_a.centre));
     const auto face_of_a = [&] {
         const int face = std::max(from_a.best_face, 0);
         return Axis{.normal = a.hull().faces[face].normal, .separation = from_a.best, .face_a = face};
     };
     if (!(from_a.best <= limit) || from_a.best_face == none) return face_of_a();
-    View from_b{b.hull(), a.hull(), b.pose.undo(Pose{})};
+    View from_b(b.hull(), a.hull(), b.pose.undo(Pose{}), hint.has_witnesses ? &hint.witnesses.on_a : nullptr);
     from_b.try_face(b.hull().face_under(from_b.centre));
     if (from_b.best <= limit) from_a.try_faces_above(from_b.best - preference(b));
     if (from_b.best <= limit && from_a.best <= limit) from_b.try_faces_above(from_a.best + preference(b));
@@ -316,13 +327,21 @@ Axis from_triangle(const Core& a, const Core& b, float limit) {
 
 }  // namespace
 
-Axis best_axis(const Core& a, const Core& b, float limit) {
+Axis best_axis(const Core& a, const Core& b, float limit, const Hint& hint) {
     if (a.is(ShapeType::mesh)) return from_triangle(a, b, limit);
     if (a.is(ShapeType::plane)) {
         const Vec lowest = b.support({0, -1, 0});
         return {.separation = lowest.y, .has_points = true, .points = {{lowest.x, 0, lowest.z}, lowest}};
     }
-    if (b.is(ShapeType::hull)) return between_hulls(a, b, limit);
+    if (hint.axis != Vec{} && !a.is_round()) {
+        const Vec n = hint.axis;
+        const float separation =
+            (b.is(ShapeType::hull) ? dot(n, b.pose.origin) - b.hull().extent(-b.pose.rotation.undo(n))
+                                   : dot(n, b.support(-n))) -
+            (a.is(ShapeType::hull) ? a.hull().extent(n) : dot(n, a.support(n)));
+        if (separation > hint.enough) return {.normal = unit(n), .separation = separation};
+    }
+    if (b.is(ShapeType::hull)) return between_hulls(a, b, limit, hint);
     if (a.is_round()) {
         const Vec apart = unit(cross(a.pose.rotation.y, b.pose.rotation.y));
         return through(nearest_points(a.spine(), b.spine()), apart == Vec{} ? Vec{1, 0, 0} : apart);

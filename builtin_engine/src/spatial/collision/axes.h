@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spatial/collision/core.h"
+#include "spatial/collision/manifold.h"
 
 namespace physplug::spatial {
 
@@ -15,6 +16,6 @@ struct Axis {
 
 // A is at the origin, and its type comes no later than B's. Any axis that separates them by more than `limit`
 // may be returned.
-Axis best_axis(const Core& a, const Core& b, float limit);
+Axis best_axis(const Core& a, const Core& b, float limit, const Hint& hint = {});
 
 }  // namespace physplug::spatial

@@ -54,7 +54,7 @@ void clip_to_polygon(const Side& base, Vec up, float overhang, Side& side, Visit
 template <class Visit>
 void clip_to_segment(const Side& base, Side& side, Visit visit) {
     const Segment line{base.points[0], base.points[1] - base.points[0]};
-    if (std::abs(dot(unit(line.delta), unit(side.points[1] - side.points[0]))) < 0.998f) return;
+    if (std::abs(dot(unit(line.delta), unit(side.points[1] - side.points[0]))) < along_each_other) return;
     Side shorter;
     clip(side, line.delta, dot(line.delta, line.end()), shorter);
     clip(shorter, -line.delta, -dot(line.delta, line.start), side);
@@ -150,9 +150,9 @@ void finish(const Core& a, const Core& b, const Axis& axis, Candidates& found, M
     keep_widest(points, b.convex.inner_radius + a.convex.skin + b.convex.skin, m);
 }
 
-void collide_cores(const Core& a, const Core& b, Margins margins, Manifold& m) {
+void collide_cores(const Core& a, const Core& b, Margins margins, const Hint& hint, Manifold& m) {
     const float radii = a.convex.rounding() + b.convex.rounding(), limit = margins.pieces + radii;
-    Axis axis = best_axis(a, b, limit);
+    Axis axis = best_axis(a, b, limit, hint);
     Candidates found;
     if (axis.separation <= limit && axis.separation > -INFINITY) {
         find_points(a, b, axis, -INFINITY, margins.points + radii, found);
@@ -226,14 +226,26 @@ void move_to_body(const Pose& local, Manifold& m) {
 
 }  // namespace
 
-void collide(const Convex& a, const Convex& b, const Pose& b_in_a, Margins margins, Patches& patches) {
+Hint hint_from(const Contact& contact, const Body& a, const Body& b, const Proportions& of_a,
+               const Proportions& of_b, float enough) {
+    if (contact.count == 0) return {of_a.local.rotation.undo(contact.normal), enough};
+    if (of_b.type != ShapeType::hull || contact.tolerance < 0) return {};  // a centre may have moved
+    const Vec on_a = contact.points[0].on_a - of_a.skin * contact.normal;
+    const Vec on_b =
+        contact.points[0].on_b + (of_b.skin > 0 ? of_b.skin * contact.turn.undo(contact.normal) : Vec{});
+    return {.has_witnesses = true,
+            .witnesses = {of_a.local.undo(on_a + a.local_centre), of_b.local.undo(on_b + b.local_centre)}};
+}
+
+void collide(const Convex& a, const Convex& b, const Pose& b_in_a, Margins margins, Patches& patches,
+             const Hint& hint) {
     const Pose body_b = a.local.undo(b_in_a);
     const Core core_b(b, body_b(b.local));
     patches.count = 1;
     if (a.type == ShapeType::mesh) {
         collide_mesh(a, core_b, b.bounds(body_b).grown(margins.pieces + a.skin), margins, patches);
     } else {
-        collide_cores({a, Pose{}}, core_b, margins, patches.patch[0]);
+        collide_cores({a, Pose{}}, core_b, margins, hint, patches.patch[0]);
     }
     for (Manifold& m : std::span(patches.patch, patches.count)) move_to_body(a.local, m);
 }

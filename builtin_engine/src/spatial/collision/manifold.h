@@ -36,8 +36,23 @@ struct Margins {
     float points;  // and then none that is farther apart than this
 };
 
+// What a pair's last manifold tells of the next, which makes that quicker to find.
+struct Hint {
+    // If it had no points: its normal in the frame of A's core, which will do if it still parts the cores by
+    // `enough`.
+    Vec axis{};
+    float enough = INFINITY;
+    // Or a point of each core, in its own frame, near where they met.
+    bool has_witnesses = false;
+    PointPair witnesses{};
+};
+
+Hint hint_from(const Contact& contact, const Body& a, const Body& b, const Proportions& of_a,
+               const Proportions& of_b, float enough);
+
 // In the frame of A's body. A's type comes no later than B's.
-void collide(const Convex& a, const Convex& b, const Pose& b_in_a, Margins margins, Patches& patches);
+void collide(const Convex& a, const Convex& b, const Pose& b_in_a, Margins margins, Patches& patches,
+             const Hint& hint = {});
 
 // The same for sweeps: one point at any distance, from one triangle if A is a mesh.
 Manifold nearest_approach(const Convex& a, int triangle, const Convex& b, const Pose& b_in_a);

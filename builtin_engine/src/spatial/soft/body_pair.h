@@ -30,6 +30,13 @@ PHYSPLUG_INLINE Vec3 capped(Vec3 v, Real most) {
     return select(size > most, most / size, 1.0f) * v;
 }
 
+// A contact's frame. Its x is the way that a surface's speed points, as `across` has it.
+PHYSPLUG_INLINE Axes3 frame_around(Vec3 normal) {
+    Vec3 x = choose(normal.z * normal.z < 0.49f, {normal.y, -normal.x, 0.0f}, {normal.z, 0.0f, -normal.x});
+    x = (1.0f / norm(x)) * x;
+    return {x, cross(normal, x), normal};
+}
+
 // The angle of (x, y), in [-pi, pi], from the series for one of at most pi / 8.
 inline Real angle_of(Real x, Real y) {
     const Real ax = max(x, -x), ay = max(y, -y), low = min(ax, ay), high = max(max(ax, ay), 1e-30f);

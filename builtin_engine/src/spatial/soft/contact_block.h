@@ -197,14 +197,6 @@ struct ContactBlock {
 private:
     static Real compliance_of(const Step& step) { return 1 / step.contact.scale - 1; }
 
-    // Its x is the way that a surface's speed points, as `across` has it.
-    static Axes3 frame_around(Vec3 normal) {
-        Vec3 x =
-            choose(normal.z * normal.z < 0.49f, {normal.y, -normal.x, 0.0f}, {normal.z, 0.0f, -normal.x});
-        x = (1.0f / norm(x)) * x;
-        return {x, cross(normal, x), normal};
-    }
-
     // Makes x and y count from the middle of the points that are about as low as the lowest, and returns it.
     Vec3 centre_points(const Each& z, const Each& exists, Real lowest) {
         constexpr float band = 0.005f;

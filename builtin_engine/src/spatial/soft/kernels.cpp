@@ -3,6 +3,7 @@
 #include "spatial/soft/body_block.h"
 #include "spatial/soft/contact_block.h"
 #include "spatial/soft/joints.h"
+#include "spatial/soft/point_block.h"
 #ifdef PHYSPLUG_LANES_SCALAR
 #include "spatial/soft/coordinate.h"
 #endif
@@ -22,8 +23,13 @@ static constexpr Kernels joint_kernels[joint_kind_count] = {
 #endif
 };
 
+// In the order of ContactKind.
+static constexpr Kernels contact_kernels[contact_kind_count] = {kernels_of<Step, ContactBlock>,
+                                                                kernels_of<Step, PointBlock>};
+
+extern const NarrowKernels spatial_narrow_phase;
 extern const KernelSet spatial_kernels;
-constinit const KernelSet spatial_kernels = {&kernels_of<Step, BodyBlock>, &kernels_of<Step, ContactBlock>,
-                                             joint_kernels};
+constinit const KernelSet spatial_kernels = {&kernels_of<Step, BodyBlock>, contact_kernels, joint_kernels,
+                                             &spatial_narrow_phase};
 
 }  // namespace physplug::PHYSPLUG_ISA
