@@ -96,5 +96,6 @@ def physplug_backends() -> list[Backend]:
             install='pip install "physplug[mujoco]"',
             create_driver=_create_driver,
             options=_OPTIONS,
+            profiles=["stock"],
         )
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -105,6 +105,15 @@ def declared_backends() -> list[Backend]:
     return [each for each in _declarations().values() if isinstance(each, Backend)]
 
 
+def declared_backend(name: str) -> Backend | None:
+    """The one of a name, which may end in a profile. It loads no engine."""
+    engine, colon, profile = name.partition(":")
+    backend = _declarations().get(engine)
+    if not isinstance(backend, Backend) or (colon and profile not in backend.profiles):
+        return None
+    return replace(backend, name=name) if colon else backend
+
+
 def _info(name: str, backend: Backend | str) -> BackendInfo:
     if isinstance(backend, str):
         return BackendInfo(name=name, problem=backend)
@@ -138,6 +147,8 @@ def ready_backend(name: str | Backend) -> tuple[Backend, str]:
     if isinstance(name, Backend):
         return name, _version_of(name.name, name)
     known = _declarations()
+    if isinstance(name, str) and ":" in name and (profile := declared_backend(name)):
+        return profile, ready_backend(name.partition(":")[0])[1]
     if not isinstance(name, str) or name not in known:
         raise InvalidValueError(
             f"There is no backend {name!r}.{suggestion(str(name), known)} "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -151,6 +151,8 @@ class Backend:
     """Starts an empty world of the engine."""
     options: Mapping[str, str] = field(default_factory=dict)
     """The `backend_options` that it takes, each with its meaning."""
+    profiles: Sequence[str] = ()
+    """Options that a name switches on, as `mujoco:stock` does, wherever a backend is named."""
     differences: Mapping[str, tuple[float, str]] = field(default_factory=dict)
     """By conformance case: the larger error that the engine's own solver makes, and the cause."""
     check: Callable[[Scene[Any]], str | None] = accepts_all

@@ -98,7 +98,7 @@ class Run:
     def switch_backend(self, direction: int) -> list[str]:
         """Go on with the next backend that can, and return the names passed over."""
         names = [info.name for info in physplug.backends()]
-        here, passed = names.index(self.world.backend), []
+        here, passed = names.index(self.world.backend.partition(":")[0]), []
         for offset in range(1, len(names)):
             name = names[(here + direction * offset) % len(names)]
             try:

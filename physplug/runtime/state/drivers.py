@@ -25,7 +25,10 @@ def restitution_threshold(settings: Scene[Any]) -> float:
 
 
 def world_spec(backend: Backend, settings: Scene[Any], threads: int) -> WorldSpec[Any]:
-    options = settings.backend_options.get(backend.name, {})
+    engine, _, profile = backend.name.partition(":")
+    options = settings.backend_options.get(engine, {})
+    if profile:
+        options = {**options, profile: True}
     for name in options:
         if name not in backend.options:
             raise InvalidValueError(

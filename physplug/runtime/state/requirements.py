@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from physplug.discovery.registry import declared_backends
+from physplug.discovery.registry import declared_backend, declared_backends
 from physplug.driver.backend import FEATURES, MIXING_FEATURES, Backend, accepts_all
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.errors import UnsupportedFeatureError, warn
@@ -231,10 +231,10 @@ def require_scene(scene: Scene[Any], backend: Backend) -> Requirements:
 def refusals(scene: Scene[Any], backend: Backend | str) -> list[str]:
     """Why a backend cannot run a scene: the first reason, or none."""
     if isinstance(backend, str):
-        named = [each for each in declared_backends() if each.name == backend]
-        if not named:
+        named = declared_backend(backend)
+        if named is None:
             return [f"The backend {backend} does not load."]
-        backend = named[0]
+        backend = named
     try:
         require_scene(scene, backend)
     except UnsupportedFeatureError as error:

@@ -1,5 +1,6 @@
 """`mujoco:stock` moves as MuJoCo itself does with the same file."""
 
+import pickle
 from importlib.resources import files
 
 import numpy as np
@@ -130,3 +131,25 @@ def test_a_column_of_a_comparison_picks_it_by_name(system):
 def test_a_bad_option_is_named(system, options, message):
     with pytest.raises(pp.InvalidValueError, match=message):
         system.create_world(stock(ball_on_floor(), **options))
+
+
+def test_the_profile_is_named_wherever_a_backend_is(physplug_command):
+    def sunk(world):
+        world.run(seconds=1)
+        return 0.5 - world.actors[1].position.z
+
+    floor = pp.ActorDef(
+        kind="static", shapes=[pp.ShapeDef(pp.Box((4, 4, 1)))], position=(0, 0, -0.5)
+    )
+    ball = pp.ActorDef(shapes=[pp.ShapeDef(pp.Sphere(0.5))], position=(0, 0, 0.5))
+    scene = pp.Scene(gravity=(0, 0, -9.81), actors=[floor, ball])
+    world = pp.system("mujoco").create_world(scene)
+    assert sunk(world) < 1e-4
+    world.switch_backend("mujoco:stock")
+    assert sunk(pickle.loads(pickle.dumps(world))) > 2e-4
+    assert (
+        physplug_command("run", "arm", "--backend", "mujoco:stock", "--seconds", 0.1).returncode
+        == 0
+    )
+    with pytest.raises(pp.InvalidValueError, match="no backend 'mujoco:soft'"):
+        pp.system("mujoco:soft")
