@@ -133,23 +133,24 @@ def test_a_bad_option_is_named(system, options, message):
         system.create_world(stock(ball_on_floor(), **options))
 
 
-def test_the_profile_is_named_wherever_a_backend_is(physplug_command):
-    def sunk(world):
-        world.run(seconds=1)
-        return 0.5 - world.actors[1].position.z
+def test_the_profile_is_named_wherever_a_backend_is(physplug_command, tmp_path):
+    ball = '<body name="ball" pos="0 0 .5"><freejoint/><geom size=".5"/></body>'
+    text = f'<mujoco><worldbody><geom type="plane" size="1 1 1"/>{ball}</worldbody></mujoco>'
+    (path := tmp_path / "ball.xml").write_text(text)
+    model = mujoco.MjModel.from_xml_string(text)
+    data = mujoco.MjData(model)
+    mujoco.mj_step(model, data, 1000)
 
-    floor = pp.ActorDef(
-        kind="static", shapes=[pp.ShapeDef(pp.Box((4, 4, 1)))], position=(0, 0, -0.5)
-    )
-    ball = pp.ActorDef(shapes=[pp.ShapeDef(pp.Sphere(0.5))], position=(0, 0, 0.5))
-    scene = pp.Scene(gravity=(0, 0, -9.81), actors=[floor, ball])
-    world = pp.system("mujoco").create_world(scene)
-    assert sunk(world) < 1e-4
+    def sunk(world):
+        world.run(seconds=2)
+        return 0.5 - world.actor("ball").position.z
+
+    world = pp.system("mujoco").create_world(pp.load(path))
+    assert sunk(world) < 0.2 * (0.5 - data.qpos[2])
     world.switch_backend("mujoco:stock")
-    assert sunk(pickle.loads(pickle.dumps(world))) > 2e-4
+    assert sunk(pickle.loads(pickle.dumps(world))) == pytest.approx(0.5 - data.qpos[2], rel=0.01)
     assert (
-        physplug_command("run", "arm", "--backend", "mujoco:stock", "--seconds", 0.1).returncode
-        == 0
+        physplug_command("run", path, "--backend", "mujoco:stock", "--seconds", 0.1).returncode == 0
     )
     with pytest.raises(pp.InvalidValueError, match="no backend 'mujoco:soft'"):
         pp.system("mujoco:soft")
