@@ -1,6 +1,7 @@
 """Single blows, against their closed forms."""
 
 import math
+import random
 
 import numpy as np
 import pytest
@@ -49,3 +50,37 @@ def test_a_bullet_stops_at_another_in_its_line(builtin, target_speed, start):
     assert [shot.velocity.x, target.velocity.x] == pytest.approx(
         [30 + target_speed / 2] * 2, abs=0.5
     )
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize(("side", "seeds"), [(15, 1), (7, 12)])
+def test_impulses_in_a_crowd_are_each_bodys_change_of_momentum(builtin, dimensions, side, seeds):
+    """The soft solver takes the large crowd. In the small, the direct one retries some blows."""
+    assert sum(balanced_blows(builtin, dimensions, side, seed) for seed in range(seeds)) > 200
+
+
+def balanced_blows(builtin, dimensions, side, seed):
+    dice = random.Random(seed)
+    world = builtin.create_world(gravity=(0,) * dimensions)
+    shapes = pp.Box((0.6, 0.3, 0.4)[:dimensions]), (pp.Circle, pp.Sphere)[dimensions - 2](0.25)
+    crowd = [
+        world.create_dynamic_actor(
+            shapes[i % 2],
+            position=(*divmod(i, side), 0)[:dimensions],
+            velocity=(dice.uniform(-6, 6), dice.uniform(-6, 6), 0)[:dimensions],
+            mass=1,
+            friction=0,
+            restitution=dice.choice([0, 0.7]),
+        )
+        for i in range(side**2)
+    ]
+    blows = 0
+    for _ in range(15):
+        before = [body.velocity for body in crowd]
+        world.step()
+        for body, velocity in zip(crowd, before, strict=True):
+            gain = body.velocity - velocity
+            miss = sum((contact.normal * contact.impulse for contact in body.contacts), gain)
+            assert miss.length < 0.05 * max(gain.length, 1)
+            blows += gain.length > 1
+    return blows

@@ -141,7 +141,7 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
     World::turn_back(body, lost * turned);
     move_centre(body, -back);
     shift.moved -= back;
-    turned = first * turned;
+    turns_[id] = turned = first * turned;
     body.flags.was_stopped = true;
     // Falling for longer than it moved would make it bounce higher than it should.
     if (!body.flags.is_direct && !graph_.contacts.constrains(id) && !graph_.joints.constrains(id))

@@ -193,6 +193,21 @@ template <class Space>
 bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
     thread_local std::vector<Twist> before, expected;
     before = velocities_;
+    // An impact adds to the step's loads at once, so an attempt that is dropped must take that back.
+    thread_local std::vector<JointState> joints_before;
+    thread_local std::vector<std::pair<double, Point>> pushes_before;
+    if (is_elastic_) {
+        joints_before = joints_;
+        pushes_before.clear();
+        for (const ContactState& state : contacts_) pushes_before.emplace_back(state.impulse, state.push);
+    }
+    const auto take_back = [&] {
+        velocities_ = before;
+        if (!is_elastic_) return;
+        joints_ = joints_before;
+        for (std::size_t i = 0; i < contacts_.size(); ++i)
+            std::tie(contacts_[i].impulse, contacts_[i].push) = pushes_before[i];
+    };
     find_contacts(kick.h);
     for (int attempt = 0;; ++attempt) {
         build_rows();
@@ -201,7 +216,7 @@ bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
         const bool is_slow = most_turn(kick.h, velocities_) < 2;
         bool curved = is_slow && solve(kick, true) && most_turn(kick.h, newton_.velocities) < 2;
         if (!curved && may_refuse) {
-            velocities_ = before;
+            take_back();
             return false;
         }
         // Straight lines lose energy, but always have an answer.
@@ -213,7 +228,7 @@ bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
         for (ContactState& state : contacts_)
             found |= attempt < 2 && state.patch.count == 0 && look_ahead(state, kick.h, expected);
         if (found) {
-            velocities_ = before;
+            take_back();
             continue;
         }
         keep_forces(kick.duration);
@@ -327,6 +342,13 @@ void IslandSolver<Space>::finish(float dt, Outcome<Space>& outcome) {
     release_contacts();
     outcome.moves.clear();
     outcome.late_touches.swap(late_touches_);
+    for (ContactState& state : contacts_) {
+        const double impulse = length(state.push);
+        if (!(impulse > 0)) continue;
+        state.first_touch.normal = ((1 / impulse) * state.push).template as<float>();
+        state.first_touch.impulse = float(impulse);
+        outcome.pushes.push_back({state.id, state.first_touch});
+    }
 }
 
 }  // namespace physplug

@@ -448,8 +448,10 @@ void IslandSolver<Space>::keep_forces(double duration) {
                 Rigid::add_friction_force(world_->contacts_[contacts_[use.owner].id], use.coordinate,
                                           impulse / duration);
         } else if (use.kind == Kind::normal) {
-            contacts_[use.owner].impulse += impulse;
-            if (!contacts_[use.owner].is_reported) report(contacts_[use.owner]);
+            ContactState& state = contacts_[use.owner];
+            if (state.impulse == 0) report(state);
+            state.impulse += impulse;
+            state.push += impulse * use.coordinate.n;
         } else if (JointState& state = joints_[use.owner];
                    use.kind == Kind::motor || use.kind == Kind::actuator || use.kind == Kind::governor) {
             state.effort += impulse;
@@ -474,10 +476,9 @@ void IslandSolver<Space>::release_contacts() {
 template <class Space>
 void IslandSolver<Space>::report(ContactState& state) {
     const Contact& contact = world_->contacts_[state.id];
-    state.is_reported = true;
-    if (world_->is_watched(contact))
-        late_touches_.emplace_back(state.id,
-                                   world_->describe(contact, nodes_[state.a].body, nodes_[state.b].body));
+    state.first_touch = world_->describe(contact, nodes_[state.a].body, nodes_[state.b].body);
+    if (!std::exchange(state.is_reported, true) && world_->is_watched(contact))
+        late_touches_.emplace_back(state.id, state.first_touch);
 }
 
 }  // namespace physplug

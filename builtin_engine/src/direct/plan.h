@@ -41,6 +41,7 @@ struct Outcome {
     std::vector<Move> moves;
     // Of the contacts that pushed, though they had no points when the step began.
     std::vector<std::pair<int, typename Space::Touch>> late_touches;
+    std::vector<BasicPush<typename Space::Vec>> pushes;
 };
 
 }  // namespace physplug

@@ -73,7 +73,10 @@ void BasicWorld<Space>::run_solver(float dt, Team& team) {
             watched_touches_.push_back(touch);
             watched_contacts_.push_back(id);
         }
+        pushes_.insert(pushes_.end(), outcome.pushes.begin(), outcome.pushes.end());
+        outcome.pushes.clear();
     }
+    std::ranges::sort(pushes_, {}, &BasicPush<Vec>::contact);
 }
 
 template <class Space>

@@ -333,6 +333,7 @@ protected:
     // touches.h
     std::optional<Contact> contact_now(const Contact& contact) const;
     std::optional<Touch> touch_now(const Contact& contact) const;
+    std::optional<Touch> touch_in_step(int contact) const;
     void begin_watching();
     void finish_watching();
 
@@ -437,6 +438,7 @@ protected:
     std::vector<int> created_asleep_, new_joints_;
     std::vector<int> watch_counts_;  // by body
     std::vector<Rest> rests_;        // by body
+    std::vector<Spin> turns_;        // by body: how far it turned in its last step
     int elastic_shapes_ = 0, sensor_shapes_ = 0;
     float last_dt_ = 0, since_sleep_check_ = 0;
     float usual_dt_ = 0, least_margin_ = 0;  // the first is the longest of the last steps
@@ -444,8 +446,9 @@ protected:
     std::vector<int> may_be_fast_, direct_contacts_, direct_joints_;
     std::vector<std::uint32_t> crowded_in_;  // by body: when its island was last found too large
     std::uint32_t step_count_ = 0;
-    bool is_over_budget_ = false;  // too many islands have a mild need of the direct solver
-    bool is_rushed_ = false;       // too many bodies are fast for all to look ahead
+    bool is_over_budget_ = false;         // too many islands have a mild need of the direct solver
+    bool is_rushed_ = false;              // too many bodies are fast for all to look ahead
+    std::vector<BasicPush<Vec>> pushes_;  // of the direct solver in the last step, in order of contact
     std::vector<Touch> watched_touches_;
 
     std::vector<int> watched_bodies_, watched_contacts_;

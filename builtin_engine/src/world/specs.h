@@ -104,6 +104,14 @@ struct BasicTouch {
     float approach_speed, impulse, separation;
 };
 
+// What a contact did in a step through which its points and normal changed. The touch is as it began to push,
+// but its normal and impulse are those of the sum of its pushes.
+template <class Vec>
+struct BasicPush {
+    int contact;
+    BasicTouch<Vec> touch;
+};
+
 struct JointReading {
     double position, speed;
 };

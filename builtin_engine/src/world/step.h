@@ -61,6 +61,7 @@ void BasicWorld<Space>::begin_step(float dt, const Hook& hook, Team& team) {
     choose_solvers();
     if constexpr (checking) validate_islands();
     begin_watching();
+    pushes_.clear();
     if (dt < 0.5f * usual_dt_) keep_forces();
     step_ = prepare_step(dt, settings_.substeps, usual_dt_);
 }
@@ -188,8 +189,8 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
             body.force = {};
             body.torque = {};
             body.flags.was_stopped = false;
-            const float travel =
-                length(step_.shifts[slot].moved) + length(World::turned(step_, slot)) * body.reach;
+            const Spin turned = turns_[id] = World::turned(step_, slot);
+            const float travel = length(step_.shifts[slot].moved) + length(turned) * body.reach;
             if (settings_.sleep)
                 graph_.rest_time(id) = is_resting(id, travel, dt) ? graph_.rest_time(id) + dt : 0;
 
@@ -236,10 +237,10 @@ void BasicWorld<Space>::transfer(Archive& archive) {
     archive(settings_, bodies_, shapes_, joints_, pieces_, forms_, contacts_, known_pairs_, broad_phase_,
             graph_);
     archive(servos_, kicks_, accelerations_);
-    archive(created_asleep_, new_joints_, watch_counts_, rests_, elastic_shapes_, sensor_shapes_);
+    archive(created_asleep_, new_joints_, watch_counts_, rests_, turns_, elastic_shapes_, sensor_shapes_);
     archive(last_dt_, since_sleep_check_, usual_dt_, least_margin_, warm_start_time_);
     archive(may_be_fast_, direct_contacts_, direct_joints_, crowded_in_, step_count_, is_over_budget_,
-            is_rushed_, watched_touches_);
+            is_rushed_, pushes_, watched_touches_);
 }
 
 template <class Space>

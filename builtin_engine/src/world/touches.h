@@ -5,12 +5,6 @@
 
 namespace physplug {
 
-// In the last step. Such a contact is reported even if its pieces have bounced apart since.
-template <class Contact>
-bool has_pushed(const Contact& contact) {
-    return contact.impulse > 0 && contact.count > 0 && !contact.vetoed;
-}
-
 // Notes the watched contacts as they are before the solver acts.
 template <class Space>
 void BasicWorld<Space>::begin_watching() {
@@ -72,6 +66,33 @@ auto BasicWorld<Space>::touch_now(const Contact& contact) const -> std::optional
     return touch;
 }
 
+// If the pieces touch now, or pushed in the last step and have bounced apart since.
+template <class Space>
+auto BasicWorld<Space>::touch_in_step(int id) const -> std::optional<Touch> {
+    const Contact& contact = contacts_[id];
+    const Body &a = bodies_[contact.body_a], &b = bodies_[contact.body_b];
+    std::optional<Touch> now = touch_now(contact);
+    if (!(contact.impulse > 0) || contact.vetoed) return now;
+    if (!now && contact.count > 0) now = self().describe(contact, a, b);
+    const auto push = std::ranges::lower_bound(pushes_, id, {}, &BasicPush<Vec>::contact);
+    if (push != pushes_.end() && push->contact == id) {
+        Touch whole = push->touch;
+        if (now) whole.point = now->point;
+        whole.separation = now ? now->separation : margin_of(a, b);  // without points, it is at least that
+        return whole;
+    }
+    if (contact.count > 0) {
+        // The soft solver pushes all through a step along the normal that the step began with.
+        const auto at_start = [&](int body_id) {
+            Body body = bodies_[body_id];
+            if (body.kind != BodyKind::fixed) World::turn_back(body, turns_[body_id]);
+            return body;
+        };
+        now->normal = self().describe(contact, at_start(contact.body_a), at_start(contact.body_b)).normal;
+    }
+    return now;
+}
+
 // The solver keeps one impulse for a contact. Its points share that as they share the force.
 template <class Space>
 auto BasicWorld<Space>::contact_points(int first, int second) const -> std::vector<Touch> {
@@ -117,9 +138,7 @@ template <class Space>
 bool BasicWorld<Space>::is_touching(int id) const {
     body(id);
     bool touching = false;
-    graph_.contacts.for_each_on(id, [&](int contact, int) {
-        touching = touching || has_pushed(contacts_[contact]) || touch_now(contacts_[contact]);
-    });
+    graph_.contacts.for_each_on(id, [&](int contact, int) { touching = touching || touch_in_step(contact); });
     return touching;
 }
 
@@ -142,12 +161,7 @@ template <class Space>
 auto BasicWorld<Space>::touches(std::optional<int> only) const -> std::vector<Touch> {
     std::vector<Touch> result;
     const auto examine = [&](int id) {
-        const Contact& contact = contacts_[id];
-        if (const auto touch = touch_now(contact)) {
-            result.push_back(*touch);
-        } else if (has_pushed(contact)) {
-            result.push_back(self().describe(contact, bodies_[contact.body_a], bodies_[contact.body_b]));
-        }
+        if (const auto touch = touch_in_step(id)) result.push_back(*touch);
     };
     if (only) {
         body(*only);

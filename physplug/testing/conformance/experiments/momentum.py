@@ -87,6 +87,39 @@ def blows_between_actors(rig: Rig) -> None:
         _balance(rig, f"a ball hit at {speed:.1f} m/s", struck, 0.25, way)
 
 
+@case(BALANCE, "polygons contact_events restitution_mixing")
+def glancing_blows(rig: Rig) -> None:
+    """Of smooth things that tumble in a room, a step's impulses are its changes of momentum."""
+    dice = Random(11)
+    for watched in (False, True):
+        world = rig.start((0, -G * watched), record_events=watched)
+        for x, y in ((-1, 0), (1, 0), (0, -1), (0, 1)):
+            wall = rig.box(1 if x else 6, 1 if y else 6, 40)
+            rig.static(wall, position=(2.2 * x, 2.2 * y), friction=0)
+        things = [
+            rig.dynamic(
+                rig.box(0.7, 0.35, 0.5) if i % 3 else rig.ball(0.3),
+                mass=dice.uniform(1, 4),
+                position=(i % 3 - 1, i // 3 * 1.6 - 0.8),
+                rotation=dice.uniform(0, 3),
+                velocity=(dice.uniform(-7, 7), dice.uniform(-7, 7)),
+                friction=0,
+                restitution=0.7 * (i % 2),
+            )
+            for i in range(6)
+        ]
+        gains, misses = [], []
+        for _ in range(40):
+            before = [thing.velocity for thing in things]
+            world.step()
+            for thing, velocity in zip(things, before, strict=True):
+                gain = (thing.velocity - velocity - world.gravity * world.time_step) * thing.mass
+                gains.append(gain.length)
+                misses.append((_impulse_on(rig, thing) - gain).length)
+        rig.confirm("they hit each other and the walls", sum(gain > 1 for gain in gains) > 8)
+        rig.expect("the most that is missed in a step", max(misses), 0, scale=max(gains))
+
+
 @case(BALANCE, "polygons contact_events")
 def resting_loads(rig: Rig) -> None:
     """Each contact in a stack carries the weight above it, watched or not."""
