@@ -34,7 +34,7 @@ RECORDS = [
 ]
 
 # Those that give what the Driver itself cannot.
-EXTENSIONS = (plugin.PreContact, plugin.ContactPoints, plugin.CountedTwist)
+EXTENSIONS = (plugin.PreContact, plugin.ContactPoints, plugin.ContactForces, plugin.CountedTwist)
 METHODS = {
     name: method
     for kind in (plugin.Driver, *EXTENSIONS)
