@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from physplug.plugin import TouchTuple, Triple
+from physplug.plugin import TouchTuple, Triple, Vec3
+from physplug.plugin.emulation.turned_pushes import turned_pushes
 from physplug_mujoco.engine import mj
 from physplug_mujoco.model import Model
 
@@ -88,10 +89,12 @@ def touches(
         shown = last if latest and last in history else max(impulses, key=impulses.__getitem__)
         approach = max([point[4] for points in history.values() for point in points])
         total, points = sum(impulses.values()), history[shown]
-        for _, _, at, normal, _, impulse, gap in points:
-            share = impulse / impulses[shown] if impulses[shown] else 1 / len(points)
-            touch = (*pair, tuple(at), tuple(normal), approach, total * share, gap)
-            yield touch, last not in history
+        shares = [p[5] / impulses[shown] if impulses[shown] else 1 / len(points) for p in points]
+        pushes = [Vec3(*p[3]) * p[5] for its in history.values() for p in its]
+        normals = [Vec3(*p[3]) for p in points]
+        turned = turned_pushes(normals, shares, total, sum(pushes[1:], pushes[0]))
+        for point, (normal, impulse) in zip(points, turned, strict=True):
+            yield (*pair, tuple(point[2]), normal, approach, impulse, point[6]), last not in history
 
 
 class Sensors:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from physplug.plugin import TouchTuple, Triple, Vec3
+from physplug.plugin.emulation.turned_pushes import turned_pushes
 from physplug_rapier.engine import parting, rapier
 from physplug_rapier.shapes import Shape
 
@@ -71,6 +72,8 @@ class Contacts:
         self._h, self.hooks.approaches = h, {}
         self._impulses: dict[_Pair, float] | None = None
         self._normals: dict[_Pair, Any] = {}
+        self._pushes: dict[_Pair, Vec3] = {}
+        """The step's impulses, summed as vectors."""
         self._pushed: dict[Any, list[_Pair]] = {}
         """The pairs with an impulse, by collider."""
         self.teleported: set[int] = set()
@@ -164,6 +167,8 @@ class Contacts:
             for event in self._forces.drain_contact_force_events():
                 handles = event.collider1, event.collider2
                 impulses[handles] += event.total_force_magnitude * self._h
+                push = Vec3(*event.total_force.to_tuple()) * self._h
+                self._pushes[handles] = push + self._pushes.get(handles, (0.0, 0.0, 0.0))
                 self._normals[handles] = event.max_force_direction
             for handles in impulses:
                 for handle in handles:
@@ -180,12 +185,16 @@ class Contacts:
             shares = sum([point.impulse for point in points])
             total = self._whole_impulses().get(handles, shares * self._substeps)
             first, second = hooks.shapes[handles[0]].id, hooks.shapes[handles[1]].id
-            for at, normal, impulse, gap in points:
+            normals = [Vec3(*point.normal) for point in points]
+            parts = [point.impulse / shares if shares else 1 / len(points) for point in points]
+            pushes = [(normal, total * part) for normal, part in zip(normals, parts, strict=True)]
+            if handles in self._pushes:
+                pushes = turned_pushes(normals, parts, total, self._pushes[handles])
+            for (at, _, _, gap), (normal, impulse) in zip(points, pushes, strict=True):
                 if (speed := hooks.approaches.get(handles)) is None:
                     a, b = (world.rigid_bodies[world.colliders[each].parent] for each in handles)
                     speed = -parting(a, b, at, normal)
-                share = impulse / shares if shares else 1 / len(points)
-                result.append((first, second, at, normal, speed, total * share, gap))
+                result.append((first, second, at, normal, speed, impulse, gap))
         return result
 
     def _sensed(self, overlaps: Iterable[_Pair], apart: _Apart) -> list[TouchTuple[Triple]]:
