@@ -7,7 +7,7 @@ from physplug.bench.race import BENCHMARKS, Benchmark, Result, race
 from physplug.bench.runner import WorldRunner
 from physplug.discovery.registry import backends as listed_backends
 from physplug.model import checks
-from physplug.model.errors import UnsupportedFeatureError
+from physplug.model.errors import InvalidValueError, UnsupportedFeatureError
 from physplug.model.scene import Scene
 from physplug.runtime.system import system
 
@@ -75,7 +75,7 @@ def _race_on(benchmark: Benchmark, scene: Scene, threads: int, tell: Callable[[i
             team = threads if system(name).supports("threads") else 1
             try:
                 runners[name] = WorldRunner(scene.replace(substeps=count), name, team)
-            except UnsupportedFeatureError:
+            except (UnsupportedFeatureError, InvalidValueError):
                 if not runners:
                     raise
                 refused[name] = Result(failure="cannot run it")
@@ -93,7 +93,7 @@ def run_benchmarks(
     threads: int,
     progress: Callable[[int, int], None],
 ) -> dict[str, dict[str, Entry]]:
-    """No names means all, and no backends all that are installed."""
+    """No names means all, and no backends all that are installed but `mujoco`."""
     for name in names:
         checks.choice(name, list(BENCHMARKS), "A benchmark")
     chosen = {name: BENCHMARKS[name] for name in names or BENCHMARKS}
@@ -101,7 +101,10 @@ def run_benchmarks(
     if steps is not None:
         steps = checks.integer(steps, "--steps", 1)
         chosen = {name: benchmark._replace(steps=steps) for name, benchmark in chosen.items()}
-    engines = list(dict.fromkeys(backends)) or [b.name for b in listed_backends() if b.available]
+    # MuJoCo solves all of an island at once, which takes it seconds a step in these scenes.
+    engines = list(dict.fromkeys(backends)) or [
+        each.name for each in listed_backends() if each.available and each.name != "mujoco"
+    ]
     for engine in engines:
         system(engine)
     rounds = 1 + _DOUBLINGS if len(engines) > 1 else 1

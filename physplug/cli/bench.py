@@ -16,7 +16,7 @@ def command(
         ),
     ] = None,
     backends: Annotated[
-        str | None, typer.Option(metavar="A,B,...", help="By default, all that are installed.")
+        str | None, typer.Option(metavar="A,B,...", help="By default, all installed but mujoco.")
     ] = None,
     steps: Annotated[
         int | None, typer.Option(metavar="N", help="By default, each scene's own 200 to 1,000.")
