@@ -156,7 +156,7 @@ def stand_ins(kind: Any) -> dict[str, Callable[[Any], Any]]:
 
 
 def mutants(dimensions: int) -> Iterator[str]:
-    kinds = filter(inspect.isclass, RECORDS)
+    kinds: Any = filter(inspect.isclass, RECORDS)
     fields = [f"{kind.__name__}.{field}" for kind in kinds for field in stand_ins(kind)]
     for name in (*(f"Driver.{method}" for method in METHODS), *fields):
         if not any(fnmatchcase(name, other) for other in ONLY_IN[5 - dimensions]):

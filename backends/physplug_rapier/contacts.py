@@ -177,7 +177,8 @@ class Contacts:
         return self._impulses
 
     def _touches(self, found: dict[_Pair, list[_Point]]) -> list[TouchTuple[Triple]]:
-        world, hooks, result = self._world, self.hooks, []
+        world, hooks = self._world, self.hooks
+        result: list[TouchTuple[Triple]] = []
         for handles, points in found.items():
             if not points:
                 continue
