@@ -87,8 +87,9 @@ void Articulation::start_rows(double h) {
         uses_.push_back({Use::gear, index++, joint->lock_force,
                          a.position + ratio * b.position - joint->total,
                          links_[a.link].kind == Kind::slider ? 0.1 : 1, speed});
-        impulses_.add_row({speed, -INFINITY, INFINITY, h * joint->lock_force[0]}, first, second,
-                          [&](int i, bool, bool) { return (i == first) + ratio * (i == second); });
+        impulses_.add_row(
+            {speed, -INFINITY, INFINITY, h * joint->lock_force[0]}, first, second,
+            [&, p = first, q = second](int i, bool, bool) { return (i == p) + ratio * (i == q); });
     }
     for (Link& link : links_) link.gain = {};
     for (Meeting& meeting : meetings_) meeting.first_row = none;

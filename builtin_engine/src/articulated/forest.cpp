@@ -38,7 +38,7 @@ int Articulation::add_link(int id, Kind kind) {
         link.moments = {1.0 / body.inverse_moments.x, 1.0 / body.inverse_moments.y,
                         1.0 / body.inverse_moments.z};
         link.move = int(outcome_->moves.size());
-        outcome_->moves.emplace_back(id, body);
+        outcome_->moves.push_back({id, body});
         mass_ += link.mass;
     }
     for (int k = 0; k < 6 && kind == Kind::loose; ++k) {
