@@ -168,7 +168,7 @@ class Rapier(Peer):
         body = getattr(self.rapier.RigidBody, kinds[actor.kind])()
         body = body.angvel(tuple(actor.angular_velocity or (0, 0, 0)))
         body = body.position(self.pose(actor.position, actor.rotation)).can_sleep(False)
-        return self.world.add_body(body.linvel(tuple(actor.velocity)), shapes)
+        return self.world.add_body(body.linvel((*actor.velocity, 0)[:3]), shapes)
 
     def add_joint(self, first, second, frames, joint):
         mask, axis = self.rapier.JointAxesMask, self.rapier.JointAxis

@@ -96,7 +96,7 @@ def _polar(radius: float, angle: float) -> tuple[float, float]:
     return point.real, point.imag
 
 
-def _tiled_bin(half_width: int, height: int) -> list[AnyGeometry]:
+def _tiled_bin(half_width: int, height: int) -> list[Box]:
     floor = [Box(size=(1.1, 1), offset=(x, 0)) for x in range(-half_width, half_width + 1)]
     sides = (-half_width, half_width)
     return floor + [Box(size=(1, 1.1), offset=(x, y + 1)) for x in sides for y in range(height)]
