@@ -68,10 +68,12 @@ std::uint64_t hash_after(int count, float scale, Resources resources) {
     const auto add = [&](BodyKind kind, typename World::Vec place, const typename World::Outline& outline,
                          bool is_thrown) {
         const int id = bodies++;
-        world.add_body(
-            id, {kind, 1, {}, Kit::inertia(0.06f * scale * scale), 0, 0, 1, false, true, true},
-            (scale * place).template as<double>(), is_thrown ? Kit::attitude(random) : Kit::unturned(),
-            is_thrown ? scale * Kit::vector(random.uniform(-1, 1), -4) : Kit::vector(0, 0), {}, false);
+        // Not among the arguments, whose order differs between compilers.
+        const auto attitude = is_thrown ? Kit::attitude(random) : Kit::unturned();
+        world.add_body(id, {kind, 1, {}, Kit::inertia(0.06f * scale * scale), 0, 0, 1, false, true, true},
+                       (scale * place).template as<double>(), attitude,
+                       is_thrown ? scale * Kit::vector(random.uniform(-1, 1), -4) : Kit::vector(0, 0), {},
+                       false);
         world.add_shape(id, id, {outline},
                         {.friction = 0.5f, .restitution = id % 5 == 0 ? 0.4f : 0, .category = 1, .mask = 1});
     };
