@@ -28,18 +28,24 @@ PEERS = {
 }
 
 
+def can_run(peer, scene):
+    """MuJoCo's joints must be a tree, and SAPIEN's movable actors need a target at each step."""
+    if peer == "sapien":
+        return all(actor.kind != "movable" for actor in scene.actors)
+    return not (peer == "mujoco" and scene.joints)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("scenes", nargs="*", default=[*PILES_3D, *JOINTED_3D])
-    parser.add_argument("--peers", default="physx,rapier3d,mujoco")
-    parser.add_argument("--seconds", type=float, default=6, help="for a peer on a scene")
+    parser.add_argument("--peers", default="physx,sapien,rapier3d,mujoco")
+    parser.add_argument("--seconds", type=float, default=3, help="for a peer on a scene")
     options = parser.parse_args()
     results = {}
     for name in options.scenes:
         benchmark = (PILES_3D | JOINTED_3D)[name]
         scene = benchmark.build()
-        # MuJoCo's meshes are convex, and its joints a tree.
-        peers = [p for p in options.peers.split(",") if p and not (p == "mujoco" and scene.joints)]
+        peers = [peer for peer in options.peers.split(",") if peer and can_run(peer, scene)]
         runners = {"builtin": WorldRunner(scene, "builtin")} | {p: PEERS[p](scene) for p in peers}
         results[name] = race(benchmark, scene, runners, None, time.process_time, options.seconds)
     print_results(results)

@@ -91,8 +91,6 @@ class Sapien(Peer):
         entity.add_component(body)
         entity.pose = self.pose(actor.position, actor.rotation)
         self.scene.add_entity(entity)
-        if actor.kind == "movable":
-            raise NotImplementedError("SAPIEN's movable actors need a target at each step.")
         if dynamic:
             body.angular_damping = body.sleep_threshold = 0
             body.solver_position_iterations, body.solver_velocity_iterations = self.passes, 1
