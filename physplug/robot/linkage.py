@@ -168,7 +168,8 @@ class Linkage:
         weights = self._below.T @ self._weights
         moments = self._below.T @ (centres * self._weights[:, None]) - anchors * weights[:, None]
         lifts = (rows.cross(spins, moments) + slides * weights[:, None]) @ -gravity
-        return lifts[:, self._moving] @ self.gains
+        efforts: Floats = lifts[:, self._moving] @ self.gains
+        return efforts
 
 
 def _gains(specs: Mapping[int, JointSpec[Any]], chosen: Sequence[int]) -> dict[int, Floats]:

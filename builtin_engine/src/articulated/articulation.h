@@ -83,6 +83,8 @@ private:
         Point middle;
         double radius;
         double impulse = 0;
+        Point push{}, friction{};  // on the second link, so far in the step
+        Touch first_touch;
     };
     struct Gearing {
         Joint* joint;

@@ -262,14 +262,18 @@ void Articulation::keep_forces(double h) {
             const double twist = impulses_.cones[row->cone].row_count > 2 ? row[2].impulse : 0;
             contact.friction_force = (per_second * force).as<float>();
             contact.twist_force = float(per_second * twist);
+            meeting.friction += force;
             wrench += Screw::wrench(twist * meeting.radius * patch.normal, force, meeting.middle);
         }
         a.need += wrench;
         b.need = b.need - wrench;
+        if (load > 0 && meeting.impulse == 0) {
+            meeting.first_touch = world_->describe(contact, body_of(a), body_of(b));
+            if (!meeting.is_reported && world_->is_watched(contact))
+                outcome_->late_touches.emplace_back(meeting.id, meeting.first_touch);
+        }
         meeting.impulse += load;
-        if (load > 0 && !std::exchange(meeting.is_reported, true) && world_->is_watched(contact))
-            outcome_->late_touches.emplace_back(meeting.id,
-                                                world_->describe(contact, body_of(a), body_of(b)));
+        meeting.push += load * patch.normal;
     }
 }
 

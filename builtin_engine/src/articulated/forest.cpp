@@ -276,6 +276,11 @@ void Articulation::store(float dt) {
         contact.impulse = float(meeting.impulse);
         // The next step must see if it has begun or ceased to bind, and by how many points.
         if (meeting.has_changed) contact.tolerance = -1;
+        if (!(meeting.impulse > 0)) continue;
+        Touch touch = meeting.first_touch;
+        touch.normal = unit(((1 / meeting.impulse) * meeting.push).as<float>());
+        touch.impulse = float(length(meeting.push));
+        outcome_->pushes.push_back({meeting.id, touch, meeting.friction.as<float>()});
     }
 }
 

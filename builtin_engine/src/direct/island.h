@@ -87,7 +87,7 @@ private:
         double ahead = 0;  // how much later the patch will be as it is here
         int first_row = 0, cone = none;
         double impulse = 0;
-        Point push{};  // on the second body
+        Point push{}, friction{};  // on the second body
         typename Space::Touch first_touch{};
     };
     enum class Kind : char {

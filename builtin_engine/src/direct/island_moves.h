@@ -195,18 +195,19 @@ bool IslandSolver<Space>::try_move(const Kick& kick, bool may_refuse) {
     before = velocities_;
     // An impact adds to the step's loads at once, so an attempt that is dropped must take that back.
     thread_local std::vector<JointState> joints_before;
-    thread_local std::vector<std::pair<double, Point>> pushes_before;
+    thread_local std::vector<std::tuple<double, Point, Point>> pushes_before;
     if (is_elastic_) {
         joints_before = joints_;
         pushes_before.clear();
-        for (const ContactState& state : contacts_) pushes_before.emplace_back(state.impulse, state.push);
+        for (const ContactState& state : contacts_)
+            pushes_before.emplace_back(state.impulse, state.push, state.friction);
     }
     const auto take_back = [&] {
         velocities_ = before;
         if (!is_elastic_) return;
         joints_ = joints_before;
         for (std::size_t i = 0; i < contacts_.size(); ++i)
-            std::tie(contacts_[i].impulse, contacts_[i].push) = pushes_before[i];
+            std::tie(contacts_[i].impulse, contacts_[i].push, contacts_[i].friction) = pushes_before[i];
     };
     find_contacts(kick.h);
     for (int attempt = 0;; ++attempt) {
@@ -347,7 +348,7 @@ void IslandSolver<Space>::finish(float dt, Outcome<Space>& outcome) {
         if (!(impulse > 0)) continue;
         state.first_touch.normal = ((1 / impulse) * state.push).template as<float>();
         state.first_touch.impulse = float(impulse);
-        outcome.pushes.push_back({state.id, state.first_touch});
+        outcome.pushes.push_back({state.id, state.first_touch, state.friction.template as<float>()});
     }
 }
 

@@ -444,6 +444,7 @@ void IslandSolver<Space>::keep_forces(double duration) {
                 duration > 0 ? row.speed : joints_[use.owner].speeds[use.axis] - impulse / row.stiffness;
         if (impulse == 0) continue;
         if (use.kind == Kind::friction) {
+            contacts_[use.owner].friction += impulse * use.coordinate.n;
             if (duration > 0)
                 Rigid::add_friction_force(world_->contacts_[contacts_[use.owner].id], use.coordinate,
                                           impulse / duration);

@@ -334,6 +334,10 @@ protected:
     std::optional<Contact> contact_now(const Contact& contact) const;
     std::optional<Touch> touch_now(const Contact& contact) const;
     std::optional<Touch> touch_in_step(int contact) const;
+    const BasicPush<Vec>* push_of(int contact) const {
+        const auto found = std::ranges::lower_bound(pushes_, contact, {}, &BasicPush<Vec>::contact);
+        return found != pushes_.end() && found->contact == contact ? &*found : nullptr;
+    }
     void begin_watching();
     void finish_watching();
 

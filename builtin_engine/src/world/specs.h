@@ -110,6 +110,7 @@ template <class Vec>
 struct BasicPush {
     int contact;
     BasicTouch<Vec> touch;
+    Vec friction;  // its impulse on the second body
 };
 
 struct JointReading {

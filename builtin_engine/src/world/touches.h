@@ -74,8 +74,7 @@ auto BasicWorld<Space>::touch_in_step(int id) const -> std::optional<Touch> {
     std::optional<Touch> now = touch_now(contact);
     if (!(contact.impulse > 0) || contact.vetoed) return now;
     if (!now && contact.count > 0) now = self().describe(contact, a, b);
-    const auto push = std::ranges::lower_bound(pushes_, id, {}, &BasicPush<Vec>::contact);
-    if (push != pushes_.end() && push->contact == id) {
+    if (const BasicPush<Vec>* push = push_of(id)) {
         Touch whole = push->touch;
         if (now) whole.point = now->point;
         whole.separation = now ? now->separation : margin_of(a, b);  // without points, it is at least that
@@ -142,7 +141,7 @@ bool BasicWorld<Space>::is_touching(int id) const {
     return touching;
 }
 
-// The push is the last step's mean, and the friction that of its last sub-step.
+// The last step's mean. Of friction, the soft solver keeps only its last sub-step's.
 template <class Space>
 auto BasicWorld<Space>::contact_force(int id) const -> Vec {
     body(id);
@@ -150,8 +149,10 @@ auto BasicWorld<Space>::contact_force(int id) const -> Vec {
     graph_.contacts.for_each_on(id, [&](int index, int) {
         const Contact& contact = contacts_[index];
         if (!(contact.impulse > 0)) return;
+        const BasicPush<Vec>* push = push_of(index);
         const Vec force =
-            World::force_on_b(contact, bodies_[contact.body_a], bodies_[contact.body_b], last_dt_);
+            push ? (1 / last_dt_) * (push->touch.impulse * push->touch.normal + push->friction)
+                 : World::force_on_b(contact, bodies_[contact.body_a], bodies_[contact.body_b], last_dt_);
         sum += contact.body_b == id ? force : -force;
     });
     return sum;

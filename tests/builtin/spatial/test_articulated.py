@@ -165,3 +165,29 @@ def test_a_snapshot_goes_on_bit_for_bit(builtin, state_hash):
         hashes.add(state_hash(world))
         world.restore(snapshot)
     assert len(hashes) == 1
+
+
+@pytest.mark.parametrize("drive", [pp.Drive(), None], ids=["articulated", "direct"])
+@pytest.mark.parametrize("seed", range(4))
+def test_contact_forces_sum_to_the_change_of_momentum_in_glancing_blows(builtin, seed, drive):
+    random = np.random.default_rng(seed)
+    world = builtin.create_world(gravity=(0, 0, -10), sleep=False)
+    world.create_static_actor(
+        pp.Box((40, 40, 1)), position=(0, 0, -0.5), restitution=0.5 * (seed % 2)
+    )
+    world.create_static_actor(pp.Sphere(0.4), position=(1, 0, 0))
+    links = [
+        world.create_dynamic_actor(pp.Sphere(0.1), position=(0, y, 0.4), mass=1)
+        for y in (-0.15, 0.15)
+    ]
+    world.create_joint(pp.Revolute(anchor=(0, 0, 0.4), drive=drive), *links)
+    robot = pp.Robot(world)
+    robot.set_state(root_velocity=(5, *random.uniform(-0.5, 0.5, 2)))
+    changes, misses = [], []
+    for _ in range(60):
+        before = links[0].velocity + links[1].velocity + world.gravity * (2 * world.time_step)
+        world.step()
+        changes.append(links[0].velocity + links[1].velocity - before)
+        forces = robot.contact_force(links[0]) + robot.contact_force(links[1])
+        misses.append((forces * world.time_step - changes[-1]).length)
+    assert max(misses) < 0.05 * max(change.length for change in changes) > 0.1
