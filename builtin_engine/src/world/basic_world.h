@@ -226,7 +226,7 @@ protected:
     static Vec velocity_at(const Body& body, Vec arm) { return body.velocity + cross(body.spin, arm); }
     // Even the smallest must see what gravity brings in one step.
     float margin_of(const Body& a, const Body& b) const {
-        return std::max(contact_margin * pair_scale(a, b), least_margin_);
+        return std::max(std::min(margin_per_scale * pair_scale(a, b), contact_margin), least_margin_);
     }
     static bool is_between(const Contact& contact, int piece, int other) {
         return std::minmax(piece, other) == std::minmax(contact.piece_a, contact.piece_b);

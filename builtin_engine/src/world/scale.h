@@ -9,6 +9,8 @@ namespace physplug {
 
 // Pieces this near have a contact, which stops them from closing more than the gap.
 inline constexpr float contact_margin = 0.02f;
+// A small body falls as fast as a large one, so its margin begins to shrink only at half the usual size.
+inline constexpr float margin_per_scale = 2 * contact_margin;
 // A resting contact may stand a hair open, and one that would only graze is not needed.
 inline constexpr float touching_gap = 0.001f, graze_depth = 0.001f;
 

@@ -164,7 +164,7 @@ void BasicWorld<Space>::set_least_margin(float margin, Team& team) {
     if (!(margin > 1.1f * std::exchange(least_margin_, margin))) return;
     refits_.reset(team);
     for (int id : graph_.awake_bodies()) {
-        if (contact_margin * scale_of(bodies_[id]) < margin) find_refits(bodies_[id], 0);
+        if (margin_per_scale * scale_of(bodies_[id]) < margin) find_refits(bodies_[id], 0);
     }
     apply_refits();
 }

@@ -58,7 +58,7 @@ struct PlanarPairs : PlanarRecords, Stance {
           Stance(static_cast<const PlanarRecords&>(*this)),
           of_a(convex_a.row(offsetof(Convex, count))),
           of_b(convex_b.row(offsetof(Convex, count))),
-          margin(max(contact_margin * scale, step.least_margin)),
+          margin(max(min(margin_per_scale * scale, contact_margin), step.least_margin)),
           dt(step.dt) {
         const Quad local_a = a.row(offsetof(Body, local_centre)),
                    local_b = b.row(offsetof(Body, local_centre));

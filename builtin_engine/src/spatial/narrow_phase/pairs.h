@@ -102,7 +102,7 @@ struct SpatialPairs : SpatialRecords, Stance {
         scale =
             scale_of_sizes(a.row(offsetof(Body, inertia_off)).w + a.row(offsetof(Body, inverse_moments)).w,
                            reach_b + b.row(offsetof(Body, inverse_moments)).w);
-        margin = max(contact_margin * scale, step.least_margin);
+        margin = max(min(margin_per_scale * scale, contact_margin), step.least_margin);
         const auto relative = [&](std::size_t field) { return xyz(b.row(field)) - xyz(a.row(field)); };
         travel = step.dt * rotation_a.undo(relative(offsetof(Body, velocity)));
         pace = norm(travel);
