@@ -11,6 +11,8 @@ from physplug_physx.bodies import Body
 from physplug_physx.engine import Z, check, physx, shim, to_pose
 
 _CREEP = 1e-4
+_STALL = 1e-3
+"""In seconds at its speed: a motor that gains less than this between two checks has stalled."""
 """In radians or metres, between two checks for sleep."""
 
 
@@ -77,15 +79,19 @@ class Joint:
 
     def is_driven(self) -> bool:
         """Whether its motor or drive is moving it, however slowly."""
-        drive = self.spec.drive
-        if self.spec.motor or (drive and drive.speed):
+        motor, drive = self.spec.motor, self.spec.drive
+        if motor and not drive and self.spec.type in ("revolute", "prismatic"):
+            gain = self._gain()
+            return self._core.is_driving(self.id) and gain * motor.speed > _STALL * motor.speed**2
+        if motor or (drive and drive.speed):
             return self._core.is_driving(self.id)
-        if not (drive and (drive.stiffness or drive.effort)):
-            return False
-        # Under TGS a loaded drive at rest shows some speed, so this goes by its position.
+        return bool(drive and (drive.stiffness or drive.effort)) and abs(self._gain()) > _CREEP
+
+    def _gain(self) -> float:
+        """Of position, since the last call. Under TGS a loaded joint at rest shows some speed."""
         position, _ = self._core.coordinate(self.id)
         before, self._position = self._position, position
-        return abs(position - before) > _CREEP
+        return position - before
 
     def frames(self) -> list[Any]:
         return [to_pose(*frame) for frame in self._core.core_frames(self.id)]

@@ -91,8 +91,6 @@ def top(run):
 def arm(run):
     # The shoulder is 0.77 m up, and the wrist 0.55 m from it at full stretch.
     assert path_of(run, "hand")[:, 2].min() == pytest.approx(0.22, abs=0.05)
-    # Its fall swings the waist round. MuJoCo, at 10 kHz, has the hand here.
-    assert math.dist(path_of(run, "hand")[run.frame_at(0.45)], (0.126, -0.313, 0.335)) < 0.05
 
 
 FLAT = {
@@ -134,6 +132,13 @@ def test_a_2d_scene_tells_its_story(backend, name):
 def test_a_3d_scene_tells_its_story(backend3d, name):
     seconds, story = SOLID[name]
     story(record(world_of(name, backend3d), seconds=seconds, every=4))
+
+
+def test_with_a_fine_step_every_engine_swings_the_arm_as_mujoco_does(backend3d):
+    """The place is MuJoCo's at 10 kHz. At the file's own step, most are centimetres from it."""
+    world = pp.system(backend3d).create_world(pp.load("arm"), substeps=8)
+    world.run(seconds=0.45)
+    assert math.dist(world.actor("hand").position, (0.126, -0.313, 0.335)) < 0.015
 
 
 @pytest.mark.filterwarnings("error::physplug.PhysplugWarning")
