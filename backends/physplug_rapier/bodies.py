@@ -20,6 +20,8 @@ _AT_REST, _NOT_TURNING = 0.01, 0.05
 """In m/s and rad/s. Rapier's own thresholds stop a body that drifts at 0.1 m/s."""
 _UNTURNABLE = 1e6
 """In m², times the mass."""
+LEAST_LINK_MOMENT = 2e-13
+"""A multibody inverts each link's inverse inertia, whose determinant must be finite."""
 _LINK_FORESIGHT = 1.0
 """Rapier sweeps no link of a multibody, so those look this far ahead for contacts, in m."""
 
@@ -71,8 +73,10 @@ class Body:
     def moments(self) -> tuple[tuple[float, ...], Any]:
         """And their axes. A multibody takes no infinite one."""
         moments, axes = _principal(self.spec.inertia)
-        endless = _UNTURNABLE * self.spec.mass if self.tree else 0.0
-        return tuple(moment or endless for moment in moments), axes
+        if not self.tree:
+            return moments, axes
+        endless = _UNTURNABLE * self.spec.mass
+        return tuple(max(moment or endless, LEAST_LINK_MOMENT) for moment in moments), axes
 
     def weigh(self, world: Any, ground: Any) -> None:
         """`ground` is a fixed body's handle in a 2D world, and None in 3D."""

@@ -23,7 +23,7 @@ from physplug.plugin import (
     Triple,
     WorldSpec,
 )
-from physplug_rapier import sleep, trees
+from physplug_rapier import planning, sleep, trees
 from physplug_rapier.bodies import Body, check_body
 from physplug_rapier.contacts import Contacts
 from physplug_rapier.engine import LARGEST, STRONGEST, check, forks, isometry, rapier
@@ -96,7 +96,7 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
         self._stale = True
 
     def _rebuild(self) -> None:
-        plans = trees.plan(self._bodies, self._joints, self._planar)
+        plans = planning.plan(self._bodies, self._joints, self._planar)
         self._lost = states = {i: body.state() for i, body in self._bodies.items()}
         world = rapier.PhysicsWorld()
         for i, body in self._bodies.items():
@@ -153,6 +153,7 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
         self._dragged = [body for body in damped if body.tree]
         joints = [joint for joint in self._joints.values() if joint.natives]
         self._aimed = [joint for joint in joints if joint.is_aimed]
+        self._turned = [joint for joint in joints if joint.needs_turning]
         self._followed = [joint for joint in joints if joint.turns and not joint.tree]
         driven = [j for j in joints if settings.sleep and (j.spec.drive or j.spec.motor)]
         self._driven = list({joint.tree or joint: joint for joint in driven}.values())
@@ -210,6 +211,8 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
     def _substep(self, h: float) -> None:
         if self._aimed:
             self._aim(h)
+        for joint in self._turned:
+            joint.turn()
         for tree in self._trees:
             tree.known = None
         self.advanced += h
@@ -296,7 +299,7 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
         check_body(spec)
         made = self._bodies[body]
         old, (velocity, spin) = made.spec, made.velocity()
-        trees.require_fit(self._joints, made.joints, lambda b: spec if b is made else b.spec)
+        planning.require_fit(self._joints, made.joints, lambda b: spec if b is made else b.spec)
         if made.joints:
             self._outdate()
         made.spec = spec
@@ -488,8 +491,12 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
         check("an anchor", (*spec.first_anchor, *spec.second_anchor))
         made = Joint(spec, self._bodies[spec.first], self._bodies[spec.second], self._planar)
         wanted = [*(spec.geared or ()), *[joint] * bool(spec.armature)]
-        trees.require_fit(ChainMap({joint: made}, self._joints), wanted, forced=True)
-        if spec.type in trees.TREE_TYPES or spec.geared or (self._trees and trees.is_rigid(spec)):
+        planning.require_fit(ChainMap({joint: made}, self._joints), wanted, forced=True)
+        if (
+            spec.type in planning.TREE_TYPES
+            or spec.geared
+            or (self._trees and planning.is_rigid(spec))
+        ):
             self._outdate()
         if spec.geared:
             first, second = (self._joints[i].position() for i in spec.geared)
@@ -513,7 +520,7 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
     def update_joint(self, joint: int, spec: JointSpec[Any]) -> None:
         made = self._joints[joint]
         if spec.armature and not made.spec.armature:
-            trees.require_fit(self._joints, [joint], forced=True)
+            planning.require_fit(self._joints, [joint], forced=True)
         old, made.spec = made.spec, spec
         self._wake(made)
         if self._stale or not made.acts:
@@ -525,17 +532,17 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
             self._outdate()
             made.spec = spec
         else:
-            before = made.is_aimed, made.is_servo, not (old.drive or old.motor)
+            before = made.work, not (old.drive or old.motor)
             made.tune(self._world, self._settings.time_step)
-            if before != (made.is_aimed, made.is_servo, not (spec.drive or spec.motor)):
+            if before != (made.work, not (spec.drive or spec.motor)):
                 self._dt = 0.0
             if made.tree and (old.damping, old.armature) != (spec.damping, spec.armature):
                 made.tree.resist()
 
     def _structure(self, spec: JointSpec[Any]) -> object:
         """What cannot change in a multibody that is built."""
-        if spec.type not in trees.TREE_TYPES:
-            return trees.is_rigid(spec)
+        if spec.type not in planning.TREE_TYPES:
+            return planning.is_rigid(spec)
         return free_axes(spec, self._planar), spec.friction, bool(spec.armature)
 
     def remove_joint(self, joint: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from physplug.plugin import JointSpec, Quaternion, Vec3, wrap_angle
 from physplug.plugin.emulation.joint_coordinates import frames, nearest_angle, relative_pose
-from physplug_rapier import motors
+from physplug_rapier import coupled, motors
 from physplug_rapier.bodies import Body
 from physplug_rapier.engine import LARGEST, STRONGEST, bounded, isometry, parting, rapier
 from physplug_rapier.motors import Motor
@@ -18,8 +18,8 @@ from physplug_rapier.motors import Motor
 AXES = tuple(getattr(rapier.JointAxis, f"{kind}_{x}") for kind in ("LIN", "ANG") for x in "XYZ")
 SLIDE, TWIST, SPIN = 0, 3, 4
 _SLIDES, _TURNS = (0, 1, 2), (3, 4, 5)
-_HALF_TURN_ABOUT_Z = Quaternion(0.0, 0.0, 1.0, 0.0)
-_NO_LENGTH = 1e-6
+HALF_TURN_ABOUT_Z = Quaternion(0.0, 0.0, 1.0, 0.0)
+_NO_LENGTH, _SLIGHT_TURN = 1e-6, 1e-4
 _FIRM = 2000.0
 """The frequency of a spring that stands in for a rigid row, in rad/s."""
 _ALMOST_HALF_A_TURN = 2.8
@@ -67,6 +67,8 @@ class Joint:
         self.reversed = False
         self.freed: tuple[int, ...] = ()
         """The axes of its link in a tree."""
+        self.held: int | None = None
+        """The one of those that it does not really have, which a limit holds shut."""
         self.hinged: tuple[Any, Any] = None, None
         """In a tree: its frame in the parent, and the child's centre of mass from its anchor."""
         self.natives: list[Any] = []
@@ -76,6 +78,9 @@ class Joint:
         """Whether its motors or limits are set anew for each step."""
         self.is_servo = False
         """Whether it has a motor, or a drive with gains."""
+        self.needs_turning = False
+        """Whether it has coupled axes and is on a link of a multibody."""
+        self._turned: list[Quaternion] = []
         self._views: list[Any] = []
         self._motors: list[Motor] = []
         self._exact = 0
@@ -85,6 +90,16 @@ class Joint:
     @property
     def needs_tree(self) -> bool:
         return bool(self.gears or self.spec.armature)
+
+    @property
+    def is_hinge(self) -> bool:
+        """Whether its angle is one of its tree's coordinates."""
+        return self.turns and self.axis in self.freed
+
+    @property
+    def work(self) -> object:
+        """Which of a step's lists it is on."""
+        return self.is_aimed, self.is_servo, self.needs_turning
 
     @property
     def acts(self) -> bool:
@@ -132,7 +147,7 @@ class Joint:
             locked -= {*self.freed}
             if self.reversed:
                 # Seen from the child, the same coordinates run along axes that point backwards.
-                ends = [(anchor, frame * _HALF_TURN_ABOUT_Z) for anchor, frame in ends[::-1]]
+                ends = [(anchor, frame * HALF_TURN_ABOUT_Z) for anchor, frame in ends[::-1]]
             parent = self.second if self.reversed else self.first
             if not parent.spec.mass:
                 # The tree hangs from a body at the origin.
@@ -243,21 +258,27 @@ class Joint:
                 motor.set(joint, AXES[axis])
         if spec.limits:
             made[skip].set_limits(AXES[self.axis], *(bounded(end, LARGEST) for end in spec.limits))
-        if spec.type in ("distance", "rope") and free_axes(spec, self.planar) != _TURNS:
+        if self.held is not None:
+            made[0].set_limits(AXES[self.held], 0.0, 0.0)
+        on_links = bool(self.first.tree or self.second.tree)
+        is_line = spec.type in ("distance", "rope") and free_axes(spec, self.planar) != _TURNS
+        self.needs_turning = on_links and (is_line or spec.swing_limit is not None)
+        if is_line and not on_links:
             made[0].coupled_axes = mask(_SLIDES)
         if spec.type == "rope":
-            made[0].set_limits(AXES[SLIDE], 0.0, min(spec.length, LARGEST))
+            made[0].set_limits(AXES[SLIDE], -LARGEST * on_links, min(spec.length, LARGEST))
         if self.turns and self._closes_trees():
             made.append(self._lever())
         if spec.swing_limit is not None:
             made.append(self._generic(first=False))
-            made[-1].coupled_axes = mask((4, 5))
-            made[-1].set_limits(AXES[4], 0.0, spec.swing_limit)
+            made[-1].coupled_axes = mask(() if on_links else (4, 5))
+            made[-1].set_limits(AXES[4], -spec.swing_limit * on_links, spec.swing_limit)
         if self.tree and len(made) == 1 and not (self.first.spec.mass and self.second.spec.mass):
             # The tree hangs from a body of its own, so this is what keeps the two from colliding.
             made.append(self._generic(first=False))
         self._install(world, made)
         self._aims: dict[int, object] = {}
+        self._turned = []
         self._motors = by_axis.get(self.axis, []) if spec.type != "spherical" else []
         self._exact = 1 if self.tree else 0
         winding = self.turns and (
@@ -312,6 +333,16 @@ class Joint:
             if self._aims.get(-1) != ends:
                 self._aims[-1] = ends
                 self._views[0].set_limits(axis, *ends)
+
+    def turn(self) -> None:
+        spec, is_cone = self.spec, self.spec.swing_limit is not None
+        frames_for = coupled.about_the_swing if is_cone else coupled.along_the_line
+        turned = frames_for(spec, self.first.pose(), self.second.pose())
+        # Any setting wakes the joint's bodies.
+        if not self._turned or max(map(math.dist, turned, self._turned)) > _SLIGHT_TURN:
+            self._turned, view = turned, self._views[-is_cone]
+            view.local_frame1 = isometry(spec.first_anchor, turned[0])
+            view.local_frame2 = isometry(spec.second_anchor, turned[1])
 
     def remove(self, world: Any) -> None:
         for handle in self.handles:

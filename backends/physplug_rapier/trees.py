@@ -1,149 +1,22 @@
-"""Which joints become multibodies, and a multibody's coordinates from its bodies' states."""
+"""A multibody, and its coordinates from its bodies' states."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from physplug.plugin import (
-    BodySpec,
-    JointSpec,
-    Quaternion,
-    UnsupportedFeatureError,
-    Vec3,
-    spanning_tree,
-)
+from physplug.plugin import Quaternion, Vec3
 from physplug.plugin.emulation.joint_coordinates import X, Y, Z, relative_pose
-from physplug_rapier.bodies import Body, turns_freely
+from physplug_rapier.bodies import Body
 from physplug_rapier.engine import STRONGEST, isometry, rapier
-from physplug_rapier.joints import Joint, free_axes, mask
+from physplug_rapier.joints import HALF_TURN_ABOUT_Z, Joint, mask
+from physplug_rapier.planning import Link
 
-TREE_TYPES = ("prismatic", "wheel", "revolute", "weld", "spherical")
-_MOST_FREEDOMS = 64
-"""A multibody's step grows with the cube of its size, so a larger one is left to impulses."""
 _STILL = Vec3(0.0, 0.0, 0.0)
-_IN_PLANE, _IN_SPACE = (0, 1, 2, 5), (0, 1, 2, 3, 4, 5)
 _STUCK = 1e4
-"""A 2D tree can slide along z, or its contacts would have no friction. This damps that, in 1/s."""
-_HALF_TURN_ABOUT_Z = Quaternion(0.0, 0.0, 1.0, 0.0)
-
-
-class Link(NamedTuple):
-    body: Body
-    parent: Body | None
-    """None for the tree's own fixed root."""
-    joint: Joint | None
-    """None for a body that is free to go anywhere."""
-    axes: tuple[int, ...]
-
-
-def require_fit(
-    joints: Mapping[int, Joint],
-    chosen: Iterable[int],
-    spec_of: Callable[[Body], BodySpec[Any, Any]] = lambda body: body.spec,
-    forced: bool = False,
-) -> None:
-    """Armature and gears exist only in a multibody, so the joints that have them must fit in one.
-
-    It looks at those that are joined to the `chosen`, which with `forced` are about to have them.
-    """
-    ahead = [i for i in chosen if forced or joints[i].needs_tree]
-    seen: set[int] = set()
-    groups: dict[Body | None, set[Body | None]] = {}
-    while ahead:
-        if (i := ahead.pop()) in seen:
-            continue
-        seen.add(i)
-        bodies = joints[i].first, joints[i].second
-        specs = [spec_of(body) for body in bodies]
-        if not any(spec.mass for spec in specs):
-            continue
-        ends = [body if spec.mass else None for body, spec in zip(bodies, specs, strict=True)]
-        for end in filter(None, ends):
-            ahead += [other for other in end.joints if joints[other].needs_tree]
-        one, other = sorted((groups.setdefault(end, {end}) for end in ends), key=len)
-        if one is other or any(spec.kind == "movable" for spec in specs):
-            raise UnsupportedFeatureError(
-                "rapier cannot simulate armature or a gear on every joint of a loop, or on a joint "
-                "of a movable actor. builtin and mujoco can."
-            )
-        other |= one
-        groups.update(dict.fromkeys(one, other))
-
-
-def is_rigid(spec: JointSpec[Any]) -> bool:
-    """Whether it has a say in which joints are in multibodies."""
-    return spec.type in TREE_TYPES or (spec.type == "distance" and not spec.spring)
-
-
-def _unfit(bodies: Mapping[int, Body], joints: Mapping[int, Joint], planar: bool) -> set[Body]:
-    """The bodies of mechanisms that are large or have a loop. A multibody blows up when a loop
-    snaps taut, and a loop that lies in a plane locks it."""
-    specs = {i: joint.spec for i, joint in joints.items() if is_rigid(joint.spec)}
-    forest = spanning_tree({i: body.spec for i, body in bodies.items()}, specs, lambda _: 0)
-    tops = {root: root for root in forest.roots}
-    sizes: Counter[int] = Counter()
-    for joint, parent, child, _ in forest.branches:
-        tops[child] = tops[parent] if bodies[parent].spec.mass else child
-        sizes[tops[child]] += len(free_axes(specs[joint], planar))
-    unfit = {top for top, size in sizes.items() if size > _MOST_FREEDOMS}
-    unfit |= {tops[end] for i in forest.closures for end in (specs[i].first, specs[i].second)}
-    return {bodies[i] for i, top in tops.items() if top in unfit and bodies[i].spec.mass}
-
-
-def _fits(joint: Joint, unfit: set[Body], planar: bool) -> bool:
-    spec, ends = joint.spec, (joint.first, joint.second)
-    if joint.needs_tree:
-        return True
-    if spec.type not in TREE_TYPES or any(
-        end.spec.kind == "movable" or end in unfit for end in ends
-    ):
-        return False
-    if not all(turns_freely(end.spec) for end in ends if end.spec.mass):
-        return False
-    # A multibody's ball has no angles to limit or pull on.
-    has_angles = spec.limits or spec.motor or spec.spring or spec.swing_limit is not None
-    is_ball = len(free_axes(spec, planar)) == 3
-    return bool(spec.damping or spec.friction or not (is_ball and has_angles))
-
-
-def plan(bodies: Mapping[int, Body], joints: Mapping[int, Joint], planar: bool) -> list[list[Link]]:
-    """The links of each multibody, parents first. Joints that a gear couples share one."""
-    gears = [
-        [joints[i] for i in j.spec.geared] for j in joints.values() if j.spec.geared and j.acts
-    ]
-    unfit = _unfit(bodies, joints, planar)
-    fit = {i: j.spec for i, j in joints.items() if _fits(j, unfit, planar)}
-    forest = spanning_tree({i: body.spec for i, body in bodies.items()}, fit)
-    tree_of: dict[Body, list[Link]] = {}
-    for branch in forest.branches:
-        joint, parent, child = joints[branch.joint], bodies[branch.parent], bodies[branch.child]
-        axes = free_axes(joint.spec, planar)
-        if branch.reversed and len(axes) == 2:
-            continue  # a link slides first and then turns, so a wheel cannot carry its car
-        if planar and not parent.spec.mass:
-            axes = tuple(sorted((*axes, _out_of_plane(joint))))
-        if parent.spec.mass and parent not in tree_of:
-            tree_of[parent] = [Link(parent, None, None, _IN_PLANE if planar else _IN_SPACE)]
-        tree_of[child] = tree_of.get(parent, [])
-        tree_of[child].append(Link(child, parent if parent.spec.mass else None, joint, axes))
-    holders = {link.joint: link.body for links in _distinct(tree_of) for link in links}
-    for gear in gears:
-        trees = [tree_of[holders[joint]] for joint in gear if joint in holders]
-        if len(trees) == 2 and trees[0] is not trees[1]:
-            trees[0] += trees[1]
-            tree_of.update({link.body: trees[0] for link in trees[1]})
-    return _distinct(tree_of)
-
-
-def _out_of_plane(joint: Joint | None) -> int:
-    return 2 if joint is None else 0 if joint.spec.type in ("revolute", "weld") else 1
-
-
-def _distinct(tree_of: dict[Body, list[Link]]) -> list[list[Link]]:
-    return list({id(links): links for links in tree_of.values()}.values())
+"""Damps a slide across a mechanism's plane, in 1/s."""
 
 
 class Tree:
@@ -153,13 +26,14 @@ class Tree:
         self._stuck: list[int] = []
         self.links, self._root = links, world.add_body(rapier.RigidBody.fixed())
         self._handles, self._starts, self.size = [], [], 0
-        for body, parent, joint, axes in links:
+        for body, parent, joint, axes, across in links:
             body.tree = self
-            if planar and not parent:
-                self._stuck.append(self.size + axes.index(_out_of_plane(joint)))
+            if across is not None:
+                self._stuck.append(self.size + axes.index(across))
             if joint:
                 joint.tree, joint.reversed, joint.freed = self, body is joint.first, axes
                 joint.dof = self.size + (axes.index(joint.axis) if joint.axis in axes else 0)
+                joint.held = None if planar else across
                 shell = joint.shell()
             else:
                 shell = rapier.GenericJoint(mask({*range(6)} - {*axes}))
@@ -177,16 +51,17 @@ class Tree:
 
     def attach(self, world: Any) -> None:
         self.native = world.multibody_joints.multibody(self._handles[0])
-        for (_, _, joint, _), handle in zip(self.links, self._handles, strict=True):
-            if joint:
-                joint.natives = [world.multibody_joints[handle]]
+        for link, handle in zip(self.links, self._handles, strict=True):
+            if link.joint:
+                link.joint.natives = [world.multibody_joints[handle]]
         self.resist()
 
     def each_freedom(self, setting: str) -> list[float]:
-        values = (
-            min(getattr(j.spec, setting), STRONGEST) if j else 0.0 for _, _, j, _ in self.links
-        )
-        return [v for v, link in zip(values, self.links, strict=True) for _ in link.axes]
+        return [
+            min(getattr(link.joint.spec, setting), STRONGEST) if link.joint else 0.0
+            for link in self.links
+            for _ in link.axes
+        ]
 
     def resist(self) -> None:
         damping = self.each_freedom("damping")
@@ -199,11 +74,8 @@ class Tree:
         """Call before a link is moved. From here to the next step, the joints keep the angles."""
         if not self.placed:
             coordinates = self.native.generalized_position()
-            for _, _, joint, axes in self.links:
-                if joint:
-                    joint.angle = (
-                        coordinates[joint.dof] if joint.turns and joint.axis in axes else 0.0
-                    )
+            for joint in (link.joint for link in self.links if link.joint):
+                joint.angle = coordinates[joint.dof] if joint.is_hinge else 0.0
         self.placed = True
         self.stir()
 
@@ -225,7 +97,7 @@ class Tree:
             asleep = self.links[0].body.native.is_sleeping
             speeds = iter([0.0] * self.size if asleep else self.native.generalized_velocity())
             found: dict[Body | None, Any] = {None: (_STILL, _STILL, _STILL)}
-            for body, parent, joint, axes in self.links:
+            for body, parent, joint, axes, _ in self.links:
                 own = [0.0] * 6
                 for axis in axes:
                     own[axis] = next(speeds)
@@ -247,8 +119,7 @@ class Tree:
     def angle(self, joint: Joint) -> float:
         if self.placed:
             return joint.angle
-        free = joint.turns and joint.axis in joint.freed
-        return float(self.native.generalized_position()[joint.dof]) if free else 0.0
+        return float(self.native.generalized_position()[joint.dof]) if joint.is_hinge else 0.0
 
     def write(self, world: Any) -> None:
         motions = np.array([np.concatenate(link.body.velocity()) for link in self.links])
@@ -272,10 +143,12 @@ class Tree:
                 turn = Quaternion(*(part if turn.w >= 0 else -part for part in turn))
                 own[-3:] = rapier.Rotation3.from_tuple(tuple(turn)).scaled_axis.to_tuple()
             moves += own
+        for dof in self._stuck:
+            moves[dof] = -now[dof]
         self._move(world, moves)
         tops: dict[Body, int] = {}
         misses: dict[int, list[tuple[float, Vec3]]] = defaultdict(list)
-        for i, (body, parent, _, _) in enumerate(self.links):
+        for i, (body, parent, *_) in enumerate(self.links):
             tops[body] = tops[parent] if parent else i
             miss = Vec3(*wanted[i]) - body.native.center_of_mass.to_tuple()
             misses[tops[body]].append((body.spec.mass, miss))
@@ -299,8 +172,9 @@ class Tree:
         """The nearest that the joints allow. Armature resists impulses, but no set velocity."""
         count = len(self.links)
         jacobians = np.array([self.native.body_jacobian(i + 1) for i in range(count)])
+        jacobians[:, :, self._stuck] = 0.0
         inertias, kicks = np.zeros((count, 6, 6)), np.zeros((count, 6))
-        for i, (body, _, _, _) in enumerate(self.links):
+        for i, (body, *_) in enumerate(self.links):
             moments, own = body.moments()
             rotation = (body.native.rotation * own).quaternion
             axes = np.array([axis.rotated(rotation) for axis in (X, Y, Z)])
@@ -344,13 +218,13 @@ class Tree:
 
 def _coordinates(link: Link, center: Any) -> tuple[Any, Quaternion, float]:
     """The link's offset, rotation and angle in its joint."""
-    body, _, joint, _ = link
+    body, joint = link.body, link.joint
     if joint is None:
         turn = Quaternion(*body.pose()[1])
         return center, turn, 2 * np.arctan2(turn.z, turn.w)
     offset, turn = relative_pose(joint.spec, joint.first.pose(), joint.second.pose())
     if joint.reversed:
-        turn = _HALF_TURN_ABOUT_Z.inverse() * turn.inverse() * _HALF_TURN_ABOUT_Z
+        turn = HALF_TURN_ABOUT_Z.inverse() * turn.inverse() * HALF_TURN_ABOUT_Z
     return offset, turn, joint.angle
 
 

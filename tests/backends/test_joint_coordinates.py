@@ -154,3 +154,80 @@ def test_a_link_does_not_pass_through_a_thin_wall(space):
     space.create_joint(pp.Revolute(), *pair)
     space.run(seconds=0.2)
     assert all(-0.5 < each.position.x < 0 for each in pair)
+
+
+def spun_link(world):
+    """Free to go anywhere, and yet a link of a tree."""
+    link = weight(world, position=U, velocity=V * 2)
+    world.create_joint(pp.Revolute(axis=V), link, weight(world, position=U, velocity=V * 2))
+    return link
+
+
+@pytest.mark.parametrize("kind", [pp.Rope, pp.Distance])
+def test_a_line_holds_a_link_on_a_circle(space, kind):
+    link = spun_link(space)
+    space.create_joint(kind(anchors=((0, 0, 0), U), length=1), None, link)
+    space.run(seconds=0.5)
+    assert link.position == approx(U * math.cos(1) + V * math.sin(1), abs=0.01)
+
+
+def test_a_spring_pulls_a_link_along_its_line(space):
+    link, spring = spun_link(space), pp.Spring(stiffness=16)
+    space.create_joint(pp.Distance(anchors=((0, 0, 0), U), length=0.5, spring=spring), None, link)
+    space.run(seconds=0.5)  # 16 N/m · 0.5 m = 2 kg · (2 m/s)² / 1 m
+    assert link.position == approx(U * math.cos(1) + V * math.sin(1), abs=0.01)
+
+
+@pytest.mark.parametrize("way", [V, -V, U.cross(V), (V - U.cross(V)).normalized()])
+def test_a_cone_stops_a_link_that_swings_any_way(space, way):
+    link = weight(space, angular_velocity=way)
+    space.create_joint(pp.Spherical(axis=U, swing_limit=0.3), None, link)
+    space.create_joint(pp.Revolute(axis=U), link, weight(space, angular_velocity=way))
+    space.run(seconds=0.2)
+    assert link.angular_velocity == approx(way, abs=0.01)
+    space.run(seconds=0.3)
+    assert math.acos(U.rotated(link.rotation).dot(U)) == approx(0.3, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("heading", "last"), [(0, pp.Revolute), (0.7, pp.Revolute), (0.7, pp.Weld)]
+)
+def test_a_mechanism_that_moves_in_one_plane_has_all_its_friction(world3d, heading, last):
+    """A ball on two slides and a hinge, as a hopper's foot is. Sliding, it slows at μ g."""
+    along = pp.Vec3(math.cos(heading), 0, math.sin(heading))
+    world3d.create_static_actor(pp.Plane((0, 1, 0)), position=(0, -0.05, 0), friction=0.5)
+    bare = {"mass": 1e-3, "inertia": 1e-3, "velocity": along * 3}
+    carriers = [world3d.create_dynamic_actor(**bare) for _ in range(2)]
+    ball = weight(world3d, velocity=along * 3, friction=0.5)
+    world3d.create_joint(pp.Prismatic(axis=along), None, carriers[0])
+    world3d.create_joint(pp.Prismatic(axis=(0, 1, 0)), *carriers)
+    ankle = pp.Weld() if last is pp.Weld else pp.Revolute(axis=along.cross((0, 1, 0)))
+    world3d.create_joint(ankle, carriers[1], ball)
+    world3d.run(seconds=0.4)
+    assert ball.velocity == approx(along * (3 + 0.5 * world3d.gravity.y * 0.4), abs=0.03)
+
+
+def test_a_mechanism_that_moves_in_one_plane_cannot_be_pushed_out_of_it(system):
+    world = system.create_world(gravity=U * 10)
+    inner, outer = weight(world, position=V), weight(world, position=V * 2, velocity=U)
+    world.create_joint(pp.Revolute(anchor=(0, 0, 0), axis=U), None, inner)
+    world.create_joint(pp.Revolute(anchor=V, axis=U), inner, outer)
+    world.run(seconds=1)
+    assert outer.position == approx(V * 2, abs=1e-4)
+
+
+def test_a_link_of_next_to_no_mass_moves_by_its_armature(space):
+    carrier, speck = weight(space, 1e-17, 1e-20), weight(space, 1e-8, 1e-14)
+    space.create_joint(pp.Prismatic(axis=U, armature=1), None, carrier)
+    pushed = pp.Prismatic(axis=V, armature=1, drive=pp.Drive(effort=1))
+    slide = space.create_joint(pushed, carrier, speck)
+    space.run(seconds=0.5)
+    assert slide.speed == approx(0.5, rel=0.01)
+
+
+def test_a_minute_wheel_keeps_its_own_inertia(space):
+    hinge = space.create_joint(
+        pp.Revolute(drive=pp.Drive(effort=1e-14)), None, weight(space, 1e-6, 1e-14)
+    )
+    space.run(seconds=0.5)
+    assert hinge.speed == approx(0.5, rel=0.01)
