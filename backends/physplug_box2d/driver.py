@@ -25,7 +25,6 @@ from physplug.plugin import (
     wrap_angle,
 )
 from physplug.plugin.emulation.actuation import needs_damper
-from physplug.plugin.emulation.mean_loads import mean_loads
 from physplug_box2d import actuators
 from physplug_box2d.bodies import Body
 from physplug_box2d.contacts import Contacts, Hook, reset_surface
@@ -33,6 +32,7 @@ from physplug_box2d.engine import LARGEST, address, b2, bounded, check_range
 from physplug_box2d.gears import Gear
 from physplug_box2d.herald import Herald
 from physplug_box2d.joints import Joint
+from physplug_box2d.loads import Loads
 from physplug_box2d.manifolds import Shape
 from physplug_box2d.motion import Motion, Start
 from physplug_box2d.queries import Point, fixtures_near_box, fixtures_near_ray
@@ -85,8 +85,8 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, ContactPoints[Point], Counte
         self._contacts = Contacts(world, self._motion.now())
         self._herald = Herald(self._world, self._contacts)
         self._steps = 0
-        self._dt = self._usual_dt = world.time_step
-        """Of the last sub-step, and what that would have been without a fast body."""
+        self._dt = world.time_step
+        """Of the last sub-step."""
         self._new_pairs = False
         self._placed: dict[Body, None] = {}
         """Those moved or given a shape since the last step."""
@@ -96,7 +96,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, ContactPoints[Point], Counte
         self._stale_joints: dict[int, Joint] = {}
         self._slow_motors: dict[int, Joint] = {}
         self._actuated: dict[int, Joint] = {}
-        self._mean_loads: dict[int, JointLoad] = {}
+        self._loads = Loads(self._joints)
         self.configure(world)
         self._set_dt(world.time_step / self._substeps)
 
@@ -112,7 +112,8 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, ContactPoints[Point], Counte
         self._world.gravity = tuple(world.gravity)
         self._world.continuousPhysics = world.continuous
         self._world.SetAllowSleeping(world.sleep)
-        if world.gravity != self._spec.gravity:
+        # A sleeping contact's impulse is that of one sub-step.
+        if (world.gravity, world.substeps) != (self._spec.gravity, self._spec.substeps):
             for body in self._bodies.values():
                 body.native.awake = True
         if world.restitution_threshold != self._contacts.threshold:
@@ -140,7 +141,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, ContactPoints[Point], Counte
             count = self._count_for(2 * count / _MARGIN)
         self._world.ClearForces()
         self._steps += 1
-        self._usual_dt = dt / self._substeps
+        self._loads.end_step()
         self._after_step()
 
     def _count_for(self, caps: float) -> int:
@@ -174,10 +175,13 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, ContactPoints[Point], Counte
         """Returns False, perhaps halfway, if Box2D has slowed a body to its cap."""
         world, contacts, motion = self._world, self._contacts, self._motion
         cold = dt > _STEEPEST_WARM_GROWTH * self._dt
+        if count > 1 or dt != self._dt:
+            self._loads.keep_sleepers(self._dt)
         if dt != self._dt:
             self._set_dt(dt)
         contacts.begin_step(start, self._substeps, count > 1)
-        listening, loads = contacts.needed(), []
+        self._loads.begin_step()
+        listening = contacts.needed()
         for substep in range(count):
             for joint in self._actuated.values():
                 actuators.before_solve(joint, dt)
@@ -198,10 +202,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, ContactPoints[Point], Counte
             if motion.haste(motion.now().states) * dt > _AT_CAP:
                 return False
             if count > 1:
-                awake = ((i, joint) for i, joint in self._joints.items() if joint.awake)
-                loads.append({i: joint.load(bounded(1 / dt)) for i, joint in awake})
-        if loads or self._mean_loads:
-            self._mean_loads = mean_loads(loads)
+                self._loads.after_substep(dt)
         return True
 
     def _after_step(self) -> None:
@@ -448,8 +449,9 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, ContactPoints[Point], Counte
 
     def remove_joint(self, joint: int) -> None:
         removed = self._joints.pop(joint)
-        for joints in (self._stale_joints, self._slow_motors, self._actuated, self._mean_loads):
+        for joints in (self._stale_joints, self._slow_motors, self._actuated):
             joints.pop(joint, None)
+        self._loads.forget(joint)
         removed.destroy(self._world)
         for body in removed.bodies:
             body.joints.pop(joint, None)
@@ -465,7 +467,7 @@ class Box2DDriver(Driver, SpatialIndex, PreContact, ContactPoints[Point], Counte
         return self._joints[joint].angle()
 
     def joint_load(self, joint: int) -> JointLoad:
-        return self._mean_loads.get(joint) or self._joints[joint].load(bounded(1 / self._usual_dt))
+        return self._loads.of(joint, self._dt)
 
     def watch_shape(self, shape: int, watched: bool) -> None:
         if watched:

@@ -1,5 +1,6 @@
 """A contact's geometry, and what it has pushed with over a step."""
 
+import math
 from typing import Any, NamedTuple
 
 from physplug.plugin import ShapeSpec, TouchTuple
@@ -61,6 +62,12 @@ class Push:
             self.impulses[index] += impulse
             self.sum += self.normal * impulse
 
+    def along_sum(self) -> list[float]:
+        """By point, less what cancels as the normal turns within the step."""
+        total = sum(self.impulses)
+        share = math.hypot(self.sum.real, self.sum.imag) / total if self.sum and total else 1.0
+        return [impulse * share for impulse in self.impulses]
+
     def note_start(self, local: Any, first: Body, second: Body, start: Start) -> None:
         """Take the normal and the speed of approach that a manifold had when the step began."""
         world = b2.b2WorldManifold()
@@ -86,12 +93,13 @@ class Reading(NamedTuple):
 
     def touch(self) -> TouchTuple:
         first, second, manifold, push = self
-        measures = push.speed, sum(push.impulses), min(manifold.separations)
+        measures = push.speed, sum(push.along_sum()), min(manifold.separations)
         return first.id, second.id, manifold.middle, self.normal, *measures
 
     def points(self, side: int) -> list[tuple[Point, Point, float, float]]:
         points, _, separations = self.manifold
-        impulses = self.push.impulses if len(points) == 2 else [sum(self.push.impulses)]
+        impulses = self.push.along_sum()
+        impulses = impulses if len(points) == 2 else [sum(impulses)]
         x, y = self.normal
         return list(
             zip(points, [(side * x, side * y)] * len(points), separations, impulses, strict=True)

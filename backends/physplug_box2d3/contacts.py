@@ -120,7 +120,8 @@ class Contacts:
                 ends = dict.fromkeys(gap.ends, 0.0)
                 for point, row in push.points if push else ():
                     one, other = gap.ends
-                    ends[one if abs(one - point) < abs(other - point) else other] += row.impulse
+                    along = (row.direction / push.normal).real * row.impulse
+                    ends[one if abs(one - point) < abs(other - point) else other] += along
                 x, y = _touch(a, b, gap, push)[3]
                 normal = (x, y) if a.shape is first else (-x, -y)
                 points += [((p.real, p.imag), normal, gap.separation, j) for p, j in ends.items()]

@@ -63,6 +63,8 @@ class Box2D3Driver(Driver, SpatialIndex, ContactPoints[Pair], CountedTime):
         self._tended: dict[Joint, None] = {}
         self._breakable: dict[int, None] = {}
         self._damped: dict[Body, None] = {}
+        self._slept: dict[Joint, JointLoad] = {}
+        """The loads of joints that fell asleep at another length of sub-step."""
         self._substeps, self._substep = _SUBSTEPS, 0.0
         # What waits for the next step:
         self._changed: dict[Body, None] = {}
@@ -125,6 +127,7 @@ class Box2D3Driver(Driver, SpatialIndex, ContactPoints[Pair], CountedTime):
         substeps = math.ceil(self._substeps / pieces)
         piece = dt / pieces
         if piece / substeps != self._substep:
+            self._keep_sleeping_loads()
             self._substep = piece / substeps
             self._world.set_contact_tuning(*contact_spring(self._substep), FASTEST_PUSH)
             for body in self._damped:
@@ -161,6 +164,8 @@ class Box2D3Driver(Driver, SpatialIndex, ContactPoints[Pair], CountedTime):
                     ledger.give(*impulse)
             if contacts.watched:
                 contacts.follow()
+            if self._slept:
+                self._slept = {joint: its for joint, its in self._slept.items() if joint.sleeps()}
             if metered:
                 loads.append({i: self._load(self._joints[i]) for i in metered})
         ledger.end()
@@ -491,7 +496,7 @@ class Box2D3Driver(Driver, SpatialIndex, ContactPoints[Pair], CountedTime):
         record = self._joints.pop(joint)
         self._keep_load(record)
         record.dismantle()
-        for joints in (self._couplings, self._tended):
+        for joints in (self._couplings, self._tended, self._slept):
             joints.pop(record, None)
         self._maybe_apart.pop(joint, None)
         self._breakable.pop(joint, None)
@@ -511,15 +516,21 @@ class Box2D3Driver(Driver, SpatialIndex, ContactPoints[Pair], CountedTime):
         if joint not in self._ledger.joints:
             self._ledger.joints[joint] = joint.as_it_stands()
 
+    def _keep_sleeping_loads(self) -> None:
+        """Box2D divides a joint's last impulse by the present sub-step."""
+        for index, joint in self._joints.items():
+            if joint not in self._slept and joint.sleeps():
+                self._slept[joint] = self.joint_load(index)
+
     def _load(self, joint: Joint) -> JointLoad:
         if not joint.acts:
             return NO_LOAD
-        return self._couplings.get(joint, joint).load()
+        return self._slept.get(joint) or self._couplings.get(joint, joint).load()
 
     def joint_load(self, joint: int) -> JointLoad:
         record, ledger, audit = self._joints[joint], self._ledger, self._contacts.audit
-        if record in ledger.means:
-            return ledger.means[record]
+        if known := ledger.means.get(record) or self._slept.get(record):
+            return known
         then = ledger.joints[record] if record in ledger.joints else record.as_it_stands()
         if then is None:
             return NO_LOAD

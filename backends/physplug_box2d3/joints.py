@@ -56,6 +56,9 @@ class Joint:
         """When the last step ended. Its bodies may be gone."""
         return self._roster.counted(self.second) - self._roster.counted(self.first) - self._zero
 
+    def sleeps(self) -> bool:
+        return self.first.sleeping() or self.second.sleeping()
+
     def as_it_stands(self) -> tuple[JointSpec, JointLoad] | None:
         """With the load of the last sub-step."""
         return (self.spec, self.load()) if self.natives else None

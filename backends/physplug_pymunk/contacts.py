@@ -7,13 +7,16 @@ import pymunk
 
 from physplug.plugin import TouchTuple
 from physplug_pymunk.bodies import Body, BodyTable, Pair
-from physplug_pymunk.manifolds import Copy, Manifold, Rows, manifolds, rows_of
+from physplug_pymunk.manifolds import Copy, Manifold, Rows, manifolds, point_words, rows_of
 from physplug_pymunk.records import (
     ArbiterField,
     BodyField,
+    ContactField,
     SpaceField,
     array_in,
+    read_arbiters,
     read_integers,
+    scale_floats,
     word_of,
     words_at,
     words_in,
@@ -57,6 +60,12 @@ class Contacts:
         """The arbiters of the last sub-step."""
         self._gone: set[int] = set()
         self._index: tuple[dict[Body, list[Manifold]], set[int]] | None = None
+
+    def scale_impulses(self, factor: float) -> None:
+        if self._active.num:
+            points = point_words(read_arbiters(words_in(self._active)))
+            scale_floats(points + ContactField.IMPULSE, factor)
+            scale_floats(points + ContactField.FRICTION, factor)
 
     def after_solve(self) -> None:
         del self._stale[:1]

@@ -28,7 +28,7 @@ from physplug_pymunk.bodies import Body, BodyTable, Pair
 from physplug_pymunk.contacts import Contacts, Touches
 from physplug_pymunk.forces import Forces
 from physplug_pymunk.joints.table import JointTable
-from physplug_pymunk.records import Callbacks, Flags, Pointer, check_layout, lib, write_floats
+from physplug_pymunk.records import Callbacks, Flags, Pointer, SpaceField, check_layout, floats_of, lib, write_floats
 from physplug_pymunk.screening import Hook, Screening
 from physplug_pymunk.shapes import SCREENED, Shape, ShapeTable
 from physplug_pymunk.sleep import RESTING_SPEED, TIME_TO_SLEEP, Sleep
@@ -49,6 +49,7 @@ _UNHERALDED = nullcontext()
 class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], ContactPoints[Pair], CountedTime):
     def __init__(self, world: WorldSpec) -> None:
         check_layout()
+        self._world = world
         self._space = space = pymunk.Space()
         # With Box2D's skin, this is Box2D's slop.
         space.collision_slop = min(max(SLOP, world.skin * 2 / 3), 5 * SLOP)
@@ -75,11 +76,13 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], ContactPoints[P
         self._last_h = self._h
 
     def configure(self, world: WorldSpec) -> None:
+        # A sleeping contact's impulse is that of one sub-step.
+        resampled = world.substeps != self._world.substeps
         self._world, space = world, self._space
         self._substeps = world.substeps or SUBSTEPS
         self._h = world.time_step / self._substeps
         space.iterations = self._iterations = min(world.iterations or ITERATIONS, 2**31 - 1)
-        if tuple(world.gravity) != space.gravity or not world.sleep:
+        if tuple(world.gravity) != space.gravity or resampled or not world.sleep:
             for body in self._bodies.all.values():
                 self._bodies.wake(body)
             space.gravity = (world.gravity[0], world.gravity[1])
@@ -90,10 +93,12 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], ContactPoints[P
         world, forces, contacts = self._world, self._forces, self._contacts
         # Springs and joints are tuned to the usual sub-step, so none is longer.
         count = max(math.ceil(min(dt / self._h, _MOST_SUBSTEPS) - 1e-6), self._substeps)
-        self._last_h = h = dt / count
+        h = dt / count
         jointed = bool(self._joints.all)
         if jointed:
             self._joints.begin_step(dt, self._move)
+        if h != self._last_h:
+            self._change_substep(h)
         if self._kicked or self._teleported:
             self._answer_kicks()
         self._start = self._bodies.checkpoint()
@@ -121,6 +126,16 @@ class PymunkDriver(Driver, SpatialIndex[Pair], PreContact[Pair], ContactPoints[P
             error = raised[0]
             raised.clear()
             raise error
+
+    def _change_substep(self, h: float) -> None:
+        """Chipmunk would apply its last impulses scaled to the new length, but count them in full.
+
+        A contact could then pull, and its reading would be of a blow that is over.
+        """
+        self._contacts.scale_impulses(h / self._last_h)
+        if self._joints.all:
+            self._joints.scale_impulses(h / self._last_h)
+        self._last_h = floats_of(self._space._space)[SpaceField.LAST_STEP] = h
 
     def rewind(self) -> None:
         # A sub-step whose callback was cut short has solved its joints with stale targets.

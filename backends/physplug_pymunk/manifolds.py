@@ -151,6 +151,9 @@ def manifolds(whole: Copy, repeats: int = 1) -> list[Manifold]:
         impulses[:, 1:] *= _second_points(whole.heads)
         speeds = approach_speeds(whole.heads, whole.points[..., ContactField.BOUNCE])
         pushes = np.add.reduceat(normals * impulses.sum(axis=1), starts)
+        totals = np.add.reduceat(impulses, starts)
+        # Where the normal turns within the step, part of them cancels.
+        totals *= np.where(pushes, np.abs(pushes) / totals.sum(axis=1), 0.0)[:, None]
         last = whole.only(lasts)
         first, second = (
             _vectors(last.ends, 2 + at)[:, None] + _vectors(last.points, ContactField.ARMS + at)
@@ -163,7 +166,7 @@ def manifolds(whole: Copy, repeats: int = 1) -> list[Manifold]:
             np.maximum.reduceat(speeds.max(axis=1), starts),
             (first + second) / 2,
             ((second - first) * normals[lasts, None].conj()).real,
-            np.add.reduceat(impulses, starts),
+            totals,
             _second_points(last.heads)[:, 0] + 1,
         )
     # Addresses differ from run to run, so the order is that of Chipmunk's finding them.

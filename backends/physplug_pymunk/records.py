@@ -40,7 +40,7 @@ class ShapeField:
 
 
 class SpaceField:
-    SLEEPING_ISLANDS, ARBITERS = 15, 20
+    LAST_STEP, SLEEPING_ISLANDS, ARBITERS = 11, 15, 20
 
 
 class ConstraintField:
@@ -83,7 +83,7 @@ class ArbiterField:
 
 
 class ContactField:
-    ARMS, BOUNCE, IMPULSE = _offsets("cpContact", "r1 bounce jnAcc")
+    ARMS, BOUNCE, IMPULSE, FRICTION = _offsets("cpContact", "r1 bounce jnAcc jtAcc")
     SIZE = ffi.sizeof("struct cpContact") // 8
 
 
@@ -112,6 +112,11 @@ def _list_reader() -> Callable[[int, int], list[int]]:
 
 
 read_list = _list_reader()
+
+
+def scale_floats(words: Words, factor: float) -> None:
+    """A word that is listed twice is scaled once."""
+    write_floats(words, read_floats(words) * factor)
 
 
 def word_of(pointer: Pointer) -> int:
@@ -198,6 +203,7 @@ def _layout_is_known() -> bool:
             ffi.cast("uintptr_t *", space._space)[SpaceField.SLEEPING_ISLANDS + 1],
             lib.cpSpaceGetShapeIDCounter(space._space),
         ),
+        (floats_of(space._space)[SpaceField.LAST_STEP], 0.25),
         (abs(pivot_impulse), pivot.impulse),
         (abs(floats_of(pin._constraint)[impulse[type(pin)]]), pin.impulse),
     ]

@@ -17,13 +17,13 @@ def backend(request):
         pytest.skip(str(error))
 
 
-def worst_share(world, actors, steps, joints=()):
+def worst_share(world, actors, steps, joints=(), lengths=(1,)):
     """The most momentum that the readings miss in a step, over the most that an actor takes."""
     missed, taken = dict.fromkeys(actors, 0.0), dict.fromkeys(actors, 1e-3)
-    dt = world.time_step
-    for _ in range(steps):
+    for step in range(steps):
+        dt = world.time_step * lengths[step % len(lengths)]
         before = {actor: actor.velocity for actor in actors}
-        world.step()
+        world.step(dt)
         for actor in actors:
             change = (actor.velocity - before[actor] - world.gravity * dt) * actor.mass
             pushes = [contact.normal * -contact.impulse for contact in actor.contacts]
@@ -65,8 +65,9 @@ def test_random_blows(system, seed, watched):
     assert worst_share(world, actors, 45) < 0.05
 
 
+@pytest.mark.parametrize("lengths", [(1,), (1, 0.3, 2.5, 0.1)], ids=["even", "uneven"])
 @pytest.mark.parametrize("seed", range(4))
-def test_blows_on_jointed_actors(system, seed):
+def test_blows_on_jointed_actors(system, seed, lengths):
     dice = random.Random(seed)
     world = room(system, gravity=(0, -10))
     upper, lower = (thrown(world, dice, (0, y), 0) for y in (0.5, -0.5))
@@ -78,7 +79,65 @@ def test_blows_on_jointed_actors(system, seed):
     ]
     shot = thrown(world, dice, (-1.2, dice.uniform(-0.5, 0.5)), 0)
     shot.velocity = (dice.uniform(3, 9), 0)
-    assert worst_share(world, [upper, lower, shot], 30, joints) < 0.05
+    assert worst_share(world, [upper, lower, shot], 30, joints, lengths) < 0.05
+
+
+def test_a_blow_that_wakes_a_joint_within_a_step(system):
+    world = system.create_world(gravity=(0, -10), substeps=4)
+    target = world.create_dynamic_actor(pp.Box((1, 1)), mass=1, friction=0)
+    weld = world.create_joint(pp.Weld(), target)
+    world.run(seconds=1)
+    assert target.sleeping
+    shot = world.create_dynamic_actor(pp.Circle(0.1), position=(-0.64, 0), velocity=(5, 0), mass=1)
+    assert worst_share(world, [target, shot], 3, [weld]) < 0.05
+
+
+@pytest.mark.parametrize("sleep", [False, True])
+def test_a_hanging_load_is_the_same_over_any_step(system, sleep):
+    world = system.create_world(gravity=(0, -10), sleep=sleep)
+    lamps = [world.create_dynamic_actor(pp.Box((1, 1)), position=(x, 0), mass=2) for x in (0, 3)]
+    joints = [
+        world.create_joint(pp.Revolute(anchor=(0, 1)), lamps[0]),
+        world.create_joint(pp.Distance(anchors=((3, 1), (3, 0)), break_force=30), lamps[1]),
+    ]
+    world.run(seconds=1.5)
+    assert lamps[0].sleeping == sleep
+    for dt, substeps in (1 / 200, None), (1 / 30, None), (1e-3, None), (1 / 60, 7):
+        world.substeps = substeps
+        world.step(dt)
+        assert [joint.reaction_force.y for joint in joints] == pytest.approx([20, 20], rel=0.03)
+    lamps[0].mass = 3
+    world.run(seconds=0.3)
+    assert joints[0].reaction_force.y == pytest.approx(30, rel=0.03)
+
+
+def test_a_load_stands_in_the_step_that_wakes_its_joint(system):
+    world = system.create_world(gravity=(0, -10))
+    lamp = world.create_dynamic_actor(pp.Box((1, 1)), mass=2)
+    weld = world.create_joint(pp.Weld(break_force=40), lamp)
+    world.run(seconds=1)
+    world.create_dynamic_actor(pp.Circle(0.1), position=(-1, 0), velocity=(4, 0), mass=1e-3)
+    for _ in range(30):
+        world.step(1 / 200)
+        assert weld.reaction_force.y == pytest.approx(20, rel=0.05)
+
+
+def test_a_ball_that_rolls_round_a_post_within_a_step(system):
+    world = system.create_world(gravity=(0, 0), substeps=16)
+    world.create_static_actor(pp.Circle(0.2), friction=0)
+    ball = world.create_dynamic_actor(pp.Circle(0.1), position=(0.3, 0), velocity=(0, 3), mass=1)
+    pull = pp.Distance(anchors=((0, 0), (0.3, 0)), length=0.1, spring=pp.Spring(stiffness=500))
+    world.create_joint(pull, ball)
+    assert worst_share(world, [ball], 4, world.joints, lengths=(8,)) < 0.05
+
+
+def test_a_sleeping_contact_bears_the_same_with_more_substeps(system):
+    world = room(system, gravity=(0, -10))
+    box = world.create_dynamic_actor(pp.Box((1, 1)), position=(0, -1.5), mass=2)
+    world.run(seconds=1)
+    world.substeps = 7
+    world.step()
+    assert box.contacts[0].impulse / world.time_step == pytest.approx(20, rel=0.03)
 
 
 @pytest.mark.parametrize("sleep", [False, True])

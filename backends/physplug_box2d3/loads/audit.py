@@ -26,6 +26,7 @@ _BEARING = 1e-3
 """A sleeping pair that is farther apart bears nothing."""
 _LEAST_SPEED = 0.01
 _EXACT, _ROUGH = 0.01, 0.3
+_SAME_WAY = math.cos(0.05)
 
 Neighbours = Callable[[Body], Iterable[tuple[Part, Part, Gap]]]
 
@@ -40,12 +41,15 @@ class Push(NamedTuple):
 
     @property
     def impulse(self) -> float:
-        return sum(row.impulse for _, row in self.points)
+        return abs(self._total())
 
     @property
     def normal(self) -> complex:
-        total = sum(row.direction * row.impulse for _, row in self.points)
+        total = self._total()
         return total / abs(total) if total else self.points[0][1].direction
+
+    def _total(self) -> complex:
+        return sum((row.direction * row.impulse for _, row in self.points), 0j)
 
 
 class Audit:
@@ -148,6 +152,10 @@ class Audit:
                 rows += self._rows_at(push, last, estimate, blur, 1.0)
         if not drawn or (fastest is not last and fastest.speed > 10 * _LEAST_SPEED):
             rows += self._rows_at(push, fastest, Estimate(fastest.point, 0.0, 0j), _ROUGH, 1.0)
+        # A pair that rolls about each other within the step pushes in other directions too.
+        for hit in hits:
+            if all((hit.normal / row.direction).real < _SAME_WAY for _, row in push.points):
+                rows += self._rows_at(push, hit, Estimate(hit.point, 0.0, 0j), _ROUGH, 1.0)
         return rows
 
     def _at_rest(self, a: Part, b: Part, gap: Gap) -> list[Row]:

@@ -46,12 +46,18 @@ class CustomConstraint(pymunk.Constraint):
 
     def _go_on(self, constraint: object, number: float) -> None:
         cold, self._cold = self._cold, False
-        (self._warm_start if cold else self._solve)(constraint, number)
+        if cold:
+            self._warm_start()
+        else:
+            self._solve(constraint, number)
 
     def _prepare(self, constraint: object, h: float) -> None:
         raise NotImplementedError
 
-    def _warm_start(self, constraint: object, step_ratio: float) -> None:
+    def scale_impulse(self, factor: float) -> None:
+        raise NotImplementedError
+
+    def _warm_start(self) -> None:
         raise NotImplementedError
 
     def _solve(self, constraint: object, h: float) -> None:
@@ -87,9 +93,12 @@ class Coupling(CustomConstraint):
         self._mass = 1 / inverse_mass if inverse_mass else 0.0
         self._bias = self._rate * error
 
-    def _warm_start(self, constraint: object, step_ratio: float) -> None:
+    def scale_impulse(self, factor: float) -> None:
+        self._total *= factor
+
+    def _warm_start(self) -> None:
         total, self._total = self._total, 0.0
-        self._push(total * step_ratio)
+        self._push(total)
 
     def _solve(self, constraint: object, h: float) -> None:
         speed = self._bias
@@ -132,9 +141,12 @@ class Tether(CustomConstraint):
         error = point - ground.world_point(spec.first_anchor)
         self._bias = error * (h * spec.spring.stiffness * self._softness)
 
-    def _warm_start(self, constraint: object, step_ratio: float) -> None:
+    def scale_impulse(self, factor: float) -> None:
+        self._total *= factor
+
+    def _warm_start(self) -> None:
         total, self._total = self._total, 0j
-        self._reach(total * step_ratio)
+        self._reach(total)
 
     def _solve(self, constraint: object, h: float) -> None:
         body, arm, softness = self._ends[1], self._arm, self._softness

@@ -6,7 +6,7 @@ import numpy as np
 import pymunk
 
 from physplug.plugin import Floats
-from physplug_pymunk.records import ConstraintField, read_floats, word_of
+from physplug_pymunk.records import ConstraintField, read_floats, scale_floats, word_of
 
 
 class MeanImpulses:
@@ -24,6 +24,11 @@ class MeanImpulses:
 
     def begin_step(self) -> None:
         self._substeps: list[Floats] = []
+
+    def scale_last(self, factor: float) -> None:
+        """Scale the impulses that the next sub-step starts from."""
+        pivots = [row for part, row in self._rows.items() if type(part) is pymunk.PivotJoint]
+        scale_floats(np.concatenate([self._words[:, 0], self._words[pivots, 2]]), factor)
 
     def after_solve(self) -> None:
         self._substeps.append(read_floats(self._words))

@@ -119,6 +119,12 @@ class JointTable:
         self._stops = self._stops or Stops(self.all.values())
         self._stops.pace_ropes(self._h)
 
+    def scale_impulses(self, factor: float) -> None:
+        """Call after `begin_step`."""
+        self.means.scale_last(factor)
+        for part in self._custom:
+            part.scale_impulse(factor)
+
     def _close(self, move: Callable[[Body, Pair, float], None]) -> None:
         bodies, joints = self._bodies.all, self.all
         suspects, self._maybe_apart = [i for i in self._maybe_apart if joints[i].parts], {}

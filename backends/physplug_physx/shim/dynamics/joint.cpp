@@ -241,6 +241,9 @@ double Joint::link_effort(double step_time) const {
 }
 
 void Joint::read_load(const Solver& solver, double step_time) {
+    // PhysX would divide the impulse that it fell asleep with by the present sub-step.
+    auto is_awake = [](const Body* body) { return body->is_live() && !body->is_asleep(); };
+    if (acts() && std::ranges::none_of(bodies, is_awake)) return;
     load = {};
     if (!acts()) return;
     if (articulated) {
