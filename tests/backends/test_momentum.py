@@ -163,6 +163,16 @@ def test_a_blow_without_a_handler_tells_its_speed_of_approach(system, fixed):
     assert ball.contacts[0].approach_speed == pytest.approx(5, rel=0.01)
 
 
+@pytest.mark.parametrize("gap", [-2e-3, 0, 5e-4])
+def test_a_blow_that_arrives_as_a_step_ends_begins_with_its_impulse(system, gap):
+    world = system.create_world(gravity=(0, 0), record_events=True)
+    world.create_static_actor(pp.Box((9, 1)), position=(0, -0.5))
+    world.create_dynamic_actor(pp.Circle(0.2), position=(0, 0.5 + gap), velocity=(0, -9), mass=2)
+    world.run(steps=5)
+    [begin] = world.events
+    assert (begin.approach_speed, begin.impulse) == pytest.approx((9, 18), rel=0.05)
+
+
 def test_a_blow_on_a_large_pile(system):
     world = system.create_world(gravity=(0, -10), sleep=False)
     world.create_static_actor(pp.Box((40, 1)), position=(0, -0.5), friction=0)

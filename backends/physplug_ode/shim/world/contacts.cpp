@@ -38,6 +38,13 @@ const Point& deepest(const std::vector<Point>& points) {
     return *std::ranges::min_element(points, {}, &Point::separation);
 }
 
+bool is_arriving(const Pair& pair) {
+    return std::ranges::any_of(pair.points, [&](const Point& point) {
+        Freedom freedom{&pair.first_body(), &pair.second_body(), point.normal, point.position};
+        return point.separation < slop && -freedom.speed(&Body::now) > notable_speed;
+    });
+}
+
 }  // namespace
 
 void World::refresh_points(Pair& pair) {
@@ -272,6 +279,8 @@ void World::record_touches() {
         // A pair that has touched lets go only at some distance, so that a resting one does not flicker.
         double reach = pair.is_sensor() ? 0 : pair.touching || impulse > 0 ? contact_margin : slop;
         bool near = depth_of(pair.points) > -reach;
+        // A blow that has only just arrived begins with the sub-step in which it is struck.
+        if (near && !pair.touching && impulse <= 0 && !pair.is_sensor() && is_arriving(pair)) continue;
         if (near && is_live && !pair.is_sensor()) ask_hook(pair, *where);
         pair.touching = near && (pair.is_sensor() || pair.surface.enabled);
         if (!pair.touching && impulse <= 0) continue;

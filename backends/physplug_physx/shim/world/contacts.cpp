@@ -6,6 +6,8 @@ namespace {
 
 // A sensor senses what is nearer than this.
 constexpr double overlap = 1e-5;
+// A pair that closes faster is about to strike.
+constexpr double notable_speed = 0.1;
 
 }  // namespace
 
@@ -84,7 +86,12 @@ void Scene::judge(Pair& pair) const {
         pair.touched |= enters || gap_before < overlap;
         return;
     }
-    pair.touching = gap < slop || impulse > 0;
+    // A blow that has only just arrived begins with the sub-step in which it is struck.
+    auto is_arriving = [&](const Contact& contact) {
+        return contact.separation < slop && closing(contact, &Rigid::next) > notable_speed;
+    };
+    pair.touching =
+        impulse > 0 || (gap < slop && (pair.touching || std::ranges::none_of(pair.contacts, is_arriving)));
     if (!pair.touching) return;
 
     Contact mean{
