@@ -8,8 +8,10 @@
 // with one factoring. As in the direct solver, errors of position are removed by moving, and never become
 // speed.
 //
-//   forest.cpp       from bodies and joints to links and coordinates, and back
+//   forest.cpp       from bodies and joints to links and coordinates
+//   states.cpp       from the bodies' states to theirs, and back
 //   dynamics.cpp     moves, the equations of motion, and the joints' loads
+//   patches.cpp      where contacts are in the middle of a kick
 //   constraints.cpp  contacts, limits, dry friction, gears, and actuators at their limits
 #pragma once
 
@@ -20,8 +22,9 @@ namespace physplug::spatial {
 
 class Articulation {
 public:
-    // Tells if the island is one that it can take. Nothing is kept from one step to the next.
-    bool load(World& world, const Island& island, Outcome<Space>& outcome);
+    // Tells if the island is one that it can take. What it had before changes no result. `link_by_body` is
+    // scratch space.
+    bool load(World& world, const Island& island, Outcome<Space>& outcome, int* link_by_body);
     void step(float dt);
 
 private:
@@ -30,19 +33,21 @@ private:
 
     // Places count from `origin_`. A parent comes before its children.
     struct Link {
-        // Clearing the rest, which is written before it is read, would take a tenth of a step.
+        // The rest is written before it is read.
         Link(Kind its_kind, int body) : kind(its_kind), id(body) {}
 
         Kind kind;
-        int id, parent = none;
-        int tip = none;   // the last coordinate that moves it
-        int move = none;  // in the outcome
-        Joint* joint = nullptr;
-        double sign = 1;  // -1 if it is its joint's first body
-        Turning rest;     // in its parent's frame, as is the next line
+        int id, parent = none, joint_id = none;
+        int tip = none;             // the last coordinate that moves it
+        double sign = 1;            // -1 if it is its joint's first body
+        Turning rest, half_turned;  // in its parent's frame, as is the next line
         Point local_axis, parent_arm;
-        Point arm;        // from its centre to its anchor
-        double span = 0;  // squared, from its centre to its children's farthest anchor
+        Point arm;                  // from its centre to its anchor
+        double own_span, span = 0;  // squared, from its centre to its anchor, and to its children's farthest
+
+        int move;  // in the outcome, or in `bases_`
+        bool is_placed;
+        Joint* joint = nullptr;
         double mass;
         Point moments;
 
@@ -60,23 +65,40 @@ private:
         double at(double gain) const { return force - slope * gain; }
     };
     struct Coordinate {
-        int link;
-        double position, speed, acceleration = 0;  // the last is that of the last kick
-        Drive* drive = nullptr;                    // the two are null for a loose link's
+        int link, root;  // the second is the loose link that its tree hangs on, if any
+        double position = 0, speed = 0, acceleration = 0;  // the last is that of the last kick
+        Drive* drive = nullptr;                            // the two are null for a loose link's
         Servo* servo = nullptr;
-        Screw motion;        // the twist of a unit of speed
+        Screw motion{};      // the twist of a unit of speed
         double inertia = 0;  // with all other coordinates held
         Law passive, actuator;
         bool is_clipped = false;         // its actuator may be at a limit, and so is a row
-        int rows[2]{none, none};         // of its lower and upper limit
+        bool has_row[2]{};               // for its lower and upper limit
         double effort = 0, coupled = 0;  // of its motor and actuator, and of gears, in this kick
+
+        void start(double its_position, double its_speed, double its_acceleration) {
+            position = its_position;
+            speed = its_speed;
+            acceleration = its_acceleration;
+            passive = actuator = {};
+            is_clipped = false;
+            effort = coupled = 0;
+        }
     };
+    // All of a joint that the forest follows from.
+    struct Fit {
+        std::array<int, 6> ids;
+        Vec points[5];
+        Quat frames[2];
+        float weld_angle;
+    };
+    struct Spine;
+    struct Ground;
     struct Meeting {
         explicit Meeting(int contact) : id(contact) {}
 
         int id, a, b;  // a contact and its links
-        double size;
-        bool is_reported, has_changed = false;
+        bool is_reported, is_followed, has_changed = false;
         Rigid::Patch patch;
         int first_row;
         Point slips[2];
@@ -87,7 +109,7 @@ private:
         Touch first_touch;
     };
     struct Gearing {
-        Joint* joint;
+        int joint;
         int first, second;  // coordinates
     };
     // What a row is for.
@@ -99,15 +121,28 @@ private:
         double speed = 0;           // before the kick
     };
 
+    const Body& body_of(const Link& link) const { return world_->bodies_[link.id]; }
+
     // forest.cpp
     int add_link(int body, Kind kind);
-    int link_of(int body);
+    int find_link(int body) const;
+    double angle_of(int joint) const;
+    bool is_welded(int joint) const;
     bool grow(int parent, int joint, int body);
-    bool grow_from(std::size_t first);
+    bool grow_from(int link);
     bool add_gears(const Island& island);
+    bool build(const Island& island);
+    bool fit_to(const Island& island);
+
+    // states.cpp
+    void read_pose(Link& link) const;
+    void read_base(Link& link);
+    bool read_link(Link& link);
+    bool read_joints();
     bool read_velocities();
-    Body& body_of(const Link& link) const;
-    void place_body(const Link& link) const;
+    void place_body(const Link& link, Body& body) const;
+    const Body& placed_body(Link& link);
+    void store_link(const Link& link, double per_second);
     void store(float dt);
 
     // dynamics.cpp
@@ -117,6 +152,7 @@ private:
     void find_needs(double h);
     void find_laws(double h);
     void weigh_subtrees();
+    void project(const Screw& wrench, int tip, double* efforts) const;
     void fill_matrix();
     void sum_subtrees();
     void apply_needs(double h);
@@ -127,9 +163,15 @@ private:
     bool kick(double h, bool may_refuse);
     void add_loads(double h);
 
+    // patches.cpp
+    bool follow_on_plane(Meeting& meeting, Ground& ground, const Convex& round, double h) const;
+    bool follow_rounds(Meeting& meeting, const Convex& first, const Convex& second, double h) const;
+    void find_patches(double h);
+    Touch describe(const Meeting& meeting) const;
+
     // constraints.cpp
-    void find_contacts(double h);
     void add_joint_row(Use use, const ImpulseSolver::Row& row, double sign = 1);
+    void add_joint_part(int coordinate, double factor);
     void start_rows(double h);
     bool add_limit_rows(double h);
     bool add_contact_rows(double h);
@@ -139,16 +181,23 @@ private:
     void keep_forces(double h);
     void mend_errors(double h);
 
+    std::vector<int> bodies_;  // with the next, what the forest was built from
+    std::vector<Fit> fits_;
+    bool is_forest_ = false;
+    std::size_t forest_size_ = 0;  // the links after these are bases that it only touches
+    std::vector<Link> links_;
+    std::vector<Coordinate> coordinates_;
+    std::vector<Gearing> gearings_;
+    std::vector<std::pair<int, int>> branches_;  // joints and their far bodies, yet to be grown
+
     World* world_ = nullptr;
     Outcome<Space>* outcome_ = nullptr;
-    Point origin_;
+    int* link_by_body_ = nullptr;
+    Point origin_{};
     double mass_ = 0, sway_rate_ = 0, care_ = 1;
-    std::vector<Link> links_;
-    std::vector<int> link_by_body_;
+    bool is_jolted_ = false;
     std::vector<Body> bases_;  // copies of the movable ones
-    std::vector<Coordinate> coordinates_;
     std::vector<Meeting> meetings_;
-    std::vector<Gearing> gearings_;
     std::vector<Use> uses_;  // by row
     std::vector<SpatialInertia> subtrees_;
     std::vector<Screw> sums_;

@@ -20,30 +20,17 @@ constexpr double mending_compliance = 0.01, least_response = 1e-9;
 
 }  // namespace
 
-void Articulation::find_contacts(double h) {
-    if (meetings_.empty()) return;
-    for (const Link& link : links_) {
-        if (link.move != none && body_of(link).first_shape != none) place_body(link);
-    }
-    for (Meeting& meeting : meetings_) {
-        const Contact& contact = world_->contacts_[meeting.id];
-        const Body &a = body_of(links_[meeting.a]), &b = body_of(links_[meeting.b]);
-        if (World::leads(contact) &&
-            (Rigid::is_ahead(contact) || !(World::drift(contact, a, b) <= contact.tolerance)))
-            meeting.has_changed |= world_->find_points(meeting.id, a, b, float(h), true) || contact.count > 0;
-    }
-    for (Meeting& meeting : meetings_) {
-        const Contact& contact = world_->contacts_[meeting.id];
-        meeting.patch.count = 0;
-        if (contact.count > 0)
-            meeting.patch = Rigid::patch_of(contact, body_of(links_[meeting.a]), body_of(links_[meeting.b]));
-    }
-}
-
 // A row on one coordinate, the owner.
 void Articulation::add_joint_row(Use use, const Row& row, double sign) {
     uses_.push_back(use);
-    impulses_.add_row(row, use.owner, none, [&](int i, bool, bool) { return i == use.owner ? sign : 0; });
+    add_joint_part(use.owner, sign);
+    impulses_.add_row(row, use.owner, none);
+}
+
+void Articulation::add_joint_part(int coordinate, double factor) {
+    impulses_.add_part(coordinate, [&](double* entries) {
+        *std::fill_n(entries, matrix_.path_to(coordinate).size() - 1, 0) = factor;
+    });
 }
 
 void Articulation::start_rows(double h) {
@@ -53,7 +40,7 @@ void Articulation::start_rows(double h) {
         Coordinate& c = coordinates_[i];
         gains_[i] = 0;
         if (!c.drive) continue;
-        c.rows[0] = c.rows[1] = none;
+        c.has_row[0] = c.has_row[1] = false;
         if (Servo* servo = c.servo; c.is_clipped) {
             Row row{0, h * c.actuator.force, h * c.actuator.force, h * servo->actuator_force};
             if (c.actuator.slope > 0) {
@@ -81,15 +68,16 @@ void Articulation::start_rows(double h) {
                           {c.speed, -h * servo->friction, h * servo->friction, h * servo->friction_force[0]});
         }
     }
-    for (int index = 0; const auto& [joint, first, second] : gearings_) {
+    for (int index = 0; const auto& [id, first, second] : gearings_) {
+        Joint* joint = &world_->joints_[id];
         const Coordinate &a = coordinates_[first], &b = coordinates_[second];
         const double ratio = joint->ratio, speed = a.speed + ratio * b.speed;
         uses_.push_back({Use::gear, index++, joint->lock_force,
                          a.position + ratio * b.position - joint->total,
                          links_[a.link].kind == Kind::slider ? 0.1 : 1, speed});
-        impulses_.add_row(
-            {speed, -INFINITY, INFINITY, h * joint->lock_force[0]}, first, second,
-            [&, p = first, q = second](int i, bool, bool) { return (i == p) + ratio * (i == q); });
+        add_joint_part(first, 1);
+        add_joint_part(second, ratio);
+        impulses_.add_row({speed, -INFINITY, INFINITY, h * joint->lock_force[0]}, first, second);
     }
     for (Link& link : links_) link.gain = {};
     for (Meeting& meeting : meetings_) meeting.first_row = none;
@@ -102,15 +90,17 @@ bool Articulation::add_limit_rows(double h) {
     const std::size_t before = uses_.size();
     for (int i = 0; i < int(coordinates_.size()); ++i) {
         Coordinate& c = coordinates_[i];
-        for (int end = 0; end < 2 && c.drive; ++end) {
+        if (!c.drive) continue;
+        const double next = c.position + h * (c.speed + gains_[i]);
+        const bool is_met[] = {c.drive->lower_force > 0 || std::min(c.position, next) < c.drive->lower,
+                               c.drive->upper_force > 0 || std::max(c.position, next) > c.drive->upper};
+        for (int end = 0; end < 2; ++end) {
+            if (!is_met[end] || c.has_row[end]) continue;
             const double sign = end ? -1 : 1,
                          room = end ? c.drive->upper - c.position : c.position - c.drive->lower;
             float& stored = end ? c.drive->upper_force : c.drive->lower_force;
-            if (c.rows[end] != none ||
-                !(room < INFINITY &&
-                  (stored > 0 || std::min(room, room + h * sign * (c.speed + gains_[i])) < 0)))
-                continue;
-            c.rows[end] = int(uses_.size());
+            if (!(room < INFINITY)) continue;
+            c.has_row[end] = true;
             add_joint_row(
                 {Use::limit, i, &stored, room, links_[c.link].kind == Kind::slider ? 0.1 : 1, sign * c.speed},
                 {sign * c.speed + std::max(room, 0.0) / h, 0, INFINITY, h * stored}, sign);
@@ -148,17 +138,18 @@ void Articulation::add_patch_rows(int index, const double* speeds, const double*
     const Link &a = links_[meeting.a], &b = links_[meeting.b];
     const auto add = [&](Use use, const Screw& wrench, const Row& row) {
         uses_.push_back(use);
-        return impulses_.add_row(row, a.tip, b.tip, [&](int i, bool on_a, bool on_b) {
-            return on_a == on_b ? 0 : (on_b - on_a) * dot(coordinates_[i].motion, wrench);
-        });
+        if (a.tip != none) impulses_.add_part(a.tip, [&](double* to) { project(-1 * wrench, a.tip, to); });
+        if (b.tip != none) impulses_.add_part(b.tip, [&](double* to) { project(wrench, b.tip, to); });
+        return impulses_.add_row(row, b.tip, a.tip);
     };
+    const double size = pair_size(body_of(a), body_of(b));
     meeting.first_row = int(uses_.size());
     double ends[max_points]{}, weights[max_points], load = 0, sum = 0, spread = 0;
     for (int i = 0; i < patch.count; ++i) {
         ends[i] = patch.gap[i] + h * (speeds[i] + gains[i]);
         load += contact.normal_force[i];
     }
-    const double least = *std::min_element(ends, ends + patch.count), band = 0.01 * meeting.size;
+    const double least = *std::min_element(ends, ends + patch.count), band = 0.01 * size;
     Point middle{};
     for (int i = 0; i < patch.count; ++i) {
         const bool bounces = contact.restitution > 0 &&
@@ -166,7 +157,7 @@ void Articulation::add_patch_rows(int index, const double* speeds, const double*
                              patch.gap[i] + h * speeds[i] < 0;
         const double bias = bounces ? contact.restitution * speeds[i] : std::max(patch.gap[i], 0.0) / h;
         const int added =
-            add({Use::normal, index, contact.normal_force + i, patch.gap[i], meeting.size, speeds[i]},
+            add({Use::normal, index, contact.normal_force + i, patch.gap[i], size, speeds[i]},
                 Screw::wrench({}, patch.normal, b.centre + patch.arm_b[i]),
                 {speeds[i] + bias, 0, INFINITY, h * contact.normal_force[i]});
         if (Row& row = impulses_.rows[added]; row.response * mass_ < least_response) row.high = 0;
@@ -189,7 +180,7 @@ void Articulation::add_patch_rows(int index, const double* speeds, const double*
             {dot(twist, wrench) - (k == 0 ? contact.surface_speed : 0), -INFINITY, INFINITY,
              h * dot(contact.friction_force.as<double>(), meeting.slips[k])});
     }
-    const bool twists = meeting.radius > 1e-3 * meeting.size;
+    const bool twists = meeting.radius > 1e-3 * size;
     if (const Screw wrench{meeting.radius * patch.normal, {}}; twists)
         add({Use::friction, index, nullptr}, wrench,
             {dot(twist, wrench), -INFINITY, INFINITY, h * contact.twist_force});
@@ -236,7 +227,8 @@ void Articulation::keep_forces(double h) {
         if (use.stored) *use.stored = float(impulse * per_second);
         if (use.kind == Use::actuator || use.kind == Use::motor) coordinates_[use.owner].effort += impulse;
         if (use.kind != Use::gear) continue;
-        const auto& [joint, first, second] = gearings_[use.owner];
+        const auto& [id, first, second] = gearings_[use.owner];
+        Joint* joint = &world_->joints_[id];
         coordinates_[first].coupled += impulse;
         coordinates_[second].coupled += joint->ratio * impulse;
         const Link& link = links_[coordinates_[second].link];
@@ -268,7 +260,7 @@ void Articulation::keep_forces(double h) {
         a.need += wrench;
         b.need = b.need - wrench;
         if (load > 0 && meeting.impulse == 0) {
-            meeting.first_touch = world_->describe(contact, body_of(a), body_of(b));
+            meeting.first_touch = describe(meeting);
             if (!meeting.is_reported && world_->is_watched(contact))
                 outcome_->late_touches.emplace_back(meeting.id, meeting.first_touch);
         }

@@ -68,7 +68,7 @@ void Articulation::place_links() {
         if (link.kind == Kind::hinge) {
             Coordinate& coordinate = coordinates_[link.tip];
             const auto [cos, sin] = half_angle(unwrapped(coordinate.position, 0));
-            turn = Turning{sin * link.local_axis, cos} * turn;
+            turn = {cos * turn.v + sin * link.half_turned.v, cos * turn.w + sin * link.half_turned.w};
             coordinate.motion = {link.axis, cross(link.anchor, link.axis)};
         } else if (link.kind == Kind::slider) {
             link.anchor += coordinates_[link.tip].position * link.axis;
@@ -167,13 +167,29 @@ void Articulation::weigh_subtrees() {
     }
 }
 
+// What a wrench does to each coordinate on the path to one.
+void Articulation::project(const Screw& wrench, int tip, double* efforts) const {
+    std::span path = matrix_.path_to(tip);
+    if (const int root = coordinates_[tip].root; root != none) {  // a loose link's are plain
+        const Screw own{wrench.linear, wrench.torque_about(links_[root].centre)};
+        const std::size_t count = std::min<std::size_t>(path.size(), 6);
+        if (count == 6) {
+            std::memcpy(efforts, &own, sizeof own);
+        } else {
+            std::memcpy(efforts, &own, count * sizeof(double));
+        }
+        efforts += count;
+        path = path.subspan(count);
+    }
+    const Screw given = wrench;
+    const Coordinate* all = coordinates_.data();
+    for (int i : path) *efforts++ = dot(all[i].motion, given);
+}
+
 void Articulation::fill_matrix() {
-    for (int i = 0; i < matrix_.size(); ++i) {
-        Coordinate& c = coordinates_[i];
-        const Screw momentum = subtrees_[c.link](c.motion);
-        double* entry = matrix_.row(i);
-        for (int above : matrix_.path_to(i)) *entry++ = dot(coordinates_[above].motion, momentum);
-        c.inertia = entry[-1] += c.servo ? c.servo->armature : 0;
+    for (int i = 0; Coordinate& c : coordinates_) {
+        project(subtrees_[c.link](c.motion), i, matrix_.row(i));
+        c.inertia = matrix_.diagonal(i++) += c.servo ? c.servo->armature : 0;
     }
 }
 
@@ -270,15 +286,12 @@ bool Articulation::kick(double h, bool may_refuse) {
     find_twists(0.5);
     find_needs(h);
     find_twists(0);
-    find_contacts(h);
+    find_patches(h);
     fill_matrix();
     find_laws(h);
     while (true) {
-        for (int i = 0; const Coordinate& c : coordinates_) {
-            matrix_.row(i)[matrix_.path_to(i).size() - 1] +=
-                h * (c.passive.slope + (c.is_clipped ? 0 : c.actuator.slope));
-            ++i;
-        }
+        for (int i = 0; const Coordinate& c : coordinates_)
+            matrix_.diagonal(i++) += h * (c.passive.slope + (c.is_clipped ? 0 : c.actuator.slope));
         matrix_.factor();
         start_rows(h);
         free_.assign(coordinates_.size(), 0);
@@ -321,8 +334,8 @@ void Articulation::add_loads(double h) {
             (link.kind == Kind::slider ? force : driven) -= (c.effort + c.coupled) * link.axis;
             if (link.kind == Kind::hinge && h > 0) {
                 const double stiffness =
-                    std::sqrt(2 * dot(force, force) * (dot(link.arm, link.arm) + link.span)) / h;
-                link.joint->sway_rate = float(std::sqrt(stiffness * matrix_.inverse_pivot(link.tip)));
+                    std::sqrt(2 * dot(force, force) * (link.own_span + link.span)) / h;
+                link.joint->sway_rate = float(std::sqrt(stiffness * matrix_.inverse_pivots()[link.tip]));
                 sway_rate_ = std::max<double>(sway_rate_, link.joint->sway_rate);
             }
             if (link.kind == Kind::slider && link.sign < 0) second_anchor -= c.position * link.axis;
@@ -341,7 +354,7 @@ void Articulation::step(float dt) {
     }
     const auto is_driven = [](const Coordinate& c) { return c.servo && c.servo->is_active(); };
     care_ = std::ranges::any_of(coordinates_, is_driven) ? 1 : passive_care;
-    if (read_velocities()) share_jolts();
+    if (is_jolted_) share_jolts();
     for (int i = 0; i < least; ++i) {
         const double whole = double(dt) / least;
         double longest = whole;

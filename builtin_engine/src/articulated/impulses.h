@@ -36,50 +36,77 @@ public:
     std::vector<double> z;
 
     void start(const TreeMatrix& matrix);
-    // The row's Jacobian is `jacobian(i)` on the paths to two coordinates, either of which may be `none`.
-    template <class Jacobian>
-    int add_row(const Row& row, int tip_a, int tip_b, Jacobian jacobian) {
-        const int first = int(entries_.size());
-        while (tip_a != none || tip_b != none) {
-            const int tip = std::max(tip_a, tip_b);
-            scratch_[tip] = jacobian(tip, tip == tip_a, tip == tip_b);
-            entries_.push_back({tip, 0, 0});
-            if (tip_a == tip) tip_a = matrix_->parent_of(tip);
-            if (tip_b == tip) tip_b = matrix_->parent_of(tip);
-        }
-        return finish_row(row, first);
+    // A row's Jacobian is the sum of parts on the paths to one or two coordinates. `fill(entries)` writes one.
+    void add_part(int tip, auto fill) {
+        fill(path_);
+        matrix_->add_reduced(tip, path_, scratch_.data());
     }
+    // Takes the parts that were added since the last. Either tip may be `none`.
+    int add_row(const Row& row, int tip_a, int tip_b);
     // The cone is on the last rows.
     void add_cone(Cone cone);
-    double gain_of(const Row& row) const {
-        double gain = 0;
-        for (const Entry& entry : entries_of(row)) gain += entry.y * z[entry.index];
-        return gain;
-    }
+    double gain_of(const Row& row) const { return gains_of<1>(&row)[0]; }
     // Until no row's speed is off by more than `tolerance`, or by a small share of the first error.
     void solve(double tolerance, int most_sweeps);
 
 private:
+    // A block of a row of Y.
     struct Entry {
-        int index;
-        double y, weighted;  // the second is y over the pivot
+        Pair y[2], weighted[2];  // the second is y over the pivots
+        int first;
     };
+    static_assert(TreeMatrix::block == 4);
 
     std::span<const Entry> entries_of(const Row& row) const {
         return {entries_.data() + row.first_entry, std::size_t(row.entry_count)};
     }
-    void push(Row& row, double impulse) {
-        const double change = row.change = impulse - row.impulse;
-        if (change == 0) return;
-        row.impulse = impulse;
-        for (const Entry& entry : entries_of(row)) z[entry.index] += change * entry.weighted;
+    // This and the next are for rows that follow each other, and are on the same paths.
+    template <int n>
+    PHYSPLUG_INLINE std::array<double, n> gains_of(const Row* own) const {
+        Pair sums[n]{};
+        const int stride = own->entry_count;
+        for (const Entry& entry : entries_of(*own)) {
+            const Pair low = pair_at(&z[entry.first]), high = pair_at(&z[entry.first + 2]);
+            for (int i = 0; i < n; ++i) {
+                const Entry& its = (&entry)[i * stride];
+                sums[i] = sums[i] + (its.y[0] * low + its.y[1] * high);
+            }
+        }
+        std::array<double, n> gains;
+        for (int i = 0; i < n; ++i) gains[i] = sum_of(sums[i]);
+        return gains;
     }
-    int finish_row(Row row, int first_entry);
+    template <int n>
+    PHYSPLUG_INLINE void push(Row* own, std::array<double, n> impulses) {
+        double changes[n];
+        bool is_same = true;
+        for (int i = 0; i < n; ++i) {
+            changes[i] = own[i].change = impulses[i] - std::exchange(own[i].impulse, impulses[i]);
+            is_same &= changes[i] == 0;
+        }
+        if (is_same) return;
+        double* all = z.data();
+        const int stride = own->entry_count;
+        for (const Entry& entry : entries_of(*own)) {
+            double* to = all + entry.first;
+            Pair low = pair_at(to), high = pair_at(to + 2);
+            for (int i = 0; i < n; ++i) {
+                low = low + changes[i] * (&entry)[i * stride].weighted[0];
+                high = high + changes[i] * (&entry)[i * stride].weighted[1];
+            }
+            put_pair(to, low);
+            put_pair(to + 2, high);
+        }
+    }
+    double coupling(const Row& a, const Row& b) const;
     void relax(Row& row);
+    template <int n>
     void relax(Cone& cone, Row* first);
 
     const TreeMatrix* matrix_ = nullptr;
     std::vector<Entry> entries_;
+    int entry_count_ = 0;
+    double path_[TreeMatrix::longest_path]{};
     std::vector<double> scratch_, before_, direction_;
 };
 

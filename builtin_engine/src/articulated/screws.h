@@ -2,25 +2,41 @@
 // about one point, so none needs transforming from link to link.
 #pragma once
 
+#include "articulated/pair.h"
 #include "spatial/direct/rigid.h"
 
 namespace physplug::spatial {
+
+// One step of Newton's method is exact for what was a unit in floats.
+inline Turning widened(Quat q) {
+    const Turning wide = q.as<double>();
+    return wide.scaled(1.5 - 0.5 * wide.norm());
+}
 
 // A spin and the velocity at the origin, or a moment about the origin and a force.
 struct Screw {
     Point angular, linear;
 
+    Pair pair(int i) const {
+        Pair part;
+        std::memcpy(&part, reinterpret_cast<const char*>(this) + i * sizeof part, sizeof part);
+        return part;
+    }
+    static Screw of(Pair p, Pair q, Pair r) {
+        const Pair parts[] = {p, q, r};
+        return std::bit_cast<Screw>(parts);
+    }
     friend Screw operator+(const Screw& a, const Screw& b) {
-        return {a.angular + b.angular, a.linear + b.linear};
+        return of(a.pair(0) + b.pair(0), a.pair(1) + b.pair(1), a.pair(2) + b.pair(2));
     }
     friend Screw operator-(const Screw& a, const Screw& b) {
-        return {a.angular - b.angular, a.linear - b.linear};
+        return of(a.pair(0) - b.pair(0), a.pair(1) - b.pair(1), a.pair(2) - b.pair(2));
     }
-    friend Screw operator*(double s, const Screw& a) { return {s * a.angular, s * a.linear}; }
+    friend Screw operator*(double s, const Screw& a) { return of(s * a.pair(0), s * a.pair(1), s * a.pair(2)); }
     friend void operator+=(Screw& a, const Screw& b) { a = a + b; }
     // Of a twist and a wrench: the power.
     friend double dot(const Screw& a, const Screw& b) {
-        return dot(a.angular, b.angular) + dot(a.linear, b.linear);
+        return sum_of(a.pair(0) * b.pair(0) + a.pair(1) * b.pair(1) + a.pair(2) * b.pair(2));
     }
 
     static Screw twist(Point spin, Point velocity, Point at) { return {spin, velocity + cross(at, spin)}; }

@@ -265,6 +265,8 @@ void BasicWorld<Space>::hand_over(ConstraintSet& set, std::vector<int> Island::*
     wanted.clear();
     for (const Island& island : std::span(islands_).first(island_count_))
         wanted.insert(wanted.end(), (island.*ids).begin(), (island.*ids).end());
+    if (wanted.size() == held.size() && std::ranges::all_of(wanted, [&](int id) { return set[id].is_direct; }))
+        return;
     std::ranges::sort(wanted);
     const auto give = [&](int id, bool is_direct) {
         if (set[id].is_direct == is_direct) return;
@@ -272,7 +274,6 @@ void BasicWorld<Space>::hand_over(ConstraintSet& set, std::vector<int> Island::*
         if (&set == &graph_.joints) Space::JointCoordinates::forget_unlike_forces(joints_[id]);
     };
     for (int id : wanted) give(id, true);
-    if (wanted == held) return;
     for (int id : held) {
         if (!std::ranges::binary_search(wanted, id)) give(id, false);
     }

@@ -26,7 +26,7 @@ void BasicWorld<Space>::run_solver(float dt, Team& team) {
     if (island_count_ == 0) return run_soft_solver(team, {});
 
     grown_to(outcomes_, island_count_);
-    if (dimensions == 3 && !servos_.empty()) accelerations_.resize(bodies_.size());
+    if (dimensions == 3 && !servos_.empty()) link_states_.resize(bodies_.size());
     std::size_t bodies = 0;
     int partners = 0;
     for (const Island& island : std::span(islands_).first(island_count_)) {
@@ -38,7 +38,7 @@ void BasicWorld<Space>::run_solver(float dt, Team& team) {
         for (int i = first; i < end; ++i) {
             if (islands_[i].is_coupled) continue;
             if constexpr (dimensions == 3) {
-                if (self().step_articulated(islands_[i], dt, outcomes_[i])) continue;
+                if (self().step_articulated(i, dt)) continue;
             }
             solver.load(self(), islands_[i]);
             solver.step(dt, outcomes_[i]);

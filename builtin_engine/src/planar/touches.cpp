@@ -15,7 +15,7 @@ Touch World::describe(const Contact& contact, const Body& a, const Body& b) cons
         gaps[i] = dot(across, normal);
     }
     // Faces that lie flat on each other touch in the middle; otherwise the deeper point does.
-    const bool flush = std::abs(gaps[0] - gaps[1]) < 5 * touching_gap * pair_scale(a, b);
+    const bool flush = std::abs(gaps[0] - gaps[1]) < level_gap * pair_scale(a, b);
     const Vec arm = flush ? 0.5f * (points[0] + points[1]) : points[gaps[1] < gaps[0]];
     return {pieces_[contact.piece_a].shape,
             pieces_[contact.piece_b].shape,

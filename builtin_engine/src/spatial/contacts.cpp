@@ -77,6 +77,8 @@ Form World::form_of(const Piece& piece) {
             return Form::capsule;
         case ShapeType::hull:
             return piece.convex.half_size == Vec{} ? Form::hull : Form::box;
+        case ShapeType::plane:
+            return Form::plane;
         default:
             return Form::other;
     }

@@ -20,7 +20,7 @@ Touch World::describe(const Contact& contact, const Body& a, const Body& b) cons
     Vec sum{};
     float count = 0;
     for (int i = 0; i < contact.count; ++i) {
-        if (!(gaps[i] - least >= 5 * touching_gap * pair_scale(a, b))) {
+        if (!(gaps[i] - least >= level_gap * pair_scale(a, b))) {
             sum += points[i];
             ++count;
         }

@@ -119,7 +119,7 @@ private:
     static Vec& turned(const Step& step, int slot) { return step.shifts[slot].turned; }
 
     // articulated/forest.cpp. Tells if it took the island.
-    bool step_articulated(const Island& island, float dt, Outcome<Space>& outcome);
+    bool step_articulated(int island, float dt);
 
     // shapes.cpp
     std::vector<Piece> cut_into_pieces(const std::vector<Convex>& outlines) const;

@@ -189,6 +189,16 @@ protected:
         Vec velocity;
         Spin spin;
     };
+    // What the articulated solver knows of a body from the step in which it last had it.
+    struct LinkState {
+        double position = 0, speed = 0;  // of the joint that it hung on
+        int joint = none;
+        std::uint32_t step = 0;
+        Vec acceleration{};  // of that joint, or of a loose body's spin
+        Vec centre{}, velocity{};
+        Spin spin{};
+        decltype(Body::rotation) rotation{};
+    };
     template <class Record>
     using Kept = std::vector<std::pair<int, Record>>;
     // The arrays in which a step keeps its awake bodies.
@@ -297,7 +307,13 @@ protected:
     void note_kick(int body, const Rest& change);
     void forget_kicks(int body) {
         if (holds(kicks_, body)) kicks_[body] = {};
-        if (holds(accelerations_, body)) accelerations_[body] = {};
+        if (holds(link_states_, body)) link_states_[body] = {};
+    }
+    // Has the articulated solver read a joint from its bodies.
+    void forget_coordinate(const Joint& joint) {
+        for (int body : {joint.body_a, joint.body_b}) {
+            if (holds(link_states_, body)) link_states_[body].rotation = {};
+        }
     }
     Rest kick_of(int body) const { return holds(kicks_, body) ? kicks_[body] : Rest{}; }
 
@@ -432,7 +448,7 @@ protected:
     Table<Joint> joints_;
     std::vector<Servo> servos_;  // by joint, as far as any has one
     std::vector<Rest> kicks_;    // by body: what impulses have added since the last step, unseen by armature
-    std::vector<Vec> accelerations_;  // by body: the articulated solver's last, of a joint or a loose spin
+    std::vector<LinkState> link_states_;  // by body
     Pool<Piece> pieces_;
     std::vector<typename Space::Form> forms_;  // by piece
     Pool<Contact> contacts_;

@@ -170,8 +170,10 @@ template <class Space>
 void BasicWorld<Space>::set_pose(int id, Point position, Attitude attitude) {
     Body& body = checked_body(id);
     World::place(body, position, attitude);
-    graph_.joints.for_each_on(
-        id, [&](int joint, int) { joints_[joint].angle = float(self().joint_angle(joint)); });
+    graph_.joints.for_each_on(id, [&](int joint, int) {
+        joints_[joint].angle = float(self().joint_angle(joint));
+        forget_coordinate(joints_[joint]);
+    });
     if (!body.flags.enabled) return;
     graph_.contacts.for_each_on(id, [&](int its, int) {
         Contact& contact = contacts_[its];

@@ -57,6 +57,7 @@ void BasicWorld<Space>::bind_joint(int id) {
     const Joint& j = joints_[id];
     const Body &a = bodies_[j.body_a], &b = bodies_[j.body_b];
     const bool can_move = a.kind == BodyKind::dynamic || b.kind == BodyKind::dynamic;
+    forget_coordinate(j);
     graph_.set_binding(graph_.joints, id, a.flags.enabled && b.flags.enabled && can_move && j.holds);
 }
 
@@ -117,6 +118,7 @@ void BasicWorld<Space>::update_joint(int id, const Joint& changed) {
         graph_.set_binding(graph_.joints, id, binds);
     }
     if (differs) {
+        forget_coordinate(tuned);
         disturb(tuned.body_a);
         disturb(tuned.body_b);
     }

@@ -13,6 +13,8 @@ inline constexpr float contact_margin = 0.02f;
 inline constexpr float margin_per_scale = 2 * contact_margin;
 // A resting contact may stand a hair open, and one that would only graze is not needed.
 inline constexpr float touching_gap = 0.001f, graze_depth = 0.001f;
+// Points whose gaps differ by less lie level.
+inline constexpr float level_gap = 5 * touching_gap;
 
 // About half a body's length. A static one, or one with no shapes, is endlessly thick, and sets no scale.
 template <class Body>

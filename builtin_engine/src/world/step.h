@@ -236,7 +236,7 @@ void BasicWorld<Space>::transfer(Archive& archive) {
     std::ranges::sort(may_be_fast_);  // threads list them in any order
     archive(settings_, bodies_, shapes_, joints_, pieces_, forms_, contacts_, known_pairs_, broad_phase_,
             graph_);
-    archive(servos_, kicks_, accelerations_);
+    archive(servos_, kicks_, link_states_);
     archive(created_asleep_, new_joints_, watch_counts_, rests_, turns_, elastic_shapes_, sensor_shapes_);
     archive(last_dt_, since_sleep_check_, usual_dt_, least_margin_, warm_start_time_);
     archive(may_be_fast_, direct_contacts_, direct_joints_, crowded_in_, step_count_, is_over_budget_,

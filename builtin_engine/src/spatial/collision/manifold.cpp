@@ -146,7 +146,7 @@ void finish(const Core& a, const Core& b, const Axis& axis, Candidates& found, M
     for (PointPair& p : points) p = {p.on_a + out_a, p.on_b - out_b};
     m.normal = axis.normal;
     m.separation = axis.separation - (a.convex.rounding() + b.convex.rounding());
-    m.curved = b.is(ShapeType::sphere) || (b.is_round() && found.count == 1);
+    m.curved = !a.is(ShapeType::plane) && (b.is(ShapeType::sphere) || (b.is_round() && found.count == 1));
     keep_widest(points, b.convex.inner_radius + a.convex.skin + b.convex.skin, m);
 }
 

@@ -60,6 +60,17 @@ Real point_size(const SpatialPairs& pairs) {
     return pairs.of_b.inner_radius + pairs.of_a.skin + pairs.of_b.skin;
 }
 
+Tally collide_plane_and_round(const SpatialPairs& pairs) {
+    const Vec3 up = pairs.of_a.local.rotation.y, middle = pairs.core_b.origin, axis = pairs.core_b.rotation.y;
+    const Real half_length = pairs.of_b.half_length, height = dot(middle - pairs.of_a.local.origin, up);
+    const Vec3 half = select(dot(axis, up) > 0.0f, half_length, -half_length) * axis;
+    const Real lower = height - dot(half, up), upper = height + dot(half, up);
+    const Mask near = pairs.are_near(lower),
+               has_two = near & (upper < pairs.farthest_gap) & (half_length > 0.005f * point_size(pairs));
+    return pairs.store<false, false>(
+        Meeting<2>{up, lower, {{middle - half, lower, near}, {middle + half, upper, has_two}}});
+}
+
 // The nearest point counts where clipping has missed it.
 void add_nearest(const SpatialPairs& pairs, const Spot& nearest, Candidates& found) {
     found.add({nearest.on_b, nearest.gap,
@@ -176,7 +187,7 @@ Tally collide_hulls(const SpatialPairs& pairs) {
 constexpr NarrowKernels::Collide colliders[] = {
     collide_all<SpatialPairs, collide_balls>,        collide_all<SpatialPairs, collide_capsules>,
     collide_all<SpatialPairs, collide_box_and_ball>, collide_all<SpatialPairs, collide_box_and_capsule>,
-    collide_all<SpatialPairs, collide_boxes>,        collide_all<SpatialPairs, collide_hulls>};
+    collide_all<SpatialPairs, collide_boxes>,        collide_all<SpatialPairs, collide_hulls>, collide_all<SpatialPairs, collide_plane_and_round>};
 
 }  // namespace
 }  // namespace in_space
