@@ -96,6 +96,27 @@ TEST(boxes_and_capsules) { check_pairing(Pairing::box_and_capsule, random_box, r
 TEST(boxes) { check_pairing(Pairing::boxes, random_box, random_box, scale); }
 TEST(hulls) { check_pairing(Pairing::hulls, random_hull, random_hull, scale); }
 
+TEST(a_plane_meets_the_ends_of_a_capsule) {
+    Random random(1);
+    int counts[3]{};
+    for (int i = 0; i < 300; ++i) {
+        TwoPieces two{{{}, i % 4 ? random_capsule(random, scale) : random_ball(random, scale)},
+                      0.03f * scale};
+        two.pieces[0].type = ShapeType::plane;
+        const Convex& b = two.pieces[1];
+        const float tilt = random.uniform(-0.2f, 0.2f), half_angle = 0.5f * (two_pi / 4 + tilt);
+        const float rise = b.half_length * std::abs(std::sin(tilt)),
+                    gap = random.uniform(-0.02f, 0.05f) * scale;
+        two.bodies[1].rotation = {{0, 0, std::sin(half_angle)}, std::cos(half_angle)};
+        two.bodies[1].centre = {scale, b.radius + rise + gap, -scale};
+        const int count = two.collide_in_lanes(Pairing::plane_and_round);
+        check(count == (gap < two.margin) + (rise > 0 && gap + 2 * rise < two.margin));
+        for (int k = 0; k < count; ++k) check_near(two.gap(k), gap + 2 * k * rise, 1e-5 * scale);
+        ++counts[std::max(count, 0)];
+    }
+    check(std::ranges::min(counts) > 10);
+}
+
 TEST(a_box_on_its_like_has_four_corners_however_it_rounds) {
     Random random(1);
     for (int i = 0; i < 300; ++i) {

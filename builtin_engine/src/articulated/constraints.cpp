@@ -156,10 +156,9 @@ void Articulation::add_patch_rows(int index, const double* speeds, const double*
                              -speeds[i] > world_->settings_.restitution_threshold &&
                              patch.gap[i] + h * speeds[i] < 0;
         const double bias = bounces ? contact.restitution * speeds[i] : std::max(patch.gap[i], 0.0) / h;
-        const int added =
-            add({Use::normal, index, contact.normal_force + i, patch.gap[i], size, speeds[i]},
-                Screw::wrench({}, patch.normal, b.centre + patch.arm_b[i]),
-                {speeds[i] + bias, 0, INFINITY, h * contact.normal_force[i]});
+        const int added = add({Use::normal, index, contact.normal_force + i, patch.gap[i], size, speeds[i]},
+                              Screw::wrench({}, patch.normal, b.centre + patch.arm_b[i]),
+                              {speeds[i] + bias, 0, INFINITY, h * contact.normal_force[i]});
         if (Row& row = impulses_.rows[added]; row.response * mass_ < least_response) row.high = 0;
         weights[i] = load > 0 ? contact.normal_force[i] : std::max(1 - (ends[i] - least) / band, 0.0);
         sum += weights[i];

@@ -333,8 +333,7 @@ void Articulation::add_loads(double h) {
             link.joint->load.motor_effort += float(c.effort);
             (link.kind == Kind::slider ? force : driven) -= (c.effort + c.coupled) * link.axis;
             if (link.kind == Kind::hinge && h > 0) {
-                const double stiffness =
-                    std::sqrt(2 * dot(force, force) * (link.own_span + link.span)) / h;
+                const double stiffness = std::sqrt(2 * dot(force, force) * (link.own_span + link.span)) / h;
                 link.joint->sway_rate = float(std::sqrt(stiffness * matrix_.inverse_pivots()[link.tip]));
                 sway_rate_ = std::max<double>(sway_rate_, link.joint->sway_rate);
             }

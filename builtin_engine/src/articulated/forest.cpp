@@ -55,8 +55,8 @@ bool Articulation::grow(int parent_index, int joint_id, int id) {
     link.half_turned = Turning{link.local_axis, 0} * link.rest;
     link.parent_arm = (is_second ? joint.anchor_a : joint.anchor_b).as<double>() -
                       body_of(parent).local_centre.as<double>() - link.sign * joint.gap_offset.as<double>();
-    link.arm = (is_second ? joint.anchor_b : joint.anchor_a).as<double>() -
-               body_of(link).local_centre.as<double>();
+    link.arm =
+        (is_second ? joint.anchor_b : joint.anchor_a).as<double>() - body_of(link).local_centre.as<double>();
     link.own_span = dot(link.arm, link.arm);
     parent.span = std::max(parent.span, dot(link.parent_arm, link.parent_arm));
     if (link.kind != Kind::weld) {
@@ -74,7 +74,8 @@ bool Articulation::grow(int parent_index, int joint_id, int id) {
 bool Articulation::grow_from(int index) {
     const std::size_t first = branches_.size();
     world_->graph_.joints.for_each_on(links_[index].id, [&](int id, int other) {
-        if (id != links_[index].joint_id && world_->joints_[id].kind != gear && world_->graph_.joints[id].binds)
+        if (id != links_[index].joint_id && world_->joints_[id].kind != gear &&
+            world_->graph_.joints[id].binds)
             branches_.emplace_back(id, other);
     });
     std::sort(branches_.begin() + first, branches_.end(), std::greater());
@@ -113,7 +114,8 @@ bool Articulation::build(const Island& island) {
         if (joint.kind == gear || (!from_a && world_->bodies_[joint.body_b].kind == BodyKind::dynamic))
             continue;
         const int base = from_a ? joint.body_a : joint.body_b, found = find_link(base);
-        if (!grow(found == none ? add_link(base, Kind::base) : found, id, from_a ? joint.body_b : joint.body_a))
+        if (!grow(found == none ? add_link(base, Kind::base) : found, id,
+                  from_a ? joint.body_b : joint.body_a))
             return false;
     }
     for (int id : island.bodies) {

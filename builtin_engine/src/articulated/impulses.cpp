@@ -127,7 +127,8 @@ PHYSPLUG_INLINE void ImpulseSolver::relax(Cone& cone, Row* own) {
             if (cone.yield == 0 && square <= radius * radius) break;
             const double size = std::sqrt(square), excess = size / radius - 1;
             cone.yield =
-                size > 0 ? std::max(cone.yield + excess * square / dot(impulse, times(inverse, impulse)), 0.0) : 0;
+                size > 0 ? std::max(cone.yield + excess * square / dot(impulse, times(inverse, impulse)), 0.0)
+                         : 0;
             if (excess > 0 || cone.yield > 0) impulse = (radius / size) * impulse;
             if (std::abs(excess) < radius_tolerance) break;
         }

@@ -36,7 +36,8 @@ public:
     std::vector<double> z;
 
     void start(const TreeMatrix& matrix);
-    // A row's Jacobian is the sum of parts on the paths to one or two coordinates. `fill(entries)` writes one.
+    // A row's Jacobian is the sum of parts on the paths to one or two coordinates. `fill(entries)` writes
+    // one.
     void add_part(int tip, auto fill) {
         fill(path_);
         matrix_->add_reduced(tip, path_, scratch_.data());

@@ -59,7 +59,8 @@ bool Articulation::follow_on_plane(Meeting& meeting, Ground& ground, const Conve
     return true;
 }
 
-bool Articulation::follow_rounds(Meeting& meeting, const Convex& first, const Convex& second, double h) const {
+bool Articulation::follow_rounds(Meeting& meeting, const Convex& first, const Convex& second,
+                                 double h) const {
     const Contact& contact = world_->contacts_[meeting.id];
     if (contact.count != 1 || Rigid::is_ahead(contact)) return false;
     const Link &a = links_[meeting.a], &b = links_[meeting.b];
@@ -93,9 +94,9 @@ void Articulation::find_patches(double h) {
         const Convex &first = world_->pieces_[contact.piece_a].convex,
                      &second = world_->pieces_[contact.piece_b].convex;
         meeting.is_followed = second.type >= ShapeType::capsule &&
-                              (first.type == ShapeType::plane
-                                   ? follow_on_plane(meeting, ground, second, h)
-                                   : first.type >= ShapeType::capsule && follow_rounds(meeting, first, second, h));
+                              (first.type == ShapeType::plane ? follow_on_plane(meeting, ground, second, h)
+                                                              : first.type >= ShapeType::capsule &&
+                                                                    follow_rounds(meeting, first, second, h));
         are_all_followed &= meeting.is_followed;
         if (meeting.is_followed || !World::leads(contact)) continue;
         const Body &a = placed_body(links_[meeting.a]), &b = placed_body(links_[meeting.b]);

@@ -32,7 +32,9 @@ struct Screw {
     friend Screw operator-(const Screw& a, const Screw& b) {
         return of(a.pair(0) - b.pair(0), a.pair(1) - b.pair(1), a.pair(2) - b.pair(2));
     }
-    friend Screw operator*(double s, const Screw& a) { return of(s * a.pair(0), s * a.pair(1), s * a.pair(2)); }
+    friend Screw operator*(double s, const Screw& a) {
+        return of(s * a.pair(0), s * a.pair(1), s * a.pair(2));
+    }
     friend void operator+=(Screw& a, const Screw& b) { a = a + b; }
     // Of a twist and a wrench: the power.
     friend double dot(const Screw& a, const Screw& b) {

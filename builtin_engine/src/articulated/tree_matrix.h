@@ -89,7 +89,8 @@ public:
         for (int k = size() - 1; k >= 0; --k) {
             const Row& own = rows_[k];
             const double value = x[k];
-            for (int d = 0; d < own.depth; ++d) x[ancestors_[own.first + d]] -= values_[own.first + d] * value;
+            for (int d = 0; d < own.depth; ++d)
+                x[ancestors_[own.first + d]] -= values_[own.first + d] * value;
             x[k] *= inverse_pivots_[k];
         }
     }

@@ -265,7 +265,8 @@ void BasicWorld<Space>::hand_over(ConstraintSet& set, std::vector<int> Island::*
     wanted.clear();
     for (const Island& island : std::span(islands_).first(island_count_))
         wanted.insert(wanted.end(), (island.*ids).begin(), (island.*ids).end());
-    if (wanted.size() == held.size() && std::ranges::all_of(wanted, [&](int id) { return set[id].is_direct; }))
+    if (wanted.size() == held.size() &&
+        std::ranges::all_of(wanted, [&](int id) { return set[id].is_direct; }))
         return;
     std::ranges::sort(wanted);
     const auto give = [&](int id, bool is_direct) {

@@ -68,7 +68,9 @@ struct Seam {
         inward -= dot(inward, normal) * normal;
         inward -= (dot(inward, lean) / square) * lean;
         edge += (inset * size / std::max(length(inward), inset * size)) * inward;
-        if (!slips && !covers(edge, normal)) return;
+        // One that only lies on the face, as the parts of a hill do on each other, leads away from the rider.
+        const Vec onward = (1 / std::sqrt(square)) * (normal - dot(up, normal) * up);
+        if (!slips && !(covers(edge, normal) && (square > 1 - level || covers(edge, onward)))) return;
 
         const float most = curved ? slight : steep;
         if (is_solid(edge + 4 * tolerance() * up)) {

@@ -185,9 +185,10 @@ Tally collide_hulls(const SpatialPairs& pairs) {
 
 // In the order of Pairing.
 constexpr NarrowKernels::Collide colliders[] = {
-    collide_all<SpatialPairs, collide_balls>,        collide_all<SpatialPairs, collide_capsules>,
-    collide_all<SpatialPairs, collide_box_and_ball>, collide_all<SpatialPairs, collide_box_and_capsule>,
-    collide_all<SpatialPairs, collide_boxes>,        collide_all<SpatialPairs, collide_hulls>, collide_all<SpatialPairs, collide_plane_and_round>};
+    collide_all<SpatialPairs, collide_balls>,          collide_all<SpatialPairs, collide_capsules>,
+    collide_all<SpatialPairs, collide_box_and_ball>,   collide_all<SpatialPairs, collide_box_and_capsule>,
+    collide_all<SpatialPairs, collide_boxes>,          collide_all<SpatialPairs, collide_hulls>,
+    collide_all<SpatialPairs, collide_plane_and_round>};
 
 }  // namespace
 }  // namespace in_space

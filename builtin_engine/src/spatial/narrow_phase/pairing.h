@@ -6,7 +6,16 @@
 namespace physplug::spatial {
 
 enum class Form : std::uint8_t { ball, capsule, box, hull, plane, other };
-enum class Pairing : std::uint8_t { balls, capsules, box_and_ball, box_and_capsule, boxes, hulls, plane_and_round, other };
+enum class Pairing : std::uint8_t {
+    balls,
+    capsules,
+    box_and_ball,
+    box_and_capsule,
+    boxes,
+    hulls,
+    plane_and_round,
+    other
+};
 
 // Of pieces in the order of `comes_first`.
 inline Pairing pairing_of(Form a, Form b) {
