@@ -23,7 +23,7 @@ _NONE = unsupported("MuJoCo has none")
 
 _COMMON = {
     "sensors": emulated("geoms that collide with nothing, and MuJoCo's distances to them"),
-    "filters": emulated("each distinct filter takes one of MuJoCo's 31 bits"),
+    "filters": emulated("up to 31 distinct ones, and any number of negative groups"),
     **mixing_rules(friction=("geometric_mean", "minimum", "maximum", "product")),
     **mixing_rules(
         restitution=("geometric_mean", "average", "minimum", "maximum", "product"),
@@ -53,7 +53,7 @@ _PLANAR = _COMMON | {
 }
 _SPATIAL = _COMMON | {
     **dict.fromkeys(("polygons", "capsules", "cylinders", "hulls", "planes"), NATIVE),
-    "meshes": _CONVEX,
+    "meshes": unsupported("shapes catch on the seams of its meshes. `mujoco:stock` has them"),
     "spherical_joint": NATIVE,
     "universal_joint": NATIVE,
 }
@@ -97,5 +97,6 @@ def physplug_backends() -> list[Backend]:
             create_driver=_create_driver,
             options=_OPTIONS,
             profiles=["stock"],
+            profile_features={"stock": {"meshes": emulated("a height field, or thin prisms")}},
         )
     ]

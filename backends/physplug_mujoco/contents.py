@@ -9,7 +9,7 @@ import numpy as np
 
 from physplug.plugin import BodySpec, Filter, JointSpec, ShapeSpec, WorldSpec
 from physplug.plugin.emulation.joint_coordinates import Pose, nearest_angle, relative_pose
-from physplug_mujoco.settings import JointHints
+from physplug_mujoco.settings import JointHints, ShapeHints
 
 POSITION, ROTATION, MOTION = slice(0, 3), slice(3, 7), slice(7, 13)
 """The columns of a state. Its motion is the velocity and then the angular velocity."""
@@ -18,7 +18,7 @@ POSITION, ROTATION, MOTION = slice(0, 3), slice(3, 7), slice(7, 13)
 class Shape(NamedTuple):
     body: int
     spec: ShapeSpec[Any]
-    hints: dict[str, Any]
+    hints: ShapeHints
 
 
 @dataclass

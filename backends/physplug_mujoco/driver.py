@@ -1,5 +1,6 @@
 """The Driver. It keeps the world as physplug describes it, and compiles that after a change."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,8 +32,9 @@ from physplug_mujoco import joints, settings
 from physplug_mujoco.bodies import principal
 from physplug_mujoco.contents import MOTION, POSITION, ROTATION, Contents, Joint, Shape
 from physplug_mujoco.engine import LARGEST, check
+from physplug_mujoco.filters import BITS, bits_needed
 from physplug_mujoco.loads import NO_LOAD
-from physplug_mujoco.shapes import MOST_FILTERS, check_pieces
+from physplug_mujoco.shapes import check_pieces
 from physplug_mujoco.simulation import Outcome, Simulation
 
 _LIGHTEST = 1e-30
@@ -233,17 +235,19 @@ class MujocoDriver(Driver[Any, Any, Any, Any, Any], WholeCalls, ContactForces[An
         contents = self._contents
         check_pieces(spec.pieces)
         _check_planes(contents.bodies[body], spec)
-        hints = settings.shape_hints(spec.hints if contents.stock else ())
-        filters = contents.filters.copy()
-        if shape in contents.shapes:
-            filters[contents.shapes[shape].spec.filter] -= 1
-        filters[spec.filter] += 1
-        if len(+filters) > MOST_FILTERS:
-            raise InvalidValueError(
-                f"mujoco takes at most {MOST_FILTERS} distinct collision filters in a world."
-            )
+        hints = settings.ShapeHints(spec.hints if contents.stock else ())
+        old = [contents.shapes[shape].spec.filter] if shape in contents.shapes else []
+        if not contents.filters[spec.filter]:
+            kept = contents.filters - Counter(old)
+            if bits_needed([*kept, spec.filter]) > BITS:
+                raise InvalidValueError(
+                    f"mujoco has {BITS} bits for collision filters, and this world needs more. "
+                    "Each distinct filter takes one, but negative groups share a few."
+                )
         self._change()
-        contents.shapes[shape], contents.filters = Shape(body, spec, hints), +filters
+        contents.shapes[shape] = Shape(body, spec, hints)
+        contents.filters.update([spec.filter])
+        contents.filters.subtract(old)
 
     def update_shape(self, shape: int, spec: ShapeSpec[Any]) -> None:
         self.add_shape(shape, self._contents.shapes[shape].body, spec)

@@ -100,6 +100,7 @@ class Model:
         for first, second in sorted(self.excluded):
             if first in solid and second in solid:
                 self.spec.add_exclude(bodyname1=f"body {first}", bodyname2=f"body {second}")
+        geoms.add_pairs(self.excluded)
         return made
 
     def _mend_weights(self) -> None:

@@ -1,8 +1,11 @@
 """MuJoCo's own settings, which a scene gives as options and hints, for the stock profile."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+import numpy as np
 
 from physplug.plugin import InvalidValueError
 from physplug_mujoco.engine import mj
@@ -14,13 +17,18 @@ _CHOICES = {
     "solver": mj.mjtSolver,
     "solmix": mj.mjtSolMix,
 }
-_SHAPE_HINTS = ("condim", "priority", "solmix", "solref", "solimp", "margin", "gap", "friction")
+_SHAPE_HINTS = ("condim", "priority", "solref", "solimp", "margin", "gap", "friction")
 _DOF_HINTS = ("solref_limit", "solimp_limit", "solref_friction", "solimp_friction", "margin", "ref")
 _EQUALITY_HINTS = ("solref", "solimp")
+_PAIR_HINT = re.compile(
+    r"mujoco:(pair\d+[ab]):(condim|friction|solref|solreffriction|solimp|margin|gap)"
+)
+_WIDEST_FIELD = 10_000
 _MARKS = ("massless", "equality")
 _BLANK = mj.MjSpec()
 _BLANK_BODY = _BLANK.worldbody.add_body()
 _GEOM, _DOF, _EQUALITY = _BLANK_BODY.add_geom(), _BLANK_BODY.add_joint(), _BLANK.add_equality()
+_PAIR = _BLANK.add_pair()
 
 
 def _like(default: Any, value: Any, what: str) -> Any:
@@ -71,8 +79,24 @@ def _hints(given: Iterable[tuple[str, Any]], blank: Any, names: Iterable[str]) -
     }
 
 
-def shape_hints(given: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    return _hints(given, _GEOM, _SHAPE_HINTS)
+class ShapeHints:
+    def __init__(self, given: Iterable[tuple[str, Any]] = ()) -> None:
+        self.geom = _hints(given, _GEOM, _SHAPE_HINTS)
+        self.ellipsoid = bool(dict(given).get("mujoco:ellipsoid"))
+        """Whether its hull stands for one."""
+        self.height_field: list[float] | None = None
+        """Its rows and columns, and the depth of its base."""
+        self.pairs: dict[str, dict[str, Any]] = {}
+        """By side, such as `pair3a`, the settings of its contacts with the other side."""
+        for key, value in given:
+            if key == "mujoco:hfield":
+                self.height_field = _like(np.array([2, 2, 1.0]), value, f"the property {key}")
+                if not all(2 <= size <= _WIDEST_FIELD for size in self.height_field[:2]):
+                    raise InvalidValueError(f"the property {key} is no grid: {value!r:.60}.")
+            elif found := _PAIR_HINT.fullmatch(key):
+                self.pairs.setdefault(found[1], {})[found[2]] = _like(
+                    getattr(_PAIR, found[2]), value, f"the property {key}"
+                )
 
 
 class JointHints:

@@ -1,7 +1,9 @@
 """Each shape as MuJoCo's geoms."""
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
+from itertools import count, product
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from physplug.plugin import (
     Convex,
     CylinderPiece,
     HullPiece,
+    MeshPiece,
     PlanePiece,
     Quaternion,
     SpherePiece,
@@ -19,14 +22,15 @@ from physplug.plugin import (
 )
 from physplug_mujoco.contents import Contents, Shape
 from physplug_mujoco.engine import check, mj, wxyz
+from physplug_mujoco.filters import words_of
+from physplug_mujoco.settings import ShapeHints
 
-MOST_FILTERS = 31
 MARGIN = 2.5e-4
 """Keeps a resting contact from coming and going, in m."""
 
 _GEOM = mj.mjtGeom
 _Z_TO_Y = Quaternion.from_axis_angle((1, 0, 0), -math.pi / 2)
-_SMALLEST = 1e-7
+_SMALLEST, _FACET = 1e-7, 1e-4
 
 
 def check_pieces(pieces: tuple[Any, ...]) -> None:
@@ -51,12 +55,10 @@ class Geoms:
     def __init__(self, model: Any, contents: Contents) -> None:
         self._model, self._contents = model, contents
         self._meshes: dict[object, str] = {}
-        # MuJoCo needs only one of a pair to want the other, so each distinct filter takes a bit.
-        bits = {kind: 1 << i for i, kind in enumerate(+contents.filters)}
-        self._words = {
-            kind: (bit, sum(theirs for other, theirs in bits.items() if kind.collides_with(other)))
-            for kind, bit in bits.items()
-        }
+        self._numbers = count()
+        self._words = words_of(+contents.filters)
+        self._sides: dict[str, list[tuple[str, Shape]]] = defaultdict(list)
+        """The geoms that are on each side of a <pair>."""
 
     def add(self, body: Any, origin: Vec3, shape: Shape) -> Iterator[tuple[Any, float]]:
         """Each geom, and by how much it is taken to be rounded."""
@@ -67,17 +69,66 @@ class Geoms:
         friction = min(spec.friction, 1e6) ** (2 if world.friction_mixing == "product" else 1)
         common: dict[str, Any] = {"contype": own * dynamic, "conaffinity": wanted, "mass": 0.0}
         if self._contents.stock:
-            common |= {"friction": (friction, 0.005, 0.0001)} | shape.hints
+            common |= {"friction": (friction, 0.005, 0.0001)} | shape.hints.geom
         else:
             slick = not friction and world.friction_mixing != "maximum"
             common |= {"friction": (friction, 0, 0), "condim": 1 if slick else 3}
             common |= {"priority": int(slick), "margin": MARGIN}
         for piece in spec.pieces:
-            for form in self._flat(piece) if self._contents.planar else [self._solid(piece)]:
+            for form in self._forms(piece, shape.hints):
                 geom = body.add_geom(**common, **form | {"pos": Vec3(*form["pos"]) - origin})
                 skin = 0.0 if geom.type == _GEOM.mjGEOM_SPHERE else world.skin
                 geom.margin += skin
+                for side in shape.hints.pairs:
+                    geom.name = geom.name or f"geom {next(self._numbers)}"
+                    self._sides[side].append((geom.name, shape))
                 yield geom, skin
+
+    def add_pairs(self, excluded: Container[tuple[int, int]]) -> None:
+        """MuJoCo puts no filter on a pair, so they are applied here."""
+        for side, firsts in self._sides.items():
+            seconds = self._sides.get(f"{side[:-1]}b", ()) if side.endswith("a") else ()
+            for (name, one), (its_name, other) in product(firsts, seconds):
+                bodies = min(one.body, other.body), max(one.body, other.body)
+                meet = one.spec.filter.collides_with(other.spec.filter) and one.body != other.body
+                if meet and bodies not in excluded and not (one.spec.sensor or other.spec.sensor):
+                    settings = one.hints.pairs[side]
+                    self._model.add_pair(geomname1=name, geomname2=its_name, **settings)
+
+    def _forms(self, piece: Any, hints: ShapeHints) -> Iterable[dict[str, Any]]:
+        forms: Iterable[dict[str, Any]]
+        match piece:
+            case Convex():
+                return self._flat(piece)
+            case MeshPiece() if hints.height_field:
+                forms = [self._height_field(piece, *hints.height_field)]
+            case BoxPiece() if hints.height_field:
+                return []  # its base, which is a part of MuJoCo's
+            case MeshPiece():
+                forms = self._facets(piece)
+            case HullPiece() if hints.ellipsoid:
+                forms = [{"type": _GEOM.mjGEOM_ELLIPSOID, "size": piece.form.vertices.max(axis=0)}]
+            case _:
+                return [self._solid(piece)]
+        return (form | {"pos": piece.position, "quat": wxyz(piece.rotation)} for form in forms)
+
+    def _height_field(self, piece: MeshPiece, *hint: float) -> dict[str, Any]:
+        vertices, (rows, columns, depth) = piece.form.vertices, hint
+        heights, (x, y, top) = np.zeros((int(rows), int(columns))), abs(vertices).max(axis=0)
+        cells = np.rint((vertices[:, 1::-1] / (y, x) + 1) / 2 * (rows - 1, columns - 1))
+        np.maximum.at(heights, tuple(cells.T.astype(np.intp)), vertices[:, 2])
+        field = self._model.add_hfield(name=f"field {next(self._numbers)}")
+        (field.nrow, field.ncol), field.userdata = heights.shape, heights.ravel().tolist()
+        field.size = x, y, top or 1.0, depth
+        return {"type": _GEOM.mjGEOM_HFIELD, "hfieldname": field.name}
+
+    def _facets(self, piece: MeshPiece) -> Iterator[dict[str, Any]]:
+        """A thin prism behind each triangle."""
+        corners = piece.form.corners
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        normals *= _FACET / np.linalg.norm(normals, axis=1, keepdims=True)
+        for i, prism in enumerate(np.concatenate([corners, corners - normals[:, None]], axis=1)):
+            yield self._hull((piece.form, i), prism)
 
     def _solid(self, piece: Any) -> dict[str, Any]:
         turn = piece.rotation

@@ -272,7 +272,7 @@ class Batch:
         if ids.tobytes() not in self._linkages:
             self._linkages = {ids.tobytes(): Linkage(self._registry, ids.tolist())}
         linkage = self._linkages[ids.tobytes()]
-        linkage.require_tree()
+        linkage.require_movable(range(len(ids)))
         given = (
             self._optional(positions, len(ids), 0.0, "positions"),
             self._optional(speeds, len(ids), 0.0, "speeds"),

@@ -70,7 +70,9 @@ class RobotEnv(VectorEnv[Floats, Floats, Any], ABC):
         root = robot.links[0]
         floats = root.kind == "dynamic" and root._id in robot._linkage().floating  # type: ignore[attr-defined]
         self._root = [list(world.actors).index(root)] if floats else None
-        self._start = robot.positions, robot.speeds
+        free = [i for i in range(len(self._joints)) if i not in robot._linkage().looped]
+        self._posed = [self._joints[i] for i in free]
+        self._start = robot.positions[free], robot.speeds[free]
         low, high = np.array([_span(joint, control) for joint in robot.driven]).T
         self._middle, self._reach = (high + low) / 2, (high - low) / 2
         self._ages = np.zeros(self.num_envs, int)
@@ -100,10 +102,10 @@ class RobotEnv(VectorEnv[Floats, Floats, Any], ABC):
     def reset_worlds(self, where: Flags) -> None:
         """Start new episodes. Extend it to vary the worlds, as by `batch.set_masses`."""
         noise = self.np_random.uniform(
-            -self._noise, self._noise, (2, self.num_envs, len(self._joints))
+            -self._noise, self._noise, (2, self.num_envs, len(self._posed))
         )
         positions, speeds = (start + its for start, its in zip(self._start, noise, strict=True))
-        self.batch.reset(where, joints=self._joints, positions=positions, speeds=speeds)
+        self.batch.reset(where, joints=self._posed, positions=positions, speeds=speeds)
 
     def _read(self) -> None:
         self.joints = self.batch.joints(self._joints)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -153,6 +153,8 @@ class Backend:
     """The `backend_options` that it takes, each with its meaning."""
     profiles: Sequence[str] = ()
     """Options that a name switches on, as `mujoco:stock` does, wherever a backend is named."""
+    profile_features: Mapping[str, Mapping[str, Support]] = field(default_factory=dict)
+    """By profile, the features that it has otherwise there."""
     differences: Mapping[str, tuple[float, str]] = field(default_factory=dict)
     """By conformance case: the larger error that the engine's own solver makes, and the cause."""
     check: Callable[[Scene[Any]], str | None] = accepts_all
@@ -166,6 +168,15 @@ class Backend:
         for feature in {name for some in self.features.values() for name in some} - FEATURES.keys():
             near = suggestion(feature, FEATURES)
             warn(f"The backend {self.name} declares {feature!r}, which is no feature.{near}")
+
+    def _profiled(self, options: Mapping[str, Mapping[str, object]]) -> Backend:
+        """With the features of the profiles that its name or a scene's options switch on."""
+        engine, _, named = self.name.partition(":")
+        features = self.features
+        for profile, own in self.profile_features.items():
+            if profile == named or options.get(engine, {}).get(profile):
+                features = {dimensions: {**some, **own} for dimensions, some in features.items()}
+        return self if features is self.features else replace(self, features=features)
 
     def support(self, feature: str, dimensions: int = 2) -> Support:
         """How it has a feature."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,10 +38,9 @@ class Linkage:
         branches = _moved_by(gains, tree.branches, actors)
         children = [branch.child for branch in branches]
         roots = list(dict.fromkeys(b.parent for b in branches if b.parent not in set(children)))
-        self.fault = _fault(
-            registry, tree.closures, gains.keys() - {b.joint for b in branches}, children
-        )
-        """Why its joints' positions do not place its links, if they do not."""
+        idle = gains.keys() - {branch.joint for branch in branches} - {*tree.closures}
+        self.idle = registry.joints[min(idle)]._label() if idle else None
+        """A chosen joint whose actors are disabled or not dynamic."""
 
         # The ground has no state to read, so it gets a column of its own at the end.
         self.bodies = np.array([root for root in roots if root != GROUND] + children, np.int32)
@@ -72,15 +71,35 @@ class Linkage:
             [gains.get(joint, np.zeros(len(chosen))) for joint in self.joints.tolist()]
         ).reshape(len(self.joints), len(chosen))
         """How far each of `joints` moves with each that was chosen."""
+        self._loops: dict[int, str] = {}
+        """What is wrong with moving a branch by itself, if it is on a loop."""
+        self.looped: dict[int, str] = {}
+        """The same by chosen joint."""
+        for closure in filter(lambda id_: _holds(specs[id_]), tree.closures):
+            cause = f"{registry.joints[closure]._label()} closes a loop"
+            first, second = (
+                self._below[self.columns.get(end, -1)]
+                for end in (specs[closure].first, specs[closure].second)
+            )
+            on_it = np.flatnonzero(first != second).tolist()
+            self._loops |= dict.fromkeys(on_it, cause)
+            for joint in gains.keys() & {closure, *(branches[i].joint for i in on_it)}:
+                for column in np.flatnonzero(gains[joint]).tolist():
+                    name = registry.joints[chosen[column]]._label()
+                    self.looped[column] = f"The robot cannot set {name} freely, as {cause}."
         geometry = [_geometry(registry, branch) for branch in branches]
         self._parent_anchors, self._child_anchors, self._axes, self._rests = (
             np.array([each[part] for each in geometry], float).reshape(len(branches), size)
             for part, size in enumerate((3, 3, 3, 4))
         )
 
-    def require_tree(self) -> None:
-        if self.fault:
-            raise InvalidValueError(self.fault)
+    def require_movable(self, columns: Iterable[int] = ()) -> None:
+        """`columns` are the chosen joints that are about to be set."""
+        if self.idle:
+            cause = "whose actors are disabled or not dynamic"
+            raise InvalidValueError(f"The robot cannot move {self.idle}, {cause}.")
+        for column in self.looped.keys() & columns:
+            raise InvalidValueError(self.looped[column])
 
     def _with_ground(self, states: BodyStates) -> list[Floats]:
         grounds = (0, 0, 0), (0, 0, 0, 1), (0, 0, 0), (0, 0, 0)
@@ -155,6 +174,9 @@ class Linkage:
         """Rows of a point's velocity and then the spin, by chosen joint. `point` is the body's."""
         p, r, _, _ = self._with_ground(states)
         column = self.columns[body]
+        for branch, cause in self._loops.items():
+            if self._below[column, branch]:
+                raise InvalidValueError(f"That link has no Jacobian, as {cause} above it.")
         anchors, spins, slides = self._motions(p, r)
         place = p[:, column] + rows.rotated(r[:, column], point)
         twists = np.concatenate((slides + rows.cross(spins, place[:, None] - anchors), spins), -1)
@@ -197,20 +219,8 @@ def _moved_by(
     return [branch for branch in branches if tops[branch.child] in wanted]
 
 
-def _fault(
-    registry: Registry, closures: list[int], missing: set[int], links: list[int]
-) -> str | None:
-    moved = set(links)
-    for id_ in closures:
-        spec = registry.joints[id_]._record.spec
-        holds = spec.type in _IN_TREE or (spec.type in ("distance", "pulley") and not spec.spring)
-        if holds and not moved.isdisjoint((spec.first, spec.second)):
-            joint = registry.joints[id_]._label()
-            return f"The robot is no tree, as {joint} closes a loop. Its joints cannot move freely."
-    for id_ in missing:
-        joint = registry.joints[id_]._label()
-        return f"The robot cannot move {joint}, whose actors are disabled or not dynamic."
-    return None
+def _holds(spec: JointSpec[Any]) -> bool:
+    return spec.type in _IN_TREE or (spec.type in ("distance", "pulley") and not spec.spring)
 
 
 def _geometry(registry: Registry, branch: Branch) -> tuple[Any, Any, Any, Any]:

@@ -29,6 +29,7 @@ ByJoint: TypeAlias = ArrayLike | float | Mapping[str, float]
 """A number for each joint in order, one for all of them, or some by name."""
 
 _FLOAT = np.dtype(np.float64)
+_UNCHANGED = 1e-9
 
 
 class Robot:
@@ -195,7 +196,7 @@ class Robot:
             _, specs, linkage = self._kept
             if (
                 specs == [actors[body]._record.spec for body in linkage.bodies.tolist()]
-                and not linkage.fault
+                and not linkage.idle
             ):
                 return linkage
         linkage = Linkage(self._registry, ids.tolist())
@@ -208,7 +209,7 @@ class Robot:
 
     def _tree_and_states(self) -> tuple[Linkage, BodyStates]:
         linkage = self._linkage()
-        linkage.require_tree()
+        linkage.require_movable()
         states = BodyStates._make(part[None] for part in self._sim.read(linkage.bodies))
         return linkage, rows.in_space(states)
 
@@ -234,7 +235,7 @@ class Robot:
         self._place(positions, speeds, given)
 
     def apply(self, keyframe: Keyframe) -> None:
-        """Take the positions, speeds and poses of one of a scene's `keyframes`."""
+        """Take the positions, speeds, poses and controls of one of a scene's `keyframes`."""
         checks.instance(keyframe, Keyframe, "keyframe")
         names = {joint.name for joint in self._joints}
         positions, speeds = (
@@ -254,7 +255,16 @@ class Robot:
                     space.widened(pose.velocity, "velocity"),
                     pose.angular_velocity or space.still,
                 )
-        self._place(positions, speeds, given)
+        commands: dict[str, dict[str, float]] = {}
+        for joint in self._driven.joints:
+            name = joint.name or ""
+            own = name.removeprefix(self._prefix)
+            control = keyframe.controls.get(name, keyframe.controls.get(own, 0.0))
+            if command := _commanded(joint.properties, control):
+                commands.setdefault(f"{command[0]}s", {})[name] = command[1]
+        self._place(positions, speeds, given, closed=True)
+        if commands:
+            self.drive(**commands)
 
     def _state_parts(
         self, position: Any, rotation: Any, velocity: Any, spin: Any
@@ -273,8 +283,13 @@ class Robot:
         return [None if old is None else new for old, new in zip(given, parts, strict=False)]
 
     def _place(
-        self, positions: Any, speeds: Any, given: Mapping[int, Sequence[Floats | None]]
+        self,
+        positions: Any,
+        speeds: Any,
+        given: Mapping[int, Sequence[Floats | None]],
+        closed: bool = False,
     ) -> None:
+        """`closed` says that these positions keep any loop closed, as a keyframe's do."""
         self._sim.require_unlocked()
         linkage, states = self._tree_and_states()
         joints = [self._registry.joints[id_] for id_ in linkage.joints.tolist()]
@@ -282,7 +297,10 @@ class Robot:
         for i, (values, what) in enumerate(((positions, "positions"), (speeds, "speeds"))):
             if values is not None:
                 wanted = self._values(values, self._joints, present[i].copy, what)
-                goals[i] = goals[i] + linkage.gains @ (wanted - present[i])
+                moves = wanted - present[i]
+                if not closed:
+                    linkage.require_movable(np.flatnonzero(abs(moves) > _UNCHANGED).tolist())
+                goals[i] = goals[i] + linkage.gains @ moves
         states = linkage.placed(states, goals[0], goals[1], given)
         if self._sim.space.dimensions == 2:
             states = rows.in_plane(states)
@@ -338,3 +356,12 @@ class Robot:
 
     def __repr__(self) -> str:
         return f"<robot of {len(self._joints)} joints>"
+
+
+def _commanded(actuator: Mapping[str, Any], control: float) -> tuple[str, float] | None:
+    """The field of its drive that the actuator in a joint's properties sets, and its value."""
+    if actuator.get("control") not in ("effort", "position", "speed"):
+        return None
+    lower, upper = actuator.get("control_range", (-math.inf, math.inf))
+    value = actuator.get("control_scale", 1.0) * min(max(control, lower), upper)
+    return actuator["control"], value + actuator.get("control_offset", 0.0)

@@ -87,3 +87,61 @@ def test_a_keyframe_places_every_link_as_in_mujoco(mujoco, tmp_path):
     for name in body_names(model):
         assert world.actor(name).position == pytest.approx(data.body(name).xpos, abs=1e-5)
     assert robot.positions == pytest.approx([4, 0.1], abs=1e-5)
+
+
+GRIPPING = """<mujoco><compiler angle="radian"/><option><flag contact="disable"/></option>
+  <default><joint axis="0 1 0" damping=".3"/><geom size=".03" pos=".1 0 0"/></default><worldbody>
+  <body name="arm"><joint name="shoulder" range="-1 1"/><geom/>
+    <body name="crank" pos=".3 0 0"><joint name="crank" range="-1 1"/><geom/>
+      <body name="pad" pos=".2 0 0"><joint name="pad"/><geom/></body></body>
+    <body name="rocker" pos=".3 0 .1"><joint name="rocker"/><geom/></body>
+  </body></worldbody>
+  <equality><connect body1="rocker" body2="pad" anchor=".2 0 0" solref=".004 1"/></equality>
+  <actuator><position joint="shoulder" kp="20" gear="2" ctrlrange="-1 1"/>
+    <general joint="crank" biastype="affine" biasprm="-.2" gainprm=".5" ctrlrange="-1 1"/>
+  </actuator>
+  <keyframe><key qpos="-.5 .4 -.4 .4" ctrl="-3 .3"/></keyframe></mujoco>"""
+
+
+@pytest.fixture
+def gripping(mujoco, tmp_path):
+    """An arm that ends in a parallelogram, as many grippers are."""
+    (path := tmp_path / "gripping.xml").write_text(GRIPPING)
+    scene, model = pp.load(path), mujoco.MjModel.from_xml_path(str(path))
+    world = pp.system("builtin").create_world(scene)
+    return scene, world, pp.Robot(world), model
+
+
+def test_a_keyframe_poses_a_loop_and_gives_the_controls(mujoco, gripping):
+    scene, world, robot, model = gripping
+    robot.apply(scene.keyframes[0])
+    mujoco.mj_resetDataKeyframe(model, data := mujoco.MjData(model), 0)
+    assert robot.positions == pytest.approx(data.qpos, abs=1e-5)
+    world.run(steps=150)
+    mujoco.mj_step(model, data, 150)
+    assert robot.positions == pytest.approx(data.qpos, abs=0.005)
+
+
+def test_joints_off_a_loop_are_set_and_have_a_jacobian(gripping):
+    _, world, robot, _ = gripping
+    robot.positions = {"shoulder": -np.pi / 2}
+    assert world.actor("pad").position == pytest.approx((0, 0, 0.5), abs=1e-6)
+    assert robot.jacobian("arm", (1, 0, 0))[0] == pytest.approx([1, 0, 0, 0], abs=1e-6)
+    for call in (lambda: robot.set_state(speeds={"rocker": 1}), lambda: robot.jacobian("pad")):
+        with pytest.raises(pp.InvalidValueError, match="closes a loop"):
+            call()
+
+
+def test_an_environment_varies_only_the_joints_off_a_loop(gripping):
+    from physplug.batch.environment import RobotEnv
+
+    class Idle(RobotEnv):
+        def rewards(self, actions):
+            return 0
+
+    scene, world, robot, _ = gripping
+    robot.apply(scene.keyframes[0])
+    robot.driven[0].drive = robot.driven[0].drive.replace(effort_limits=(-1, 1))
+    observations, _ = Idle(world.to_scene(), 8, noise=0.1).reset(seed=0)
+    assert np.ptp(observations[:, 0]) > 0.05
+    assert observations[:, 1:4] == pytest.approx(np.tile([0.4, -0.4, 0.4], (8, 1)), abs=1e-5)

@@ -39,7 +39,7 @@ class Requirements:
     """Checks what goes into one world against one backend."""
 
     def __init__(self, backend: Backend, settings: Scene[Any]) -> None:
-        dimensions = settings.dimensions
+        backend, dimensions = backend._profiled(settings.backend_options), settings.dimensions
         self._backend, self._dimensions, self._settings = backend, dimensions, settings
         # Geometry of the other dimension is refused as bad input, before it comes to this.
         relevant = FEATURES.keys() - (_ONLY_3D if dimensions == 2 else {"chains"})

@@ -1,5 +1,7 @@
 """When a model is compiled, and what becomes of MuJoCo's own complaints."""
 
+from itertools import product
+
 import pytest
 from pytest import approx
 
@@ -64,11 +66,32 @@ def test_contacts_that_mujoco_has_no_room_for_are_an_error(world3d):
 
 def test_a_32nd_filter_is_refused_until_one_is_free(world3d):
     balls = [world3d.create_dynamic_actor(BALL, filter=pp.Filter(group=i)) for i in range(31)]
-    with pytest.raises(pp.InvalidValueError, match="31 distinct"):
+    with pytest.raises(pp.InvalidValueError, match="31 bits"):
         world3d.create_dynamic_actor(BALL, filter=pp.Filter(group=31))
     balls[0].destroy()
     world3d.create_dynamic_actor(BALL, filter=pp.Filter(group=31))
     world3d.step()
+
+
+def test_hundreds_of_negative_groups_collide_as_their_filters_say():
+    from physplug_mujoco.filters import bits_needed, words_of
+
+    layers = [{}, {"category": 2, "mask": 5}, {"category": 4, "mask": 3}]
+    groups = [range(-200, 2), range(-210, -190), (-200, -1, 0, 1)]
+    filters = [pp.Filter(**a, group=g) for a, its in zip(layers, groups, strict=True) for g in its]
+    words = words_of(filters)
+    assert max(own for own, _ in words.values()) < 2 ** bits_needed(filters) <= 2**31
+    for one, other in product(filters, repeat=2):
+        assert bool(words[one][0] & words[other][1]) == one.collides_with(other)
+
+
+def test_forty_groups_share_a_world(world3d):
+    for i in range(40):
+        for group, y in ((-1 - i, 0), (-1 - i, 0.1), (-1 - (i + 1) % 40, 0.45)):
+            place, layers = (i, y, 0), pp.Filter(group=group)
+            world3d.create_dynamic_actor(BALL, position=place, filter=layers)
+    world3d.step()
+    assert world3d.native.ncon == 40
 
 
 def test_a_plane_that_moves_is_refused(world3d):

@@ -81,6 +81,43 @@ def test_a_files_own_contacts_limits_equalities_and_servos_are_kept(system, tmp_
     assert widest_gap(system, tmp_path / "linkage.xml") < 1e-5
 
 
+APART = 'contype="0" conaffinity="0" condim="1"'
+PLANE, BRICK = 'type="plane" size="5 5 1"', 'type="box" size=".1 .1 .1"'
+PAIR = '<contact><pair geom1="floor" geom2="it" friction=".3 .1" solref=".05 1"/></contact>'
+FIELD = '<hfield name="h" nrow="3" ncol="4" size="1 .8 .1 .2" elevation="0 1 2 5 3 9 4 1 2 0 7 3"/>'
+
+
+@pytest.mark.filterwarnings("ignore:.*(ellipsoid|their friction)")
+@pytest.mark.parametrize(
+    ("more", "floor", "geom"),
+    [
+        (PAIR, f"{PLANE} {APART}", f"{BRICK} {APART}"),
+        (PAIR, PLANE, BRICK),
+        (f"<asset>{FIELD}</asset>", 'type="hfield" hfield="h" euler="0 0 20"', BRICK),
+        ("", PLANE, 'type="ellipsoid" size=".2 .15 .1" euler="20 0 0"'),
+    ],
+    ids=["only a pair", "pair", "height field", "ellipsoid"],
+)
+def test_what_only_mujoco_has_is_given_back_to_it(system, tmp_path, more, floor, geom):
+    body = f'<body name="it" pos="0 0 .22"><freejoint/><geom name="it" {geom}/></body>'
+    (path := tmp_path / "slope.xml").write_text(
+        f'<mujoco><option gravity="5 1 -8"/>{more}'
+        f'<worldbody><geom name="floor" {floor}/>{body}</worldbody></mujoco>'
+    )
+    assert widest_gap(system, path) < 1e-5
+
+
+def test_only_stock_takes_a_mesh(system):
+    sheet = pp.Mesh(vertices=[(-2, 0, -1), (0, 0, 2), (2, 0, -1)], triangles=[(0, 1, 2)])
+    floor, ball = (scene := ball_on_floor()).actors
+    scene = scene.replace(actors=[floor.replace(shapes=[pp.ShapeDef(sheet)]), ball])
+    with pytest.raises(pp.UnsupportedFeatureError, match="meshes"):
+        system.create_world(scene)
+    for world in system.create_world(stock(scene)), pp.system("mujoco:stock").create_world(scene):
+        world.run(seconds=0.5)
+        assert world.actor("ball").position == pytest.approx((0, 0.5, 0), abs=1e-3)
+
+
 def ball_on_floor(**material):
     world = pp.system("builtin").create_world(gravity=(0, -10, 0))
     world.create_static_actor(pp.Plane())

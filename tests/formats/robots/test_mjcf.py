@@ -447,3 +447,41 @@ def test_a_fault_has_its_place_and_cause(written, mujoco, text, cause):
 
 def test_only_urdf_takes_floating(mjcf):
     mjcf(rotor(), warns="floating has no effect", floating=True)
+
+
+def test_mujocos_own_warnings_are_neither_printed_nor_logged(mujoco, written, monkeypatch, capfd):
+    path = written("old.xml", '<mujoco><compiler settotalmass="1"/></mujoco>')
+    monkeypatch.chdir(path.parent)
+    before, as_shipped = mujoco.MjLogConfig.get(), mujoco.MjLogConfig.get()
+    as_shipped.logto_file = True
+    as_shipped.set()
+    try:
+        pp.load(path)
+        assert mujoco.MjLogConfig.get().logto_file
+    finally:
+        before.set()
+    assert capfd.readouterr() == ("", "")
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_muscle_is_named_even_if_mujoco_cannot_find_its_range(mujoco, written):
+    muscle = '<actuator><muscle joint="j"/></actuator>'
+    path = written("arm.xml", f"<mujoco><worldbody>{rotor()}</worldbody>{muscle}</mujoco>")
+    with pytest.raises(pp.FileError, match="lacks: muscles"):
+        pp.load(path)
+
+
+def test_a_body_sleeps_as_its_file_says(mjcf):
+    bodies = (
+        body(policy, f"<freejoint/>{BALL}", f'pos="{x} 0 0" sleep="{policy}"')
+        for x, policy in enumerate(("init", "never", "auto"))
+    )
+    scene, _ = mjcf("".join(bodies), '<option><flag sleep="enable"/></option>')
+    found = [(actor.sleeping, actor.can_sleep) for actor in scene.actors]
+    assert found == [(True, True), (False, False), (False, True)]
+
+
+def test_it_says_that_gravity_compensation_has_no_limit(mjcf):
+    joint = 'actuatorgravcomp="true" actuatorfrcrange="-1 1"'
+    motor = '<actuator><motor joint="j"/></actuator>'
+    mjcf(rotor(joint, more='gravcomp="1"'), motor, warns="not gravity compensation")

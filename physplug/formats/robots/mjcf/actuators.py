@@ -183,6 +183,8 @@ def _actuation(model: Any, joint: int, laws: Sequence[_Law]) -> Actuation:
             "control": law.control,
             "control_scale": scale,
         }
+        if law.control == "effort" and fields["effort"]:
+            properties["control_offset"] = fields["effort"]
         if model.actuator_ctrllimited[address] and not disabled(model, "CLAMPCTRL"):
             lower, upper = properties["control_range"] = model.actuator_ctrlrange[address].tolist()
             if len(laws) == 1 and law.control == "effort":

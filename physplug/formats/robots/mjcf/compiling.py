@@ -3,6 +3,8 @@
 import os
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,10 +35,12 @@ def compiled(content: bytes, reading: Reading) -> Compiled:
     # MuJoCo goes by a file's ending, and reads only UTF-8.
     alias, memory = str(reading.file.with_name(f"{reading.file.name}.xml")), mujoco.MjVfs()
     try:
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        with _unlogged(), warnings.catch_warnings(record=True, action="always") as caught:
             memory[alias] = source.encode()
             spec = mujoco.MjSpec.from_file(alias, vfs=memory)
             spec.compiler.fusestatic = False
+            # Only muscles need it, and it takes a simulation that may fail.
+            spec.compiler.LRopt.mode = mujoco.mjtLRMode.mjLRMODE_NONE
             _drop_looks(spec, reading)
             meshes = _find_assets(spec, files.models, reading)
             model = spec.compile()
@@ -57,6 +61,18 @@ def compiled(content: bytes, reading: Reading) -> Compiled:
         _names([model.joint(i).name for i in range(model.njnt)], "joint"),
         _names([model.body(i).name for i in range(model.nbody)], "body"),
     )
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """MuJoCo would also print its warnings, and write them to MUJOCO_LOG.TXT where we run."""
+    usual, silent = mujoco.MjLogConfig.get(), mujoco.MjLogConfig.get()
+    silent.logto_console = silent.logto_file = False
+    silent.set()
+    try:
+        yield
+    finally:
+        usual.set()
 
 
 class _Files:

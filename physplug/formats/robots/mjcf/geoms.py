@@ -18,6 +18,7 @@ from physplug.formats.robots.tree import DENSITY, Y_TO_Z, Frame
 from physplug.geometry.polyhedra import MAX_HULL_VERTICES
 from physplug.model.actors import ShapeDef
 from physplug.model.appearance import Style, Visual
+from physplug.model.description import PropertyValue
 from physplug.model.geometry import AnyGeometry, Box, Capsule, Cylinder, Hull, Mesh, Plane, Sphere
 from physplug.model.joints import Z
 from physplug.model.materials import MaterialDef
@@ -25,6 +26,9 @@ from physplug.model.vectors import Vec3
 
 _Type = mujoco.mjtGeom
 _FRICTION = (1.0, 0.005, 0.0001)
+_SOFTNESS: dict[str, Any] = {"solref": SOLREF, "solimp": SOLIMP, "margin": 0, "gap": 0}
+_USUAL = _SOFTNESS | {"condim": 3, "priority": 0}
+_USUAL_PAIR = _SOFTNESS | {"solreffriction": (0, 0), "friction": (1, 1, 0.005, 0.0001, 0.0001)}
 # MuJoCo's viewer starts with the later groups hidden, so that is where collision geoms go.
 _SHOWN_GROUPS = 3
 
@@ -51,23 +55,31 @@ class Geoms:
 
     def _shape(self, geom: int, geometry: AnyGeometry, style: Style | None) -> ShapeDef:
         model, friction = self._model, self._contacts.frictions[geom]
-        own = model.geom_friction[geom]
         return ShapeDef(
             geometry,
             MaterialDef(density=DENSITY, friction=friction),
             self._contacts.filters[geom],
             style=style,
             name=model.geom(geom).name or None,
-            properties=hints(
-                condim=(model.geom_condim[geom], 3),
-                priority=(model.geom_priority[geom], 0),
-                solref=(model.geom_solref[geom], SOLREF),
-                solimp=(model.geom_solimp[geom], SOLIMP),
-                margin=(model.geom_margin[geom], 0),
-                gap=(model.geom_gap[geom], 0),
-                friction=(own, (friction, *_FRICTION[1:])),
-            ),
+            properties=self._hints(geom, friction),
         )
+
+    def _hints(self, geom: int, friction: float) -> dict[str, PropertyValue]:
+        model = self._model
+        given = {key: (getattr(model, f"geom_{key}")[geom], usual) for key, usual in _USUAL.items()}
+        given["friction"] = model.geom_friction[geom], (friction, *_FRICTION[1:])
+        if model.geom_type[geom] == _Type.mjGEOM_HFIELD:
+            field = model.geom_dataid[geom]
+            grid = model.hfield_nrow[field], model.hfield_ncol[field], model.hfield_size[field, 3]
+            given["hfield"] = grid, None
+        given["ellipsoid"] = model.geom_type[geom] == _Type.mjGEOM_ELLIPSOID, False
+        for pair in np.flatnonzero(model.pair_geom1 == geom):
+            for key, usual in _USUAL_PAIR.items():
+                given[f"pair{pair}a:{key}"] = getattr(model, f"pair_{key}")[pair], usual
+        for side, geoms in (("a", model.pair_geom1), ("b", model.pair_geom2)):
+            for pair in np.flatnonzero(geoms == geom):
+                given[f"pair{pair}{side}:condim"] = model.pair_dim[pair], None
+        return hints(**given)
 
     def _color(self, geom: int) -> tuple[float, ...]:
         model = self._model

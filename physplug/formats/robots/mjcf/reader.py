@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import mujoco
 import numpy as np
 
 from physplug.formats.faults import at
@@ -147,6 +148,9 @@ class _Reader:
             visuals=visuals,
             gravity_scale=1 - model.body_gravcomp[body],
         )
+        if enabled(model, "SLEEP") and (tree := model.body_treeid[body]) >= 0:
+            policy = mujoco.mjtSleepPolicy(model.tree_sleep_policy[tree]).name
+            actor = actor.replace(sleeping="INIT" in policy, can_sleep="NEVER" not in policy)
         mass, moments = model.body_mass[body], model.body_inertia[body]
         if mass > 0:
             axes = matrix_of(rotation(model.body_iquat[body]))

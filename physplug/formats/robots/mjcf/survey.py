@@ -39,6 +39,9 @@ def survey(model: Any, reading: Reading) -> None:
     for dof in _users(model.dof_dampingpoly):
         place = place_of(model, "joint", model.dof_jntid[dof])
         reading.lack("nonlinear_joints", place, "its damping is a polynomial")
+    for joint in _users(model.jnt_actgravcomp & model.jnt_actfrclimited):
+        remark = "its actuatorfrcrange limits its drive, and not gravity compensation too."
+        reading.warn(place_of(model, "joint", joint), remark)
     for count, noun in _IDLE.items():
         if some := getattr(model, count):
             reading.skip("", f"{some:,} {noun}{'s' * (some > 1)}")
