@@ -32,8 +32,8 @@ def bits_needed(filters: Iterable[Filter]) -> int:
 
 def words_of(filters: Iterable[Filter]) -> dict[Filter, tuple[int, int]]:
     """Each one's `contype` and `conaffinity`."""
-    families, types, used = _families(filters), {}, 0
-    spans = []
+    families, spans, used = _families(filters), [], 0
+    types: dict[Filter, int] = {}
     for family in families:
         bits = [1 << (used + i) for i in range(_width(len(family)))]
         halves = combinations(bits, (len(bits) + 1) // 2)
