@@ -99,18 +99,20 @@ def test_joints_that_start_apart_close_in_one_step_and_add_no_velocity(both):
 
 @pytest.mark.filterwarnings("ignore:box2d slowed")
 @pytest.mark.parametrize("bodies", [1, 20])
-def test_speed_is_capped_at_two_metres_and_a_quarter_turn_a_step(both, backend, bodies):
+def test_speed_is_capped_at_two_metres_and_a_quarter_turn_a_step(both, backend, bodies, request):
     def program(b2):
         world = b2.b2World(gravity=(0, 0))
         cars = [box(b2, world, position=(0, 3 * i), angularVelocity=100) for i in range(bodies)]
         cars[0].linearVelocity = (150, 0)
         run(world, 5)
-        return *cars[0].position, *cars[0].linearVelocity, cars[0].angle, cars[0].angularVelocity
+        return *cars[0].position, *cars[0].linearVelocity, cars[0].angularVelocity, cars[0].angle
 
     theirs, ours = both(program)
     assert theirs[0] == pytest.approx(10)
-    # Rapier turns a body by the chord, which loses (ω h)² / 12 in parts of 1/480 s.
-    assert ours == pytest.approx(theirs, rel=3.3e-3 if backend == "rapier" else 2e-3, abs=1e-4)
+    assert ours[:-1] == pytest.approx(theirs[:-1], rel=2e-3, abs=1e-4)
+    if backend == "rapier":
+        request.applymarker(pytest.mark.xfail(reason="Rapier turns by the chord", strict=True))
+    assert ours[-1] == pytest.approx(theirs[-1], rel=2e-3)
 
 
 def test_a_static_body_made_a_sensor_after_creation_reports_and_pushes_nothing(both):

@@ -148,8 +148,9 @@ def test_a_conveyor_among_the_tiles_carries_it(system):
 
 @pytest.mark.parametrize("speed", [80, 260, 440])
 def test_a_floor_of_separate_boxes_does_not_slow_it(system, speed, request):
-    if system.name == "rapier":
-        request.applymarker(pytest.mark.xfail(reason="Rapier catches on seams, as in flush_tiles"))
+    if (system.name, speed) == ("rapier", 80):
+        reason = "Rapier catches on seams, as in flush_tiles"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     world = system.create_world(gravity=(0, G), units_per_meter=32)
     for x in range(16):
         world.create_static_actor(pp.Box((32, 32)), position=(32 * x, 16))

@@ -238,7 +238,8 @@ def test_a_mistake_is_named_and_changes_nothing(call, words):
 
 def expect_a_bump(system, request):
     if system.name == "rapier":
-        request.applymarker(pytest.mark.xfail(reason="Rapier bumps where two meshes meet"))
+        reason = "Rapier bumps where two meshes meet"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
 
 
 @pytest.mark.parametrize("other", ["i", pytest.param("-", marks=pytest.mark.requires("one_way"))])
