@@ -100,4 +100,4 @@ def test_solver_substeps_divide_a_substep(system):
 def test_a_body_turns_by_the_chord_in_each_part_of_a_step(world):
     wheel = world.create_dynamic_actor(pp.Circle(0.1), angular_velocity=90)
     world.step(1 / 60)
-    assert wheel.angle == approx(8 * 2 * math.atan(90 / 480 / 2), rel=1e-5)
+    assert wheel.rotation == approx(8 * 2 * math.atan(90 / 480 / 2), rel=1e-5)
