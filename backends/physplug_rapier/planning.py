@@ -79,11 +79,13 @@ def _unfit(bodies: Mapping[int, Body], joints: Mapping[int, Joint], planar: bool
     for joint, parent, child, _ in forest.branches:
         tops[child] = tops[parent] if bodies[parent].spec.mass else child
         sizes[tops[child]] += len(free_axes(specs[joint], planar))
-    unfit = {top for top, size in sizes.items() if size > _MOST_FREEDOMS}
-    unfit |= {*tops.values()} - {
+    unfit = {*tops.values()} - {
         top for i, top in tops.items() if np.trace(bodies[i].spec.inertia) > 1e3 * LEAST_LINK_MOMENT
     }
     unfit |= {tops[end] for i in forest.closures for end in (specs[i].first, specs[i].second)}
+    # Impulse joints between multibodies give, so one that must have a multibody is one whole.
+    unfit -= {tops[branch.child] for branch in forest.branches if joints[branch.joint].needs_tree}
+    unfit |= {top for top, size in sizes.items() if size > _MOST_FREEDOMS}
     return {bodies[i] for i, top in tops.items() if top in unfit and bodies[i].spec.mass}
 
 
@@ -136,16 +138,19 @@ def plan(bodies: Mapping[int, Body], joints: Mapping[int, Joint], planar: bool) 
 
 
 def _across(top: Joint, links: Sequence[Link], planar: bool) -> int | None:
-    """If the links move in one plane, the locked slide of their top joint that best leaves it."""
+    """If a link can turn and shift in just one plane, the top joint's slide that best leaves it."""
     if planar:
         return 0 if top.spec.type in ("revolute", "weld") else 1
-    freedoms = [(i, _axes(link.joint)[i % 3]) for link in links if link.joint for i in link.axes]
-    normal = next((way for axis, way in freedoms if axis >= 3), None)
-    if normal is None or len(freedoms) < 2:
-        return None
-    if any(abs(abs(way @ normal) - (axis >= 3)) > _SKEW for axis, way in freedoms):
-        return None
-    return int(abs(_axes(top) @ normal).argmax())
+    above: dict[Body | None, list[tuple[bool, Any]]] = {None: []}
+    for body, parent, joint, axes, _ in links:
+        own = [(axis >= 3, _axes(joint)[axis % 3]) for axis in axes] if joint else []
+        freedoms = above[body] = above[parent] + own
+        normal = next((way for turns, way in freedoms if turns), None)
+        if normal is None or len(freedoms) < 2:
+            continue
+        if all(abs(abs(way @ normal) - turns) < _SKEW for turns, way in freedoms):
+            return int(abs(_axes(top) @ normal).argmax())
+    return None
 
 
 def _axes(joint: Joint) -> Any:

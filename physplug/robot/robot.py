@@ -141,9 +141,11 @@ class Robot:
         for full in (self._prefix + name, name):
             if full in names:
                 return names.index(full)
-        raise NotFoundError(
-            f"The robot has no such joint as {name!r} here.{suggestion(name, filter(None, names))}"
-        )
+        if any(self._registry.joints.having("name", full) for full in (self._prefix + name, name)):
+            some = "joints" if among is self._joints else "driven joints"
+            raise NotFoundError(f"The joint {name!r} is not one of the robot's {some}.")
+        hint = suggestion(name, filter(None, names))
+        raise NotFoundError(f"The robot has no such joint as {name!r}.{hint}")
 
     def _values(self, given: Any, among: Sequence[LiveJoint], present: Any, what: str) -> Floats:
         if not isinstance(given, Mapping):

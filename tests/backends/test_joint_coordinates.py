@@ -231,3 +231,16 @@ def test_a_minute_wheel_keeps_its_own_inertia(space):
     )
     space.run(seconds=0.5)
     assert hinge.speed == approx(0.5, rel=0.01)
+
+
+def test_an_arm_stays_whole_under_a_gripper_with_a_loop(world3d):
+    """Only the gripper's joints have armature, and the arm hangs by a light flange."""
+    flange, arm = weight(world3d, 1e-9, 1e-9), weight(world3d, 5, position=(0, -1, 0))
+    world3d.create_joint(pp.Revolute(), None, flange)
+    world3d.create_joint(pp.Weld(), flange, arm)
+    fingers = [weight(world3d, position=(x, -2, 0)) for x in (-0.1, 0.1)]
+    for finger in fingers:
+        world3d.create_joint(pp.Revolute(anchor=(0, -1, 0), armature=0.01), arm, finger)
+    world3d.create_joint(pp.Spherical(anchor=(0, -2, 0)), *fingers)
+    world3d.run(seconds=0.5)
+    assert arm.position == approx((0, -1, 0), abs=1e-4)

@@ -485,3 +485,17 @@ def test_it_says_that_gravity_compensation_has_no_limit(mjcf):
     joint = 'actuatorgravcomp="true" actuatorfrcrange="-1 1"'
     motor = '<actuator><motor joint="j"/></actuator>'
     mjcf(rotor(joint, more='gravcomp="1"'), motor, warns="not gravity compensation")
+
+
+def test_a_robot_drives_whichever_of_two_geared_joints_has_the_actuator(mjcf):
+    gear = '<equality><joint joint1="left" joint2="right" polycoef=".1 -2"/></equality>'
+    servo = '<actuator><position joint="left" kp="100" kv="5"/></actuator>'
+    scene, _ = mjcf(rotor(name="left") + rotor(name="right"), gear + servo)
+    robot = pp.Robot(world := world_of(scene))
+    robot.drive(positions={"left": 0.5})
+    world.run(seconds=1)
+    assert [world.joint(name).angle for name in ("left", "right")] == pytest.approx(
+        [0.5, -0.2], abs=1e-3
+    )
+    with pytest.raises(pp.NotFoundError, match="not one of the robot's driven joints"):
+        robot.drive(positions={"right": 1})

@@ -122,16 +122,15 @@ class _Reader:
         return [mount._replace(start=start - mount.zero)]
 
     def _add_gears(self) -> None:
-        self._tree.joints += [
-            JointDef(
-                Gear(ratio=-ratio, collide=True),
-                self._joints[follower],
-                self._joints[leader],
-                **couplings.names_of(self._model, equality),
-            )
-            for follower, leader, ratio, _, equality in self._couplings
-            if leader is not None
-        ]
+        for follower, leader, ratio, _, equality in self._couplings:
+            if leader is None:
+                continue
+            ends, gear = (follower, leader), Gear(ratio=-ratio, collide=True)
+            # A `Robot` leaves out a gear's first joint, so that must not be the one that is driven.
+            if follower in self._actuations and leader not in self._actuations:
+                ends, gear = (leader, follower), gear.replace(ratio=-1 / ratio)
+            names = couplings.names_of(self._model, equality)
+            self._tree.joints.append(JointDef(gear, *(self._joints[end] for end in ends), **names))
 
     def _actor(self, body: int) -> ActorDef:
         model = self._model
