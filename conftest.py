@@ -1,5 +1,7 @@
 """Fixtures for all tests. `backend`, `system` and the worlds come from our own pytest plugin."""
 
+import gc
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +12,24 @@ pytest_plugins = ["pytester"]
 
 _SHARED = Path(__file__).resolve().parent.parent / "shared"
 
+# Each of the tests' hundreds of processes would start a pool of threads that spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The collected tests are millions of objects, which every `gc.collect` would walk."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.collect()
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(config, items):

@@ -130,7 +130,7 @@ def test_its_python_runs(page, tmp_path):
     (tmp_path / "page.py").write_text(program, encoding="utf-8")
     command = ["page.py"]
     if re.search(r"^def test_", program, re.MULTILINE):
-        command = ["-m", "pytest", "-q", "--update-golden", "page.py"]
+        command = ["-m", "pytest", "-q", "-pno:hypothesispytest", "--update-golden", "page.py"]
     done = subprocess.run(
         [sys.executable, *command],
         cwd=tmp_path,

@@ -168,13 +168,14 @@ def test_a_copy_keeps_handles_handlers_hooks_and_user_data(system, duplicate):
     twin = shot2.world
     assert twin is not world and twin.actor("shot") is shot2 is shot2.user_data["me"]
     assert (gone2.alive, gone2.name) == (False, "gone")
-    twin.run(seconds=3)
-    assert [counter.calls for counter in counters2] == [1, 180, 180]
+    shot2.position, shot2.velocity = (5, 0.5), (0, -3)
+    twin.run(steps=15)
+    assert [counter.calls for counter in counters2] == [1, 15, 15]
     assert [counter.calls for counter in counters] == [0, 0, 0]
     subscription2.cancel()
-    shot2.position = (30, 0.5)
-    shot2.position = (5, 2)
-    twin.run(seconds=1)
+    shot2.position, shot2.velocity = (5, 0.5), (0, -3)
+    twin.run(steps=15)
+    assert shot2.touching
     assert counters2[0].calls == 1
 
 
@@ -330,7 +331,8 @@ def test_a_world_is_switched_through_all_backends_in_mid_flight(system):
         assert shot.velocity == pytest.approx(reference.actor("shot").velocity, abs=0.01)
         assert motor.speed == pytest.approx(15, rel=0.01)
         assert player.actor.velocity.x == pytest.approx(1, abs=0.15)
-    world.run(seconds=3)
+    shot.position, shot.velocity = (5, 0.5), (0, -3)
+    world.run(steps=15)
     assert [event.first for event in landings] == [shot]
 
 

@@ -232,10 +232,11 @@ def test_shared_mesh_outlives_the_actor_and_the_world_that_had_it_first(backend3
     assert ball.position.y == pytest.approx(0.5, abs=0.02)
 
 
-def test_a_thousand_worlds_run_or_the_limit_is_a_clear_error(backend3d):
+def test_hundreds_of_worlds_run_or_the_limit_is_a_clear_error(backend3d):
+    """`test_lifetimes.py` makes a thousand 2D ones on the same engines."""
     system, balls, refusal = pp.system(backend3d), [], None
     try:
-        for i in range(1000):
+        for i in range(300):
             balls.append(system.create_world(gravity=(0, 0, i)).create_dynamic_actor(BALL))
     except pp.PhysplugError as error:
         refusal = str(error)

@@ -4,11 +4,13 @@ import os
 import re
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import pytest
 
 import physplug as pp
+
+# These two take longer to load than the tests to run.
+OTHERS_OFF = ("-pno:hypothesispytest", "-pno:anyio")
 
 FALL = """
 import physplug as pp
@@ -57,7 +59,7 @@ class Project:
         """The outcome of each test."""
         variables = {key: value for key, value in os.environ.items() if "PYTEST" not in key}
         done = subprocess.run(
-            [sys.executable, "-m", "pytest", "-v", "--strict-markers", *arguments],
+            [sys.executable, "-m", "pytest", "-v", "--strict-markers", *OTHERS_OFF, *arguments],
             cwd=self.folder,
             env={**variables, "PYTHONDONTWRITEBYTECODE": "1"},
             capture_output=True,
@@ -98,8 +100,7 @@ def test_own(backend):
     assert not [name for name in sys.modules if name == "numpy" or name.startswith("physplug_")]
 """,
     )
-    others = [f"-pno:{name}" for name in ("hypothesispytest",) if find_spec("hypothesis")]
-    assert project.run("--backend", "postgres", *others) == {"test_own": "PASSED"}, project.output
+    assert project.run("--backend", "postgres") == {"test_own": "PASSED"}, project.output
 
 
 def test_backends_are_narrowed_skipped_and_required(project):

@@ -47,7 +47,7 @@ def threads(rig: Rig) -> None:
         for row in range(30):
             for i in range(30 - row):
                 top = rig.dynamic(rig.box(), position=(i + row / 2 - 15, row + 0.5))
-        ends.append(_bits(world, 1))
+        ends.append(_bits(world, 0.5))
     rig.expect("the top's height", top.position.y, 29.5)
     rig.confirm("two runs end the same", ends[0] == ends[1])
 
