@@ -84,3 +84,22 @@ def balanced_blows(builtin, dimensions, side, seed):
             assert miss.length < 0.05 * max(gain.length, 1)
             blows += gain.length > 1
     return blows
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize(
+    ("speed", "restitution"), [(0.4, 0), (0.8, 0.5), (3, 0), (3, 0.5), (40, 1)]
+)
+def test_a_polled_contact_has_the_speed_from_before_the_blow(
+    builtin, dimensions, speed, restitution
+):
+    world = builtin.create_world(gravity=(0, 0, 0)[:dimensions])
+    ball = pp.Circle(0.5) if dimensions == 2 else pp.Sphere(0.5)
+    world.create_dynamic_actor(ball, position=(1.1, 0, 0)[:dimensions], restitution=restitution)
+    cue = world.create_dynamic_actor(ball, velocity=(speed, 0, 0)[:dimensions])
+    while cue.velocity.x > 0.999 * speed:
+        world.step()
+    for _ in range(2):
+        [contact] = cue.contacts
+        assert contact.impulse > 0 and contact.approach_speed == pytest.approx(speed, rel=1e-3)
+        world.restore(world.snapshot())

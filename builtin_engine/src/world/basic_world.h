@@ -354,7 +354,7 @@ protected:
         const auto found = std::ranges::lower_bound(pushes_, contact, {}, &BasicPush<Vec>::contact);
         return found != pushes_.end() && found->contact == contact ? &*found : nullptr;
     }
-    void begin_watching();
+    void begin_watching(Team& team);
     void finish_watching();
 
     // queries.h
@@ -458,6 +458,7 @@ protected:
     std::vector<int> created_asleep_, new_joints_;
     std::vector<int> watch_counts_;  // by body
     std::vector<Rest> rests_;        // by body
+    std::vector<Rest> starts_;       // by body: its velocities as its last step began
     std::vector<Spin> turns_;        // by body: how far it turned in its last step
     int elastic_shapes_ = 0, sensor_shapes_ = 0;
     float last_dt_ = 0, since_sleep_check_ = 0;

@@ -18,6 +18,7 @@ void BasicWorld<Space>::add_body(int id, const BodySpec& spec, Point position, A
     Body& body = grown_to(bodies_, id) = {};
     grown_to(watch_counts_, id) = 0;
     grown_to(rests_, id) = {};
+    grown_to(starts_, id) = {};
     grown_to(turns_, id) = {};
     forget_kicks(id);
     graph_.add_body(id);

@@ -60,7 +60,7 @@ void BasicWorld<Space>::begin_step(float dt, const Hook& hook, Team& team) {
     find_assemblies();
     choose_solvers();
     if constexpr (checking) validate_islands();
-    begin_watching();
+    begin_watching(team);
     pushes_.clear();
     if (dt < 0.5f * usual_dt_) keep_forces();
     step_ = prepare_step(dt, settings_.substeps, usual_dt_);
@@ -237,7 +237,8 @@ void BasicWorld<Space>::transfer(Archive& archive) {
     archive(settings_, bodies_, shapes_, joints_, pieces_, forms_, contacts_, known_pairs_, broad_phase_,
             graph_);
     archive(servos_, kicks_, link_states_);
-    archive(created_asleep_, new_joints_, watch_counts_, rests_, turns_, elastic_shapes_, sensor_shapes_);
+    archive(created_asleep_, new_joints_, watch_counts_, rests_, starts_, turns_, elastic_shapes_,
+            sensor_shapes_);
     archive(last_dt_, since_sleep_check_, usual_dt_, least_margin_, warm_start_time_);
     archive(may_be_fast_, direct_contacts_, direct_joints_, crowded_in_, step_count_, is_over_budget_,
             is_rushed_, pushes_, watched_touches_);

@@ -5,9 +5,14 @@
 
 namespace physplug {
 
-// Notes the watched contacts as they are before the solver acts.
+// Notes the watched contacts as they are before the solver acts, and for the others the bodies' velocities.
 template <class Space>
-void BasicWorld<Space>::begin_watching() {
+void BasicWorld<Space>::begin_watching(Team& team) {
+    const std::vector<int>& awake = graph_.awake_bodies();
+    team.share(int(awake.size()), 1024, [&](int first, int end, int) {
+        for (int slot = first; slot < end; ++slot)
+            starts_[awake[slot]] = {bodies_[awake[slot]].velocity, bodies_[awake[slot]].spin};
+    });
     if (std::exchange(watched_bodies_are_stale_, false)) {
         watched_bodies_.clear();
         for (int body = 0; body < int(watch_counts_.size()); ++body) {
@@ -84,10 +89,17 @@ auto BasicWorld<Space>::touch_in_step(int id) const -> std::optional<Touch> {
         // The soft solver pushes all through a step along the normal that the step began with.
         const auto at_start = [&](int body_id) {
             Body body = bodies_[body_id];
-            if (body.kind != BodyKind::fixed) World::turn_back(body, turns_[body_id]);
+            if (body.kind == BodyKind::fixed) return body;
+            World::turn_back(body, turns_[body_id]);
+            if (graph_.is_awake(body_id)) {
+                body.velocity = starts_[body_id].velocity;
+                body.spin = starts_[body_id].spin;
+            }
             return body;
         };
-        now->normal = self().describe(contact, at_start(contact.body_a), at_start(contact.body_b)).normal;
+        const Touch first = self().describe(contact, at_start(contact.body_a), at_start(contact.body_b));
+        now->normal = first.normal;
+        now->approach_speed = first.approach_speed;
     }
     return now;
 }
