@@ -7,6 +7,7 @@ whose counts differ by more than a fifth says so.
 """
 
 import argparse
+import itertools
 import math
 import random
 import statistics
@@ -197,26 +198,91 @@ def pre_contact_handlers_that_read_nothing(backend):
     return pre_contact_handlers(backend, reads=False)
 
 
-def spawning_and_destroying(backend):
+def _spawner(backend, our_actor, their_shapes):
+    """Each of the two functions makes one thing, given a point and a number that never repeats."""
     world, space, points, _ = _scattered_tiles(backend)
-    points = points[:200]
+    points, numbers = points[:200], itertools.count()
 
     def ours():
-        made = [
-            world.create_dynamic_actor(pp.Circle(3), position=point, velocity=(400, 0), tags="shot")
-            for point in points
-        ]
+        made = [our_actor(world, point, next(numbers)) for point in points]
         for actor in made:
             actor.destroy()
         return len(made)
 
     def theirs():
-        made = [their_ball(space, 3, point, (400, 0), BULLET) for point in points]
-        for ball in made:
-            space.remove(ball, ball.body)
+        made = [their_shapes(space, point, next(numbers)) for point in points]
+        for shapes in made:
+            space.remove(*shapes, shapes[0].body)
         return len(made)
 
     return ours, theirs
+
+
+def spawning_shots(backend):
+    return _spawner(
+        backend,
+        lambda world, point, _: world.create_dynamic_actor(
+            pp.Circle(3), position=point, velocity=(400, 0), tags="shot"
+        ),
+        lambda space, point, _: [their_ball(space, 3, point, (400, 0), BULLET)],
+    )
+
+
+def _their_body(space, point, spin, *makers):
+    body = pymunk.Body()
+    body.position, body.angular_velocity = point, spin
+    shapes = [make(body) for make in makers]
+    for shape in shapes:
+        shape.density, shape.friction = 2, 0.3
+    space.add(body, *shapes)
+    return shapes
+
+
+def spawning_named_actors_of_two_shapes(backend):
+    def ours(world, point, number):
+        shapes = pp.Box((20, 30)), pp.Circle(8, offset=(0, -20))
+        options = {"name": f"enemy {number}", "density": 2, "friction": 0.3}
+        return world.create_dynamic_actor(*shapes, position=point, angular_velocity=1, **options)
+
+    return _spawner(
+        backend,
+        ours,
+        lambda space, point, _: _their_body(
+            space,
+            point,
+            1,
+            lambda body: pymunk.Poly.create_box(body, (20, 30)),
+            lambda body: pymunk.Circle(body, 8, (0, -20)),
+        ),
+    )
+
+
+def _spawning_debris(backend, our_shape, their_shape):
+    return _spawner(
+        backend,
+        lambda world, point, number: world.create_dynamic_actor(
+            our_shape(3 + number / 1000),
+            position=point,
+            angular_velocity=5,
+            density=2,
+            friction=0.3,
+        ),
+        lambda space, point, number: _their_body(
+            space, point, 5, lambda body: their_shape(body, 3 + number / 1000)
+        ),
+    )
+
+
+def spawning_balls_of_all_sizes(backend):
+    return _spawning_debris(backend, pp.Circle, pymunk.Circle)
+
+
+def spawning_boxes_of_all_sizes(backend):
+    return _spawning_debris(
+        backend,
+        lambda size: pp.Box((size, 5)),
+        lambda body, size: pymunk.Poly.create_box(body, (size, 5)),
+    )
 
 
 # The tile game: ten storeys of 1000 by 2 tiles, each with 20 enemies that turn at walls and gaps.
@@ -391,7 +457,9 @@ JOBS = (
     *(rays, box_queries, point_queries, shape_queries, shape_casts, nearest_shapes),
     *(begin_handlers, begin_handlers_that_read_nothing),
     *(pre_contact_handlers, pre_contact_handlers_that_read_nothing),
-    *(spawning_and_destroying, tile_game, tile_game_with_arrays),
+    *(spawning_shots, spawning_named_actors_of_two_shapes),
+    *(spawning_balls_of_all_sizes, spawning_boxes_of_all_sizes),
+    *(tile_game, tile_game_with_arrays),
 )
 
 

@@ -21,6 +21,7 @@ from physplug.plugin import (
     JointSpec,
     ManySteps,
     PreContact,
+    Quaternion,
     ShapeSpec,
     Shortcuts,
     Surface,
@@ -228,11 +229,13 @@ class EngineDriver(
     touch_tracker = finder
 
     def shortcuts(self, units_per_meter: float) -> Shortcuts:
-        return self._world.shortcuts(units_per_meter, self._vector)
+        return self._world.shortcuts(units_per_meter, self._vector, Quaternion)
 
-    def mould(self, body: BodySpec[Any, Any], shape: ShapeSpec[Any]) -> object:
-        pieces = list(map(self._piece_fields, shape.pieces))
-        return self._world.mould(_body_fields(body), pieces, _surface_fields(shape))
+    def mould(self, body: BodySpec[Any, Any], shapes: Sequence[ShapeSpec[Any]]) -> object:
+        fields = []
+        for shape in shapes:
+            fields.append((list(map(self._piece_fields, shape.pieces)), _surface_fields(shape)))
+        return self._world.mould(_body_fields(body), fields)
 
     def probe(self, pieces: Sequence[Any]) -> object | None:
         return self._world.probe(list(map(self._piece_fields, pieces)))

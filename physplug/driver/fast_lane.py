@@ -105,22 +105,70 @@ class TouchTracker(Protocol):
         """Those that touched at that call."""
 
 
+class BodyView(Protocol):
+    """A 2D body's state as it is now, a number at a time. It serves while the body exists."""
+
+    @property
+    def x(self) -> float: ...
+    @property
+    def y(self) -> float: ...
+    @property
+    def velocity_x(self) -> float: ...
+    @property
+    def velocity_y(self) -> float: ...
+    @property
+    def angular_velocity(self) -> float: ...
+    @property
+    def awake(self) -> bool: ...
+    @property
+    def angle(self) -> float:
+        """With the whole turns that bring it nearest to `last_angle`, which it then is."""
+
+    last_angle: float
+
+
 class Shortcuts(Protocol):
     """Each is one call into the engine, which no interrupt can cut. Vectors are as a `Finder`'s."""
 
     def position(self, body: int, /) -> Any:
         """Of its origin."""
 
+    def rotation(self, body: int, /) -> Any:
+        """An angle within ±π or a `Quaternion`, or None if it has blown up."""
+
     def velocity(self, body: int, /) -> Any:
         """Of its centre of mass."""
+
+    def angular_velocity(self, body: int, /) -> Any:
+        """None if it has blown up."""
+
+    def view(self, body: int, angle: float, /) -> BodyView:
+        """Only in 2D. Its turns count from `angle`."""
 
     def set_velocity(self, body: int, velocity: Any, /) -> None:
         """Its angular velocity stays."""
 
+    def add_impulse(self, body: int, impulse: Any, point: Any, /) -> None:
+        """At a point of the world, or for None at its centre of mass. It wakes the body."""
+
+    def step(self, dt: float, forces: list[tuple[int, Any, Any]], tracks: bool, /) -> bool:
+        """Apply each (body, force, torque), empty that list, and step without a hook.
+
+        With `tracks`, it tells whether `TouchTracker.touch_changes` has any.
+        """
+
     def spawn(
-        self, mould: Any, body: int, shape: int, position: Any, rotation: Any, velocity: Any, /
+        self,
+        mould: Any,
+        body: int,
+        shapes: Sequence[int],
+        position: Any,
+        rotation: Any,
+        velocity: Any,
+        angular_velocity: Any,
+        /,
     ) -> None:
-        """Add a body and its one shape."""
+        """Add a body and its shapes."""
 
     def discard(self, body: int, /) -> None:
         """Remove a body that has no joints, with its shapes, if it is there."""
@@ -139,7 +187,7 @@ class FastLane(Unitless, ABC):
 
     @abstractmethod
     def shortcuts(self, units_per_meter: float) -> Shortcuts:
-        """For single bodies."""
+        """For single bodies, and the plain step."""
 
     @abstractmethod
     def set_quick_pre_contact(
@@ -152,5 +200,5 @@ class FastLane(Unitless, ABC):
         """Pieces in metres, as a `Finder` takes them. None leaves their queries to the runtime."""
 
     @abstractmethod
-    def mould(self, body: BodySpec[Any, Any], shape: ShapeSpec[Any]) -> object:
-        """Specs in metres, as `Shortcuts.spawn` takes them."""
+    def mould(self, body: BodySpec[Any, Any], shapes: Sequence[ShapeSpec[Any]]) -> object:
+        """Specs in metres, as `Shortcuts.spawn` takes them on any driver of this class."""

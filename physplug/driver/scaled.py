@@ -52,6 +52,12 @@ def scaled(record: Any, factor: float, traits: Traits = JointType._traits, withi
     return record._replace(**new) if hasattr(record, "_replace") else replace(record, **new)
 
 
+def scaled_shape(spec: ShapeSpec[Any], factor: float, space: Space) -> ShapeSpec[Any]:
+    pieces = tuple([space.scaled(piece, factor) for piece in spec.pieces])
+    belt = spec.surface_velocity and times(spec.surface_velocity, factor)
+    return replace(spec, pieces=pieces, surface_velocity=belt)
+
+
 def _passed(name: str) -> Any:
     """A method in which nothing has a length."""
     return property(attrgetter(f"_inner.{name}"))
@@ -79,7 +85,6 @@ class ScaledDriver(
         self._out = space.units_per_meter
         self._in = 1 / self._out
         self._joints: dict[int, Traits] = {}
-        self._last_pieces: tuple[Any, Any] = (), ()
 
     def extension(self, protocol: type[_Extension]) -> _Extension | None:
         """One that has lengths, and that this class does not scale, is withheld."""
@@ -123,12 +128,7 @@ class ScaledDriver(
         self._inner.apply_impulse(body, times(impulse, self._in), angular, wake)
 
     def _shape(self, spec: ShapeSpec[Any]) -> ShapeSpec[Any]:
-        # Games make many shapes alike, which share their pieces.
-        if spec.pieces is not self._last_pieces[0]:
-            pieces = tuple([self._space.scaled(piece, self._in) for piece in spec.pieces])
-            self._last_pieces = spec.pieces, pieces
-        belt = spec.surface_velocity and times(spec.surface_velocity, self._in)
-        return replace(spec, pieces=self._last_pieces[1], surface_velocity=belt)
+        return scaled_shape(spec, self._in, self._space)
 
     def add_shape(self, shape: int, body: int, spec: ShapeSpec[Any]) -> None:
         self._inner.add_shape(shape, body, self._shape(spec))

@@ -6,8 +6,9 @@ from typing import Any
 from physplug.geometry.space import Space
 from physplug.model.errors import InvalidValueError
 from physplug.model.joints import AnyJoint, MotorJoint, Revolute, Universal, Wheel, X, Y, Z
-from physplug.model.vectors import IDENTITY, Quaternion, Vec3
+from physplug.model.vectors import IDENTITY, Quaternion, Vec2, Vec3
 
+_UNIT_X = {2: Vec2(1.0, 0.0), 3: X}
 _ONLY_3D = ("second_axis", "local_second_axis", "reference_rotation", "steering")
 
 
@@ -51,8 +52,8 @@ def _localized_axis(
 
 def axis_of(space: Space, joint: AnyJoint) -> Any:
     """The unit axis of a localized joint, in the first actor's frame."""
-    axis = getattr(joint, "local_axis", None) or X[: space.dimensions]
-    return space.vector(axis, "axis").normalized()
+    axis = getattr(joint, "local_axis", None)
+    return space.vector(axis, "axis").normalized() if axis else _UNIT_X[space.dimensions]
 
 
 def frames_of(space: Space, joint: Any) -> tuple[Quaternion, Quaternion] | None:

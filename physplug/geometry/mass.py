@@ -10,8 +10,10 @@ from physplug.geometry.pieces import outline_of
 from physplug.model import checks
 from physplug.model.actors import ActorDef, ShapeDef
 from physplug.model.errors import InvalidValueError
-from physplug.model.geometry import Chain, Geometry, Tiles
+from physplug.model.geometry import Box, Chain, Circle, Geometry, Tiles
 from physplug.model.vectors import ZERO, Vec2
+
+_new = tuple.__new__
 
 
 class MassProperties(NamedTuple):
@@ -83,9 +85,21 @@ def _combined(parts: Sequence[tuple[MassProperties, float]]) -> MassProperties:
     return MassProperties(mass, center, inertia)
 
 
-@lru_cache(maxsize=256)
 def area_properties(geometry: Geometry) -> MassProperties:
     """The mass properties of a 2D geometry at density 1."""
+    if geometry.offset is ZERO and not geometry.rotation:
+        if type(geometry) is Circle:
+            area = math.pi * geometry.radius**2
+            return _new(MassProperties, (area, ZERO, area * geometry.radius**2 / 2))
+        if type(geometry) is Box and not geometry.radius and len(geometry.size) == 2:
+            width, height = geometry.size
+            area = width * height
+            return _new(MassProperties, (area, ZERO, area * (width**2 + height**2) / 12))
+    return _integrated(geometry)
+
+
+@lru_cache(maxsize=256)
+def _integrated(geometry: Geometry) -> MassProperties:
     if isinstance(geometry, Tiles):
         raise InvalidValueError("Tiles are for a static or movable actor, not a dynamic one.")
     vertices, radius = outline_of(geometry)

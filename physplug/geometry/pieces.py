@@ -10,6 +10,8 @@ from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import Box, Capsule, Chain, Circle, Geometry, Polygon, Segment, Tiles
 from physplug.model.vectors import ZERO, Vec2
 
+_new = tuple.__new__
+
 
 class Convex(NamedTuple):
     """All points within `radius` of the hull of 1 to 8 counter-clockwise vertices.
@@ -62,9 +64,8 @@ def outline_of(geometry: Geometry) -> tuple[tuple[Vec2, ...], float]:
                 vertices = outlines.corners_of(vertices)
         case Circle():
             vertices = (ZERO,)
-        case Box(size=(width, height)):
-            x, y = width / 2 - geometry.radius, height / 2 - geometry.radius
-            vertices = (Vec2(-x, -y), Vec2(x, -y), Vec2(x, y), Vec2(-x, y))
+        case Box(size=(_, _)):
+            vertices = _corners(geometry)
         case Capsule():
             y = geometry.height / 2 - geometry.radius
             vertices = (Vec2(0.0, -y), Vec2(0.0, y)) if y > 1e-9 * geometry.radius else (ZERO,)
@@ -85,8 +86,25 @@ def outline_of(geometry: Geometry) -> tuple[tuple[Vec2, ...], float]:
     return tuple(vertices), geometry.radius
 
 
-@lru_cache(maxsize=256)
 def pieces_of(geometry: Geometry) -> tuple[Piece, ...]:
+    """Scenery and debris seldom repeat, so what is quicker to make than to look up is not kept."""
+    if geometry.offset is ZERO and not geometry.rotation:
+        if type(geometry) is Segment:
+            return (_new(Convex, ((geometry.start, geometry.end), geometry.radius)),)
+        if type(geometry) is Circle:
+            return (_new(Convex, ((ZERO,), geometry.radius)),)
+        if type(geometry) is Box and len(geometry.size) == 2:
+            return (_new(Convex, (_corners(geometry), geometry.radius)),)
+    return _pieces_of(geometry)
+
+
+def _corners(box: Box) -> tuple[Vec2, ...]:
+    x, y = box.size[0] / 2 - box.radius, box.size[1] / 2 - box.radius
+    return _new(Vec2, (-x, -y)), _new(Vec2, (x, -y)), _new(Vec2, (x, y)), _new(Vec2, (-x, y))
+
+
+@lru_cache(maxsize=256)
+def _pieces_of(geometry: Geometry) -> tuple[Piece, ...]:
     vertices, radius = outline_of(geometry)
     match geometry:
         case Chain():

@@ -82,8 +82,7 @@ class PlanarSpace(Space):
     def blend_rows(self, before: Floats, after: Floats, share: float) -> Floats:
         return self.normalized_rows(before + share * self.normalized_rows(after - before))
 
-    def pieces(self, geometry: Geometry) -> tuple[Piece, ...]:
-        return pieces_of(geometry)
+    pieces = staticmethod(pieces_of)
 
     def mass(self, actor: ActorDef, shapes: Sequence[ShapeDef]) -> MassProperties:
         return mass_of(actor, shapes, self.units_per_meter)
@@ -116,7 +115,9 @@ class PlanarSpace(Space):
         return proximity.placed(piece, position, rotation)
 
     def scaled(self, piece: Piece, factor: float) -> Piece:
-        vertices = tuple(vertex * factor for vertex in piece.vertices)
+        vertices = tuple([_new(Vec2, (x * factor, y * factor)) for x, y in piece.vertices])
+        if type(piece) is Convex:
+            return _new(Convex, (vertices, piece.radius * factor))
         scaled = piece._replace(vertices=vertices, radius=piece.radius * factor)
         if type(piece) is Boundary and piece.exact:
             cast(Boundary, scaled).exact = tuple([vertex * factor for vertex in piece.exact])

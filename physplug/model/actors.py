@@ -66,7 +66,8 @@ class ShapeDef(Named, frozen=True):
             self._check(checks.direction, "one_way")
         if self.surface_velocity is not None:
             self._check(checks.vector, "surface_velocity")
-        checks.instance(self.geometry, Geometry, "a shape's geometry")
+        if not isinstance(self.geometry, Geometry):
+            checks.instance(self.geometry, Geometry, "a shape's geometry")
         if type(self.material) is not MaterialDef or type(self.filter) is not Filter:
             checks.instance(self.material, MaterialDef, "a shape's material")
             checks.instance(self.filter, Filter, "a shape's filter")

@@ -41,6 +41,8 @@ def non_negative(value: Any, what: str, largest: float = LARGEST) -> float:
 
 
 def positive(value: Any, what: str) -> float:
+    if type(value) is float and 0.0 < value <= LARGEST:
+        return value
     checked = number(value, what)
     if checked <= 0:
         raise InvalidValueError(f"{what} must be more than 0, not {checked:g}.")
@@ -141,7 +143,8 @@ def planar_angle(value: float | Sequence[float]) -> float:
 
 
 def interval(value: Any, what: str) -> tuple[float, float]:
-    lower, upper = (number(end, what) for end in sequence(value, what, 2))
+    lower, upper = sequence(value, what, 2)
+    lower, upper = number(lower, what), number(upper, what)
     if lower > upper:
         raise InvalidValueError(f"{what} must be (lower, upper), but {lower:g} > {upper:g}.")
     return lower, upper

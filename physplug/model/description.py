@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from copy import copy
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import msgspec
@@ -51,17 +50,17 @@ class Description(
 
     def _with(self, field: str, value: object) -> Self:
         """A copy with one value that is known to be good."""
-        twin = copy(self)
+        twin: Self = self.__copy__()  # type: ignore[attr-defined]
         force_setattr(twin, field, value)
         return twin
 
     def _check(self, check: Callable[[Any, str], object], *fields: str) -> None:
         """Replace each field by its checked value."""
-        for field in fields:
-            try:
+        try:
+            for field in fields:
                 force_setattr(self, field, check(getattr(self, field), field))
-            except InvalidValueError as error:
-                raise InvalidValueError(f"{type(self).__name__}: {error}") from None
+        except InvalidValueError as error:
+            raise InvalidValueError(f"{type(self).__name__}: {error}") from None
 
     def _check_given(self, check: Callable[[Any, str], object], *fields: str) -> None:
         for field in fields:

@@ -110,7 +110,8 @@ class Segment(Geometry, frozen=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._check(checks.vec2, "start", "end")
-        self._check(checks.non_negative, "radius")
+        if type(self.radius) is not float or self.radius:
+            self._check(checks.non_negative, "radius")
         if self.start == self.end:
             raise InvalidValueError(f"Segment: it starts and ends at {tuple(self.start)}.")
 

@@ -129,7 +129,8 @@ class Spring(Description, frozen=True):
 
 
 def _two_points(value: Any, what: str) -> tuple[Vector, ...]:
-    return tuple(checks.vector(point, what) for point in checks.sequence(value, what, 2))
+    first, second = checks.sequence(value, what, 2)
+    return checks.vector(first, what), checks.vector(second, what)
 
 
 # A field of one name means the same, and is checked the same, in every type of joint.
@@ -169,8 +170,10 @@ _FIELD_CHECKS: dict[str, Callable[[Any, str], object]] = {
 
 
 @cache
-def _optional_fields(joint_type: type[Description]) -> frozenset[str]:
-    return frozenset(field.name for field in fields(joint_type) if field.default is None)
+def _checked_fields(joint_type: type[Description]) -> list[tuple[str, Any, Any]]:
+    """Each with its default, which needs no check, and its check."""
+    known = (field for field in fields(joint_type) if field.name in _FIELD_CHECKS)
+    return [(field.name, field.default, _FIELD_CHECKS[field.name]) for field in known]
 
 
 def _type_name(class_name: str) -> str:
@@ -188,10 +191,9 @@ class JointType(Description, frozen=True, kw_only=True, tag_field="type", tag=_t
     """It breaks under more than this, in N·m."""
 
     def __post_init__(self) -> None:
-        optional = _optional_fields(self.__class__)
-        for field in self.__struct_fields__:
-            if field in _FIELD_CHECKS and not (field in optional and getattr(self, field) is None):
-                self._check(_FIELD_CHECKS[field], field)
+        for field, default, check in _checked_fields(self.__class__):
+            if getattr(self, field) is not default:
+                self._check(check, field)
         for world, local in _EITHER_FRAME:
             if getattr(self, world, None) is not None and getattr(self, local, None) is not None:
                 raise InvalidValueError(f"{self.__class__.__name__}: give {world} or {local}.")

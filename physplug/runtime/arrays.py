@@ -74,9 +74,6 @@ def start_states(space: Space, like: AnyState, given: Sequence[ArrayLike | None]
 
 
 def top_speeds(registry: Registry) -> tuple[float, float]:
-    speeds = registry.sim.driver.top_speeds()
-    if speeds is not None and speeds[0] + speeds[1] < checks.LARGEST:
-        return speeds
     ids = registry.columns().ids
     if not len(ids):
         return 0.0, 0.0

@@ -15,16 +15,23 @@ from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.queries import Queries
 from physplug.runtime.spawning import Spawner
 from physplug.runtime.state.registry import Registry
+from physplug.runtime.state.requirements import Requirements
 from physplug.runtime.state.simulation import Simulation
 from physplug.runtime.state.tables import Table
 
 
 class Core:
     def __init__(
-        self, world: AnyWorld, backend: Backend, settings: Scene[Any], threads: int
+        self,
+        world: AnyWorld,
+        backend: Backend,
+        settings: Scene[Any],
+        threads: int,
+        requirements: Requirements | None,
     ) -> None:
         actors: Table[LiveActor] = Table(first_id=GROUND + 1)
-        self.sim = sim = Simulation(backend, settings, threads, actors)
+        requirements = requirements or Requirements(backend, settings)
+        self.sim = sim = Simulation(backend, settings, threads, requirements, actors)
         self.registry = registry = Registry(world, sim, actors)
         self.events = registry.events = Events(registry)
         self.spawner = Spawner(registry)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from physplug.api.actor import ActorOptions, DynamicOptions, MovableOptions
 from physplug.driver.specs import BodySpec, ShapeSpec
 from physplug.model import checks
 from physplug.model.actors import ActorDef, ActorKind, ShapeDef
 from physplug.model.errors import InvalidValueError
-from physplug.model.geometry import Geometry
+from physplug.model.geometry import AnyGeometry, Geometry
 from physplug.runtime.avatars import attach_avatar
 from physplug.runtime.handles import known_options
 from physplug.runtime.materials import LiveMaterial, chosen_material
@@ -26,7 +26,7 @@ _OPTIONS = {
     "dynamic": DynamicOptions.__optional_keys__,
 }
 
-_OF_SHAPES = ("filter", "sensor", "one_way", "ignores_one_way", "surface_velocity")
+_OF_SHAPES = frozenset(("filter", "sensor", "one_way", "ignores_one_way", "surface_velocity"))
 
 
 class Blueprint(NamedTuple):
@@ -57,29 +57,43 @@ def blueprint_of(
     return Blueprint(definition, spec, parts, state, user_data)
 
 
-def blueprint_from_call(
+def definition_from_call(
     registry: Registry, kind: ActorKind, given: Sequence[Any], options: dict[str, Any], **fixed: Any
-) -> Blueprint:
-    """From the arguments of `create_dynamic_actor` and its like."""
-    known_options(options, _OPTIONS[kind], f"A {kind} actor")
-    user_data = options.pop("user_data", None)
+) -> tuple[ActorDef, list[LiveMaterial | None]]:
+    """From the arguments of `create_dynamic_actor` and its like, with each shape's material."""
+    if not options.keys() <= _OPTIONS[kind]:
+        known_options(options, _OPTIONS[kind], f"A {kind} actor")
     material, shared = chosen_material(registry, options)
-    surface = {name: options.pop(name) for name in _OF_SHAPES if name in options}
+    surface = {}
+    for name in _OF_SHAPES.intersection(options):
+        surface[name] = options.pop(name)
     if "one_way" in surface:
         surface["one_way"] = facing(registry.sim, surface["one_way"], options.get("rotation"))
-    if len(given) == 1 and isinstance(given[0], list | tuple):
+    if len(given) == 1 and isinstance(given[0], (list, tuple)):
         given = given[0]
+    shapes, materials = [], []
     for shape in given:
-        if not isinstance(shape, Geometry | ShapeDef):
+        if isinstance(shape, Geometry):
+            shapes.append(ShapeDef(cast(AnyGeometry, shape), material, **surface))
+            materials.append(shared)
+        elif isinstance(shape, ShapeDef):
+            shapes.append(shape)
+            materials.append(None)
+        else:
             raise InvalidValueError(
                 f"A shape must be a geometry, such as a Box, not {shape!r:.60}."
             )
-    shapes = [s if isinstance(s, ShapeDef) else ShapeDef(s, material, **surface) for s in given]
-    materials = [None if isinstance(shape, ShapeDef) else shared for shape in given]
     for name in ("position", "velocity"):
         if name in options:
             options[name] = registry.sim.space.vector(options[name], name)
-    definition = ActorDef(kind=kind, shapes=shapes, **options, **fixed)
+    return ActorDef(kind=kind, shapes=tuple(shapes), **options, **fixed), materials
+
+
+def blueprint_from_call(
+    registry: Registry, kind: ActorKind, given: Sequence[Any], options: dict[str, Any], **fixed: Any
+) -> Blueprint:
+    user_data = options.pop("user_data", None)
+    definition, materials = definition_from_call(registry, kind, given, options, **fixed)
     return blueprint_of(registry, definition, None if definition.avatar else materials, user_data)
 
 

@@ -224,8 +224,14 @@ class Events:
         """Whether a handler may want a shape's touches, and whether its pre-contacts."""
         if not self.subscribed:
             return False, False
-        sensor = shape._record.spec.sensor
-        key = (self._audience(shape), sensor)
+        record, actor = shape._record, shape._actor
+        sensor = record.spec.sensor
+        key: tuple[Any, ...]
+        if shape._handlers is None and actor._handlers is None:
+            its, named = record.definition, actor._record.definition
+            key = its.name, its.tags, named.name, named.tags, sensor
+        else:
+            key = self._audience(shape), sensor
         wants: tuple[bool, bool] | None = self.routes.get(key)
         if wants is None:
             watched = hooked = False

@@ -106,8 +106,11 @@ class LiveNamed(LiveHandle[_Record], NamedHandle):
     __slots__ = ("_handlers",)
 
     def __init__(self, registry: Registry, record: _Record) -> None:
+        # Here and in `_adopt`, a call through super() would double what an actor's handles cost.
+        self._registry, self._sim = registry, registry.sim
         self._handlers: Handlers | None = None
-        super().__init__(registry, record)
+        self.user_data = None
+        self._adopt(record)
 
     @property
     def _named(self) -> Any:

@@ -27,10 +27,12 @@ from physplug.runtime.handles import ENDED
 from physplug.runtime.materials import LiveMaterial
 from physplug.runtime.objects.actors import LiveActor
 from physplug.runtime.objects.joints import LiveJoint
-from physplug.runtime.objects.shapes import LiveShape, shape_class
+from physplug.runtime.objects.shapes import SHAPE_CLASSES, LiveShape
 from physplug.runtime.objects.zones import LiveZone, check_zone
 from physplug.runtime.snapshots import TABLES, UNNAMED, WorldSnapshot, contents_now, engine_stamp
 from physplug.runtime.state import drivers, scenes
+from physplug.runtime.state.clock import Clock
+from physplug.runtime.state.forces import Forces
 from physplug.runtime.state.interrupts import finished
 from physplug.runtime.state.mixing import Member
 from physplug.runtime.state.records import Contents, MaterialRecord
@@ -134,7 +136,7 @@ def link(
             ]
             late._adopt(MaterialRecord(record.material, 0, record.definition.material))
         actor = registry.actors[record.actor]
-        shape.__class__ = shape_class(actor._record.spec.kind)
+        shape.__class__ = SHAPE_CLASSES[actor._record.spec.kind]
         shape._link(actor, shared.get(record.material))
     registry.avatars.clear()
     registry.breakable.clear()
@@ -168,6 +170,17 @@ def start(core: Core, contents: Contents) -> None:
     core.images = contents.images
     link(core.registry, contents, handles, appliers, {})
     take_driver(core, driver, loaded=False)
+
+
+def start_empty(core: Core) -> None:
+    """Also for a world that has lost all its objects, which is then new but for its handlers."""
+    sim = core.sim
+    if hasattr(sim, "driver"):
+        sim.clock, core.registry.forces = Clock(sim.clock.time_step), Forces()
+        core.contacts.resume({})
+        core.events.queue.clear()
+    contents = Contents(settings=sim.settings)
+    take_driver(core, drivers.filled_driver(sim.backend, contents, sim.space, sim.threads), False)
 
 
 def switch_backend(core: Core, backend: Backend) -> None:

@@ -107,5 +107,11 @@ def chosen_material(
     else:
         shared = own(registry, given, LiveMaterial, "material")
         definition = shared._record.definition
-    changes = {field: options.pop(field) for field in MATERIAL_FIELDS if field in options}
-    return (definition.replace(name=None, **changes), None) if changes else (definition, shared)
+    if options.keys().isdisjoint(MATERIAL_FIELDS):
+        return definition, shared
+    changed = MaterialDef(
+        density=options.pop("density", definition.density),
+        friction=options.pop("friction", definition.friction),
+        restitution=options.pop("restitution", definition.restitution),
+    )
+    return changed, None

@@ -23,14 +23,87 @@ ONE_STEP = StepReport(1, 0.0)
 
 # Python hears of Ctrl-C between native calls, so one lasts about this many seconds.
 _NATIVE_CALL = 0.05
+# Engines divide by the step, and one shorter than this would move nothing.
+_SHORTEST = 1e-9
 
 _Do = Callable[..., object]
+
+
+def step(world: Any, dt: float | None = None, *, elapsed: float | None = None) -> StepReport:
+    """`World.step`. A robot's step takes a few µs, so the usual one is this and one native call."""
+    core: Core = world._core
+    sim, events, registry, contacts = core.sim, core.events, core.registry, core.contacts
+    if elapsed is not None:
+        if dt is not None:
+            raise InvalidValueError("step takes dt or elapsed, not both.")
+        return _step_frame(core, elapsed)
+    clock = sim.clock
+    if dt is None:
+        dt = clock.time_step
+    elif type(dt) is not float or not _SHORTEST <= dt <= checks.LARGEST:
+        dt = checks.non_negative(dt, "dt")
+        if dt < _SHORTEST:
+            _begin_call(core)
+            registry.forces.added = Push()
+            return StepReport(0, 0.0)
+    if sim.locked or core.stepping or core.framed or events.recorded:
+        _begin_call(core)
+    quick, added = sim.quick, registry.forces.added
+    if (
+        quick is None
+        or events.before
+        or sim.requirements.due
+        or sim.requirements.may_tunnel
+        or registry.avatars
+        or registry.affectors
+        or core.fields.memory
+        or added.batches
+        or added.gone
+        or contacts.hooked
+    ):
+        advance(core, dt)
+        return ONE_STEP
+    # From here to the engine's call, Python hears of no interrupt.
+    core.collected = core.observed = False
+    core.hooks_due = None
+    if dt == clock.time_step:
+        clock.fixed_steps += 1
+    else:
+        clock.other_steps += 1
+        clock.other_time += dt
+    core.stepping = sim.locked = sim.in_engine = True
+    try:
+        try:
+            touched = quick.step(dt, added.singles, contacts.tracking is not None)
+        finally:
+            sim.locked = sim.in_engine = False
+        if (
+            touched
+            or ((contacts.watched or contacts.pairs) and contacts.tracking is None)
+            or registry.breakable
+            or sim.settings.bounds
+            or registry.zones
+            or events.queue
+            or events.current
+            or events.after
+            or contacts.surfaces.error
+        ):
+            _conclude(core, dt, call)
+    except Exception:
+        raise
+    except BaseException as interrupt:
+        _conclude_despite(interrupt, core, dt, call)
+        raise
+    finally:
+        core.stepping = False
+    return ONE_STEP
 
 
 def advance(core: Core, dt: float, framed: bool = False, do: _Do = call) -> None:
     """The stages of a step in order, each behind its own test for work.
 
     Not a table of predicates, which would cost every step a call for each idle stage.
+    `step` has the same tests, so a new stage goes there too.
     An interrupt undoes a step that has not reached the engine, and lets any other finish.
     """
     events, sim, registry = core.events, core.sim, core.registry
@@ -65,14 +138,19 @@ def advance(core: Core, dt: float, framed: bool = False, do: _Do = call) -> None
     except Exception:
         raise
     except BaseException as interrupt:
-        try:
-            if core.moved and not sim.failed:
-                _conclude(core, dt, do)
-        except Exception as error:
-            raise interrupt from error
+        if core.moved:
+            _conclude_despite(interrupt, core, dt, do)
         raise
     finally:
         core.stepping = False
+
+
+def _conclude_despite(interrupt: BaseException, core: Core, dt: float, do: _Do) -> None:
+    try:
+        if not core.sim.failed:
+            _conclude(core, dt, do)
+    except Exception as error:
+        raise interrupt from error
 
 
 def _move(core: Core, dt: float, framed: bool, do: _Do) -> None:
@@ -222,7 +300,7 @@ def _freeze(core: Core, actor: Any) -> None:
     core.events.queue.append(OutOfBounds(actor))
 
 
-def begin_call(core: Core, framed: bool = False) -> None:
+def _begin_call(core: Core, framed: bool = False) -> None:
     if core.sim.locked:
         core.sim.refuse_change()
     if core.stepping:
@@ -235,20 +313,9 @@ def begin_call(core: Core, framed: bool = False) -> None:
     core.framed = framed
 
 
-def step_by(core: Core, dt: float) -> StepReport:
-    dt = checks.non_negative(dt, "dt")
-    begin_call(core)
-    # Engines divide by the step, and one this short would move nothing.
-    if dt < 1e-9:
-        core.registry.forces.added = Push()
-        return StepReport(0, 0.0)
-    advance(core, dt)
-    return ONE_STEP
-
-
-def step_frame(core: Core, elapsed: float) -> StepReport:
+def _step_frame(core: Core, elapsed: float) -> StepReport:
     elapsed = checks.non_negative(elapsed, "elapsed")
-    begin_call(core, framed=True)
+    _begin_call(core, framed=True)
     duration, dropped = core.sim.clock.share_out(elapsed)
     dt, steps, nothing = core.sim.clock.time_step, 0, Push()
     core.registry.forces.bank(core.sim.clock, duration)
@@ -274,7 +341,7 @@ def run(core: Core, seconds: float | None, steps: int | None) -> None:
     if steps is None:
         steps = round(min(checks.non_negative(seconds, "seconds") / dt, 2.0**62))
     left = checks.integer(steps, "steps")
-    begin_call(core)
+    _begin_call(core)
     count = 1
     while left:
         native = core.sim.driver.extension(ManySteps) if left > 1 else None

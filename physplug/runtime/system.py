@@ -41,7 +41,8 @@ class LiveSystem(PhysicsSystem):
         return self._backend.supports(feature, dimensions)
 
     def create_world(self, scene: Any = None, *, gravity: Any = None, **options: Any) -> Any:
-        known_options(options, WorldOptions.__optional_keys__, "create_world")
+        if options:
+            known_options(options, WorldOptions.__optional_keys__, "create_world")
         threads, record_events = options.pop("threads", 1), options.pop("record_events", False)
         if gravity is not None:
             options["gravity"] = gravity
@@ -60,14 +61,16 @@ class LiveSystem(PhysicsSystem):
 
     def _from_scene(self, scene: Scene[Any], threads: int) -> LiveWorld:
         requirements = require_scene(scene, self._backend)
-        with collector_paused():
-            space = scenes.space_of(scene)
-            for corner in scene.bounds or ():
-                space.vector(corner, "Each corner of bounds")
-            contents = scenes.contents_of(scene, space)
-            world = LiveWorld(self._backend, contents.settings, threads)
-            world._sim.requirements = requirements
-            loading.start(world._core, contents)
+        settings = scenes.settings_of(scene)
+        world = LiveWorld(self._backend, settings, threads, requirements)
+        space = world._sim.space
+        for corner in scene.bounds or ():
+            space.vector(corner, "Each corner of bounds")
+        if settings is scene:
+            loading.start_empty(world._core)
+        else:
+            with collector_paused():
+                loading.start(world._core, scenes.contents_of(scene, space, settings=settings))
         return world
 
     def __reduce__(self) -> tuple[Any, ...]:

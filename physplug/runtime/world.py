@@ -12,7 +12,7 @@ from physplug.api.actor import Actor, DynamicActor, MovableActor
 from physplug.api.documentation import documented
 from physplug.api.events import Event, Selector
 from physplug.api.handle import Subscription
-from physplug.api.results import Snapshot, StepReport
+from physplug.api.results import Snapshot
 from physplug.api.types import ArrayLike, VectorLike
 from physplug.api.world import AnyWorld
 from physplug.discovery.registry import ready_backend
@@ -45,6 +45,7 @@ from physplug.runtime.handles import setting
 from physplug.runtime.objects import joints, lookup, zones
 from physplug.runtime.state import drivers, scenes
 from physplug.runtime.state.journal import whole
+from physplug.runtime.state.requirements import Requirements
 
 MAX_THREADS = 256
 
@@ -69,10 +70,16 @@ class LiveWorld(AnyWorld):
     time_scale = _clock_setting("time_scale", checks.non_negative)
     max_elapsed = _clock_setting("max_elapsed", checks.positive)
 
-    def __init__(self, backend: Backend, settings: Scene[Any], threads: int) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        settings: Scene[Any],
+        threads: int,
+        requirements: Requirements | None = None,
+    ) -> None:
         """Without a driver, until something is installed."""
         threads = checks.integer(threads, "threads", 1, MAX_THREADS)
-        core = self._core = Core(self, backend, settings, threads)
+        core = self._core = Core(self, backend, settings, threads, requirements)
         self._sim, self._registry, self._queries = core.sim, core.registry, core.queries
         core.sim.journal.undo = partial(recovery.undo, core)
 
@@ -176,26 +183,20 @@ class LiveWorld(AnyWorld):
 
     @whole
     def _create(self, kind: Any, shapes: Any, options: dict[str, Any], **fixed: Any) -> Any:
-        given = dict(options)
         blueprint = creation.blueprint_from_call(self._registry, kind, shapes, options, **fixed)
-        actor = creation.build(self._registry, blueprint)
-        if not fixed:
-            self._core.spawner.note(actor, shapes, given)
-        return actor
-
-    def _spawn(self, kind: str, shapes: Any, options: dict[str, Any]) -> Any:
-        return self._core.spawner.spawn(kind, shapes, options) or self._create(
-            kind, shapes, options
-        )
+        return creation.build(self._registry, blueprint)
 
     def create_static_actor(self, *shapes: Any, **options: Any) -> Any:
-        return self._spawn("static", shapes, options)
+        actor = self._core.spawner.spawn("static", shapes, options)
+        return actor or self._create("static", shapes, options)
 
     def create_movable_actor(self, *shapes: Any, **options: Any) -> Any:
-        return self._spawn("movable", shapes, options)
+        actor = self._core.spawner.spawn("movable", shapes, options)
+        return actor or self._create("movable", shapes, options)
 
     def create_dynamic_actor(self, *shapes: Any, **options: Any) -> Any:
-        return self._spawn("dynamic", shapes, options)
+        actor = self._core.spawner.spawn("dynamic", shapes, options)
+        return actor or self._create("dynamic", shapes, options)
 
     @whole
     def create_dynamic_actors(
@@ -311,17 +312,7 @@ class LiveWorld(AnyWorld):
     def find_joints(self, **wanted: Any) -> list[Any]:
         return lookup.matching(self._registry.joints, wanted)
 
-    def step(self, dt: float | None = None, *, elapsed: float | None = None) -> StepReport:
-        core = self._core
-        if elapsed is not None:
-            if dt is not None:
-                raise InvalidValueError("step takes dt or elapsed, not both.")
-            return stepping.step_frame(core, elapsed)
-        if dt is not None:
-            return stepping.step_by(core, dt)
-        stepping.begin_call(core)
-        stepping.advance(core, core.sim.clock.time_step)
-        return stepping.ONE_STEP
+    step = stepping.step
 
     def run(self, *, seconds: float | None = None, steps: int | None = None) -> None:
         stepping.run(self._core, seconds, steps)
@@ -358,6 +349,9 @@ class LiveWorld(AnyWorld):
 
     @property
     def top_speeds(self) -> tuple[float, float]:
+        speeds = self._sim.driver.top_speeds()
+        if speeds is not None and speeds[0] + speeds[1] < checks.LARGEST:
+            return speeds
         return arrays.top_speeds(self._registry)
 
     def state(self, actors: Sequence[Any] | None = None, *, interpolated: bool = False) -> Any:

@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from functools import partial
 
 import pytest
 
@@ -44,19 +45,71 @@ def play(world):
     return log
 
 
-@pytest.mark.filterwarnings("ignore:The snapshot")
-def test_a_game_goes_the_same_without_short_cuts(monkeypatch):
+@pytest.fixture
+def close_the_lane(monkeypatch):
     from physplug.plugin import FastLane
-    from physplug_builtin.planar import PlanarDriver
+    from physplug_builtin.driver import EngineDriver
 
+    def extension(self, kind, usual=EngineDriver.extension):
+        return None if kind is FastLane else usual(self, kind)
+
+    return lambda: monkeypatch.setattr(EngineDriver, "extension", extension)
+
+
+def menagerie(dimensions):
+    """Actors of many sorts, each made twice, pushed about, and half of them destroyed."""
+    world = pp.system("builtin").create_world(gravity=(0, 90, 0)[:dimensions], units_per_meter=30)
+    ball = pp.Circle(4) if dimensions == 2 else pp.Sphere(4)
+    box, spin = pp.Box((9, 5, 7)[:dimensions]), 2 if dimensions == 2 else (1, 2, 3)
+    rubber, ice = world.create_material(restitution=0.9), pp.MaterialDef(friction=0, name="ice")
+    sorts = [
+        ((box, ball), {"angular_velocity": spin, "density": 3}),
+        (([pp.ShapeDef(box, ice), ball],), {"material": rubber}),
+        ((pp.ShapeDef(ball, sensor=True), box), {"tags": ["a", "b"], "properties": {"hp": 3}}),
+        ((ball,), {"sensor": True, "mass": 2}),
+        ((box,), {"one_way": True, "material": ice}),
+        ((), {"enabled": False}),
+    ]
+    for i, (shapes, options) in enumerate(2 * sorts):
+        position = (40 * i, i, -i)[:dimensions]
+        actor = world.create_dynamic_actor(*shapes, position=position, name=f"n{i}", **options)
+        actor.add_impulse((0.5, -0.25, 0.1)[:dimensions], (40 * i + 2, 3, 1)[:dimensions])
+        actor.add_force((1, 2, 3)[:dimensions], position)
+        rubber.friction = i / 10
+    wall = world.create_static_actor(position=(0, 99, 0)[:dimensions])
+    wall.create_shape(box, material=rubber, user_data="mine")
+    for actor in world.actors[:6]:
+        actor.destroy()
+    world.step()
+    rubber.density, world.material("ice").restitution = 5, 0.25
+    return world
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_actors_of_any_sort_are_the_same_without_short_cuts(close_the_lane, dimensions):
+    quick = menagerie(dimensions)
+    close_the_lane()
+    for one, other in zip(quick.actors, menagerie(dimensions).actors, strict=True):
+        motion = {"position": (0, 0), "rotation": 0, "velocity": (0, 0), "angular_velocity": 0}
+        assert one.description.replace(**motion) == other.description.replace(**motion)
+        for name in motion:
+            assert getattr(one, name) == pytest.approx(getattr(other, name), rel=1e-5, abs=1e-6)
+        assert [s.user_data for s in one.shapes] == [s.user_data for s in other.shapes]
+
+
+def test_shapes_take_the_lowest_free_ids_as_a_restored_world_does():
+    world = start()
+    for actor in [world.create_dynamic_actor(BALL, BALL, BALL) for _ in range(9)][::-2]:
+        actor.destroy()
+    made = [world.create_dynamic_actor(*[BALL] * 4, position=(x, -99)) for x in range(0, 100, 20)]
+    assert [world.shapes_at(actor.position) for actor in made] == [list(a.shapes) for a in made]
+
+
+@pytest.mark.filterwarnings("ignore:The snapshot")
+def test_a_game_goes_the_same_without_short_cuts(close_the_lane):
     quick = start()
     log = play(quick)
-    extension = PlanarDriver.extension
-    monkeypatch.setattr(
-        PlanarDriver,
-        "extension",
-        lambda self, kind: None if kind is FastLane else extension(self, kind),
-    )
+    close_the_lane()
     usual = start()
     assert play(usual) == log
     assert {entry[1] for entry in log} >= {"ContactBegin", "ContactEnd", "SensorEnter"}
@@ -130,6 +183,30 @@ def test_an_interrupt_at_any_point_leaves_the_world_whole(destroys):
         assert made[1].alive == (made[1] in shots) and list(world.actors[1:]) == shots
         assert [shape.actor for shape in world.shapes_in_box((-9, 0), (200, 25))] == shots
         assert len(open_pairs) == len(shots) and set(open_pairs) == set(shots)
+        if not was_cut:
+            break
+    assert point > 10
+
+
+@pytest.mark.parametrize("what", ["spawn", "destroy", "attach"])
+def test_an_interrupt_leaves_no_half_of_an_actor_or_a_shape(what):
+    for point in range(1, 1000):
+        world = pp.system("builtin").create_world(gravity=(0, 0), record_events=True)
+        rubber, engine = world.create_material(), world.native
+        old = world.create_movable_actor(BALL, BALL, material=rubber)
+        calls = {
+            "spawn": partial(world.create_movable_actor, BALL, BALL, material=rubber),
+            "destroy": old.destroy,
+            "attach": partial(old.create_shape, BALL, material=rubber),
+        }
+        was_cut = cut_short(calls[what], point)
+        shapes = [shape for actor in world.actors for shape in actor.shapes]
+        assert len(shapes) in (2, {"spawn": 4, "destroy": 0, "attach": 3}[what])
+        assert world.shapes_at((0, 0)) == shapes == world.find_shapes()
+        rubber.friction = 0.1
+        sensor = world.create_dynamic_actor(BALL, sensor=True)
+        world.step()
+        assert len(world.events) == len(shapes) and world.native is engine and sensor.alive
         if not was_cut:
             break
     assert point > 10

@@ -1,8 +1,9 @@
-"""`run` hands many steps to the engine at once only while no other stage has work."""
+"""`run` and `step` leave all to the engine only while no other stage has work."""
 
 import pytest
 
 import physplug as pp
+from physplug.runtime import stepping
 from physplug.runtime.stepping import is_plain
 
 WORK = {
@@ -26,3 +27,15 @@ def test_a_stage_with_work_ends_the_fast_path(give_work):
     assert is_plain(world._core)
     give_work(world, ball)
     assert not is_plain(world._core)
+
+
+@pytest.mark.parametrize("work", [None, *sorted(WORK.keys() - {"force"})], ids=str)
+def test_step_goes_through_the_stages_if_any_has_work(monkeypatch, work):
+    world, reached = pp.system("builtin").create_world(), []
+    ball = world.create_dynamic_actor(pp.Circle(1))
+    if work:
+        WORK[work](world, ball)
+    for stages in ("advance", "_conclude"):
+        monkeypatch.setattr(stepping, stages, lambda *given: reached.append(given))
+    world.step()
+    assert bool(reached) == bool(work)

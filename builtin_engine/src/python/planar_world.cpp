@@ -1,6 +1,7 @@
 // The Python face of planar::World. `_engine.pyi` names the fields of the tuples.
 #include "python/finder_binding.h"
 #include "python/planar_types.h"
+#include "python/shortcuts_binding.h"
 #include "python/world_binding.h"
 
 namespace physplug::python {
@@ -38,6 +39,7 @@ Joint joint_from(const JointFields& fields) {
 void bind_planar_world(nb::module_& module) {
     nb::class_<PlanarWorld> c(module, "World2");
     WorldBinding<World>::bind(c, outline_from, joint_from);
+    ShortcutsBinding<World>::bind(c, outline_from);
     FinderBinding<World, Space>::bind(c, outline_from);
 }
 

@@ -3,6 +3,7 @@
 
 #include "python/finder_binding.h"
 #include "python/float_tuples.h"
+#include "python/shortcuts_binding.h"
 #include "python/world_binding.h"
 #include "spatial/world.h"
 
@@ -94,6 +95,7 @@ void bind_spatial_world(nb::module_& module) {
              });
     nb::class_<Guarded<World>> c(module, "World3");
     WorldBinding<World>::bind(c, solid_from, joint_from);
+    ShortcutsBinding<World>::bind(c, solid_from);
     FinderBinding<World, Space>::bind(c, solid_from);
 }
 

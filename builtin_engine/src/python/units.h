@@ -7,6 +7,21 @@
 
 namespace physplug::python {
 
+inline void require_tuples(nb::type_object kind) {
+    if (!PyType_IsSubtype(reinterpret_cast<PyTypeObject*>(kind.ptr()), &PyTuple_Type))
+        throw nb::type_error("vectors and quaternions must be tuples");
+}
+
+// `kind` derives from tuple.
+nb::object tuple_of(nb::handle kind, const auto& parts) {
+    nb::object tuple =
+        nb::steal(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(kind.ptr()), parts.size()));
+    if (!tuple) throw nb::python_error();
+    for (std::size_t i = 0; i < parts.size(); ++i)
+        PyTuple_SET_ITEM(tuple.ptr(), i, nb::float_(parts[i]).release().ptr());
+    return tuple;
+}
+
 template <class World>
 struct Units {
     using Vec = typename World::Vec;
@@ -19,8 +34,8 @@ struct Units {
     nb::object vector_class;
 
     Units(Guarded<World>& world, double units_per_meter, nb::type_object vectors)
-        : guarded(world), per_meter(units_per_meter), vector_class(std::move(vectors)) {
-        if (!PyType_IsSubtype(type(), &PyTuple_Type)) throw nb::type_error("vectors must be tuples");
+        : guarded(world), per_meter(units_per_meter), vector_class(vectors) {
+        require_tuples(vectors);
     }
 
     Point in(Point point) const {
@@ -33,11 +48,7 @@ struct Units {
         const auto parts = std::bit_cast<Parts>(point);
         if (!std::ranges::all_of(parts, [](double part) { return std::abs(part) < largest; }))
             return nb::none();
-        nb::object tuple = nb::steal(PyType_GenericAlloc(type(), World::dimensions));
-        if (!tuple) throw nb::python_error();
-        for (std::size_t i = 0; i < parts.size(); ++i)
-            PyTuple_SET_ITEM(tuple.ptr(), i, nb::float_(parts[i]).release().ptr());
-        return tuple;
+        return tuple_of(vector_class, parts);
     }
     nb::object out(Point point) const { return vector(per_meter * point); }
     // Where cores coincide there is none, and any one is as good.
@@ -45,9 +56,6 @@ struct Units {
         if (v == Vec{}) v.y = 1;
         return vector(v.template as<double>());
     }
-
-private:
-    PyTypeObject* type() const { return reinterpret_cast<PyTypeObject*>(vector_class.ptr()); }
 };
 
 }  // namespace physplug::python

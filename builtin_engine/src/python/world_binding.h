@@ -122,35 +122,26 @@ class WorldBinding {
     using Joint = typename World::Joint;
     using Touch = typename World::Touch;
     using Hook = typename World::Hook;
-    using BodyFields = std::tuple<int, double, Vec, Inertia, double, double, double, bool, bool, bool>;
     using CouplingFields = std::tuple<double, double, Point, Point, int, int>;
 
 public:
+    using BodyFields = std::tuple<int, double, Vec, Inertia, double, double, double, bool, bool, bool>;
+
     // The two functions read the tuples that differ by dimension.
     static void bind(Class& c, auto outline_from, auto joint_from) {
         bind_world(c);
         bind_bodies(c);
         bind_bulk_calls(c);
         bind_shapes(c, outline_from);
-        bind_shortcuts(c, outline_from);
         bind_joints(c, joint_from);
     }
 
-private:
     static BodySpec body_from(const BodyFields& fields) {
         const auto& [kind, mass, centre, inertia, damping, spin_damping, gravity_scale, bullet, can_sleep,
                      enabled] = fields;
         if (kind < 0 || kind > int(BodyKind::dynamic)) throw std::invalid_argument("unknown kind of body");
         return {BodyKind(kind),      float(mass),          centre, inertia,   float(damping),
                 float(spin_damping), float(gravity_scale), bullet, can_sleep, enabled};
-    }
-
-    static nb::list touches_as_list(const std::vector<Touch>& touches) {
-        nb::list list;
-        for (const Touch& t : touches)
-            list.append(nb::make_tuple(t.shape_a, t.shape_b, t.point, t.normal, t.approach_speed, t.impulse,
-                                       t.separation));
-        return list;
     }
 
     // An exception cannot pass through a step, so the hook's first is kept until the step is over.
@@ -189,6 +180,15 @@ private:
             for (int i = 0; i < count && !failure; ++i) world.step(float(dt), hook);
         }
         if (failure) std::rethrow_exception(failure);
+    }
+
+private:
+    static nb::list touches_as_list(const std::vector<Touch>& touches) {
+        nb::list list;
+        for (const Touch& t : touches)
+            list.append(nb::make_tuple(t.shape_a, t.shape_b, t.point, t.normal, t.approach_speed, t.impulse,
+                                       t.separation));
+        return list;
     }
 
     static void bind_world(Class& c) {
@@ -327,56 +327,6 @@ private:
             for (const Touch& t : self.to_read().contact_points(first, second))
                 list.append(nb::make_tuple(t.point, t.normal, t.separation, t.impulse));
             return list;
-        });
-    }
-
-    // A body and its one shape, of which any number can be made.
-    struct Mould {
-        BodySpec body;
-        std::vector<Outline> outlines;
-        Surface surface;
-    };
-
-    // `physplug.plugin.Shortcuts` describes these.
-    template <class OutlineFields>
-    static void bind_shortcuts(Class& world_class, Outline (*outline_from)(OutlineFields&)) {
-        using Own = Units<World>;
-        nb::class_<Mould>(world_class, "Mould");
-        world_class.def("mould", [=](Self&, const BodyFields& body, std::vector<OutlineFields> all,
-                                     const SurfaceFields& surface) {
-            Mould mould{body_from(body), {}, surface_from(surface)};
-            for (OutlineFields& fields : all) mould.outlines.push_back(outline_from(fields));
-            return mould;
-        });
-        nb::class_<Own> c(world_class, "Shortcuts");
-        world_class.def(
-            "shortcuts",
-            [](Self& self, double units, nb::type_object vectors) { return Own(self, units, vectors); },
-            nb::keep_alive<0, 1>());
-        c.def("position",
-              [](const Own& self, int id) { return self.out(self.guarded.to_read().position(id)); });
-        c.def("velocity", [](const Own& self, int id) {
-            return self.out(self.guarded.to_read().body(id).velocity.template as<double>());
-        });
-        c.def("set_velocity", [](const Own& self, int id, Point velocity) {
-            World& world = self.guarded.to_change();
-            world.set_velocity(id, self.in(velocity).template as<float>(), world.body(id).spin);
-        });
-        c.def("spawn", [](const Own& self, const Mould& mould, int body, int shape, Point position,
-                          Attitude attitude, Point velocity) {
-            World& world = self.guarded.to_change();
-            world.add_body(body, mould.body, self.in(position), attitude,
-                           self.in(velocity).template as<float>(), {}, false);
-            world.add_shape(shape, body, mould.outlines, mould.surface);
-        });
-        c.def("discard", [](const Own& self, int body) {
-            World& world = self.guarded.to_change();
-            if (!world.has_body(body)) return;
-            for (int shape; (shape = world.body(body).first_shape) != none;) {
-                world.remove_shape(shape);
-                self.guarded.tracker.note_removal(shape);
-            }
-            world.remove_body(body);
         });
     }
 

@@ -20,6 +20,7 @@ from physplug.runtime.handles import own
 from physplug.runtime.objects.actors import LiveActor, LiveDynamicActor
 from physplug.runtime.objects.shapes import LiveShape
 from physplug.runtime.queries import Queries
+from physplug.runtime.state.interrupts import held
 
 _TOUCHES = SOLID + SENSED
 
@@ -38,7 +39,7 @@ class Contacts:
         self.surfaces = Surfaces(events, queries)
         self.last_poses: dict[LiveActor, tuple[Any, Any]] | None = None
         """Where triggers destroyed actors, if a batch has asked for that."""
-        self._tracking: Tracking | None = None
+        self.tracking: Tracking | None = None
         self._sensors: dict[LiveShape, None] = {}
         self._supplies_sensing = False
 
@@ -89,6 +90,21 @@ class Contacts:
                 self._pre_contact().hook_shape(id_, hooked)
             self._count_hooked(shape, hooked)
 
+    def admit(self, shape: LiveShape) -> None:
+        """`refresh_shape`, with a short cut for the usual new shape."""
+        record, events = shape._record, self._events
+        spec, triggers = record.spec, shape._actor._record.definition.triggers
+        if spec.sensor or spec.one_way or spec.surface_velocity or triggers:
+            self.refresh_shape(shape)
+        elif events.subscribed or events.recording:
+            watched, hooked = events.wants_of(shape)
+            if hooked:
+                self.refresh_shape(shape)
+            elif watched or events.recording:
+                self._sim.driver.watch_shape(record.id, True)
+                shape._watched = True
+                self.watched += 1
+
     def note_part(self, shape: LiveShape, id_: int) -> None:
         """A shape has a further id in the driver, or one whose spec has changed."""
         if shape._watched:
@@ -104,7 +120,7 @@ class Contacts:
 
     def resume(self, pairs: dict[Pair, Reading]) -> None:
         """Go on from these. A driver that tracks touches takes over again after the next step."""
-        self.pairs, self.tracked, self._tracking = dict(pairs), (), None
+        self.pairs, self.tracked, self.tracking = dict(pairs), (), None
 
     def _pre_contact(self) -> extensions.PreContact[Any]:
         extension = self._sim.driver.extension(extensions.PreContact)
@@ -129,8 +145,10 @@ class Contacts:
             self._pre_contact().set_pre_contact(lambda a, b, p, n: surfaces.ask(a, b, p, n))
 
     def forget(self, shape: LiveShape) -> None:
-        self._events.forget_audience(shape)
-        self._sensors.pop(shape, None)
+        if shape._audience is not None or self._events.planned:
+            self._events.forget_audience(shape)
+        if self._sensors:
+            self._sensors.pop(shape, None)
         self.watched -= shape._watched
         if shape._hooked:
             self._count_hooked(shape, False)
@@ -206,8 +224,8 @@ class Contacts:
 
     def collect(self) -> None:
         """After a step: queue the ends, then the begins, each in the shapes' creation order."""
-        if self._tracking:
-            self._collect_tracked(self._tracking)
+        if self.tracking:
+            self._collect_tracked(self.tracking)
             return
         sim, before, queue = self._sim, self.pairs, self._events.queue
         touches = sim.driver.watched_touches() if self.watched else ()
@@ -223,7 +241,7 @@ class Contacts:
             tracking = Tracking(sim.lane.touch_tracker(sim.space.units_per_meter), self._registry)
             tracking.start()
             tracking.told = sim.clock.steps
-            self.pairs, self.tracked, self._tracking = {}, tracking.tickets, tracking
+            self.pairs, self.tracked, self.tracking = {}, tracking.tickets, tracking
 
     def _collect_tracked(self, tracking: Tracking) -> None:
         parted, met = tracking.tracker.touch_changes(False)
@@ -239,7 +257,7 @@ class Contacts:
         tracking.forget(parted)
 
     def last_readings(self) -> dict[Pair, Reading]:
-        return self._tracking.pairs() if self._tracking else dict(self.pairs)
+        return self.tracking.pairs() if self.tracking else dict(self.pairs)
 
     def withdraw(self, begin: Any) -> None:
         """It gets no end."""
@@ -247,8 +265,8 @@ class Contacts:
         if not pair[2] and serials(pair) > serials(pair)[::-1]:
             pair = pair[1], pair[0], False
         self.pairs.pop(pair, None)
-        if self._tracking:
-            self._tracking.withdrawn.add(pair)
+        if self.tracking:
+            self.tracking.withdrawn.add(pair)
 
     def _touches_of(self, actor: LiveActor | None) -> Iterable[TouchTuple[Any]]:
         sim = self._sim
@@ -256,12 +274,14 @@ class Contacts:
             sim.refuse_inside_engine()
         if not self.watched:
             sim.requirements.feature("contact_events")
-        touches: Iterable[Any] = sim.ask(sim.driver.touches, None if actor is None else actor._id)
-        return touches
+        body = None if actor is None else actor._id
+        return sim.driver.touches(body) if sim.whole else held(sim.driver.touches, body)
 
     def present(self, actor: LiveActor | None) -> list[kinds.Contact[Any, Any, Any]]:
         contacts: list[kinds.Contact[Any, Any, Any]] = []
-        pairs = merged(self._shapes, self._touches_of(actor))
+        if not (touches := self._touches_of(actor)):
+            return contacts
+        pairs = merged(self._shapes, touches)
         for pair in sorted(pairs, key=serials):
             if not pair[2]:
                 contact = self._event(kinds.Contact, None, pair, pairs[pair])

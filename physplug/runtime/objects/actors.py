@@ -17,11 +17,11 @@ from physplug.driver.specs import BodySpec, BodyState
 from physplug.geometry.mass_sums import MassSum
 from physplug.model.actors import ActorDef, ActorKind, ShapeDef
 from physplug.model.errors import InvalidValueError
-from physplug.model.geometry import AnyGeometry
+from physplug.model.geometry import AnyGeometry, Tiles
 from physplug.runtime.handles import ENDED, LiveNamed, definition_field, known_options
 from physplug.runtime.materials import chosen_material
-from physplug.runtime.objects.discarding import discarded
-from physplug.runtime.objects.shapes import LiveShape, add_shape, facing, shape_class
+from physplug.runtime.objects.discarding import discarded, scrap_shape
+from physplug.runtime.objects.shapes import SHAPE_CLASSES, LiveShape, add_shape, enter_shape, facing
 from physplug.runtime.state.interrupts import REFUSALS
 from physplug.runtime.state.journal import whole
 from physplug.runtime.state.records import (
@@ -45,11 +45,12 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
     enabled = definition_field("enabled")
 
     def _adopt(self, record: ActorRecord) -> None:
-        super()._adopt(record)
+        self._record, self._id = record, record.id
         self._shapes: dict[LiveShape, None] = {}
         self._mass_sum: MassSum | None = None
         self._joints: dict[Any, None] = {}
-        self.__class__ = ACTOR_CLASSES[record.spec.kind]
+        if type(self) is not ACTOR_CLASSES[record.spec.kind]:
+            self.__class__ = ACTOR_CLASSES[record.spec.kind]
 
     @property
     def world(self) -> AnyWorld:
@@ -73,7 +74,10 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         if self._id == ENDED:
             raise self._destroyed()
         sim = self._sim
-        rotation = sim.space.sane_rotation(sim.driver.pose(self._id)[1])
+        if sim.quick is not None:
+            rotation = sim.quick.rotation(self._id)
+        else:
+            rotation = sim.space.sane_rotation(sim.driver.pose(self._id)[1])
         return sim.blew_up(self) if rotation is None else rotation
 
     @property
@@ -90,11 +94,16 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         if self._id == ENDED:
             raise self._destroyed()
         sim = self._sim
-        spin = sim.space.sane_angular(sim.driver.velocity(self._id)[1])
+        if sim.quick is not None:
+            spin = sim.quick.angular_velocity(self._id)
+        else:
+            spin = sim.space.sane_angular(sim.driver.velocity(self._id)[1])
         return sim.blew_up(self) if spin is None else spin
 
     def _pose(self) -> tuple[Any, Any]:
         sim = self._sim
+        if sim.quick is not None:
+            return self.position, self.rotation
         position, rotation = sim.driver.pose(self._live().id)
         pose = sim.space.sane_vector(position), sim.space.sane_rotation(rotation)
         return sim.blew_up(self) if pose[0] is None or pose[1] is None else pose
@@ -112,7 +121,9 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
 
     @property
     def sleeping(self) -> bool:
-        return bool(self._sim.driver.is_sleeping(self._live().id))
+        if self._id == ENDED:
+            raise self._destroyed()
+        return bool(self._sim.driver.is_sleeping(self._id))
 
     @property
     def shapes(self) -> Sequence[Any]:
@@ -175,7 +186,6 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         self._sim.journal.keep_body(self._sim.driver, self._id)
         self._sim.journal.keep_handle(self)
 
-    @whole
     def create_shape(self, geometry: AnyGeometry | ShapeDef, **options: Any) -> Any:
         sim = self._editing()
         definition = geometry if isinstance(geometry, ShapeDef) else ShapeDef(geometry)
@@ -189,7 +199,26 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
             material, shared = chosen_material(self._registry, options)
             definition = definition.replace(material=material, **options)
         spec = shape_spec(sim.space, definition)
-        sim.requirements.actor(self._record.definition, [definition])
+        sim.requirements.actor(self._record.definition, (definition,))
+        is_scenery = self._record.spec.kind != "dynamic" and type(definition.geometry) is not Tiles
+        if is_scenery and sim.quick is not None and not sim.journal.open:
+            id_ = self._registry.shapes.next_id()
+            try:
+                sim.driver.add_shape(id_, self._id, spec)
+                self._registry.actors_changed()
+                shape = enter_shape(self, id_, definition, spec, shared)
+            except REFUSALS:
+                raise
+            except BaseException:
+                scrap_shape(self, id_)
+                raise
+        else:
+            shape = self._add_shape(definition, spec, shared)
+        shape.user_data = user_data
+        return shape
+
+    @whole
+    def _add_shape(self, definition: ShapeDef, spec: Any, shared: Any) -> LiveShape:
         body = self._spec_with(self._record.definition, new=definition)
         self._keep()
         shape = add_shape(self, definition, spec, shared)
@@ -198,7 +227,6 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         except REFUSALS:
             shape._end()
             raise
-        shape.user_data = user_data
         return shape
 
     def to_world(self, local_point: VectorLike) -> Any:
@@ -219,7 +247,7 @@ class LiveActor(LiveNamed[ActorRecord], Actor[Any, Any, Any]):
         self._change(kind=kind)
         self.__class__ = ACTOR_CLASSES[kind]
         for shape in self._shapes:
-            shape.__class__ = shape_class(kind)
+            shape.__class__ = SHAPE_CLASSES[kind]
         return self
 
     @whole
@@ -394,7 +422,9 @@ class LiveDynamicActor(LiveMovableActor, DynamicActor[Any, Any, Any]):
         return sim.blew_up(self) if moment is None else moment
 
     def add_force(self, force: VectorLike, point: VectorLike | None = None) -> None:
-        sim = self._editing()
+        sim = self._sim
+        if sim.locked or self._id == ENDED:
+            self._editing()
         force = sim.space.vector(force, "force")
         torque = sim.space.still if point is None else self._moment(force, point)
         if self._record.spec.enabled:
@@ -407,7 +437,15 @@ class LiveDynamicActor(LiveMovableActor, DynamicActor[Any, Any, Any]):
             self._registry.forces.added.singles.append((self._id, sim.space.zero, torque))
 
     def add_impulse(self, impulse: VectorLike, point: VectorLike | None = None) -> None:
-        sim = self._editing()
+        sim = self._sim
+        if sim.quick is not None and not (self._id == ENDED or sim.locked or sim.journal.open):
+            try:
+                if self._record.spec.enabled:
+                    sim.quick.add_impulse(self._id, impulse, point)
+                    return
+            except TypeError:
+                pass  # the checks below say why
+        self._editing()
         impulse = sim.space.vector(impulse, "impulse")
         angular = sim.space.still if point is None else self._moment(impulse, point)
         if self._record.spec.enabled:

@@ -39,7 +39,7 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
     surface_velocity = definition_field("surface_velocity")
 
     def _adopt(self, record: ShapeRecord) -> None:
-        super()._adopt(record)
+        self._record, self._id = record, record.id
         self._material: LiveMaterial | None = None
         self._watched = self._hooked = False
         self._cells: Any = None
@@ -49,8 +49,10 @@ class LiveShape(LiveNamed[ShapeRecord], Shape[Any, Any, Any]):
     def _link(self, actor: Any, material: LiveMaterial | None) -> None:
         self._actor = actor
         actor._shapes[self] = None
-        actor._count_mass(self._record.definition, 1)
-        self._take(material)
+        if actor._mass_sum is not None:
+            actor._count_mass(self._record.definition, 1)
+        if material is not self._material:
+            self._take(material)
 
     def _take(self, material: LiveMaterial | None) -> None:
         if self._material is not None:
@@ -227,33 +229,51 @@ def facing(sim: Simulation, one_way: Any, rotation: Any) -> Any:
     )
 
 
-def shape_class(actor_kind: str) -> type[LiveShape]:
-    return LiveShape if actor_kind == "static" else LiveMovableShape
+SHAPE_CLASSES = {"static": LiveShape, "movable": LiveMovableShape, "dynamic": LiveMovableShape}
+"""By the actor's kind."""
 
 
 def add_shape(
     actor: Any, definition: ShapeDef, spec: Any, material: LiveMaterial | None
 ) -> LiveShape:
     """Give an actor a shape that has been checked. Its mass is the caller's concern."""
-    sim = actor._sim
-    id_ = actor._registry.shapes.next_id()
-    chunks = None
+    sim, registry = actor._sim, actor._registry
+    id_, chunks = registry.shapes.next_id(), None
     if type(definition.geometry) is Tiles:
         definition, chunks = tiles.upright(definition, sim.settings), Chunks()
     else:
         sim.driver.add_shape(id_, actor._id, spec)
-    if material is None and definition.material.name is not None:
-        material = named_material(actor._registry, definition.material)
-    serial = actor._registry.next_serial()
-    of_material = serial if material is None else material._record.serial
-    record = ShapeRecord(serial, id_, definition, spec, actor._id, of_material, chunks)
-    shape = shape_class(actor._record.spec.kind)(actor._registry, record)
-    shape._newborn()
-    actor._registry.shapes.admit(shape)
-    actor._registry.shapes.note(id_)
-    shape._link(actor, material)
-    actor._registry.actors_changed()
+    shape = enter_shape(actor, id_, definition, spec, material, chunks)
+    registry.actors_changed()
     if chunks is not None:
         tiles.add(shape)
-    actor._registry.contacts.refresh_shape(shape)
+        registry.contacts.refresh_shape(shape)
+    return shape
+
+
+def enter_shape(
+    actor: Any,
+    id_: int,
+    definition: ShapeDef,
+    spec: Any,
+    material: LiveMaterial | None,
+    chunks: Chunks | None = None,
+) -> LiveShape:
+    """The handle for a shape that the driver has just been given, under `next_id()`."""
+    registry = actor._registry
+    if material is None and definition.material.name is not None:
+        material = named_material(registry, definition.material)
+    serial = registry.serials
+    registry.serials = serial + 1
+    of_material = serial if material is None else material._record.serial
+    record = ShapeRecord(serial, id_, definition, spec, actor._id, of_material, chunks)
+    shape = SHAPE_CLASSES[actor._record.spec.kind](registry, record)
+    if registry.sim.journal.open:
+        shape._newborn()
+    shape._link(actor, material)
+    registry.shapes.admit(shape)
+    if registry.shapes.changed is not None:
+        registry.shapes.note(id_)
+    if chunks is None:
+        registry.contacts.admit(shape)
     return shape

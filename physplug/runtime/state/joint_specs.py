@@ -69,12 +69,15 @@ def localized(space: Space, joint: AnyJoint, first: End, second: End) -> AnyJoin
                 changes["point"] = local[0]
             changes.update(anchor=None, local_anchors=local)
     changes.update(joint_frames.localized_frames(space, joint, a[1], b[1]))
-    return joint.replace(**changes)
+    for field, value in changes.items():
+        if getattr(joint, field) != value:
+            return joint.replace(**changes)
+    return joint
 
 
 def _local_anchors(space: Space, local: Any, world: Any, *poses: Any) -> tuple[Any, ...]:
     if local is not None:
-        return tuple(space.vector(point, "local_anchors") for point in local)
+        return space.vector(local[0], "local_anchors"), space.vector(local[1], "local_anchors")
     points = (space.vector(point, "a joint's anchor") for point in world)
     return tuple(space.to_local(pose, point) for pose, point in zip(poses, points, strict=True))
 

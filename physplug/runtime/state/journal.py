@@ -37,13 +37,15 @@ class Journal:
         """Make a call wholly or not at all. One within another is part of that."""
         if self.open:
             return call(*arguments)
-        result: _Result = held(self._transact, call, arguments)
+        result: _Result = held(self._transact, call, arguments, {})
         return result
 
-    def _transact(self, call: Callable[..., _Result], arguments: tuple[Any, ...]) -> _Result:
+    def _transact(
+        self, call: Callable[..., _Result], arguments: tuple[Any, ...], options: dict[str, Any]
+    ) -> _Result:
         self.open = True
         try:
-            return call(*arguments)
+            return call(*arguments, **options)
         except REFUSALS:
             raise
         except BaseException:
@@ -110,10 +112,10 @@ def whole(method: _Method) -> _Method:
     """Makes a method of something that has a `_sim` one change."""
 
     @wraps(method)
-    def change(self: Any, /, *arguments: Any, **options: Any) -> Any:
-        journal = self._sim.journal
+    def change(*arguments: Any, **options: Any) -> Any:
+        journal = arguments[0]._sim.journal
         if journal.open:
-            return method(self, *arguments, **options)
-        return held(journal._transact, lambda: method(self, *arguments, **options), ())
+            return method(*arguments, **options)
+        return held(journal._transact, method, arguments, options)
 
     return cast(_Method, change)

@@ -27,6 +27,8 @@ class Side(NamedTuple):
 def rule_for_driver(backend: Backend, settings: Scene[Any], quantity: str) -> MixingRule:
     """The world's rule, or one of the backend's that stands in while no pair can tell."""
     wanted: MixingRule = getattr(settings, f"{quantity}_mixing")
+    if MIXING_FEATURES[quantity][wanted] in backend.faithful_features.get(settings.dimensions, ()):
+        return wanted
     has = backend.rules(quantity, settings.dimensions) or list(MIXING_FEATURES[quantity])[:1]
     return wanted if wanted in has else has[0]
 

@@ -79,16 +79,16 @@ class Contents(Struct, kw_only=True):
 
     settings: Scene[Any]
     """Without any objects."""
-    images: Sequence[tuple[Image, int | None]]
+    images: Sequence[tuple[Image, int | None]] = ()
     """Each with its actor's serial."""
-    materials: Sequence[MaterialRecord]
-    actors: Sequence[ActorRecord]
-    shapes: Sequence[ShapeRecord]
-    joints: Sequence[JointRecord]
-    zones: Sequence[ZoneRecord]
-    affectors: Sequence[AffectorRecord]
-    states: Iterable[AnyState]
-    angles: Mapping[int, float]
+    materials: Sequence[MaterialRecord] = ()
+    actors: Sequence[ActorRecord] = ()
+    shapes: Sequence[ShapeRecord] = ()
+    joints: Sequence[JointRecord] = ()
+    zones: Sequence[ZoneRecord] = ()
+    affectors: Sequence[AffectorRecord] = ()
+    states: Iterable[AnyState] = ()
+    angles: Mapping[int, float] = {}
     """By joint id."""
 
 
@@ -150,20 +150,18 @@ def start_state(space: Space, actor: ActorDef) -> AnyState:
 
 
 def shape_spec(space: Space, shape: ShapeDef) -> ShapeSpec[Any]:
-    material = shape.material
-    tiled = type(shape.geometry) is Tiles and space.dimensions == 2
-    pieces = () if tiled else space.pieces(shape.geometry)
+    material, geometry = shape.material, shape.geometry
     facing, belt = shape.one_way, shape.surface_velocity
     return ShapeSpec(
-        pieces,
+        () if type(geometry) is Tiles and space.dimensions == 2 else space.pieces(geometry),
         material.friction,
         material.restitution,
         shape.filter,
         bool(shape.sensor),
-        hints=hints_of(shape.properties),
-        one_way=space.vector(facing, "one_way").normalized() if facing else None,
-        ignores_one_way=bool(shape.ignores_one_way),
-        surface_velocity=space.vector(belt, "surface_velocity") if belt and any(belt) else None,
+        hints_of(shape.properties) if shape.properties else (),
+        space.vector(facing, "one_way").normalized() if facing else None,
+        bool(shape.ignores_one_way),
+        space.vector(belt, "surface_velocity") if belt and any(belt) else None,
     )
 
 

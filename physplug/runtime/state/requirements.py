@@ -1,6 +1,7 @@
 """The features that each object needs, and the refusal of those that a backend lacks."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from physplug.discovery.registry import declared_backend, declared_backends
@@ -35,20 +36,29 @@ _OF_ACTORS = {
 _ONLY_3D = {"cylinders", "hulls", "planes", "meshes"}
 
 
+@cache
+def _unfaithful(faithful: frozenset[str], dimensions: int) -> set[str]:
+    # Geometry of the other dimension is refused as bad input, before it comes to this.
+    return FEATURES.keys() - (_ONLY_3D if dimensions == 2 else {"chains"}) - faithful
+
+
 class Requirements:
     """Checks what goes into one world against one backend."""
 
     def __init__(self, backend: Backend, settings: Scene[Any]) -> None:
         backend, dimensions = backend._profiled(settings.backend_options), settings.dimensions
         self._backend, self._dimensions, self._settings = backend, dimensions, settings
-        # Geometry of the other dimension is refused as bad input, before it comes to this.
-        relevant = FEATURES.keys() - (_ONLY_3D if dimensions == 2 else {"chains"})
-        self._doubtful = relevant - backend.faithful_features.get(dimensions, frozenset())
+        faithful = backend.faithful_features.get(dimensions, frozenset())
+        self._doubtful = set(_unfaithful(faithful, dimensions))
         if dimensions not in backend.features:
             able = [each.name for each in declared_backends() if dimensions in each.features]
             self._refuse(f"{backend.name} cannot simulate a {dimensions}D scene.", able)
-        rules = (DoubtfulRule(backend, settings, quantity) for quantity in MIXING_FEATURES)
-        self._rules = [rule for rule in rules if rule.feature in self._doubtful]
+        self._rules = [
+            DoubtfulRule(backend, settings, quantity)
+            for quantity, features in MIXING_FEATURES.items()
+            if features[getattr(settings, f"{quantity}_mixing")] in self._doubtful
+        ]
+        self._doubts_actors = not self._doubtful.isdisjoint(_OF_ACTORS)
         self._checks = backend.check is not accepts_all
         self.due = self._checks
         """Whether the world must be judged as a whole before its next step."""
@@ -132,13 +142,14 @@ class Requirements:
         self._refuse(f"{name} cannot simulate {what}.", self._able(feature))
 
     def actor(self, actor: ActorDef, shapes: Sequence[ShapeDef], index: int | None = None) -> None:
-        if not self._doubtful.isdisjoint(_OF_ACTORS):
+        if self._doubts_actors:
             for feature in self._needs_of(actor, shapes):
                 self.feature(feature, label("actor", actor.name, index))
         for rule in self._rules:
             for shape in shapes:
                 rule.note(shape.material)
-        self.changed()
+        if self._checks or self._rules:
+            self.changed()
 
     def cells(self, actor: ActorDef, tiles: Tiles, symbols: Iterable[str]) -> None:
         for feature in _tiles_need(tiles, symbols):
@@ -153,7 +164,8 @@ class Requirements:
         if self._dimensions == 2 and joint._traits.only_3d:
             raise UnsupportedFeatureError(f"A 2D world cannot hold {user}; use a revolute joint.")
         for feature in _joint_needs(joint):
-            self.feature(feature, user)
+            if feature in self._doubtful:
+                self.feature(feature, user)
 
     def _needs_of(self, actor: ActorDef, shapes: Iterable[ShapeDef]) -> Iterator[str]:
         if actor.kind == "dynamic":

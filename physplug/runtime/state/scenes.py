@@ -64,7 +64,9 @@ def space_of(scene: Scene[Any]) -> Space:
     return SpatialSpace(scene.units_per_meter, scene.folder)
 
 
-def contents_of(scene: Scene[Any], space: Space, ledger: Ledger | None = None) -> Contents:
+def contents_of(
+    scene: Scene[Any], space: Space, ledger: Ledger | None = None, settings: Any = None
+) -> Contents:
     ledger = ledger or _first_ledger(scene)
     actors, shapes, states = _actor_records(scene, space, ledger)
     joints = _joint_records(scene, space, ledger, actors, states)
@@ -80,7 +82,7 @@ def contents_of(scene: Scene[Any], space: Space, ledger: Ledger | None = None) -
         AffectorRecord(s, i, None, zone, mask) for s, i, zone, mask in ledger.own_affectors
     ]
     return Contents(
-        settings=_emptied(scene),
+        settings=settings or settings_of(scene),
         images=[(i, None if i.actor is None else actors[i.actor].serial) for i in scene.images],
         materials=[MaterialRecord(serial, 0, material) for serial, material in ledger.materials],
         actors=actors,
@@ -104,7 +106,8 @@ def _with_tiles(shapes: list[ShapeRecord], ledger: Ledger) -> list[ShapeRecord]:
     ]
 
 
-def _emptied(scene: Scene[Any]) -> Scene[Any]:
+def settings_of(scene: Scene[Any]) -> Scene[Any]:
+    """It without its objects, or itself if it has none."""
     filled = [field for field in _OBJECTS if getattr(scene, field)]
     return scene.replace(**dict.fromkeys(filled, ())) if filled else scene
 

@@ -38,11 +38,16 @@ class Simulation:
     joint_arrays: JointArrays | None = None
 
     def __init__(
-        self, backend: Backend, settings: Scene[Any], threads: int, actors: Mapping[int, Any]
+        self,
+        backend: Backend,
+        settings: Scene[Any],
+        threads: int,
+        requirements: Requirements,
+        actors: Mapping[int, Any],
     ) -> None:
         """`actors` serves only to name the one that blew up."""
         self.backend, self.settings, self.threads, self._actors = backend, settings, threads, actors
-        self.requirements = Requirements(backend, settings)
+        self.requirements = requirements
         self.space = space_of(settings)
         self.clock = Clock(settings.time_step)
         self.in_engine = self.failed = False
@@ -51,6 +56,8 @@ class Simulation:
         self.lane: FastLane | None = None
         self.quick: Shortcuts | None = None
         """Both are None for a driver that has no such extension, and after a blow-up."""
+        self.on_new_driver: Callable[[], None] | None = None
+        """For one who keeps a part of `quick`. It is also called after a blow-up."""
         self.teleports = 0
         """Counts what moves a body other than a step."""
         self.journal = Journal()
@@ -69,6 +76,8 @@ class Simulation:
         self.lane, self.quick = lane, quick
         self.joint_arrays = driver.extension(JointArrays)
         self.locked = self.failed = False
+        if self.on_new_driver:
+            self.on_new_driver()
 
     def set_velocity(self, body: int, velocity: Any, angular_velocity: Any) -> None:
         """This and the next are as `write`, without the journal, as games call them so often."""
@@ -154,6 +163,8 @@ class Simulation:
         self.lane = self.quick = None
         self.joint_arrays = None
         self.locked = self.failed = True
+        if self.on_new_driver:
+            self.on_new_driver()
         raise SimulationError(message) from None
 
     def blew_up(self, actor: Any) -> NoReturn:

@@ -44,9 +44,19 @@ class Table(dict[int, _Handle], Generic[_Handle]):
     def next_id(self) -> int:
         return self._free[0] if self._free else self._first_id + len(self) + self._lent
 
+    def next_ids(self, count: int) -> list[int]:
+        """Those that so many handles will get in turn."""
+        free, fresh = self._free, self._first_id + len(self) + self._lent
+        if count == 1:
+            return [free[0] if free else fresh]
+        # The least n of a heap lie in its first n levels.
+        used = heapq.nsmallest(count, free[: 2 ** min(count, 30)]) if free else ()
+        return [*used, *range(fresh + len(free), fresh + count)]
+
     def admit(self, handle: _Handle) -> None:
         """Enter a handle under `next_id()`."""
-        self[heapq.heappop(self._free) if self._free else self.next_id()] = handle
+        free = self._free
+        self[heapq.heappop(free) if free else self._first_id + len(self) + self._lent] = handle
         if self._index:
             self._index.add(handle)
 
