@@ -37,11 +37,11 @@ def _lander(engine: str) -> Any:
 
 
 def episode(engine: str, policy: Policy, seed: int, bare: bool) -> tuple[int, float]:
-    """Its steps and its seconds."""
+    """Its steps and its seconds of CPU time."""
     module, env = environments(engine).lunar_lander, _lander(engine)
     env = env.unwrapped if bare else env
     env.action_space.seed(seed)
-    started, choosing = time.perf_counter(), 0.0
+    started, choosing = time.thread_time(), 0.0
     observation, _ = env.reset(seed=seed)
     steps, over = 0, False
     while not over and steps < LANDER_STEPS:
@@ -50,7 +50,7 @@ def episode(engine: str, policy: Policy, seed: int, bare: bool) -> tuple[int, fl
         choosing += time.perf_counter() - before
         observation, _, over, _, _ = env.step(action)
         steps += 1
-    return steps, time.perf_counter() - started - (choosing if bare else 0.0)
+    return steps, time.thread_time() - started - (choosing if bare else 0.0)
 
 
 def rates(engines: list[str], policy: Policy, episodes: int, bare: bool) -> dict[str, list[float]]:

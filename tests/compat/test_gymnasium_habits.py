@@ -4,6 +4,8 @@ import math
 
 import pytest
 
+import physplug as pp
+
 DT = 1 / 50
 
 
@@ -324,3 +326,53 @@ def test_a_landing_ends_if_the_body_is_taken_away_at_once(both):
 
     real, ours = both(program)
     assert ours == real == [("begin",), ("end",)]
+
+
+def test_a_bodys_vectors_follow_it_and_change_it(both):
+    def program(b2):
+        world = b2.b2World(gravity=(0, 0))
+        body = box(b2, world, linearVelocity=(5, 0))
+        position, velocity, kept = body.position, body.linearVelocity, body.position.copy()
+        velocity.y = 10
+        run(world, 10)
+        return [*position, *velocity, *kept]
+
+    real, ours = both(program)
+    assert ours == pytest.approx(real, abs=1e-3)
+
+
+def test_a_destroyed_body_never_shows_the_state_of_the_next(install):
+    b2 = install("builtin")
+    world = b2.b2World()
+    box(b2, world)
+    gone = box(b2, world)
+    position = gone.position
+    world.DestroyBody(gone)
+    box(b2, world, position=(3, 3))
+    for read in (lambda: position.x, lambda: gone.position, lambda: gone.angle, lambda: gone.awake):
+        with pytest.raises(pp.DestroyedError):
+            read()
+
+
+def test_an_episode_is_the_same_whatever_worlds_came_before(install, backend):
+    b2 = install(backend)
+
+    def episode(count, listens=True, iterations=180):
+        world = b2.b2World()
+        log = listen(b2, world) if listens else []
+        world.CreateStaticBody(position=(0, -1), shapes=b2.b2PolygonShape(box=(9, 1)))
+        boxes = [box(b2, world, position=(i / 5, 0.6 + i), userData=str(i)) for i in range(count)]
+        for _ in range(30):
+            world.Step(DT, iterations, 60)
+        result = [(*each.position, each.angle) for each in boxes], list(log), world.contactCount
+        world.contactListener = None
+        boxes[0].ApplyForceToCenter((500, 0), True)
+        for body in world.bodies:
+            world.DestroyBody(body)
+        return result, world._world
+
+    deaf, first = episode(3, listens=False)[0], episode(3)[0]
+    _, used = episode(5, iterations=8)
+    assert episode(3) == (first, used)
+    assert episode(3, listens=False)[0] == deaf
+    assert episode(3)[0] == first

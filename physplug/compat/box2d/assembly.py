@@ -25,8 +25,9 @@ class _Part:
 
     def __init__(self, body: b2Body) -> None:
         mass, self.local_center, inertia = body._mass()
-        self.angle = body.angle
-        self.center = self.first_center = complex(*body._actor.position) - self.arm(0j)
+        view = body._view
+        self.angle = view.angle
+        self.center = self.first_center = complex(view.x, view.y) - self.arm(0j)
         self.inverse_mass = 1 / mass if mass else 0.0
         self.inverse_inertia = 1 / inertia if inertia else 0.0
 
@@ -37,10 +38,13 @@ class _Part:
 class _Hinge:
     def __init__(self, joint: b2RevoluteJoint, first: _Part, second: _Part) -> None:
         self.first, self.second = first, second
-        self.anchors = complex(*joint.GetLocalAnchorA()), complex(*joint.GetLocalAnchorB())
-        self.reference = joint.GetReferenceAngle()
-        limited = joint.limitEnabled and first.inverse_inertia + second.inverse_inertia
-        angle, (lower, upper) = joint.angle, joint.limits if limited else (-math.inf, math.inf)
+        given = joint._definition
+        one, other = given.localAnchorA, given.localAnchorB
+        self.anchors = complex(one.x, one.y), complex(other.x, other.y)
+        self.reference = float(given.referenceAngle)
+        limited = given.enableLimit and first.inverse_inertia + second.inverse_inertia
+        angle = second.angle - first.angle - self.reference
+        lower, upper = (given.lowerAngle, given.upperAngle) if limited else (-math.inf, math.inf)
         # Only a limit that is passed at the start of a step counts during it.
         self.lower = lower if angle <= lower else -math.inf
         self.upper = upper if angle >= upper else math.inf
@@ -50,7 +54,7 @@ class _Hinge:
         a, b = self.first, self.second
         ia, ib = a.inverse_inertia, b.inverse_inertia
         angle = b.angle - a.angle - self.reference
-        excess = angle - min(max(angle, self.lower), self.upper)
+        excess = angle - (self.lower if angle < self.lower else min(angle, self.upper))
         if abs(excess) > b2_angularSlop and ia + ib:
             turn = math.copysign(min(abs(excess) - b2_angularSlop, _LONGEST_TURN), excess)
             a.angle += turn * ia / (ia + ib)
@@ -59,9 +63,9 @@ class _Hinge:
         # K p = gap, where K = (mA + mB) 1 + iA tA tA^T + iB tB tB^T, and t is an arm turned left.
         ra, rb = a.arm(self.anchors[0]), b.arm(self.anchors[1])
         gap, m = b.center + rb - a.center - ra, a.inverse_mass + b.inverse_mass
-        xx = m + ia * ra.imag**2 + ib * rb.imag**2
-        yy = m + ia * ra.real**2 + ib * rb.real**2
-        xy = -ia * ra.real * ra.imag - ib * rb.real * rb.imag
+        ax, ay, bx, by = ra.real, ra.imag, rb.real, rb.imag
+        xx, yy = m + ia * ay * ay + ib * by * by, m + ia * ax * ax + ib * bx * bx
+        xy = -ia * ax * ay - ib * bx * by
         determinant = xx * yy - xy * xy
         if not determinant > 0:
             return True
@@ -112,13 +116,14 @@ def _stops(world: pp.World, body: b2Body, part: _Part) -> list[_Stop]:
 
 
 def _near_anything_fixed(world: pp.World, moved: dict[b2Body, _Part]) -> bool:
-    xs, ys = [], []
+    xs: list[float] = []
+    ys: list[float] = []
     for body, part in moved.items():
-        corners = (point for fixture in body._fixtures for point in fixture.shape._points)
-        reach = max((abs(complex(*point) - part.local_center) for point in corners), default=0.0)
+        reach = abs(part.local_center)
+        reach += max([0.0, *(fixture.shape._reach() for fixture in body._fixtures)])
         for center in part.center, part.first_center:
-            xs += [center.real - reach, center.real + reach]
-            ys += [center.imag - reach, center.imag + reach]
+            xs += center.real - reach, center.real + reach
+            ys += center.imag - reach, center.imag + reach
     own = [body._actor for body in moved]
     return bool(world.shapes_in_box((min(xs), min(ys)), (max(xs), max(ys)), ignore=own))
 
@@ -136,10 +141,12 @@ def assemble(world: pp.World, joints: Sequence[b2RevoluteJoint], passes: int) ->
     hinges = []
     # Box2D's lists run from the newest to the oldest.
     for joint in reversed(joints):
-        if joint.active:
-            ends = joint.bodyA, joint.bodyB
-            parts.update({body: _Part(body) for body in ends if body not in parts})
-            hinges.append(_Hinge(joint, parts[ends[0]], parts[ends[1]]))
+        first, second = joint._definition.bodyA, joint._definition.bodyB
+        if first.active and second.active:
+            for body in first, second:
+                if body not in parts:
+                    parts[body] = _Part(body)
+            hinges.append(_Hinge(joint, parts[first], parts[second]))
     if not _solve(hinges, passes):
         return
     moved = {body: part for body, part in parts.items() if part.inverse_mass}

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import physplug as pp
@@ -20,19 +22,19 @@ from physplug.compat.box2d.shapes import (
 )
 from physplug.compat.box2d.vectors import (
     VectorField,
-    attached,
     b2Cross,
     b2MulT,
     b2Rot,
     b2Transform,
     b2Vec2,
     pair,
-    with_turns,
 )
+from physplug.compat.box2d.views import ActorView, Position, Velocity, view_of
+from physplug.model import checks
 
 b2_staticBody, b2_kinematicBody, b2_dynamicBody = range(3)
 _KINDS = {b2_staticBody: "static", b2_kinematicBody: "movable", b2_dynamicBody: "dynamic"}
-_USUAL = {("gravity_scale", 1.0), ("can_sleep", True), ("fixed_rotation", False), ("bullet", False)}
+_USUAL = {"gravity_scale": 1.0, "can_sleep": True, "fixed_rotation": False, "bullet": False}
 
 
 class b2BodyDef(Keywords):
@@ -70,7 +72,7 @@ def _kind(body_type: int) -> str:
 
 
 def _listed(some: Any) -> Any:
-    return some if isinstance(some, list | tuple) else () if some is None else (some,)
+    return some if isinstance(some, (list, tuple)) else (some,)
 
 
 def _setting(name: str, convert: type) -> Any:
@@ -102,12 +104,14 @@ def _mass_field(name: str) -> Any:
 
 
 def _shape_maker(shape_type: type[b2Shape]) -> Any:
+    of_shape, of_fixture = frozenset(dir(shape_type)), frozenset(dir(b2FixtureDef))
+
     def create(body: b2Body, **values: Any) -> b2Fixture:
         shape, definition = shape_type(), b2FixtureDef()
         for name, value in values.items():
-            if hasattr(shape_type, name):
+            if name in of_shape:
                 setattr(shape, name, value)
-            elif hasattr(b2FixtureDef, name):
+            elif name in of_fixture:
                 setattr(definition, name, value)
             else:
                 raise MissingAttributeError(f"A {shape_type.__name__} has no keyword {name!r}.")
@@ -122,19 +126,15 @@ class b2Body:
         self.world = world
         self.userData = definition.userData
         self._type = definition.type
-        self._angle = float(definition.angle)
-        """With its whole turns, when it was last looked at."""
-        self._position = attached(self, "position", definition.position.tuple)
-        self._follower = world._follower
-        self._seen = self._follower.steps
-        """The step after which those two were read."""
-        self._fixtures = [
-            b2Fixture(self, fixture, fixture.shape) for fixture in _listed(definition.fixtures)
-        ]
-        self._fixtures += [
-            b2Fixture(self, definition.shapeFixture or b2FixtureDef(), shape)
-            for shape in _listed(definition.shapes)
-        ]
+        position, angle = definition.position, float(definition.angle)
+        fixtures: list[b2Fixture] = []
+        self._fixtures = fixtures
+        if definition.fixtures is not None:
+            for each in _listed(definition.fixtures):
+                fixtures.append(b2Fixture(self, each, each.shape))
+        if definition.shapes is not None:
+            for each in _listed(definition.shapes):
+                fixtures.append(b2Fixture(self, definition.shapeFixture or b2FixtureDef(), each))
         self._joints: list[Any] = []
         self._own_mass = False
         self._dampings = [float(definition.linearDamping), float(definition.angularDamping)]
@@ -144,19 +144,23 @@ class b2Body:
             "fixed_rotation": bool(definition.fixedRotation),
             "bullet": bool(definition.bullet),
         }
-        options: dict[str, Any] = {
-            "position": definition.position.tuple,
-            "rotation": self._angle,
-            "enabled": bool(definition.active),
-        }
-        velocity = definition.linearVelocity.tuple
-        if self._type != b2_staticBody and (definition.angularVelocity or any(velocity)):
-            options.update(velocity=velocity, angular_velocity=float(definition.angularVelocity))
+        options: dict[str, Any] = {"position": (position.x, position.y), "rotation": angle}
+        if not definition.active:
+            options["enabled"] = False
+        if self._type != b2_staticBody:
+            if "linearVelocity" in vars(definition):
+                options["velocity"] = definition.linearVelocity.tuple
+            if definition.angularVelocity:
+                options["angular_velocity"] = float(definition.angularVelocity)
         if self._type == b2_dynamicBody:
-            options.update(self._settings.items() - _USUAL, sleeping=not definition.awake)
+            if self._settings != _USUAL:
+                options.update(self._settings)
+            if not definition.awake:
+                options["sleeping"] = True
         create = getattr(world._world, f"create_{_kind(self._type)}_actor")
-        self._actor: Any = create(*[each._description() for each in self._fixtures], **options)
-        for fixture, shape in zip(self._fixtures, self._actor.shapes, strict=True):
+        self._actor: Any = create(*map(b2Fixture._description, fixtures), **options)
+        self._view = view_of(self._actor, angle)
+        for fixture, shape in zip(fixtures, self._actor.shapes, strict=True):
             fixture._bind(shape)
         if any(self._dampings):
             self._take_damping()
@@ -204,44 +208,42 @@ class b2Body:
             self.world._contacts.end_all(self._fixtures)
         self._actor.enabled = bool(active)
 
-    @property
-    def awake(self) -> bool:
-        return not self._actor.sleeping
-
-    @awake.setter
-    def awake(self, awake: bool) -> None:
+    def _set_awake(self, awake: bool) -> None:
         may = awake or (self.sleepingAllowed and self.world.GetAllowSleeping())
         if may and self._type == b2_dynamicBody and self._actor.sleeping == bool(awake):
             self._actor.sleeping = not awake
         if not awake:
             self.world._forces.pop(self, None)
 
-    def _look(self) -> None:
-        rotation = self._actor.rotation
-        near = -3.0 < rotation - self._angle < 3.0
-        self._angle = rotation if near else with_turns(rotation, self._angle)
-        self._position = attached(self, "position", self._actor.position)
-        self._seen = self._follower.steps
+    @cached_property
+    def _position(self) -> b2Vec2:
+        self._actor.position  # noqa: B018  # it raises for a destroyed body
+        return Position(self)
 
-    @property
-    def position(self) -> b2Vec2:
-        if self._seen != self._follower.steps:
-            self._look()
-        return self._position
+    @cached_property
+    def _velocity(self) -> b2Vec2:
+        self._actor.velocity  # noqa: B018
+        return Velocity(self)
 
-    @position.setter
-    def position(self, position: Any) -> None:
+    def _set_position(self, position: Any) -> None:
         self.transform = position, self.angle
 
-    @property
-    def angle(self) -> float:
-        if self._seen != self._follower.steps:
-            self._look()
-        return self._angle
-
-    @angle.setter
-    def angle(self, angle: float) -> None:
+    def _set_angle(self, angle: float) -> None:
         self.transform = self._actor.position, angle
+
+    def _set_velocity(self, velocity: Any) -> None:
+        if self._type != b2_staticBody and pair(velocity) != self._actor.velocity:
+            self._actor.velocity = pair(velocity)
+
+    def _set_spin(self, spin: float) -> None:
+        if self._type != b2_staticBody and spin != self._actor.angular_velocity:
+            self._actor.angular_velocity = float(spin)
+
+    position: Any = property(attrgetter("_position"), _set_position)
+    angle: Any = property(attrgetter("_view.angle"), _set_angle)
+    linearVelocity: Any = property(attrgetter("_velocity"), _set_velocity)
+    angularVelocity: Any = property(attrgetter("_view.angular_velocity"), _set_spin)
+    awake: Any = property(attrgetter("_view.awake"), _set_awake)
 
     @property
     def transform(self) -> Any:
@@ -250,37 +252,16 @@ class b2Body:
     @transform.setter
     def transform(self, pose: Any) -> None:
         position, angle = (pose.position, pose.angle) if isinstance(pose, b2Transform) else pose
+        position, angle = checks.vec2(pair(position), "position"), checks.number(angle, "angle")
         actor, static = self._actor, self._type == b2_staticBody
-        self._seen = -1
         if static:
             actor.change_kind("movable")
         try:
-            actor.position = pair(position)
-            actor.rotation = float(angle)
-            self._position, self._angle = attached(self, "position", actor.position), float(angle)
-            self._seen = self._follower.steps
+            actor._teleport(position, angle)
+            self._view.last_angle = angle
         finally:
             if static:
                 actor.change_kind("static")
-
-    @property
-    def linearVelocity(self) -> b2Vec2:
-        return attached(self, "linearVelocity", self._actor.velocity)
-
-    @linearVelocity.setter
-    def linearVelocity(self, velocity: Any) -> None:
-        if self._type != b2_staticBody and pair(velocity) != self._actor.velocity:
-            self._actor.velocity = pair(velocity)
-
-    @property
-    def angularVelocity(self) -> float:
-        spin: float = self._actor.angular_velocity
-        return spin
-
-    @angularVelocity.setter
-    def angularVelocity(self, spin: float) -> None:
-        if self._type != b2_staticBody and spin != self._actor.angular_velocity:
-            self._actor.angular_velocity = float(spin)
 
     def _mass(self) -> tuple[float, complex, float]:
         """Mass, its centre, and the inertia about that."""
@@ -321,7 +302,7 @@ class b2Body:
     @property
     def worldCenter(self) -> b2Vec2:
         if self._type != b2_dynamicBody:
-            return self.position.copy()
+            return b2Vec2(self._actor.position)
         return self.GetWorldPoint(self._actor.center_of_mass)
 
     def GetWorldPoint(self, localPoint: Any) -> b2Vec2:
@@ -371,6 +352,15 @@ class b2Body:
     def ApplyAngularImpulse(self, impulse: float, wake: bool) -> None:
         if self._type == b2_dynamicBody and (wake or self.awake):
             self._actor.add_angular_impulse(float(impulse))
+
+    def _release(self) -> None:
+        """Without its cycles it is freed at once, which is quicker than by the collector."""
+        self._view = ActorView(self._actor, 0.0)
+        vars(self).pop("_position", None)
+        vars(self).pop("_velocity", None)
+        for fixture in self._fixtures:
+            fixture._shape.user_data = fixture.shape._fixture = None
+        self._fixtures.clear()
 
     def _add_fixture(self, definition: b2FixtureDef, shape: b2Shape | None) -> b2Fixture:
         fixture = b2Fixture(self, definition, shape)

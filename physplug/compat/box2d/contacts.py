@@ -19,6 +19,7 @@ from physplug.compat.box2d.fixtures import b2Fixture
 from physplug.compat.box2d.gaps import Keywords, lacks
 
 _Key = frozenset["b2Fixture"]
+_BEGINS = (pp.ContactBegin, pp.SensorEnter)
 
 # Box2D puts the shape that is earlier here first: chain, edge, polygon, circle.
 _RANKS = {3: 0, 1: 1, 2: 2, 0: 3}
@@ -173,19 +174,42 @@ class ContactTracker:
 
     def __init__(self, world: pp.World) -> None:
         self._world = world
-        self._followed: dict[type, object] = {}
+        self._followed: dict[type, pp.Subscription] = {}
         self._touching: dict[_Key, b2Contact] = {}
         self._by_fixture: dict[b2Fixture, dict[_Key, None]] = {}
         self._unsolved: dict[_Key, b2Contact] = {}
         """Those that `PreSolve` saw in this step, before they began."""
         self._early: dict[_Key, None] = {}
         """Those that began ahead of our event, and end unless it follows in the next step."""
+        self.heard: list[Any] = []
+        """The step's events, held until the world has counted the bodies' turns."""
         self._begins: deque[Any] = deque()
         self._ends: deque[Any] = deque()
-        """Held until the world has counted the bodies' turns."""
+        """Those that the listener has yet to hear of."""
+        self.is_busy = False
+        """Whether `finish_step` has work even after a step in which nothing happened."""
         self.listener: Any = None
         self.filter: Any = None
         self.pre_solves = self.post_solves = False
+        self._is_inherited = False
+        """Whether it follows events only for the listener of an earlier `b2World`."""
+
+    def disown(self) -> bool:
+        """Make ready for another `b2World`, if that can be done."""
+        self.listener = self.filter = None
+        self.pre_solves = self.post_solves = False
+        self._is_inherited = True
+        return self._followed.keys() <= {pp.ContactBegin, pp.ContactEnd}
+
+    def drop_inherited(self) -> None:
+        if self._is_inherited:
+            self._is_inherited = False
+            for kind in self._followed.keys() & {pp.ContactBegin, pp.ContactEnd}:
+                self._followed.pop(kind).cancel()
+
+    def forget_events(self) -> None:
+        for events in self.heard, self._begins, self._ends, self._early, self._unsolved:
+            events.clear()
 
     @property
     def has_points(self) -> bool:
@@ -196,8 +220,8 @@ class ContactTracker:
             self._followed[event] = self._world.on(event, handler)
 
     def follow_sensors(self) -> None:
-        self._follow(pp.SensorEnter, self._begins.append)
-        self._follow(pp.SensorLeave, self._ends.append)
+        self._follow(pp.SensorEnter, self.heard.append)
+        self._follow(pp.SensorLeave, self.heard.append)
 
     def follow_before_solving(self) -> None:
         self._follow(pp.PreContact, self._pre_solve)
@@ -207,10 +231,12 @@ class ContactTracker:
         self.pre_solves = _overrides(listener, "PreSolve")
         self.post_solves = _overrides(listener, "PostSolve")
         if listener is not None:
-            self._follow(pp.ContactBegin, self._begins.append)
-            self._follow(pp.ContactEnd, self._ends.append)
+            self._is_inherited = False
+            self._follow(pp.ContactBegin, self.heard.append)
+            self._follow(pp.ContactEnd, self.heard.append)
         if self.pre_solves:
             self.follow_before_solving()
+        self.is_busy = True
 
     def _contact(self, event: Any) -> b2Contact:
         key = _key(event)
@@ -262,6 +288,7 @@ class ContactTracker:
         )
 
     def _part(self, key: _Key) -> None:
+        self._early.pop(key, None)
         contact = self._touching.pop(key, None)
         if contact is None:
             return
@@ -275,7 +302,7 @@ class ContactTracker:
 
     def end_all(self, fixtures: Iterable[b2Fixture]) -> None:
         """Box2D ends a dying fixture's contacts at once, while it can still be read."""
-        for fixture in list(fixtures):
+        for fixture in list(fixtures) if self._by_fixture else ():
             for key in list(self._by_fixture.get(fixture, ())):
                 self._part(key)
 
@@ -294,6 +321,10 @@ class ContactTracker:
             setattr(event, name, value)
 
     def finish_step(self, fast: bool) -> None:
+        self.is_busy = True  # which stays so if the listener raises
+        for event in self.heard:
+            (self._begins if type(event) in _BEGINS else self._ends).append(event)
+        self.heard.clear()
         solved = self._solved() if self.post_solves else ()
         # Box2D updates its newest contacts first, so a foot meets one edge and then leaves another.
         while self._begins:
@@ -314,6 +345,7 @@ class ContactTracker:
             if any(actor.kind == "dynamic" and not actor.sleeping for actor in pair):
                 contact = self._contact(event)
                 self.listener.PostSolve(contact, b2ContactImpulse(contact))
+        self.is_busy = self.pre_solves or self.post_solves or bool(self._early)
 
     def _solved(self) -> Iterable[Any]:
         # A bounce that is already over is known by its begin alone.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +11,8 @@ from physplug.compat.box2d.gaps import Keywords, lacks
 from physplug.compat.box2d.shapes import b2MassData, b2Shape
 from physplug.compat.box2d.vectors import b2AABB
 
-_OPEN = pp.Filter()
+_OPEN = (1, 0xFFFF, 0)
+_ANY = pp.Circle(1)
 
 
 @lru_cache(maxsize=256)
@@ -23,30 +25,44 @@ def _filter(category: int, mask: int, group: int) -> pp.Filter:
     return pp.Filter(category=int(category), mask=int(mask), group=int(group))
 
 
+@lru_cache(maxsize=256)
+def _shape_def(geometry: Any, material: Any, bits: Any, sensor: bool) -> pp.ShapeDef:
+    """An actor of the very same descriptions as an earlier one is quicker to make."""
+    return pp.ShapeDef(geometry, _material(*material), _filter(*bits), sensor)
+
+
+def _bit(index: int) -> Any:
+    def put(owner: Any, value: int) -> None:
+        owner._bits[index] = value
+
+    return property(lambda owner: owner._bits[index], put)
+
+
 class b2Filter(Keywords):
     categoryBits = 1
     maskBits = 0xFFFF
     groupIndex = 0
-    _fixture: b2Fixture | None = None
+
+    def _portable(self) -> pp.Filter:
+        return _filter(*_bits_of(self))
+
+
+def _bits_of(given: b2Filter) -> list[int]:
+    return [given.categoryBits, given.maskBits, given.groupIndex]
+
+
+class _OwnedFilter(b2Filter):
+    """A view of the bits of a definition or a fixture."""
+
+    categoryBits, maskBits, groupIndex = map(_bit, range(3))
+
+    def __init__(self, bits: list[int], on_change: Callable[[], None] | None = None) -> None:
+        vars(self).update(_bits=bits, _on_change=on_change)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        if self._fixture:
-            self._fixture.Refilter()
-
-    def _copy(self, fixture: b2Fixture | None = None) -> b2Filter:
-        copy = object.__new__(b2Filter)
-        vars(copy).update(vars(self), _fixture=fixture)
-        return copy
-
-    def _portable(self) -> pp.Filter:
-        return _filter(self.categoryBits, self.maskBits, self.groupIndex)
-
-
-def _filter_field(name: str) -> property:
-    return property(
-        lambda self: getattr(self.filter, name), lambda self, v: setattr(self.filter, name, v)
-    )
+        if on_change := vars(self)["_on_change"]:
+            on_change()
 
 
 class b2FixtureDef(Keywords):
@@ -56,22 +72,20 @@ class b2FixtureDef(Keywords):
     restitution = 0.0
     density = 0.0
     isSensor = False
-    categoryBits = _filter_field("categoryBits")
-    maskBits = _filter_field("maskBits")
-    groupIndex = _filter_field("groupIndex")
+    categoryBits, maskBits, groupIndex = map(_bit, range(3))
 
     def __init__(self, **values: Any) -> None:
-        self._filter = object.__new__(b2Filter)
+        self._bits = list(_OPEN)
         if values:
-            super().__init__(**values)
+            self._fill(values)
 
     @property
     def filter(self) -> b2Filter:
-        return self._filter
+        return _OwnedFilter(self._bits)
 
     @filter.setter
     def filter(self, bits: b2Filter) -> None:
-        self._filter = bits._copy()
+        self._bits[:] = _bits_of(bits)
 
     def ClearUserData(self) -> None:
         self.userData = None
@@ -86,27 +100,25 @@ class b2Fixture:
         self.userData = definition.userData
         self.density = float(definition.density)
         """A change waits for the body's `ResetMassData`."""
-        self.shape = shape._copy()
-        self.shape._on_change = self._reshape
-        self._filter = definition.filter._copy(self)
+        self.shape = shape._copy(self)
+        self._bits = definition._bits.copy()
         self._friction = float(definition.friction)
         self._restitution = float(definition.restitution)
         self._sensor = bool(definition.isSensor)
         self._weighed_density = self.density
 
     def _description(self) -> pp.ShapeDef:
-        material = _material(self._weighed_density, self._friction, self._restitution)
-        return pp.ShapeDef(self.shape._geometry(), material, self._portable_filter(), self._sensor)
+        material = self._weighed_density, self._friction, self._restitution
+        bits, geometry = self._own_bits(), self.shape._geometry()
+        if type(geometry) is pp.Segment and hasattr(self.body, "_actor"):  # scenery seldom repeats
+            return _shape_def(_ANY, material, bits, self._sensor)._with("geometry", geometry)
+        return _shape_def(geometry, material, bits, self._sensor)
 
     def _bind(self, shape: pp.Shape) -> None:
         self._shape = shape
         shape.user_data = self
         if self._sensor:
             self.body.world._contacts.follow_sensors()
-
-    def _release(self) -> None:
-        """Without its cycles it is freed at once, which is quicker than by the collector."""
-        self._shape.user_data = self.shape._on_change = vars(self._filter)["_fixture"] = None
 
     def _reshape(self) -> None:
         old = self._shape
@@ -119,9 +131,9 @@ class b2Fixture:
         )
         self._weighed_density, self._friction, self._restitution = density, friction, restitution
 
-    def _portable_filter(self) -> pp.Filter:
+    def _own_bits(self) -> tuple[int, ...]:
         # A world's own contact filter takes the place of the bits.
-        return _OPEN if self.body.world._contacts.filter else self._filter._portable()
+        return _OPEN if self.body.world._contacts.filter else tuple(self._bits)
 
     @property
     def friction(self) -> float:
@@ -151,15 +163,15 @@ class b2Fixture:
 
     @property
     def filterData(self) -> b2Filter:
-        return self._filter
+        return _OwnedFilter(self._bits, self.Refilter)
 
     @filterData.setter
     def filterData(self, bits: b2Filter) -> None:
-        self._filter = bits._copy(self)
+        self._bits[:] = _bits_of(bits)
         self.Refilter()
 
     def Refilter(self) -> None:
-        self._shape.filter = self._portable_filter()
+        self._shape.filter = _filter(*self._own_bits())
 
     @property
     def type(self) -> int:

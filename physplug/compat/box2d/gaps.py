@@ -44,6 +44,10 @@ class Keywords:
     """Takes any of its attributes as a keyword, in the order given."""
 
     def __init__(self, **values: Any) -> None:
+        if values:
+            self._fill(values)
+
+    def _fill(self, values: dict[str, Any]) -> None:
         kind = type(self)
         for name, value in values.items():
             if not hasattr(kind, name) and name not in vars(self):

@@ -16,7 +16,8 @@ class b2JointDef(Keywords):
     userData: Any = None
 
     def __init__(self, bodyA: Any = None, bodyB: Any = None, **values: Any) -> None:
-        super().__init__(bodyA=bodyA, bodyB=bodyB, **values)
+        self.bodyA, self.bodyB = bodyA, bodyB
+        self._fill(values)
         if bodyA and bodyB:
             self._complete(values)
 
@@ -47,7 +48,7 @@ class _AtOnePoint(_Anchored):
     def Initialize(self, bodyA: Any, bodyB: Any, anchor: Any, axis: Any = None) -> None:
         self.bodyA, self.bodyB, self.anchor = bodyA, bodyB, anchor
         if axis is not None:
-            Keywords.__init__(self, axis=axis)
+            self._fill({"axis": axis})
         self._complete({})
 
 
@@ -218,6 +219,7 @@ class b2MotorJointDef(b2JointDef):
 
 def copy_of(definition: b2JointDef) -> Any:
     copy = object.__new__(type(definition))
-    for name, value in vars(definition).items():
-        vars(copy)[name] = value.copy() if isinstance(value, b2Vec2) else value
+    copy.__dict__ = values = definition.__dict__.copy()
+    for name in [name for name, value in values.items() if type(value) is b2Vec2]:
+        values[name] = values[name].copy()
     return copy

@@ -3,35 +3,42 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any, Self
 
 import physplug as pp
 from physplug.compat.box2d import joint_definitions as defs
 from physplug.compat.box2d.gaps import lacks
 from physplug.compat.box2d.shapes import b2_linearSlop
-from physplug.compat.box2d.vectors import attached, b2Vec2, pair
+from physplug.compat.box2d.vectors import Attached, b2Vec2, pair
 
 
 def _setting(field: str, convert: Any = float) -> Any:
     """A field of the definition. Changes are passed on together, before the next step."""
 
     def get(joint: b2Joint) -> Any:
-        value = getattr(joint._definition, field)
-        return attached(joint, field, value) if convert is b2Vec2 else value
+        return Attached(joint, field, getattr(joint._definition, field))
 
     def put(joint: b2Joint, value: Any) -> None:
         setattr(joint._definition, field, convert(value))
         joint._world._changed_joints[joint] = None
 
-    return property(get, put)
+    return property(get if convert is b2Vec2 else attrgetter(f"_definition.{field}"), put)
 
 
 def _reading(field: str) -> Any:
-    def get(joint: b2Joint) -> Any:
-        value = getattr(joint._definition, field)
-        return value.copy() if isinstance(value, b2Vec2) else value
+    return property(attrgetter(f"_definition.{field}"))
 
-    return property(get)
+
+def _vector_reading(field: str) -> Any:
+    return property(lambda joint: getattr(joint._definition, field).copy())
+
+
+@lru_cache(maxsize=256)
+def _described(kind: Any, **fields: Any) -> Any:
+    """Programs make the same few joints again and again."""
+    return kind(**fields)
 
 
 def _spring(definition: Any) -> pp.Spring:
@@ -55,7 +62,11 @@ class b2Joint:
         self.userData = definition.userData
         self._passed = self._settings()
         collide = bool(definition.collideConnected)
-        description = self._portable(collide=collide, **self._layout(), **self._passed)
+        fields = {"collide": collide, **self._layout(), **self._passed}
+        try:
+            description = _described(self._portable, **fields)
+        except TypeError:  # such as for a NumPy array, which has no hash
+            description = self._portable(**fields)
         self._joint: pp.Joint = world._world.create_joint(description, *self._ends())
 
     def _ends(self) -> tuple[Any, ...]:
@@ -183,7 +194,8 @@ class b2RevoluteJoint(_Limited):
 
     def __init__(self, world: Any, definition: defs.b2JointDef) -> None:
         super().__init__(world, definition)
-        self._count_turns(self.angle)
+        if abs(angle := self.angle) > 3:
+            self._count_turns(angle)
 
     def _settings(self) -> dict[str, Any]:
         return self._drive(self.maxMotorTorque)
@@ -282,8 +294,8 @@ class b2RopeJoint(_Anchored):
 
 class b2PulleyJoint(b2Joint):
     _portable = pp.Pulley
-    groundAnchorA = _reading("groundAnchorA")
-    groundAnchorB = _reading("groundAnchorB")
+    groundAnchorA = _vector_reading("groundAnchorA")
+    groundAnchorB = _vector_reading("groundAnchorB")
     length1 = lengthA = _reading("lengthA")
     length2 = lengthB = _reading("lengthB")
     ratio = _reading("ratio")

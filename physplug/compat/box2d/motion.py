@@ -1,18 +1,19 @@
 """What Box2D does to every moving body in a step and we do not: count its turns, cap its speed."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable
+from typing import Any
 
-import physplug as pp
 from physplug.compat.box2d.bodies import b2Body
-from physplug.compat.box2d.vectors import b2Rot, with_turns
+from physplug.compat.box2d.vectors import b2Rot
+from physplug.compat.box2d.views import view_of
 
 b2_maxTranslation = 2.0
 b2_maxRotation = math.pi / 2
 
 # An engine that has the cap itself may be over it by a rounding error.
 _OVER = 1.00001
-_FEWEST_FOR_ARRAYS = 16
+_TOO_FAR = _OVER * b2_maxTranslation
 # Metres or radians a step. Engines see a slower contact coming.
 _FAST = 0.01
 # Radians a step that a body may turn without having the spin for it at the step's end.
@@ -22,32 +23,45 @@ _TURN_BY_CORRECTIONS = 0.05
 class Follower:
     """Looks at each body only when one may be near half a turn from where it was, or too fast."""
 
-    def __init__(self) -> None:
-        self.steps = 0
-        self._unseen_turn = 0.0
+    def __init__(self, world: Any) -> None:
+        self._world = world
+        self.bodies: dict[b2Body, None] = {}
+        self.moving: dict[b2Body, None] = {}
+        world._sim.on_new_driver = self._take_driver
+        self._take_driver()
 
-    def follow(self, world: pp.World, bodies: Collection[b2Body], dt: float) -> bool:
-        """Call after a step. Returns whether any is fast enough to have run into something."""
-        self.steps += 1
-        speed, spin = world.top_speeds
+    def _take_driver(self) -> None:
+        world = self._world
+        self._unseen_turn = b2_maxRotation if self.bodies else 0.0
+        self._top_speeds: Callable[[], Any] = lambda: world.top_speeds
+        self._touches: Callable[[None], Any] = lambda _: True
+        if world._sim.quick is not None:
+            self._top_speeds, self._touches = (
+                world._sim.driver.top_speeds,
+                world._sim.driver.touches,
+            )
+        for body in self.bodies:
+            body._view = view_of(body._actor, body._view.last_angle)
+
+    def follow(self, dt: float) -> bool:
+        """Call after a step. Returns whether any may have run into something."""
+        speed, spin = self._top_speeds()
         self._unseen_turn += spin * dt + _TURN_BY_CORRECTIONS
-        if self._unseen_turn > b2_maxRotation or speed * dt > _OVER * b2_maxTranslation:
+        if self._unseen_turn > b2_maxRotation or speed * dt > _TOO_FAR:
             self._unseen_turn = 0.0
-            self._look_at_all(world, bodies, dt)
-        return (speed + spin) * dt > _FAST
+            self._look_at_all(dt)
+        return bool((speed + spin) * dt > _FAST and self._touches(None))
 
-    def _look_at_all(self, world: pp.World, bodies: Collection[b2Body], dt: float) -> None:
-        top_speed, top_spin = _OVER * b2_maxTranslation / dt, _OVER * b2_maxRotation / dt
-        if len(bodies) < _FEWEST_FOR_ARRAYS:
-            rows = [((a := b._actor).rotation, a.velocity, a.angular_velocity) for b in bodies]
-        else:
-            state = world.state([body._actor for body in bodies])
-            columns = state.rotations, state.velocities, state.angular_velocities
-            rows = list(zip(*(column.tolist() for column in columns), strict=True))
-        for body, (rotation, (x, y), spin) in zip(bodies, rows, strict=True):
-            expected = body._angle + spin * dt if abs(spin) > top_spin else body._angle
-            body._angle = with_turns(rotation, expected)
-            if abs(spin) > top_spin or math.hypot(x, y) > top_speed:
+    def _look_at_all(self, dt: float) -> None:
+        speed, spin = self._world.top_speeds  # which raises after a blow-up
+        top_speed, top_spin = _TOO_FAR / dt, _OVER * b2_maxRotation / dt
+        for body in self.moving:
+            view = body._view
+            spins = spin > top_spin and abs(view.angular_velocity) > top_spin
+            if spins:
+                view.last_angle += view.angular_velocity * dt
+            view.last_angle = view.angle
+            if spins or (speed > top_speed and body.linearVelocity.length > top_speed):
                 _cap(body, dt)
 
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import starmap
 from typing import Any, Self
 
 import physplug as pp
 from physplug.compat.box2d.gaps import Keywords, lacks
 from physplug.compat.box2d.vectors import (
+    Attached,
     Pair,
     VectorField,
-    attached,
     b2_epsilon,
     b2AABB,
     b2Cross,
@@ -49,21 +50,21 @@ class b2Shape(Keywords):
 
     _points: Sequence[Pair] = ()
     _radius = b2_polygonRadius
-    _on_change: Callable[[], None] | None = None
+    _fixture: Any = None
     """Set on the copy that a fixture holds."""
 
     def _geometry(self) -> Any:
         raise NotImplementedError
 
-    def _copy(self) -> Self:
+    def _copy(self, fixture: Any) -> Self:
         copy = object.__new__(type(self))
-        vars(copy).update(vars(self), _on_change=None)
+        copy.__dict__ = {**self.__dict__, "_fixture": fixture}
         return copy
 
     def _place(self, points: Sequence[Pair]) -> None:
         self._points = points
-        if self._on_change:
-            self._on_change()
+        if self._fixture is not None:
+            self._fixture._reshape()
 
     @property
     def radius(self) -> float:
@@ -76,7 +77,11 @@ class b2Shape(Keywords):
 
     def _rounding(self) -> float:
         """The world's skin has the first centimetre."""
-        return max(0.0, self._radius - b2_polygonRadius)
+        return self._radius - b2_polygonRadius if self._radius > b2_polygonRadius else 0.0
+
+    def _reach(self) -> float:
+        """Of its vertices, from the body's origin."""
+        return max(starmap(math.hypot, self._points), default=0.0)
 
     def getAsType(self) -> Self:
         return self
@@ -111,7 +116,7 @@ class b2CircleShape(b2Shape):
 
     @property
     def pos(self) -> b2Vec2:
-        return attached(self, "pos", self._points[0])
+        return Attached(self, "pos", self._points[0])
 
     @pos.setter
     def pos(self, center: Any) -> None:
@@ -136,7 +141,7 @@ class _Outline(b2Shape):
 
     @vertices.setter
     def vertices(self, vertices: Any) -> None:
-        self._take([pair(vertex) for vertex in vertices])
+        self._take(list(map(pair, vertices)))
 
     def _take(self, points: list[Pair]) -> None:
         raise NotImplementedError
@@ -249,7 +254,7 @@ class b2EdgeShape(_Outline):
 
     @property
     def vertex1(self) -> b2Vec2:
-        return attached(self, "vertex1", self._points[0])
+        return Attached(self, "vertex1", self._points[0])
 
     @vertex1.setter
     def vertex1(self, vertex: Any) -> None:
@@ -257,7 +262,7 @@ class b2EdgeShape(_Outline):
 
     @property
     def vertex2(self) -> b2Vec2:
-        return attached(self, "vertex2", self._points[1])
+        return Attached(self, "vertex2", self._points[1])
 
     @vertex2.setter
     def vertex2(self, vertex: Any) -> None:

@@ -6,6 +6,7 @@ import builtins
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import Any, Self
 
 import physplug as pp
@@ -146,33 +147,32 @@ class b2Vec2:
         self.Set(*value)
 
 
-class _Unattached(b2Vec2):
-    """An `_Attached` while it is being filled in."""
+def _component(slot: str) -> property:
+    def put(vector: Attached, value: float) -> None:
+        setattr(vector, slot, value)
+        setattr(vector._owner, vector._attribute, (vector._x, vector._y))
 
-    __slots__ = ("_home",)
-    _home: tuple[object, str]
+    return property(attrgetter(slot), put)
 
 
-class _Attached(_Unattached):
+class Attached(b2Vec2):
     """A copy of an object's vector that writes changes back, as in `body.linearVelocity.x = 1`."""
 
-    __slots__ = ()
+    __slots__ = ("_attribute", "_owner", "_x", "_y")
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, value)
-        owner, attribute = self._home
-        setattr(owner, attribute, (self.x, self.y))
+    x: Any = _component("_x")
+    y: Any = _component("_y")
 
+    def __init__(self, owner: object, attribute: str, value: Any) -> None:
+        self._owner, self._attribute = owner, attribute
+        self._x, self._y = value
 
-_new = object.__new__
+    def __getitem__(self, index: int) -> float:
+        return (self._x, self._y)[index]  # type: ignore[no-any-return]
 
-
-def attached(owner: object, attribute: str, value: Any) -> b2Vec2:
-    vector = _new(_Unattached)
-    vector.x, vector.y = value
-    vector._home = owner, attribute
-    vector.__class__ = _Attached
-    return vector
+    def Set(self, x: float, y: float) -> None:
+        self._x = float(x)
+        self.y = float(y)
 
 
 class VectorField:
@@ -194,7 +194,8 @@ class VectorField:
         return vector
 
     def __set__(self, owner: object, value: Any) -> None:
-        vars(owner)[self._name] = b2Vec2(*pair(value))
+        vector = vars(owner)[self._name] = object.__new__(b2Vec2)
+        vector.x, vector.y = pair(value)
 
 
 class b2Rot:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, ClassVar
 
 import physplug as pp
 from physplug.compat.box2d import joint_definitions as defs
-from physplug.compat.box2d import motion
 from physplug.compat.box2d.assembly import assemble
 from physplug.compat.box2d.bodies import (
     b2_dynamicBody,
@@ -17,20 +15,15 @@ from physplug.compat.box2d.bodies import (
     b2Body,
     b2BodyDef,
 )
-from physplug.compat.box2d.contacts import ContactTracker, b2Contact
+from physplug.compat.box2d.contacts import b2Contact
 from physplug.compat.box2d.drawing import b2Draw, draw_world
 from physplug.compat.box2d.fixtures import b2Fixture
 from physplug.compat.box2d.gaps import Keywords, lacks
 from physplug.compat.box2d.joints import JOINT_CLASSES, b2GearJoint, b2Joint, b2RevoluteJoint
+from physplug.compat.box2d.stages import give_back, stage_for
 from physplug.compat.box2d.vectors import b2AABB, b2Vec2, pair
 
-# Box2D 2.3 rests two polygons 1.5 cm apart.
-_SKIN = 0.0075
 _MASS_KEYWORDS = ("massData", "localCenter", "inertia", "mass")
-# How many of Box2D's velocity iterations one of a backend's is worth. Others keep their default.
-_WORTH = {"box2d": 1, "builtin": 45}
-_last_iterations: dict[str, int] = {}
-"""By backend. A program's next world mostly asks for the same, and so need not be set again."""
 
 
 class b2QueryCallback(Keywords):
@@ -50,16 +43,6 @@ class b2RayCastCallback(Keywords):
 class b2DestructionListener(Keywords):
     def SayGoodbye(self, doomed: b2Joint | b2Fixture) -> None:
         """Called for each joint and fixture that goes with a destroyed body."""
-
-
-@lru_cache(maxsize=8)
-def _empty_scene(gravity: Any, sleep: bool, iterations: int | None) -> pp.Scene:
-    # Joints under light loads stay soft. Gymnasium's walker starts in a pose that Box2D holds
-    # open, and from ours its pilot takes a second stride only if they give a little.
-    options = {"builtin": {"direct_joints": 0}}
-    return pp.Scene(
-        gravity=gravity, skin=_SKIN, sleep=sleep, iterations=iterations, backend_options=options
-    )
 
 
 def _body_maker(body_type: int) -> Any:
@@ -121,14 +104,15 @@ class b2World:
     def __init__(self, gravity: Any = (0, -10), doSleep: bool = True, **values: Any) -> None:
         """`doSleep` is ignored, as pybox2d ignores it: call `SetAllowSleeping`."""
         self._system = b2World._installed or pp.system()
-        self._start(pair(gravity), sleep=True)
-        self._bodies: dict[b2Body, None] = {}
-        self._moving: dict[b2Body, None] = {}
+        self._stage = stage = stage_for(self._system, pair(gravity))
+        self._world: pp.World = stage.world
+        self._contacts, self._follower = stage.contacts, stage.follower
+        self._bodies, self._moving = stage.follower.bodies, stage.follower.moving
+        self._iterations: tuple[int, int] | None = None
         self._joints: dict[b2Joint, None] = {}
         self._changed_joints: dict[b2Joint, None] = {}
         self._new_hinges: list[b2RevoluteJoint] = []
         self._forces: dict[b2Body, list[float]] = {}
-        self._follower = motion.Follower()
         self._dt = self._world.time_step
         self.autoClearForces, self.allowSleeping = True, doSleep
         self.destructionListener: Any = None
@@ -137,17 +121,9 @@ class b2World:
         for name, value in values.items():
             setattr(self, name, value)
 
-    def _start(self, gravity: Any, sleep: bool) -> None:
-        scene = _empty_scene(gravity, sleep, _last_iterations.get(self._system.name))
-        self._world: pp.World = self._system.create_world(scene)
-        self._contacts = ContactTracker(self._world)
-        self._iterations: tuple[int, int] | None = None
-
-    def _start_afresh(self) -> None:
-        """An engine's order of solving depends on its past, and a seeded episode must not."""
-        listener, contact_filter = self.contactListener, self.contactFilter
-        self._start(self._world.gravity, self._world.sleep)
-        self.contactListener, self.contactFilter = listener, contact_filter
+    def __del__(self) -> None:
+        if "_stage" in vars(self):
+            give_back(self._stage)
 
     warmStarting = _fixed_flag("warmStarting", True)
     continuousPhysics = _fixed_flag("continuousPhysics", True)
@@ -229,10 +205,12 @@ class b2World:
             self._moving[body] = None
 
     def CreateBody(self, defn: b2BodyDef | None = None, **values: Any) -> b2Body:
-        mass = {name: values.pop(name) for name in _MASS_KEYWORDS if name in values}
+        mass = {}
+        if not values.keys().isdisjoint(_MASS_KEYWORDS):
+            mass = {name: values.pop(name) for name in _MASS_KEYWORDS if name in values}
         definition = defn or b2BodyDef(**values)
         if not self._bodies and self._world.steps:
-            self._start_afresh()
+            self._stage.renew()
         body = b2Body(self, definition)
         self._bodies[body] = None
         self._sort(body)
@@ -249,18 +227,18 @@ class b2World:
             raise pp.DestroyedError("The body is destroyed, or is in another world.")
         goodbye = self.destructionListener
         while body._joints:
+            joint = body._joints[-1]
             if goodbye is not None:
-                goodbye.SayGoodbye(body._joints[-1])
-            self.DestroyJoint(body._joints[-1])
+                goodbye.SayGoodbye(joint)
+            self.DestroyJoint(joint)
+            # A body often keeps its joint, and such a cycle would keep the world too.
+            joint._definition.bodyA = joint._definition.bodyB = None
         self._contacts.end_all(body._fixtures)
         if goodbye is not None:
             for fixture in reversed(body._fixtures):
                 goodbye.SayGoodbye(fixture)
         body._actor.destroy()
-        body._seen = -1
-        for fixture in body._fixtures:
-            fixture._release()
-        body._fixtures.clear()
+        body._release()
         for register in self._bodies, self._moving, self._forces:
             register.pop(body, None)
 
@@ -305,12 +283,11 @@ class b2World:
         joint.bodyB._joints.remove(joint)
 
     def Step(self, timeStep: float, velocityIterations: int, positionIterations: int) -> None:
-        dt = float(timeStep)
-        if not dt:
-            self._forces = {} if self.autoClearForces else self._forces
-            return
-        if dt != self._dt or (velocityIterations, positionIterations) != self._iterations:
-            self._tune(dt, velocityIterations, positionIterations)
+        if timeStep != self._dt or (velocityIterations, positionIterations) != self._iterations:
+            if not float(timeStep):
+                self._forces = {} if self.autoClearForces else self._forces
+                return
+            self._tune(float(timeStep), velocityIterations, positionIterations)
         while self._changed_joints:
             joint, _ = self._changed_joints.popitem()
             if joint._joint.alive:
@@ -323,12 +300,14 @@ class b2World:
             self._pass_on_forces()
         self.locked = True
         try:
-            self._world.step(dt)
+            self._world.step(self._dt)
         finally:
             self.locked = False
             # The bodies have moved even if a listener raised.
-            fast = self._follower.follow(self._world, self._moving, dt)
-        self._contacts.finish_step(fast)
+            fast = self._follower.follow(self._dt)
+        contacts = self._contacts
+        if fast or contacts.heard or contacts.is_busy:
+            contacts.finish_step(fast)
 
     def _tune(self, dt: float, velocity_iterations: int, position_iterations: int) -> None:
         if not dt > 0:
@@ -340,10 +319,7 @@ class b2World:
                     body._take_damping()
         if (velocity_iterations, position_iterations) != self._iterations:
             self._iterations = velocity_iterations, position_iterations
-            if worth := _WORTH.get(self._system.name):
-                count = max(1, int(velocity_iterations) // worth)
-                if count != self._world.iterations:
-                    self._world.iterations = _last_iterations[self._system.name] = count
+            self._stage.tune(velocity_iterations)
 
     def _pass_on_forces(self) -> None:
         forces = self._forces
