@@ -88,10 +88,10 @@ def hull_of(points: Floats) -> Polyhedron:
     except QhullError:
         raise InvalidValueError("A hull's vertices lie in one plane, or too nearly so.") from None
     normals, which = np.unique(found.equations, axis=0, return_inverse=True)
-    loops = [
-        _loop(points, np.unique(found.simplices[which.ravel() == k]), normal[:3])
-        for k, normal in enumerate(normals)
-    ]
+    members: list[set[int]] = [set() for _ in normals]
+    for face, corners in zip(which.ravel().tolist(), found.simplices.tolist(), strict=True):
+        members[face].update(corners)
+    loops = [_loop(points, sorted(members[k]), normal[:3]) for k, normal in enumerate(normals)]
     used = sorted({i for loop in loops for i in loop})
     index = {old: new for new, old in enumerate(used)}
     faces = tuple(tuple(index[i] for i in loop) for loop in loops)
@@ -100,7 +100,7 @@ def hull_of(points: Floats) -> Polyhedron:
 
 
 def _fewer(points: Floats, middle: Floats, size: float, hull: Any) -> Floats:
-    """Grow a hull by the point farthest outside it, up to the limit."""
+    """Grow a hull by the points farthest outside it, up to the limit."""
     unit = (points - middle) / size
     _, _, axes = np.linalg.svd(unit, full_matrices=False)
     directions = np.vstack((axes, np.array([[1, 1, 1], [1, -1, 1], [1, 1, -1], [-1, 1, 1]]) @ axes))
@@ -108,19 +108,26 @@ def _fewer(points: Floats, middle: Floats, size: float, hull: Any) -> Floats:
     chosen = sorted({*heights.argmin(axis=0).tolist(), *heights.argmax(axis=0).tolist()})
     while True:
         planes = hull(points[chosen]).equations
-        outside = (unit @ planes[:, :3].T + planes[:, 3]).max(axis=1)
-        if len(chosen) >= MAX_HULL_VERTICES:
+        heights = planes[:, :3] @ unit.T + planes[:, 3:]
+        outside, farthest = heights.max(axis=1), heights.argmax(axis=1)
+        if len(chosen) >= MAX_HULL_VERTICES or outside.max() < 1e-9:
             break
-        chosen.append(int(outside.argmax()))
+        # Several a round, if they are nearly as far out and replace different faces.
+        waiting = outside > 0.7 * outside.max()
+        while waiting.any() and len(chosen) < MAX_HULL_VERTICES:
+            chosen.append(int(farthest[(outside * waiting).argmax()]))
+            waiting &= heights[:, chosen[-1]] <= 0
     if outside.max() > 0.005:
+        # In whole percents, so that a robot's many hulls give one warning or two.
         warn(
-            f"A hull of {len(points)} vertices keeps {MAX_HULL_VERTICES}, "
-            f"which moves its surface in by up to {outside.max() * size:.3g}."
+            f"A hull keeps {MAX_HULL_VERTICES} of its vertices, which moves its surface in by up "
+            f"to {np.ceil(100 * outside.max()):.0f}% of its size."
         )
     return points[chosen]
 
 
-def _loop(points: Floats, members: Any, normal: Floats) -> list[int]:
-    arms = points[members] - points[members].mean(axis=0)
-    angles = np.arctan2(arms @ np.cross(normal, arms[0]), arms @ arms[0])
-    return list(members[np.argsort(angles)].tolist())
+def _loop(points: Floats, members: list[int], normal: Floats) -> list[int]:
+    arms = (corners := points[members]) - corners.sum(axis=0) / len(members)
+    (a, b, c), (x, y, z) = normal.tolist(), arms[0].tolist()
+    across = b * z - c * y, c * x - a * z, a * y - b * x  # `np.cross` is slow on one pair
+    return [members[i] for i in np.arctan2(arms @ across, arms @ arms[0]).argsort().tolist()]

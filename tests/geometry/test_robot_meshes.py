@@ -5,6 +5,7 @@ import pytest
 
 import physplug as pp
 from physplug.geometry.meshes.forms import forms_of, patches_in, triangles_in
+from physplug.geometry.polyhedra import hull_of
 
 COLLADA = """<?xml version="1.0"?>
 <COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
@@ -88,3 +89,12 @@ def test_a_mirrored_mesh_still_faces_out():
         pp.Mesh(vertices=corners, triangles=faces, stretch=(-2, 3, 1), scale=2), None
     )
     assert np.linalg.det(form.corners).sum() / 6 == pytest.approx(2 * 3 * 8 / 6)
+
+
+def test_a_reduced_hull_of_a_ball_is_near_the_best_of_its_size():
+    points = np.random.default_rng(0).normal(size=(3000, 3))
+    with pytest.warns(pp.PhysplugWarning, match="keeps 128"):
+        hull = hull_of(points / np.linalg.norm(points, axis=1, keepdims=True))
+    assert len(hull.vertices) == 128
+    # 252 equilateral faces would each be 1.9% of the radius deep.
+    assert hull.offsets.min() > 1 - 2 * 0.019
