@@ -15,7 +15,6 @@ from physplug.plugin import (
     Driver,
     Floats,
     Ids,
-    InvalidValueError,
     JointSpec,
     ShapeSpec,
     SimulationError,
@@ -26,14 +25,11 @@ from physplug.plugin import (
 from physplug_rapier import planning, sleep, trees
 from physplug_rapier.bodies import Body, check_body
 from physplug_rapier.contacts import Contacts
-from physplug_rapier.engine import LARGEST, STRONGEST, check, forks, isometry, rapier
+from physplug_rapier.engine import STRONGEST, check, forks, isometry, rapier
 from physplug_rapier.joints import Joint, free_axes
+from physplug_rapier.schedule import Schedule, solver_substeps
 from physplug_rapier.shapes import Shape, forms_of, is_bare
 
-_RATE, _SOLVER_SUBSTEPS, _MOST_SUBSTEPS = 240, 2, 64
-_PASSES, _PASSES_WITH_JOINTS, _PASSES_FOR_SERVOS = 1, 4, 32
-"""A multibody's motors start from nothing in each sub-step, so with few passes an arm sags."""
-_NO_SPEED_CAP = float(np.finfo(np.float32).max)
 _NOWHERE = (math.nan,) * 3
 _LOST: BodyState[Any, Any, Any] = BodyState(_NOWHERE, (math.nan,) * 4, _NOWHERE, _NOWHERE)
 
@@ -54,15 +50,10 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
         """The states that Rapier does not have: those that it gave up on, and all in a rebuild."""
         self._stale = False
         """Whether the multibodies are out of date."""
-        self._h = world.time_step
-        parts = world.options.get("solver_substeps", 1)
-        if type(parts) is not int or not 0 < parts <= _MOST_SUBSTEPS:
-            raise InvalidValueError(
-                f"rapier: solver_substeps must be a whole number from 1 to {_MOST_SUBSTEPS}, "
-                f"not {parts!r}."
-            )
+        solver_substeps(world)
+        self._schedule = Schedule(world.time_step, world, (), ())
         self._dt = 0.0
-        """What the settings and the lists of work for a step are made for, or 0."""
+        """What the schedule is made for, or 0 while it is out of date."""
         self._start(rapier.PhysicsWorld())
         self._stepped = self._contacts
         """Those of the world that took the last step."""
@@ -125,45 +116,10 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
         self._stale, self._lost = False, {}
 
     def _retime(self, dt: float) -> None:
-        settings, world = self._settings, self._world
-        world.gravity, self._hooks.threshold = (
-            tuple(settings.gravity),
-            settings.restitution_threshold,
-        )
-        parameters = world.integration_parameters
-        self._count = settings.substeps or max(1, math.ceil(min(dt * _RATE - 1e-6, _MOST_SUBSTEPS)))
-        self._h = parameters.dt = min(max(dt / self._count, 1e-30), LARGEST)
-        # In a longer part, a ball that rolls reads as if it were sinking.
-        parts = 1 if settings.substeps else _SOLVER_SUBSTEPS
-        parameters.num_solver_iterations = settings.options.get("solver_substeps", parts)
-        held = any(joint.spec.type != "exclusion" for joint in self._joints.values())
-        passes = _PASSES_WITH_JOINTS if held else _PASSES
-        parameters.num_internal_pgs_iterations = settings.iterations or passes
-        self._contacts.expect(self._count)
-        parameters.max_ccd_substeps = int(settings.continuous)
-        parameters.normalized_max_linear_velocity = _NO_SPEED_CAP
-        parameters.warmstart_joints = True
-        parameters.contact_clustering = False  # which rocks a box that slides over a mesh
-
-        damped = [
-            b for b in self._bodies.values() if b.spec.linear_damping or b.spec.angular_damping
-        ]
-        for body in damped:
-            body.damp(self._h)
-        self._dragged = [body for body in damped if body.tree]
-        joints = [joint for joint in self._joints.values() if joint.natives]
-        self._aimed = [joint for joint in joints if joint.is_aimed]
-        self._turned = [joint for joint in joints if joint.needs_turning]
-        self._followed = [joint for joint in joints if joint.turns and not joint.tree]
-        driven = [j for j in joints if settings.sleep and (j.spec.drive or j.spec.motor)]
-        self._driven = list({joint.tree or joint: joint for joint in driven}.values())
-        for tree in self._trees:
-            servos = sum(bool(link.joint and link.joint.is_servo) for link in tree.links)
-            more = _PASSES_FOR_SERVOS - passes if servos > 1 and not settings.iterations else 0
-            if tree.links[0].body.native.additional_pgs_iterations != more:
-                for link in tree.links:
-                    link.body.native.additional_pgs_iterations = more
-        self._towed = [j for j in joints if "movable" in (j.first.spec.kind, j.second.spec.kind)]
+        self._schedule = Schedule(dt, self._settings, self._bodies.values(), self._joints.values())
+        self._schedule.apply(self._world, self._trees)
+        self._hooks.threshold = self._settings.restitution_threshold
+        self._contacts.expect(self._schedule.count)
         self._dt = dt
 
     def step(self, dt: float) -> None:
@@ -174,6 +130,7 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
         world = self._world
         if dt != self._dt:
             self._retime(dt)
+        schedule = self._schedule
         if self._pool != (pool := (forks[0], self._settings.threads)):
             world.set_num_threads(pool[1])  # Rapier's shared threads would hang in a forked child
             self._pool = pool
@@ -181,14 +138,14 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
             if tree.stirred:
                 tree.write(world)
         sleepers = self._sleepers() if self._drowsy else []
-        for joint in self._towed:
+        for joint in schedule.towed:
             if (joint.second if joint.first.spec.mass else joint.first).native.is_moving:
                 self._wake(joint)
-        for joint in self._driven:
+        for joint in schedule.driven:
             speeds = joint.tree.native.generalized_velocity() if joint.tree else [joint.rate()]
             if max(map(abs, speeds)) > sleep.STALLED:
                 self._wake(joint)
-        for body in self._dragged:
+        for body in schedule.dragged:
             if not body.native.is_sleeping:
                 self._push(body, *body.drag(dt))
         forces, self._forces = self._forces, {}
@@ -196,23 +153,20 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
             body.native.add_force((x, y, z), False)
             body.native.add_torque((p, q, r), False)
         self._stepped = self._contacts
-        self._contacts.begin(self._h)
-        for _ in range(self._count):
+        self._contacts.begin(schedule.h)
+        for _ in range(schedule.count):
             if not self._lost:
-                self._substep(dt / self._count)
+                self._substep(dt / schedule.count)
             while sleepers:
                 sleepers.pop().settle()
         for body in forces:
             body.native.reset_forces(False)
             body.native.reset_torques(False)
-        for joint in self._followed:
-            joint.follow(dt / self._count if joint.is_aimed else dt)
+        for joint in schedule.followed:
+            joint.follow(dt / schedule.count if joint.is_aimed else dt)
 
     def _substep(self, h: float) -> None:
-        if self._aimed:
-            self._aim(h)
-        for joint in self._turned:
-            joint.turn()
+        self._schedule.aim(h)
         for tree in self._trees:
             tree.known = None
         self.advanced += h
@@ -233,20 +187,6 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
         self._lost = {i: _LOST for i, body in self._bodies.items() if body.handle in found}
         if not self._lost:
             raise SimulationError("Rapier found a collider's place no longer finite")
-
-    def _aim(self, h: float) -> None:
-        coordinates: dict[Any, tuple[list[float], list[float]]] = {}
-        for joint in self._aimed:
-            if joint.second.native.is_sleeping and joint.first.native.is_sleeping:
-                continue
-            if tree := joint.tree:
-                if tree not in coordinates:
-                    native = tree.native
-                    coordinates[tree] = native.generalized_position(), native.generalized_velocity()
-                positions, speeds = coordinates[tree]
-                joint.aim(positions[joint.dof], speeds[joint.dof], h)
-            else:
-                joint.aim(joint.position(), joint.rate(), h)
 
     def _wake(self, joint: Joint) -> None:
         for i, body in ((joint.spec.first, joint.first), (joint.spec.second, joint.second)):
@@ -291,7 +231,7 @@ class RapierDriver(Driver[Any, Any, Any, Any, Any], CountedTime):
     def _refresh(self, body: Body) -> None:
         body.weigh(self._world, self._ground)
         body.configure(self._settings)
-        body.damp(self._h)
+        body.damp(self._schedule.h)
         if body.spec.linear_damping or body.spec.angular_damping:
             self._dt = 0.0
 

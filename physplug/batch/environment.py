@@ -132,6 +132,8 @@ class RobotEnv(VectorEnv[Floats, Floats, Any], ABC):
             raise InvalidValueError(
                 f"actions must have the shape {self.action_space.shape}, not {clipped.shape}."
             )
+        if np.isnan(clipped).any():
+            raise InvalidValueError("actions must be numbers, and one is NaN.")
         self.batch.set_drives(self._driven, **{self._control: self._middle + self._reach * clipped})
         self.batch.step(self._repeats)
         going = ~self._ended

@@ -244,3 +244,13 @@ def test_an_arm_stays_whole_under_a_gripper_with_a_loop(world3d):
     world3d.create_joint(pp.Spherical(anchor=(0, -2, 0)), *fingers)
     world3d.run(seconds=0.5)
     assert arm.position == approx((0, -1, 0), abs=1e-4)
+
+
+def test_a_rope_holds_a_link_on_a_circle_in_2d(system):
+    world = system.create_world(gravity=(0, 0))
+    start = {"position": (0.6, 0.8), "velocity": (-1.6, 1.2)}
+    link, wheel = (world.create_dynamic_actor(pp.Circle(0.1), **start) for _ in range(2))
+    world.create_joint(pp.Revolute(), link, wheel)
+    world.create_joint(pp.Rope(anchors=((0, 0), (0.6, 0.8)), length=1), None, link)
+    world.run(seconds=0.5)
+    assert link.position == approx(pp.Vec2(0.6, 0.8).rotated(1), abs=0.01)

@@ -121,6 +121,8 @@ def test_episodes_end_and_start_again_at_the_next_step(spinning):
     env = gymnasium.wrappers.vector.RecordEpisodeStatistics(spinning)
     observations, _ = env.reset(seed=1)
     assert observations in env.observation_space
+    with pytest.raises(pp.InvalidValueError, match="actions"):
+        env.step(np.full((3, 1), np.nan))
     steps = [env.step(np.array([[5], [0.25], [-1]], np.float32)) for _ in range(4)]
     _, rewards, terminated, truncated, infos = zip(*steps, strict=True)
     # An action of 1 is 4 N·m, which adds 1 rad/s in half a second.

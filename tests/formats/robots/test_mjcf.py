@@ -499,3 +499,10 @@ def test_a_robot_drives_whichever_of_two_geared_joints_has_the_actuator(mjcf):
     )
     with pytest.raises(pp.NotFoundError, match="not one of the robot's driven joints"):
         robot.drive(positions={"right": 1})
+
+
+def test_a_filtered_actuator_still_drives_its_joint_once_waived(mjcf):
+    servo = '<actuator><position joint="j" kp="7" timeconst=".1"/></actuator>'
+    with pytest.raises(pp.FileError, match="lags behind its control"):
+        mjcf(rotor(), servo)
+    assert mjcf(rotor(), servo, waive="actuators")[0].joints[0].joint.drive.stiffness == 7

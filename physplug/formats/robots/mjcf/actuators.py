@@ -61,6 +61,8 @@ def actuations_of(
         elif lacking := _lacking(model, index):
             reading.lack(lacking[0], place, lacking[1])
         elif (target := _target(model, index, couplings, reading)) is not None:
+            if _lags(model, index):
+                reading.lack("actuators", place, "it lags behind its control")
             joint, gear, offset = target
             law, others = _law(model, index, gear, offset), laws.setdefault(joint, [])
             if others and not _add_up(others, law):
@@ -85,14 +87,22 @@ def _lacking(model: Any, index: int) -> tuple[str, str] | None:
         return "plugins", "it is a plugin"
     if model.actuator_trntype[index] == mujoco.mjtTrn.mjTRN_BODY:
         return "adhesion", "it makes a body stick"
-    for what, kind, plain in (("dyntype", dynamics, "NONE"), ("gaintype", gain, "FIXED")):
-        if kind != plain:
+    for what, kind, known in (
+        ("dyntype", dynamics, ("NONE", "FILTER", "FILTEREXACT")),
+        ("gaintype", gain, ("FIXED",)),
+        ("biastype", bias, ("NONE", "AFFINE")),
+    ):
+        if kind not in known:
             return "actuators", f"its {what} is {kind.lower()}"
-    if bias not in ("NONE", "AFFINE"):
-        return "actuators", f"its biastype is {bias.lower()}"
     if bias == "AFFINE" and model.actuator_biasprm[index, 1:3].max() > 0:
         return "actuators", "its stiffness or damping is negative"
-    return ("actuators", "it has a delay") if model.actuator_delay[index] else None
+    return None
+
+
+def _lags(model: Any, index: int) -> bool:
+    """By a filter or a delay. Without that it settles at the same force."""
+    filtered = model.actuator_dyntype[index] != mujoco.mjtDyn.mjDYN_NONE
+    return bool(filtered or model.actuator_delay[index])
 
 
 def _target(
