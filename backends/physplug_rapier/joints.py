@@ -97,6 +97,11 @@ class Joint:
         return self.turns and self.axis in self.freed
 
     @property
+    def _on_links(self) -> bool:
+        """There an impulse joint has no coupled axes, and takes sin(θ / 2) for its angle."""
+        return bool(self.first.tree or self.second.tree)
+
+    @property
     def work(self) -> object:
         """Which of a step's lists it is on."""
         return self.is_aimed, self.is_servo, self.needs_turning
@@ -237,7 +242,10 @@ class Joint:
             if spec.spring and (
                 axis == SLIDE if spec.type == "wheel" else spec.type in ("weld", "spherical")
             ):
-                its.append(self._spring())
+                spring = self._spring()
+                if self._on_links and axis in _TURNS and not self.turns:
+                    spring = spring._replace(stiffness=2 * spring.stiffness)
+                its.append(spring)
             if spec.damping and not self.tree:
                 its.append(motors.pulling(0.0, 0.0, spec.damping))
             if spec.friction and not self.tree:
@@ -260,7 +268,7 @@ class Joint:
             made[skip].set_limits(AXES[self.axis], *(bounded(end, LARGEST) for end in spec.limits))
         if self.held is not None:
             made[0].set_limits(AXES[self.held], 0.0, 0.0)
-        on_links = bool(self.first.tree or self.second.tree)
+        on_links = self._on_links
         is_line = spec.type in ("distance", "rope") and free_axes(spec, self.planar) != _TURNS
         self.needs_turning = on_links and (is_line or spec.swing_limit is not None)
         if is_line and not on_links:
@@ -316,7 +324,7 @@ class Joint:
             elif not (self.turns and motor.stiffness and i >= self._exact):
                 continue
             within_a_turn = max(abs(q), abs(motor.position - q)) < _ALMOST_HALF_A_TURN
-            if self.turns and i >= self._exact and not within_a_turn:
+            if self.turns and i >= self._exact and (self._on_links or not within_a_turn):
                 motor = motor.from_here(q, dt)
             # Any setting wakes the joint's bodies.
             if self._aims.get(i) != motor:

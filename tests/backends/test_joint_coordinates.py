@@ -254,3 +254,17 @@ def test_a_rope_holds_a_link_on_a_circle_in_2d(system):
     world.create_joint(pp.Rope(anchors=((0, 0), (0.6, 0.8)), length=1), None, link)
     world.run(seconds=0.5)
     assert link.position == approx(pp.Vec2(0.6, 0.8).rotated(1), abs=0.01)
+
+
+@pytest.mark.parametrize("kind", [pp.Spherical, pp.Weld, pp.Revolute])
+def test_a_spring_that_turns_a_link_has_its_stiffness(space, kind):
+    """The hinge's drive gives nothing, but it may take the place of the spring."""
+    link, settings = weight(space), {"spring": pp.Spring(stiffness=100, damping=20)}
+    if kind is pp.Revolute:
+        settings |= {"axis": U, "drive": pp.Drive(damping=1, effort_limits=(-1, 1))}
+    space.create_joint(kind(**settings), None, link)
+    space.create_joint(pp.Revolute(axis=V), link, weight(space, inertia=0.1))
+    for _ in range(60):
+        link.add_torque(U * 20)
+        space.step()
+    assert 2 * math.acos(link.rotation.w) == approx(0.2, rel=0.01)
