@@ -26,8 +26,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 add_subdirectory(builtin_engine)
 add_subdirectory(backends/physplug_ode)
-# Its calls into PhysX are laid out for the Itanium C++ ABI.
-if(NOT WIN32)
+# Its calls into PhysX are laid out for SAPIEN's build for Linux.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_subdirectory(backends/physplug_physx)
 endif()
 

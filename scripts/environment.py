@@ -50,14 +50,15 @@ def pip_install(*arguments: str | Path) -> None:
 
 
 def installs_from_wheel(backend: str) -> bool:
-    requirements = [requirement.partition(";")[0] for requirement in EXTRAS[backend]]
     options = ("--only-binary", ENGINE_PACKAGES[backend], "--constraint", "requirements-dev.txt")
-    command = (str(PYTHON), "-m", "pip", "install", "--quiet", *options, *requirements)
+    command = (str(PYTHON), "-m", "pip", "install", "--quiet", *options, *EXTRAS[backend])
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     no_wheel = f"no matching distribution found for {ENGINE_PACKAGES[backend]}".lower()
     if done.returncode and no_wheel not in done.stderr.lower():
         sys.exit(done.stderr)
-    return done.returncode == 0
+    # pip also succeeds where the extra's marker leaves the package out.
+    show = (str(PYTHON), "-m", "pip", "show", "--quiet", ENGINE_PACKAGES[backend])
+    return subprocess.run(show, capture_output=True).returncode == 0
 
 
 def _build(*arguments: str | Path) -> None:

@@ -94,7 +94,7 @@ def physplug_backends() -> list[Backend]:
             description="PhysX on the CPU, through SAPIEN",
             features={2: _PLANAR, 3: _SPATIAL},
             engine_version=_engine_version,
-            install='pip install "physplug[physx]"',
+            install='pip install "physplug[physx]", on Linux on x86_64',
             create_driver=_create_driver,
             differences=dict.fromkeys(
                 ("iterations", "iterations_3d"),

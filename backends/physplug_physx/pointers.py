@@ -5,16 +5,10 @@ the PhysX object of that. Importing this refuses a SAPIEN that the shim is not l
 """
 
 import ctypes
-import sys
+import platform
 import warnings
 from collections.abc import Callable
 from typing import Any
-
-with warnings.catch_warnings():
-    # It looks for Vulkan, which only its renderer needs.
-    warnings.simplefilter("ignore")
-    import sapien
-    from sapien import physx
 
 __all__ = ["physx", "sapien"]
 
@@ -22,11 +16,22 @@ SAPIEN, PHYSX = "3.0.3", "5.3.1"
 _ABI = b"system_libstdcpp_gxx_abi_1xxx_use_cxx11_abi_1"
 _TYPE_INFO = b"St9type_info"
 
-if sys.platform != "linux" or sapien.__version__ != SAPIEN or f"-{PHYSX}." not in physx.version():
+if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
     raise ImportError(
-        f"physplug calls into PhysX {PHYSX} as SAPIEN {SAPIEN} has it on Linux, and this is "
-        f"SAPIEN {sapien.__version__} with PhysX {physx.version()} on {sys.platform}"
+        f"it runs only on Linux on x86_64, and this is {platform.system()} on {platform.machine()}"
     )
+
+with warnings.catch_warnings():
+    # It looks for Vulkan, which only its renderer needs.
+    warnings.simplefilter("ignore")
+    import sapien
+
+    if (_found := getattr(sapien, "__version__", "of no version")) != SAPIEN:
+        raise ImportError(f"physplug needs exactly SAPIEN {SAPIEN}, and this is SAPIEN {_found}")
+    from sapien import physx
+
+if f"-{PHYSX}." not in physx.version():
+    raise ImportError(f"physplug needs PhysX {PHYSX}, and this SAPIEN has {physx.version()}")
 
 _library = ctypes.PyDLL(sapien.pysapien.__file__)
 _new_capsule = ctypes.PYFUNCTYPE(

@@ -1,14 +1,18 @@
 """SAPIEN's habits, none of which may reach the user."""
 
 import gc
+import platform
+import runpy
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pytest import approx
 
 import physplug as pp
+import physplug_physx
 
 BALL = pp.Sphere(radius=0.5)
 
@@ -21,6 +25,22 @@ def python(code):
 def test_declaring_the_backend_does_not_import_sapien():
     code = "import sys, physplug_physx as p; p.physplug_backends(); print('sapien' in sys.modules)"
     assert python(code).stdout == "False\n"
+
+
+@pytest.mark.parametrize(
+    ("system_name", "machine", "words"),
+    [
+        ("Linux", "x86_64", "exactly SAPIEN 3.0.3, and this is SAPIEN 2.2.2"),
+        ("Linux", "aarch64", "this is Linux on aarch64"),
+        ("Darwin", "x86_64", "this is Darwin on x86_64"),
+    ],
+)
+def test_another_sapien_or_platform_is_refused_by_name(monkeypatch, system_name, machine, words):
+    monkeypatch.setitem(sys.modules, "sapien", SimpleNamespace(__version__="2.2.2"))
+    monkeypatch.setattr(platform, "system", lambda: system_name)
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    with pytest.raises(ImportError, match=words):
+        runpy.run_path(str(Path(physplug_physx.__file__).with_name("pointers.py")))
 
 
 def test_nothing_is_printed_from_import_to_exit(system):
