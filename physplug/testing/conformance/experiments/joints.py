@@ -65,6 +65,20 @@ def rope(rig: Rig) -> None:
     rig.expect("the length when taut", -bob.position.y, 3, scale=1)
 
 
+@case(SOFTNESS, "revolute_joint rope_joint distance_joint")
+def tethered_link(rig: Rig) -> None:
+    """A rope or a rod holds up the end of a hinged beam, and hangs a weight from it."""
+    for kind in (pp.Rope, pp.Distance):
+        rig.start()
+        beam, bob = rig.weight(position=(1, 0)), rig.weight(position=(2, -1))
+        rig.join(pp.Revolute, beam, anchor=(0, 0))
+        rig.join(kind, beam, anchors=((0, 2), (2, 0)))
+        rig.join(kind, beam, bob, anchors=((2, 0), (2, -1)))
+        rig.run(0.5)
+        rig.expect("the beam's angle", rig.angle(beam), 0, scale=1)
+        rig.expect("the weight's height", bob.position.y, -1)
+
+
 @case(SOLVER, "prismatic_joint")
 def slider_on_axis(rig: Rig) -> None:
     """A slider gains g sin θ along its axis, and neither leaves it nor turns."""
