@@ -1,8 +1,10 @@
 """Flush pieces of ground act as one, and real steps, ledges and corners still act."""
 
 import math
+import random
 from itertools import product
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -224,3 +226,23 @@ def test_a_spike_does_not_wedge_under_a_tiled_wall(builtin, tile):
     spike = world.create_dynamic_actor(chisel, position=(-0.05, 0, 0), friction=0)
     world.run(seconds=2)
     assert (spike.position.x, spike.position.y) == approx((0, 0), abs=0.005)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_ball_stays_on_a_hill_that_is_cut_into_slivers(builtin, seed):
+    dice = random.Random(seed)
+    phase, height = dice.uniform(0, math.tau), dice.uniform(0.3, 1)
+    top = np.array([(x, height * math.sin(x / 2 + phase) - x / 4) for x in range(40)])
+    world = create_world(builtin, 2)
+    world.create_static_actor(pp.Polygon([(39, -20), *map(tuple, top[::-1]), (0, -20)]))
+    radius = dice.uniform(0.2, 0.8)
+    ball = world.create_dynamic_actor(
+        pp.Circle(radius), position=top[2] + (0, 1.3 * radius), velocity=(3, 0)
+    )
+    edges, nearest = np.diff(top, axis=0), []
+    while len(nearest) < 400 and 1 < ball.position.x < 37:
+        world.step()
+        ways = np.array(ball.position) - top[:-1]
+        shares = ((ways * edges).sum(axis=1) / (edges**2).sum(axis=1)).clip(0, 1)
+        nearest.append(np.linalg.norm(ways - shares[:, None] * edges, axis=1).min())
+    assert min(nearest) == approx(radius, abs=0.02)

@@ -50,9 +50,9 @@ public:
     const Box& box_of(int item) const { return nodes_[leaves_[item].node].box; }
     void transfer(Archive& archive) { archive(nodes_, leaves_, arrivals_, root_, count_, wear_); }
 
-    // Calls `visit(item)` for each item whose box overlaps `box`.
-    template <class Visit>
-    void query(const Box& box, Visit visit) const {
+    // Whether `test(item)` holds for some item whose box overlaps `box`.
+    template <class Test>
+    bool any(const Box& box, Test test) const {
         int stack[max_height + 2], size = 0;
         const auto offer = [&](int node) {  // without a branch that is hard to foresee
             stack[size] = node;
@@ -62,12 +62,18 @@ public:
         while (size > 0) {
             const Node& node = nodes_[stack[--size]];
             if (node.is_leaf()) {
-                visit(node.item());
+                if (test(node.item())) return true;
             } else {
                 offer(node.child[0]);
                 offer(node.child[1]);
             }
         }
+        return false;
+    }
+    // Calls `visit(item)` for each of those.
+    template <class Visit>
+    void query(const Box& box, Visit visit) const {
+        any(box, [&](int item) { return visit(item), false; });
     }
 
     // Calls `visit(item)` along a ray, nearer boxes first, up to the fraction `limit`, which it may lower.

@@ -51,7 +51,7 @@ void BasicWorld<Space>::find_fast_bodies(float dt) {
                     travel = dt * length(body.velocity) + swing + surge;
         if (!(travel > safe_travel(body) && travel < Box::horizon)) continue;
         const bool is_urgent = outruns_contacts(body, travel, swing);
-        if (is_urgent || crowded_in_[id] != epoch()) fast_bodies_.push_back({id, surge, is_urgent});
+        if (is_urgent || !is_crowded(id)) fast_bodies_.push_back({id, surge, is_urgent});
     }
     may_be_fast_.clear();
     if (jointed_bodies_ <= settings_.direct_joints) add_surges_of_motors(dt);

@@ -65,9 +65,7 @@ bool BasicWorld<Space>::may_meet_ground(int piece, const Body& body) const {
         way.low[i] += std::min(moved[i], 0.0f);
         way.high[i] += std::max(moved[i], 0.0f);
     }
-    bool found = false;
-    broad_phase_.static_tree().query(way, [&](int) { found = true; });
-    return found;
+    return broad_phase_.static_tree().any(way, [](int) { return true; });
 }
 
 template <class Space>

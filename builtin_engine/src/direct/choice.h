@@ -16,7 +16,7 @@ namespace physplug {
 inline constexpr float mild_strain = 0.01f, severe_strain = 0.04f;
 // A column of n bodies buckles when the strain at its foot times n^2 passes about 2, and sways well before.
 inline constexpr float mild_buckling = 0.4f, severe_buckling = 1.5f, tallest_column = 100;
-inline constexpr float severe_joint_strain = 0.08f;
+inline constexpr float severe_joint_strain = 0.08f, bearable_strain = 0.1f;
 // A joint that a pile strains is closed after each step, which is cheaper, so that counts for less than
 // weight.
 inline constexpr float lasting_load_share = 0.4f;
@@ -76,6 +76,26 @@ bool BasicWorld<Space>::passes_blow(int id) const {
     return self().describe(contact, a, b).approach_speed > settings_.restitution_threshold;
 }
 
+// Whether such a blow is on a body, outside a crowd.
+template <class Space>
+bool BasicWorld<Space>::is_struck(int body) {
+    if (is_crowded(body) || !(graph_.contacts.constrains(body) || !direct_contacts_.empty())) return false;
+    // One body of such a pair has half the threshold's speed.
+    const float least = 0.5f * settings_.restitution_threshold;
+    if (const Vec v = bodies_[body].velocity; !(dot(v, v) > least * least) || bodies_[body].flags.is_direct)
+        return false;
+    bool struck = false;
+    graph_.contacts.any_on(body, [&](int id, int other) {
+        if (!graph_.contacts[id].binds) return false;
+        if (is_crowded(other) && bodies_[body].kind == BodyKind::dynamic) {
+            crowded_in_[body] = epoch();
+            return true;
+        }
+        return struck = passes_blow(id) && !is_among_many_joints(contacts_[id]);
+    });
+    return struck;
+}
+
 template <class Space>
 bool BasicWorld<Space>::is_strained(const Island& assembly) const {
     float mass = 0, strain = 0;
@@ -100,7 +120,7 @@ bool BasicWorld<Space>::trace_island(int seed, int most_others, bool is_coupled)
 
     // Or each contact of a paddle in a crowd would trace all the others.
     const std::uint64_t failed_in_this_step = ~std::uint64_t(step_count_);
-    if (is_coupled ? traced_in_[seed] == failed_in_this_step : crowded_in_[seed] == epoch()) return false;
+    if (is_coupled ? traced_in_[seed] == failed_in_this_step : is_crowded(seed)) return false;
     Island& island = grown_to(islands_, island_count_);
     island.clear();
     island.is_coupled = is_coupled;
@@ -110,7 +130,7 @@ bool BasicWorld<Space>::trace_island(int seed, int most_others, bool is_coupled)
         if (std::exchange(traced_in_[body], trace_count_) == trace_count_) return;
         const int index = assembly_of(body);
         fits &= !bodies_[body].flags.is_direct && (index == none || assemblies_[index].fits) &&
-                (is_coupled || crowded_in_[body] != epoch());
+                (is_coupled || !is_crowded(body));
         if (body != seed)
             others += index == none ? 1
                       : jointed_bodies_ > settings_.direct_joints
@@ -179,18 +199,17 @@ void BasicWorld<Space>::choose_solvers() {
 
     traced_in_.resize(bodies_.size());
     const auto dynamic_end = [&](int id) {
-        return bodies_[contacts_[id].body_b].kind == BodyKind::dynamic ? contacts_[id].body_b
-                                                                       : contacts_[id].body_a;
+        const auto [a, b] = graph_.contacts[id].body;
+        return bodies_[b].kind == BodyKind::dynamic ? b : a;
     };
 
     // First what cannot wait, and joints.
     mild_seeds_.clear();
     const auto examine = [&](int id) {
         if (!graph_.contacts.is_active(id)) return;
+        if (const auto [a, b] = graph_.contacts[id].body; is_crowded(a) || is_crowded(b)) return;
         const int seed = dynamic_end(id);
-        if (crowded_in_[seed] == epoch() || bodies_[seed].flags.is_direct ||
-            is_among_many_joints(contacts_[id]))
-            return;
+        if (bodies_[seed].flags.is_direct || is_among_many_joints(contacts_[id])) return;
         const Need need = need_of_contact(id);
         if (need == Need::severe) trace_island(seed, max_direct_bodies, false);
         if (need == Need::mild) mild_seeds_.push_back(seed);
@@ -226,33 +245,33 @@ void BasicWorld<Space>::choose_solvers() {
 
     // The rest have the direct solver only while all of them can.
     is_over_budget_ &= !scans;
-    if (elastic_shapes_ > 0 && !is_over_budget_) {
-        // One body of such a pair has half the threshold's speed.
-        const float least = 0.5f * settings_.restitution_threshold;
-        for (int body : graph_.awake_bodies()) {
-            const Vec velocity = bodies_[body].velocity;
-            if (!(dot(velocity, velocity) > least * least) || crowded_in_[body] == epoch() ||
-                !(graph_.contacts.constrains(body) || !direct_contacts_.empty()))
-                continue;
-            bool is_struck = false;
-            graph_.contacts.for_each_on(body, [&](int id, int other) {
-                is_struck = is_struck || (graph_.contacts[id].binds && crowded_in_[other] != epoch() &&
-                                          passes_blow(id) && !is_among_many_joints(contacts_[id]));
-            });
-            if (is_struck) mild_seeds_.push_back(body);
-        }
-    }
     const int first_mild = island_count_;
     std::size_t bodies = 0;
-    for (std::size_t i = 0; i < mild_seeds_.size() && !is_over_budget_; ++i) {
+    const auto offer = [&](int seed) {
         const int before = island_count_;
-        trace_island(mild_seeds_[i], max_bystanders, false);
+        trace_island(seed, max_bystanders, false);
         if (island_count_ > before) bodies += islands_[before].bodies.size();
         is_over_budget_ = bodies > direct_budget;
+    };
+    for (std::size_t i = 0; i < mild_seeds_.size() && !is_over_budget_; ++i) offer(mild_seeds_[i]);
+    const std::vector<int>& awake = graph_.awake_bodies();
+    for (std::size_t i = 0; elastic_shapes_ > 0 && i < awake.size() && !is_over_budget_; ++i) {
+        if (is_struck(awake[i])) offer(awake[i]);
     }
     if (is_over_budget_) drop_islands_from(first_mild);
     hand_over(graph_.contacts, &Island::contacts, direct_contacts_);
     hand_over(graph_.joints, &Island::joints, direct_joints_);
+}
+
+// Where bodies are jammed, the direct solver finds vast forces that cancel. As the soft solver's first guess,
+// they would cancel only roughly, and throw the bodies apart.
+template <class Space>
+void BasicWorld<Space>::forget_great_forces(auto& record) const {
+    const Body &a = bodies_[record.body_a], &b = bodies_[record.body_b];
+    float most = 0;
+    record.for_each_force(record, [&](float force, float) { most = std::max(most, std::abs(force)); });
+    if (most * (a.inverse_mass + b.inverse_mass) * soft_compliance() > bearable_strain * pair_size(a, b))
+        record.for_each_force(record, [](float& force, float) { force = 0; });
 }
 
 // Takes the islands' constraints from the soft solver, and gives it back those of the last step that are not
@@ -273,6 +292,8 @@ void BasicWorld<Space>::hand_over(ConstraintSet& set, std::vector<int> Island::*
         if (set[id].is_direct == is_direct) return;
         graph_.set_direct(set, id, is_direct);
         if (&set == &graph_.joints) Space::JointCoordinates::forget_unlike_forces(joints_[id]);
+        if (is_direct) return;
+        &set == &graph_.joints ? forget_great_forces(joints_[id]) : forget_great_forces(contacts_[id]);
     };
     for (int id : wanted) give(id, true);
     for (int id : held) {

@@ -72,14 +72,20 @@ public:
         }
     }
 
+    // Whether `test(id, other_body)` holds for some constraint on a body.
+    template <class Test>
+    bool any_on(int body, Test test) const {
+        for (int half = nodes_[body].first; half != none; half = edges_[half / 2].next[half % 2]) {
+            if (test(half / 2, edges_[half / 2].body[1 - half % 2])) return true;
+        }
+        return false;
+    }
+
     // Whether `test(id)` holds for some constraint between two bodies.
     template <class Test>
     bool any_between(int a, int b, Test test) const {
         if (degree(b) < degree(a)) std::swap(a, b);
-        for (int half = nodes_[a].first; half != none; half = edges_[half / 2].next[half % 2]) {
-            if (edges_[half / 2].body[1 - half % 2] == b && test(half / 2)) return true;
-        }
-        return false;
+        return any_on(a, [&](int id, int other) { return other == b && test(id); });
     }
 
 private:

@@ -11,6 +11,8 @@ namespace physplug {
 
 // Points between flat pieces are reused until the pieces have moved this far against each other.
 inline constexpr float reuse_distance = 0.002f, reuse_per_thickness = 0.02f;
+// A rolling piece must not be held by a point that it has left behind.
+inline constexpr float reuse_per_radius = 2e-4f;
 // A contact keeps its forces while the cosine between its old normal and its new is more than this.
 inline constexpr float same_way = 0.7f;
 

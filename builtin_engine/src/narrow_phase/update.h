@@ -22,9 +22,17 @@ void BasicWorld<Space>::update_contacts(float dt, const Hook& hook, Team& team) 
     unsettled_.clear();
     const std::vector<int>& changed = findings_.sorted();
     for (std::size_t i = 0; i < changed.size(); ++i) {
-        if (i + 4 < changed.size()) {
-            prefetch(&contacts_[changed[i + 4]]);
-            prefetch(&graph_.contacts[changed[i + 4]]);
+        if (i + 8 < changed.size()) {
+            prefetch(&contacts_[changed[i + 8]]);
+            prefetch(&graph_.contacts[changed[i + 8]]);
+            if (const Contact& next = contacts_[changed[i + 4]]; next.count == 0) {
+                known_pairs_.fetch(next.piece_a, next.piece_b);
+                for (int side = 0; side < 2; ++side) {
+                    const ConstraintSet::Edge& edge = graph_.contacts[changed[i + 4]];
+                    prefetch(&graph_.contacts[std::max(edge.next[side], 0) / 2]);
+                    prefetch(&graph_.contacts[std::max(edge.previous[side], 0) / 2]);
+                }
+            }
         }
         self().settle_contact(changed[i], hook);
         if (is_over(contacts_[changed[i]])) remove_contact(changed[i]);

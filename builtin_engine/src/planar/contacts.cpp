@@ -115,7 +115,8 @@ bool World::find_points(int id, const Body& a, const Body& b, float dt, bool sta
         contact.tolerated_overlap = overlap_to_tolerate(m, a, b, thickness);
     contact.tolerated_overlap = std::max(contact.tolerated_overlap - easing_speed * dt, 0.0f);
     const bool flat = convex_a.radius + convex_b.radius == 0;
-    const float reuse = flat ? std::min(reuse_distance, reuse_per_thickness * thickness) : 0;
+    const float reuse = flat ? std::min(reuse_distance, reuse_per_thickness * thickness)
+                             : reuse_per_radius * std::min(convex_a.inner_radius, convex_b.inner_radius);
     const bool changes_each_step = m.count > 0 && (contact.hooked || contact.tolerated_overlap > 0);
     contact.tolerance = changes_each_step ? -1 : std::max(reuse, m.separation - margin);
 

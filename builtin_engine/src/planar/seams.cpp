@@ -43,25 +43,22 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, M
     const auto covers = [&](Vec point, Vec up) {
         const Body& body = bodies_[ground.body];
         const float tolerance = seam.tolerance();
-        bool covered = false;
         const auto test = [&](int id) {
             const Piece& other = pieces_[id];
-            if (covered || &other == &ground || bodies_[other.body].kind == BodyKind::dynamic) return;
+            if (&other == &ground) return false;
             // A hook may let the rider through.
             const Shape& shape = shapes_[other.shape];
-            if (shape.surface.sensor || (shape.hooked && !shapes_[ground.shape].hooked)) return;
-            if (may_pass(other, rider)) return;
+            if (shape.surface.sensor || (shape.hooked && !shapes_[ground.shape].hooked)) return false;
+            if (may_pass(other, rider)) return false;
             // Cores are compared, so one that is less rounded stands lower than it seems.
-            if (other.convex.radius + tolerance < ground.convex.radius) return;
+            if (other.convex.radius + tolerance < ground.convex.radius) return false;
             const Pose pose = relative_pose(body, bodies_[other.body]);
-            covered = core_covers(other.convex, pose.undo(point), pose.rotation.undo(up), tolerance) &&
-                      may_collide(other, rider);
+            return core_covers(other.convex, pose.undo(point), pose.rotation.undo(up), tolerance) &&
+                   may_collide(other, rider);
         };
         const Box::Point place = coordinates(pose_of(body)(point));
         const Box near = Box{place, place}.grown(tolerance);
-        broad_phase_.static_tree().query(near, test);
-        if (!covered) broad_phase_.movable_tree().query(near, test);
-        return covered;
+        return broad_phase_.static_tree().any(near, test) || broad_phase_.movable_tree().any(near, test);
     };
     const auto is_solid = [&](Vec point) { return covers(point, {}); };
     for (int i = 0; i < ground.convex.count; ++i) {

@@ -105,13 +105,10 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, P
     if (!(is_mesh || ground.convex.type == ShapeType::hull) || rider.convex.type < ShapeType::hull) return;
     // A mesh smooths its own edges, except the creases that a flat rider meets from inside.
     if (is_mesh && !(ground.convex.mesh->has_creases && rider.convex.type <= ShapeType::cylinder)) {
-        const bool is_static = a.kind == BodyKind::fixed;
-        bool alone = true;
-        (is_static ? broad_phase_.static_tree() : broad_phase_.movable_tree())
-            .query(broad_phase_.box_of(contact.piece_b), [&](int id) {
-                alone &= id == contact.piece_a || bodies_[pieces_[id].body].kind == BodyKind::dynamic;
-            });
-        if (alone) return;
+        const auto& tree =
+            a.kind == BodyKind::fixed ? broad_phase_.static_tree() : broad_phase_.movable_tree();
+        if (!tree.any(broad_phase_.box_of(contact.piece_b), [&](int id) { return id != contact.piece_a; }))
+            return;
     }
     const Pose rider_pose = on_a ? relative_pose(a, b) : relative_pose(b, a);
     const Core rider_core(rider.convex, rider_pose(rider.convex.local));
@@ -131,22 +128,19 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, P
         const auto covers = [&](Vec point, Vec up) {
             const Body& body = bodies_[ground.body];
             const float tolerance = seam.tolerance();
-            bool covered = false;
             const auto test = [&](int id) {
                 const Piece& other = pieces_[id];
-                if (covered || &other == &ground || bodies_[other.body].kind == BodyKind::dynamic) return;
+                if (&other == &ground) return false;
                 // A hook may let the rider through.
                 const Shape& shape = shapes_[other.shape];
-                if (shape.surface.sensor || (shape.hooked && !shapes_[ground.shape].hooked)) return;
-                if (may_pass(other, rider)) return;
+                if (shape.surface.sensor || (shape.hooked && !shapes_[ground.shape].hooked)) return false;
+                if (may_pass(other, rider)) return false;
                 const Pose pose = relative_pose(body, bodies_[other.body]);
-                covered = piece_covers(other.convex, pose.undo(point), pose.rotation.undo(up), tolerance) &&
-                          may_collide(other, rider);
+                return piece_covers(other.convex, pose.undo(point), pose.rotation.undo(up), tolerance) &&
+                       may_collide(other, rider);
             };
             const Box near = box_around(pose_of(body)(point), {}).grown(tolerance);
-            broad_phase_.static_tree().query(near, test);
-            if (!covered) broad_phase_.movable_tree().query(near, test);
-            return covered;
+            return broad_phase_.static_tree().any(near, test) || broad_phase_.movable_tree().any(near, test);
         };
         const auto ground_covers = [&](Vec point, Vec up) {
             return piece_covers(ground.convex, point, up, seam.tolerance());

@@ -296,7 +296,7 @@ protected:
     Box fat_box(int body, const Box& tight) const;
     void insert_piece(int id);
     void find_refits(Body& body, int member);
-    void find_refits(std::span<const int> bodies, int member);
+    void with_pieces_fetched(std::span<const int> bodies, auto visit) const;
     void apply_refits();
     void wake_near(const Box& box);
 
@@ -407,9 +407,11 @@ protected:
 
     // direct/choice.h
     std::uint32_t epoch() const { return step_count_ / crowded_steps + 1; }
+    bool is_crowded(int body) const { return crowded_in_[body] == epoch(); }
     float soft_compliance() const;
     Need need_of_contact(int id) const;
     bool passes_blow(int id) const;
+    bool is_struck(int body);
     bool is_strained(const Island& assembly) const;
     // Where most joints are soft, their contacts are too.
     bool is_among_many_joints(const Contact& contact) const {
@@ -420,6 +422,7 @@ protected:
     void take_joints_alone(const Island& assembly);
     void drop_islands_from(int first);
     void choose_solvers();
+    void forget_great_forces(auto& record) const;
     void hand_over(ConstraintSet& set, std::vector<int> Island::* ids, std::vector<int>& held);
 
     // direct/running.h

@@ -44,9 +44,15 @@ template <class Space>
 void BasicWorld<Space>::add_contacts(Team& team) {
     const auto& pairs = broad_phase_.find_new_pairs(team);
     for (std::size_t k = 0; k < pairs.size(); ++k) {
-        if (k + 4 < pairs.size()) {
-            prefetch(&pieces_[pairs[k + 4].second]);
-            known_pairs_.fetch(pairs[k + 4].first, pairs[k + 4].second);
+        if (k + 12 < pairs.size()) {
+            const auto [first, second] = pairs[k + 12];
+            for (int piece : {first, second}) prefetch(&pieces_[piece]);
+            known_pairs_.fetch(first, second);
+            for (int piece : {pairs[k + 6].first, pairs[k + 6].second}) {
+                prefetch(&shapes_[pieces_[piece].shape].surface);
+                prefetch(&bodies_[pieces_[piece].body].kind);
+                prefetch(&bodies_[pieces_[piece].body].reach);
+            }
         }
         auto [i, j] = pairs[k];
         // A contact outlives the overlap of its boxes until it is next examined.

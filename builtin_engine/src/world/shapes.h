@@ -232,9 +232,9 @@ void BasicWorld<Space>::find_refits(Body& body, int member) {
     body.slack = slack;
 }
 
-// In passes, each of which fetches what the next will read.
+// Calls `visit(id)` on each body, after passes that each fetch what the next will read.
 template <class Space>
-void BasicWorld<Space>::find_refits(std::span<const int> bodies, int member) {
+void BasicWorld<Space>::with_pieces_fetched(std::span<const int> bodies, auto visit) const {
     for (int id : bodies) {
         if (const int shape = bodies_[id].first_shape; shape != none) prefetch(&shapes_[shape].first_piece);
     }
@@ -246,7 +246,7 @@ void BasicWorld<Space>::find_refits(std::span<const int> bodies, int member) {
         prefetch(reinterpret_cast<const char*>(&pieces_[piece]) + 104);
         prefetch(&broad_phase_.box_of(piece));
     }
-    for (int id : bodies) find_refits(bodies_[id], member);
+    for (int id : bodies) visit(id);
 }
 
 template <class Space>

@@ -181,7 +181,15 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
     moved_far_.reset(team);
     refits_.reset(team);
     team.share(int(awake.size()), 128, [&](int first, int end, int member) {
+        // Those whose pieces must be read, to sweep or to refit them.
         int strayed[32], count = 0;
+        bool needs_sweep[std::size(strayed)];
+        const auto catch_up = [&] {
+            with_pieces_fetched(std::span(strayed, std::exchange(count, 0)), [&, i = 0](int id) mutable {
+                if (needs_sweep[i++]) stop_at_first_impact(id, dt, hook);
+                if (!(bodies_[id].slack >= 0)) find_refits(bodies_[id], member);
+            });
+        };
         for (int slot = first; slot < end; ++slot) {
             const int id = awake[slot];
             if (slot + 8 < end) prefetch_lines(bodies_[awake[slot + 8]]);
@@ -200,19 +208,17 @@ void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
             const bool is_listed = lists_all ? usual_dt_ * length(body.velocity) + swing > safe_travel(body)
                                              : outruns_contacts(body, travel, swing) || has_direct_joints(id);
             if (is_listed || (is_far && is_sensed)) moved_far_.add(member, id);
-            if (is_far && body.kind == BodyKind::dynamic) {
-                if (body.flags.bullet ? settings_.continuous : sweeps_static && hook) {
-                    findings_.add(member, id);  // it needs the other bodies' places, or the calling thread
-                    continue;
-                }
-                if (sweeps_static) stop_at_first_impact(id, dt, hook);
+            const bool is_swept = is_far && body.kind == BodyKind::dynamic;
+            if (is_swept && (body.flags.bullet ? settings_.continuous : sweeps_static && hook)) {
+                findings_.add(member, id);  // it needs the other bodies' places, or the calling thread
+                continue;
             }
             strayed[count] = id;
-            count += !((body.slack -= travel) >= 0);
-            if (count == int(std::size(strayed)))
-                find_refits(std::span(strayed, std::exchange(count, 0)), member);
+            needs_sweep[count] = is_swept && sweeps_static;
+            count += !((body.slack -= travel) >= 0) | needs_sweep[count];
+            if (count == int(std::size(strayed))) catch_up();
         }
-        find_refits(std::span(strayed, count), member);
+        catch_up();
     });
     apply_refits();
     fast_bullets_.clear();

@@ -94,7 +94,8 @@ struct PlanarPairs : PlanarRecords, Stance {
             store_points(m, contacts.only(touching, spare));
 
         const Real thickness = max(of_a.inner_radius, of_b.inner_radius);
-        const Real reuse = select(of_a.radius + of_b.radius > 0.0f, 0.0f,
+        const Real reuse = select(of_a.radius + of_b.radius > 0.0f,
+                                  reuse_per_radius * min(of_a.inner_radius, of_b.inner_radius),
                                   min(reuse_per_thickness * thickness, reuse_distance));
         head.z = max(m.separation - margin, reuse);
         head.w = max(head.w, reach_b);  // a static body has none, and its contact keeps its piece's

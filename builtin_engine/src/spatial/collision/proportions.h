@@ -24,8 +24,6 @@ struct Proportions {
     float rounding() const { return radius + skin; }
 };
 
-// A rolling piece must not be held by a point that it has left behind.
-inline constexpr float reuse_per_radius = 2e-4f;
 // An axis must beat the one before by this much, so that rounding cannot make a resting pair switch. It is
 // kept between these shares of B's size.
 inline constexpr float axis_preference = 5e-4f, least_preference = 5e-5f, most_preference = 0.002f;
