@@ -103,3 +103,22 @@ def test_a_polled_contact_has_the_speed_from_before_the_blow(
         [contact] = cue.contacts
         assert contact.impulse > 0 and contact.approach_speed == pytest.approx(speed, rel=1e-3)
         world.restore(world.snapshot())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_jammed_body_that_joins_a_crowd_is_not_shot_out(bench, seed):
+    """The vice's forces are vast while it is solved exactly, and the crowd then ends that."""
+    dice, world = random.Random(seed), bench.world(gravity=0)
+    world.create_static_actor(bench.box(1, 3), position=bench.vector(-1, 0))
+    jaw = world.create_movable_actor(bench.box(1, 3), position=bench.vector(1.3, 0))
+    held = world.create_dynamic_actor(
+        bench.box(1, 1), position=bench.vector(0, dice.uniform(-0.5, 0.5)), mass=1
+    )
+    jaw.velocity, jaw.angular_velocity = bench.vector(-5, 0), bench.spin(dice.uniform(0.1, 0.5))
+    world.run(steps=5)
+    jaw.velocity = bench.vector(0, 0)
+    for i in range(600):
+        place = held.position + bench.vector(0, 0.6 + 0.2 * i)
+        world.create_dynamic_actor(bench.ball(0.1), position=place, mass=1)
+    world.run(steps=3)
+    assert np.linalg.norm(world.state().velocities, axis=1).max() < 5

@@ -237,12 +237,14 @@ def test_a_ball_stays_on_a_hill_that_is_cut_into_slivers(builtin, seed):
     world.create_static_actor(pp.Polygon([(39, -20), *map(tuple, top[::-1]), (0, -20)]))
     radius = dice.uniform(0.2, 0.8)
     ball = world.create_dynamic_actor(
-        pp.Circle(radius), position=top[2] + (0, 1.3 * radius), velocity=(3, 0)
+        pp.Circle(radius),
+        position=top[2] + (0, 1.3 * radius),
     )
     edges, nearest = np.diff(top, axis=0), []
-    while len(nearest) < 400 and 1 < ball.position.x < 37:
+    while len(nearest) < 900 and 1 < ball.position.x < 37:
+        ball.velocity = (2, ball.velocity.y)
         world.step()
         ways = np.array(ball.position) - top[:-1]
         shares = ((ways * edges).sum(axis=1) / (edges**2).sum(axis=1)).clip(0, 1)
         nearest.append(np.linalg.norm(ways - shares[:, None] * edges, axis=1).min())
-    assert min(nearest) == approx(radius, abs=0.02)
+    assert min(nearest) == approx(radius, abs=0.01)

@@ -2,7 +2,7 @@
 // may weigh next to nothing, and a step costs a small share of the direct solver's.
 //
 // It takes an island of the direct solver's if that has a servo, and is a forest of hinges, sliders and welds
-// with perhaps some gears. A loose body is a tree of one link.
+// with perhaps some gears, and ball joints that close loops. A loose body is a tree of one link.
 //
 // A sub-step is half a move, a kick and half a move (Moreau's midpoint scheme), which is of the second order
 // with one factoring. As in the direct solver, errors of position are removed by moving, and never become
@@ -11,8 +11,9 @@
 //   forest.cpp       from bodies and joints to links and coordinates
 //   states.cpp       from the bodies' states to theirs, and back
 //   dynamics.cpp     moves, the equations of motion, and the joints' loads
+//   loops.cpp        gears, and joints that close a loop
 //   patches.cpp      where contacts are in the middle of a kick
-//   constraints.cpp  contacts, limits, dry friction, gears, and actuators at their limits
+//   constraints.cpp  contacts, limits, dry friction, and actuators at their limits
 #pragma once
 
 #include "articulated/impulses.h"
@@ -28,6 +29,9 @@ public:
     void step(float dt);
 
 private:
+    // A joint that is more open than this share of its bodies' size is left to the direct solver to close.
+    static constexpr float tolerated_opening = 0.01f;
+
     // A base is a static or movable body.
     enum class Kind : char { base, loose, hinge, slider, weld };
 
@@ -112,25 +116,43 @@ private:
         int joint;
         int first, second;  // coordinates
     };
+    struct Closure {
+        int joint, a, b;     // a ball joint and its links
+        Point arm_a, arm_b;  // in their frames
+        Point place{}, gap{};
+        Point curvature{};  // how the gap would speed up, if no coordinate did
+        int first_row = none;
+    };
     // What a row is for.
     struct Use {
-        enum { actuator, motor, brake, gear, limit, normal, friction } kind;
+        enum { actuator, motor, brake, gear, closure, limit, normal, friction } kind;
         int owner;
         float* stored;
-        double room = 0, size = 1;  // of a limit or a normal, or a gear's error
+        double room = 0, size = 1;  // of a limit or a normal, or a gear's or a closure's error
         double speed = 0;           // before the kick
+
+        bool is_loop() const { return kind == gear || kind == closure; }
     };
 
     const Body& body_of(const Link& link) const { return world_->bodies_[link.id]; }
+    // A row's impulse on the second link is that much less for their joints to give.
+    static void push(Link& a, Link& b, const Screw& wrench) {
+        a.need += wrench;
+        b.need = b.need - wrench;
+    }
+    void for_each_loop_load(auto visit) const {
+        for (const Gearing& gearing : gearings_) visit(world_->joints_[gearing.joint].load);
+        for (const Closure& closure : closures_) visit(world_->joints_[closure.joint].load);
+    }
 
     // forest.cpp
     int add_link(int body, Kind kind);
     int find_link(int body) const;
+    int link_for(int body);
     double angle_of(int joint) const;
     bool is_welded(int joint) const;
     bool grow(int parent, int joint, int body);
     bool grow_from(int link);
-    bool add_gears(const Island& island);
     bool build(const Island& island);
     bool fit_to(const Island& island);
 
@@ -163,6 +185,14 @@ private:
     bool kick(double h, bool may_refuse);
     void add_loads(double h);
 
+    // loops.cpp
+    bool add_gear(int joint);
+    bool add_closure(int joint);
+    bool place_closure(Closure& closure) const;
+    void place_closures();
+    void add_loop_rows(double h);
+    void keep_loop_forces();
+
     // patches.cpp
     bool follow_on_plane(Meeting& meeting, Ground& ground, const Convex& round, double h) const;
     bool follow_rounds(Meeting& meeting, const Convex& first, const Convex& second, double h) const;
@@ -172,6 +202,8 @@ private:
     // constraints.cpp
     void add_joint_row(Use use, const ImpulseSolver::Row& row, double sign = 1);
     void add_joint_part(int coordinate, double factor);
+    int add_link_row(Use use, const ImpulseSolver::Row& row, const Screw& wrench, const Link& a,
+                     const Link& b);
     void start_rows(double h);
     bool add_limit_rows(double h);
     bool add_contact_rows(double h);
@@ -188,6 +220,7 @@ private:
     std::vector<Link> links_;
     std::vector<Coordinate> coordinates_;
     std::vector<Gearing> gearings_;
+    std::vector<Closure> closures_;
     std::vector<std::pair<int, int>> branches_;  // joints and their far bodies, yet to be grown
 
     World* world_ = nullptr;

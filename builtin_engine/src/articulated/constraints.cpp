@@ -33,6 +33,14 @@ void Articulation::add_joint_part(int coordinate, double factor) {
     });
 }
 
+// A row for a wrench on the second link.
+int Articulation::add_link_row(Use use, const Row& row, const Screw& wrench, const Link& a, const Link& b) {
+    uses_.push_back(use);
+    if (a.tip != none) impulses_.add_part(a.tip, [&](double* to) { project(-1 * wrench, a.tip, to); });
+    if (b.tip != none) impulses_.add_part(b.tip, [&](double* to) { project(wrench, b.tip, to); });
+    return impulses_.add_row(row, b.tip, a.tip);
+}
+
 void Articulation::start_rows(double h) {
     impulses_.start(matrix_);
     uses_.clear();
@@ -68,17 +76,7 @@ void Articulation::start_rows(double h) {
                           {c.speed, -h * servo->friction, h * servo->friction, h * servo->friction_force[0]});
         }
     }
-    for (int index = 0; const auto& [id, first, second] : gearings_) {
-        Joint* joint = &world_->joints_[id];
-        const Coordinate &a = coordinates_[first], &b = coordinates_[second];
-        const double ratio = joint->ratio, speed = a.speed + ratio * b.speed;
-        uses_.push_back({Use::gear, index++, joint->lock_force,
-                         a.position + ratio * b.position - joint->total,
-                         links_[a.link].kind == Kind::slider ? 0.1 : 1, speed});
-        add_joint_part(first, 1);
-        add_joint_part(second, ratio);
-        impulses_.add_row({speed, -INFINITY, INFINITY, h * joint->lock_force[0]}, first, second);
-    }
+    add_loop_rows(h);
     for (Link& link : links_) link.gain = {};
     for (Meeting& meeting : meetings_) meeting.first_row = none;
     add_limit_rows(h);
@@ -137,10 +135,7 @@ void Articulation::add_patch_rows(int index, const double* speeds, const double*
     const Rigid::Patch& patch = meeting.patch;
     const Link &a = links_[meeting.a], &b = links_[meeting.b];
     const auto add = [&](Use use, const Screw& wrench, const Row& row) {
-        uses_.push_back(use);
-        if (a.tip != none) impulses_.add_part(a.tip, [&](double* to) { project(-1 * wrench, a.tip, to); });
-        if (b.tip != none) impulses_.add_part(b.tip, [&](double* to) { project(wrench, b.tip, to); });
-        return impulses_.add_row(row, b.tip, a.tip);
+        return add_link_row(use, row, wrench, a, b);
     };
     const double size = pair_size(body_of(a), body_of(b));
     meeting.first_row = int(uses_.size());
@@ -225,15 +220,8 @@ void Articulation::keep_forces(double h) {
         const double impulse = impulses_.rows[i].impulse;
         if (use.stored) *use.stored = float(impulse * per_second);
         if (use.kind == Use::actuator || use.kind == Use::motor) coordinates_[use.owner].effort += impulse;
-        if (use.kind != Use::gear) continue;
-        const auto& [id, first, second] = gearings_[use.owner];
-        Joint* joint = &world_->joints_[id];
-        coordinates_[first].coupled += impulse;
-        coordinates_[second].coupled += joint->ratio * impulse;
-        const Link& link = links_[coordinates_[second].link];
-        (link.kind == Kind::slider ? joint->load.force : joint->load.torque) +=
-            (link.sign * joint->ratio * impulse * link.axis).as<float>();
     }
+    keep_loop_forces();
     for (Meeting& meeting : meetings_) {
         if (meeting.first_row == none) continue;
         Contact& contact = world_->contacts_[meeting.id];
@@ -256,8 +244,7 @@ void Articulation::keep_forces(double h) {
             meeting.friction += force;
             wrench += Screw::wrench(twist * meeting.radius * patch.normal, force, meeting.middle);
         }
-        a.need += wrench;
-        b.need = b.need - wrench;
+        push(a, b, wrench);
         if (load > 0 && meeting.impulse == 0) {
             meeting.first_touch = describe(meeting);
             if (!meeting.is_reported && world_->is_watched(contact))
@@ -276,8 +263,8 @@ void Articulation::mend_errors(double h) {
     bool is_off = false;
     for (std::size_t i = 0; i < uses_.size() && !is_off; ++i) {
         const Use& use = uses_[i];
-        is_off = (use.kind == Use::gear ? std::abs(use.room) : -use.room) > slop * use.size &&
-                 impulses_.rows[i].high > 0 && (use.kind == Use::gear || error_of(i) < -slop * use.size);
+        is_off = (use.is_loop() ? std::abs(use.room) : -use.room) > slop * use.size &&
+                 impulses_.rows[i].high > 0 && (use.is_loop() || error_of(i) < -slop * use.size);
     }
     if (!is_off) return;
     const double share = std::min(h * mending_rate, 0.5);
@@ -290,9 +277,9 @@ void Articulation::mend_errors(double h) {
             continue;
         }
         const double error = error_of(i), most = most_mended * use.size;
-        row.speed = use.kind == Use::gear ? std::clamp(share * error, -most, most)
-                    : error > 0           ? error
-                                          : std::max(share * error, -most);
+        row.speed = use.is_loop() ? std::clamp(share * error, -most, most)
+                    : error > 0   ? error
+                                  : std::max(share * error, -most);
         if (use.kind != Use::normal) continue;
         row.compliance = mending_compliance / mass_;
         row.mass = 1 / (row.response + row.compliance);

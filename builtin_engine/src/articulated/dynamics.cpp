@@ -19,7 +19,6 @@ constexpr double max_sway = 0.5;
 constexpr int max_split = 64, max_rounds = 6;
 // Unless sub-steps were asked for, a step as short as a robot's usual one is taken whole.
 constexpr float longest_whole_step = 0.0101f;
-constexpr Point basis[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
 // What remains after h of a speed that decays at this rate, less 1.
 double decay(double rate, double h) {
@@ -286,6 +285,7 @@ bool Articulation::kick(double h, bool may_refuse) {
     find_twists(0.5);
     find_needs(h);
     find_twists(0);
+    place_closures();
     find_patches(h);
     fill_matrix();
     find_laws(h);

@@ -6,6 +6,8 @@ namespace {
 
 constexpr double weld_slop = 1e-3;
 
+bool is_branch(const Joint& joint) { return joint.kind == hinge || joint.kind == slider; }
+
 }  // namespace
 
 int Articulation::add_link(int id, Kind kind) {
@@ -22,6 +24,12 @@ int Articulation::add_link(int id, Kind kind) {
 int Articulation::find_link(int body) const {
     const int index = link_by_body_[body];
     return std::size_t(index) < links_.size() && links_[index].id == body ? index : none;
+}
+
+// Of a body that has a link already, or is a base.
+int Articulation::link_for(int body) {
+    const int found = find_link(body);
+    return found != none ? found : add_link(body, Kind::base);
 }
 
 double Articulation::angle_of(int id) const {
@@ -74,8 +82,7 @@ bool Articulation::grow(int parent_index, int joint_id, int id) {
 bool Articulation::grow_from(int index) {
     const std::size_t first = branches_.size();
     world_->graph_.joints.for_each_on(links_[index].id, [&](int id, int other) {
-        if (id != links_[index].joint_id && world_->joints_[id].kind != gear &&
-            world_->graph_.joints[id].binds)
+        if (id != links_[index].joint_id && is_branch(world_->joints_[id]) && world_->graph_.joints[id].binds)
             branches_.emplace_back(id, other);
     });
     std::sort(branches_.begin() + first, branches_.end(), std::greater());
@@ -87,42 +94,30 @@ bool Articulation::grow_from(int index) {
     return true;
 }
 
-bool Articulation::add_gears(const Island& island) {
-    for (int id : island.joints) {
-        const Joint& joint = world_->joints_[id];
-        if (joint.kind != gear) continue;
-        int ends[2];
-        for (int k = 0; k < 2; ++k) {
-            const auto found = std::ranges::find(links_, joint.geared[k], &Link::joint_id);
-            if (found == links_.end() || found->kind == Kind::weld) return false;
-            ends[k] = found->tip;
-        }
-        gearings_.push_back({id, ends[0], ends[1]});
-    }
-    return true;
-}
-
 bool Articulation::build(const Island& island) {
     links_.clear();
     coordinates_.clear();
     gearings_.clear();
+    closures_.clear();
     branches_.clear();
     matrix_.clear();
     for (int id : island.joints) {
         const Joint& joint = world_->joints_[id];
         const bool from_a = world_->bodies_[joint.body_a].kind != BodyKind::dynamic;
-        if (joint.kind == gear || (!from_a && world_->bodies_[joint.body_b].kind == BodyKind::dynamic))
+        if (!is_branch(joint) || (!from_a && world_->bodies_[joint.body_b].kind == BodyKind::dynamic))
             continue;
-        const int base = from_a ? joint.body_a : joint.body_b, found = find_link(base);
-        if (!grow(found == none ? add_link(base, Kind::base) : found, id,
-                  from_a ? joint.body_b : joint.body_a))
+        if (!grow(link_for(from_a ? joint.body_a : joint.body_b), id, from_a ? joint.body_b : joint.body_a))
             return false;
     }
     for (int id : island.bodies) {
         if (find_link(id) == none && !grow_from(add_link(id, Kind::loose))) return false;
     }
+    for (int id : island.joints) {
+        const JointKind kind = world_->joints_[id].kind;
+        if ((kind == gear && !add_gear(id)) || (kind == ball && !add_closure(id))) return false;
+    }
     forest_size_ = links_.size();
-    return add_gears(island);
+    return true;
 }
 
 // Tells if the island is a forest. It is built anew only if something has changed that it follows from.
@@ -162,7 +157,8 @@ bool World::step_articulated(int index, float dt) {
     bool has_servo = false;
     for (int id : island.joints) {
         const Joint& joint = joints_[id];
-        if (joint.kind != hinge && joint.kind != slider && joint.kind != gear) return false;
+        if (!(is_branch(joint) || joint.kind == gear || (joint.kind == ball && !joint.has_servo)))
+            return false;
         has_servo |= joint.has_servo;
     }
     const auto turns_freely = [&](int id) {

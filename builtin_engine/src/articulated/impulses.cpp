@@ -6,8 +6,7 @@ namespace physplug::spatial {
 namespace {
 
 constexpr double settled_share = 1e-3;
-// Friction may have directions in which nothing can move, as across a planar robot.
-constexpr double least_yield = 1e-9, radius_tolerance = 0.02;
+constexpr double radius_tolerance = 0.02;
 constexpr int max_yield_steps = 8;
 
 Point times(const Symmetric<double>& m, Point v) { return m(v); }
@@ -111,7 +110,8 @@ PHYSPLUG_INLINE void ImpulseSolver::relax(Cone& cone, Row* own) {
     using Part = std::conditional_t<n == 2, planar::Vector<double>, Point>;
     double load = 0;
     for (const Row& row : std::span(rows).subspan(cone.first_load, cone.load_count)) load += row.impulse;
-    const double radius = cone.friction * load, trace = dot(cone.response.diagonal, Point{1, 1, 1});
+    const double radius = cone.radius + cone.friction * load,
+                 trace = dot(cone.response.diagonal, Point{1, 1, 1});
     Part impulse{};
     if (radius > 0 && trace > 0) {
         std::array<double, n> speeds = gains_of<n>(own), impulses;
@@ -121,7 +121,8 @@ PHYSPLUG_INLINE void ImpulseSolver::relax(Cone& cone, Row* own) {
         }
         const Part wanted = times(cone.response, std::bit_cast<Part>(impulses)) - std::bit_cast<Part>(speeds);
         for (int i = 0; i < max_yield_steps; ++i) {
-            const Symmetric<double> inverse = inverse_of<n>(cone.response, cone.yield + least_yield * trace);
+            const Symmetric<double> inverse =
+                inverse_of<n>(cone.response, cone.yield + cone.least_yield * trace);
             impulse = times(inverse, wanted);
             const double square = dot(impulse, impulse);
             if (cone.yield == 0 && square <= radius * radius) break;

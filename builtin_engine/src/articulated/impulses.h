@@ -23,10 +23,13 @@ public:
         double mass = 0;      // 1 / (response + compliance)
         double change = 0, direction = 0;
     };
-    // Coulomb friction on two or three rows, bounded together by the load of some others.
+    // Two or three rows that are bounded together: by a radius, or by friction on the load of some others.
     struct Cone {
-        int row_count, first_load, load_count;
-        double friction;
+        int row_count, first_load = 0, load_count = 0;
+        double friction = 0, radius = 0;
+        // As a share of its response. It may have directions in which nothing can move, as across a planar
+        // robot.
+        double least_yield = 1e-9;
         Symmetric<double> response{};
         double yield = 0;  // the slip over the impulse, while it slides
     };

@@ -7,6 +7,8 @@
 
 namespace physplug::spatial {
 
+inline constexpr Point basis[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
 // One step of Newton's method is exact for what was a unit in floats.
 inline Turning widened(Quat q) {
     const Turning wide = q.as<double>();

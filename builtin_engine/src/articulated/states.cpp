@@ -4,8 +4,6 @@
 namespace physplug::spatial {
 namespace {
 
-// A joint that is more open than this share of its bodies' size is left to the direct solver to close.
-constexpr float tolerated_opening = 0.01f;
 // Of a velocity that was kept in floats, and summed along a chain.
 constexpr float rounding = 1e-5f;
 
@@ -81,7 +79,7 @@ bool Articulation::read_joints() {
         const double tolerated = tolerated_opening * pair_size(body_of(link), body_of(parent));
         if (!(dot(gap, gap) <= tolerated * tolerated)) return false;
     }
-    return true;
+    return std::ranges::all_of(closures_, [&](Closure& closure) { return place_closure(closure); });
 }
 
 // Tells if some body has a jolt: a motion that its joint does not allow, or that an impulse has added.
@@ -144,21 +142,16 @@ bool Articulation::load(World& world, const Island& island, Outcome<Space>& outc
 
     outcome.moves.resize(island.bodies.size());
     outcome.late_touches.clear();
-    for (const Gearing& gearing : gearings_) world.joints_[gearing.joint].load = {};
-    const auto link_of = [&](int body) {
-        if (const int found = find_link(body); found != none) return found;
-        const int added = add_link(body, Kind::base);
-        read_base(links_[added]);
-        return added;
-    };
+    for_each_loop_load([](JointLoad& load) { load = {}; });
     meetings_.clear();
     for (int id : island.contacts) {
         const Contact& contact = world.contacts_[id];
         Meeting& meeting = meetings_.emplace_back(id);
-        meeting.a = link_of(contact.body_a);
-        meeting.b = link_of(contact.body_b);
+        meeting.a = link_for(contact.body_a);
+        meeting.b = link_for(contact.body_b);
         meeting.is_reported = contact.count > 0;
     }
+    for (Link& link : std::span(links_).subspan(forest_size_)) read_base(link);
     sums_.resize(links_.size());
     is_jolted_ = !is_as_left && read_velocities();
     return true;
@@ -216,10 +209,9 @@ void Articulation::store(float dt) {
     for (const Link& link : links_) {
         if (link.kind != Kind::base) store_link(link, per_second);
     }
-    for (const Gearing& gearing : gearings_) {
-        JointLoad& load = world_->joints_[gearing.joint].load;
+    for_each_loop_load([&](JointLoad& load) {
         load = {float(per_second) * load.force, 0, float(per_second) * load.torque};
-    }
+    });
     for (const Meeting& meeting : meetings_) {
         Contact& contact = world_->contacts_[meeting.id];
         contact.impulse = float(meeting.impulse);

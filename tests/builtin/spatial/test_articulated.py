@@ -191,3 +191,89 @@ def test_contact_forces_sum_to_the_change_of_momentum_in_glancing_blows(builtin,
         forces = robot.contact_force(links[0]) + robot.contact_force(links[1])
         misses.append((forces * world.time_step - changes[-1]).length)
     assert max(misses) < 0.05 * max(change.length for change in changes) > 0.1
+
+
+def four_bar(builtin, drive, grounded, **options):
+    """A parallelogram of 1 kg bars, 0.5 m long, that a ball joint closes. It leans by 1 rad."""
+    world = builtin.create_world(gravity=(0, 0, -10), sleep=False, time_step=0.002, **options)
+    down, across = pp.Vec3(np.sin(1), 0, -np.cos(1)) * 0.5, pp.Vec3(0.5, 0, 0)
+    leaning = {"rotation": pp.Quaternion.from_axis_angle((0, 1, 0), -1)}
+
+    def bar(size, position, **options):
+        return world.create_dynamic_actor(
+            pp.Box(size), position=position, mass=1, filter=pp.Filter(mask=0), **options
+        )
+
+    def hinge(a, b, anchor, drive=None):
+        return world.create_joint(pp.Revolute(anchor=anchor, axis=(0, 1, 0), drive=drive), a, b)
+
+    top = bar((0.5, 0.02, 0.02), across / 2, velocity=(0, 0, 0))
+    top = top.change_kind("static") if grounded else top
+    left, right = (bar((0.02, 0.02, 0.5), down / 2 + across * i, **leaning) for i in (0, 1))
+    bottom = bar((0.5, 0.02, 0.02), down + across / 2)
+    hinge(top, left, (0, 0, 0), drive), hinge(left, bottom, down), hinge(top, right, across)
+    world.create_joint(pp.Spherical(anchor=down + across), bottom, right)
+    return world
+
+
+def test_a_closed_loop_swings_with_its_energy_and_stays_closed(builtin):
+    world = four_bar(builtin, pp.Drive(), grounded=True)
+    inertia, moment = 2 * (0.25 / 3 + 0.02**2 / 12) + 0.25, 10 * (2 * 0.25 + 0.5)
+    swing, closure, leans = world.joints[0], world.joints[-1], []
+    for _ in range(1500):
+        world.step()
+        leans.append(1 - swing.angle)
+        energy = inertia * swing.speed**2 / 2 - moment * np.cos(leans[-1])
+        assert energy == pytest.approx(-moment * np.cos(1), abs=0.005 * moment)
+        assert closure.error < 1e-4
+    assert min(leans) == pytest.approx(-1, abs=0.01)
+
+
+@pytest.mark.parametrize("grounded", [True, False])
+def test_a_closed_loop_moves_and_loads_as_on_the_direct_solver(builtin, grounded):
+    worlds = [four_bar(builtin, drive, grounded) for drive in (pp.Drive(), None)]
+    for world in worlds:
+        world.actors[-1].add_impulse((-1, 0, 0))
+        world.run(steps=100)
+    ours, direct = (world.state().positions for world in worlds)
+    assert ours == pytest.approx(direct, abs=0.001)
+    ours, direct = ([tuple(joint.reaction_force) for joint in world.joints] for world in worlds)
+    assert np.array(ours) == pytest.approx(np.array(direct), abs=0.2)
+
+
+CHANGES = {
+    "push": lambda world: world.actors[2].add_impulse((1, 2, 0)),
+    "reverse": lambda world: world.set_state(velocities=-world.state().velocities),
+    "move": lambda world: setattr(
+        world.actors[0], "position", world.actors[0].position + pp.Vec3(0, 0, 0.1)
+    ),
+    "weigh": lambda world: setattr(world.actors[3], "mass", 20),
+    "unbalance": lambda world: world.actors[2].create_shape(
+        pp.Sphere(0.1, offset=(0.3, 0, 0)), filter=pp.Filter(mask=0)
+    ),
+    "cut": lambda world: world.joints[2].destroy(),
+}
+
+
+@pytest.mark.parametrize("base", ["dynamic", "movable"])
+@pytest.mark.parametrize("change", CHANGES)
+def test_what_it_keeps_between_steps_follows_a_change(builtin, change, base):
+    worlds = [random_tree(builtin, 1, base, drive, time_step=0.002) for drive in (pp.Drive(), None)]
+    for world in worlds:
+        world.run(steps=20)
+        CHANGES[change](world)
+        world.run(steps=60)
+    ours, direct = (world.state().positions for world in worlds)
+    assert ours == pytest.approx(direct, abs=0.002)
+
+
+def test_no_result_depends_on_the_robot_that_was_stepped_before(builtin, state_hash):
+    def create(seed):
+        return random_tree(builtin, seed, "dynamic", pp.Drive(stiffness=30))
+
+    alone, taking_turns, other = create(0), create(0), create(1)
+    alone.run(steps=30)
+    for _ in range(30):
+        other.step()
+        taking_turns.step()
+    assert state_hash(alone) == state_hash(taking_turns)
