@@ -11,12 +11,13 @@ from physplug.plugin import Quaternion, Vec3
 from physplug.plugin.emulation.joint_coordinates import X, Y, Z, relative_pose
 from physplug_rapier.bodies import Body
 from physplug_rapier.engine import STRONGEST, isometry, rapier
-from physplug_rapier.joints import HALF_TURN_ABOUT_Z, Joint, mask
+from physplug_rapier.joints import AXES, HALF_TURN_ABOUT_Z, Joint, mask
 from physplug_rapier.planning import Link
 
 _STILL = Vec3(0.0, 0.0, 0.0)
-_STUCK = 1e4
-"""Damps a slide across a mechanism's plane, in 1/s."""
+_STUCK = 1e3
+"""Steadies a slide across a mechanism's plane, in 1/s. The more, the less friction is left, so a
+2D world, in which nothing pushes that way, has none."""
 
 
 class Tree:
@@ -24,6 +25,7 @@ class Tree:
 
     def __init__(self, links: list[Link], world: Any, planar: bool) -> None:
         self._stuck: list[int] = []
+        self._stuck_damping = 0.0 if planar else _STUCK
         self.links, self._root = links, world.add_body(rapier.RigidBody.fixed())
         self._handles, self._starts, self.size = [], [], 0
         for body, parent, joint, axes, across in links:
@@ -33,11 +35,13 @@ class Tree:
             if joint:
                 joint.tree, joint.reversed, joint.freed = self, body is joint.first, axes
                 joint.dof = self.size + (axes.index(joint.axis) if joint.axis in axes else 0)
-                joint.held = None if planar else across
+                joint.held = across
                 shell = joint.shell()
             else:
                 shell = rapier.GenericJoint(mask({*range(6)} - {*axes}))
                 shell.local_frame2 = isometry(body.spec.center)
+                if across is not None:
+                    shell.set_limits(AXES[across], 0.0, 0.0)
             above = parent.handle if parent else self._root
             self._handles.append(world.multibody_joints.insert(above, body.handle, shell))
             self._starts.append(self.size)
@@ -66,7 +70,7 @@ class Tree:
     def resist(self) -> None:
         damping = self.each_freedom("damping")
         for dof in self._stuck:
-            damping[dof] = _STUCK * sum(link.body.spec.mass for link in self.links)
+            damping[dof] = self._stuck_damping * sum(link.body.spec.mass for link in self.links)
         self.native.set_damping(damping)
         self.native.set_armature(self.each_freedom("armature"))
 

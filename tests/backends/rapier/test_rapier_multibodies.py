@@ -101,3 +101,18 @@ def test_a_body_turns_by_the_chord_in_each_part_of_a_step(world):
     wheel = world.create_dynamic_actor(pp.Circle(0.1), angular_velocity=90)
     world.step(1 / 60)
     assert wheel.rotation == approx(8 * 2 * math.atan(90 / 480 / 2), rel=1e-5)
+
+
+def test_a_driven_wheel_grips_a_slope_as_its_friction_says(world):
+    """A cart that pulls with 90% of what its wheels can take, up a slope of 1 in 10."""
+    along, up = pp.Vec2(1, 0).rotated(0.1), pp.Vec2(0, 1).rotated(0.1)
+    world.create_static_actor(pp.Polygon([along * -3, along * 9, (9, -2), (-3, -2)]), friction=0.5)
+    cart = world.create_dynamic_actor(position=up * 0.3, mass=0.1, inertia=0.1)
+    pull = pp.Drive(effort=-0.9 * 0.5 * 10 * 0.3)
+    wheels = []
+    for place in (up * 0.3, up * 0.3 + along * 3):
+        wheels.append(world.create_dynamic_actor(pp.Circle(0.3), position=place, mass=1))
+        world.create_joint(pp.Revolute(anchor=place, drive=pull), cart, wheels[-1])
+    world.run(seconds=1)
+    for wheel in wheels:
+        assert -wheel.angular_velocity * 0.3 == approx(wheel.velocity.length, rel=0.01)
