@@ -118,10 +118,9 @@ class Contacts:
         for a, b, gap, push in self._contacts_of({first if first.body.pushable else second: None}):
             if {a.shape, b.shape} == {first, second}:
                 ends = dict.fromkeys(gap.ends, 0.0)
-                for point, row in push.points if push else ():
+                for point, impulse in push.shares() if push else ():
                     one, other = gap.ends
-                    along = (row.direction / push.normal).real * row.impulse
-                    ends[one if abs(one - point) < abs(other - point) else other] += along
+                    ends[one if abs(one - point) < abs(other - point) else other] += impulse
                 x, y = _touch(a, b, gap, push)[3]
                 normal = (x, y) if a.shape is first else (-x, -y)
                 points += [((p.real, p.imag), normal, gap.separation, j) for p, j in ends.items()]

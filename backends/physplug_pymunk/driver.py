@@ -28,7 +28,16 @@ from physplug_pymunk.bodies import Body, BodyTable, Pair
 from physplug_pymunk.contacts import Contacts, Touches
 from physplug_pymunk.forces import Forces
 from physplug_pymunk.joints.table import JointTable
-from physplug_pymunk.records import Callbacks, Flags, Pointer, SpaceField, check_layout, floats_of, lib, write_floats
+from physplug_pymunk.records import (
+    Callbacks,
+    Flags,
+    Pointer,
+    SpaceField,
+    check_layout,
+    floats_of,
+    lib,
+    write_floats,
+)
 from physplug_pymunk.screening import Hook, Screening
 from physplug_pymunk.shapes import SCREENED, Shape, ShapeTable
 from physplug_pymunk.sleep import RESTING_SPEED, TIME_TO_SLEEP, Sleep

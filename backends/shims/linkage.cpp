@@ -128,6 +128,8 @@ Reading Linkage::read(Measure measure, Vec3 along) const {
             Quaternion q = deviation();
             return turning(wrapped(2 * std::atan2(shim::length(q.v), q.w)), q.v);
         }
+        case Measure::spin:
+            return {0, {first, second, second->now.pose.rotation * along, {}}};
         case Measure::travel:
         case Measure::distance:
         case Measure::offset:

@@ -20,6 +20,7 @@ enum class Measure {
     lean,      // How far the second axis is from square to the first.
     swing,     // The angle between the axis as each body has it.
     rotation,  // The whole rotation from rest, as a vector.
+    spin,      // About an axis of the second body. It has a speed, but no value.
 };
 
 enum class Action { lock, limit, spring, motor, servo, rotor, drive };

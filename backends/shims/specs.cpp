@@ -62,9 +62,9 @@ std::vector<Rule> rules_of(nb::handle layout) {
         rules.push_back({
             .action = choice<Action>(rule, "action",
                                      {"lock", "limit", "spring", "motor", "servo", "rotor", "drive"}),
-            .measure = choice<Measure>(
-                rule, "measure",
-                {"angle", "travel", "distance", "offset", "second_angle", "lean", "swing", "rotation"}),
+            .measure = choice<Measure>(rule, "measure",
+                                       {"angle", "travel", "distance", "offset", "second_angle", "lean",
+                                        "swing", "rotation", "spin"}),
             .axis = field<Vec3>(rule, "axis"),
             .target = field<double>(rule, "target"),
             .lower = field<double>(rule, "lower"),

@@ -48,6 +48,11 @@ class Push(NamedTuple):
         total = self._total()
         return total / abs(total) if total else self.points[0][1].direction
 
+    def shares(self) -> list[tuple[complex, float]]:
+        """Each point, with its part of `impulse`."""
+        normal = self.normal
+        return [(point, (row.direction / normal).real * row.impulse) for point, row in self.points]
+
     def _total(self) -> complex:
         return sum((row.direction * row.impulse for _, row in self.points), 0j)
 

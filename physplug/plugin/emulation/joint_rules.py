@@ -12,7 +12,7 @@ from physplug.model.vectors import Vec3
 
 Core: TypeAlias = Literal["none", "ball", "rod", "slider", "fixed", "hinge", "universal"]
 Measure: TypeAlias = Literal[
-    "angle", "travel", "distance", "offset", "second_angle", "lean", "swing", "rotation"
+    "angle", "travel", "distance", "offset", "second_angle", "lean", "swing", "rotation", "spin"
 ]
 Vector: TypeAlias = tuple[float, ...]
 
@@ -29,7 +29,7 @@ class Rule(NamedTuple):
     action: Literal["lock", "limit", "spring", "motor", "servo", "rotor", "drive"]
     measure: Measure
     axis: Vector = _NO_AXIS
-    """Of a travel."""
+    """Of a travel, or of a spin."""
     target: float = 0.0
     """For a motor, the speed."""
     lower: float = -inf
@@ -164,7 +164,9 @@ def _resistance(spec: JointSpec[Any], measure: Measure) -> list[Rule]:
     rules = []
     if spec.armature or spec.damping:
         rules.append(Rule("rotor", measure, spec.axis, damping=spec.damping, inertia=spec.armature))
-    if spec.friction:
+    if spec.friction and measure == "rotation":
+        rules += (Rule("servo", "spin", axis, max_force=spec.friction) for axis in _UNITS)
+    elif spec.friction:
         rules.append(Rule("servo", measure, spec.axis, max_force=spec.friction))
     return rules
 

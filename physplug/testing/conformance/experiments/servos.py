@@ -94,6 +94,17 @@ def resisted_ball(rig: Rig) -> None:
         rig.expect("the spin", body.angular_velocity.dot(axis), 5.5 / math.e - 0.5)
 
 
+@case(DECAY, "spherical_joint joint_armature joint_damping joint_friction", only=3)
+def slanting_ball(rig: Rig) -> None:
+    """A spin halfway between two of the second actor's axes meets the dry friction of both."""
+    rig.start_weightless()
+    body = rig.weight(inertia=1, rotation=math.pi / 4)
+    rig.join(pp.Spherical, body, armature=1, damping=2, friction=1)
+    body.angular_velocity = (5, 0, 0)
+    rig.run(1)
+    rig.expect("the spin", body.angular_velocity.x, (5 + 0.5**0.5) / math.e - 0.5**0.5)
+
+
 @case(SOLVER, f"{BOTH} joint_drives")
 def drive_effort(rig: Rig) -> None:
     """A drive gives its effort until that is changed, and no more than its limits."""
