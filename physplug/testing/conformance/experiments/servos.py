@@ -100,7 +100,7 @@ def slanting_ball(rig: Rig) -> None:
     rig.start_weightless()
     body = rig.weight(inertia=1, rotation=math.pi / 4)
     rig.join(pp.Spherical, body, armature=1, damping=2, friction=1)
-    body.angular_velocity = (5, 0, 0)
+    body.angular_velocity = pp.Vec3(5, 0, 0)
     rig.run(1)
     rig.expect("the spin", body.angular_velocity.x, (5 + 0.5**0.5) / math.e - 0.5**0.5)
 
