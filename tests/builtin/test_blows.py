@@ -122,3 +122,19 @@ def test_a_jammed_body_that_joins_a_crowd_is_not_shot_out(bench, seed):
         world.create_dynamic_actor(bench.ball(0.1), position=place, mass=1)
     world.run(steps=3)
     assert np.linalg.norm(world.state().velocities, axis=1).max() < 5
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("floor_first", [False, True])
+def test_an_upright_capsule_stands_on_one_point(builtin, dimensions, floor_first):
+    world = builtin.create_world(gravity=(0, -10, 0)[:dimensions])
+    makers = [
+        lambda: world.create_static_actor(pp.Box((20, 1, 20)[:dimensions])),
+        lambda: world.create_dynamic_actor(
+            pp.Capsule(0.3, 1.8), position=(1, 1.5, 0)[:dimensions], fixed_rotation=True, mass=6
+        ),
+    ]
+    actors = [make() for make in makers[:: 1 if floor_first else -1]]
+    world.run(seconds=0.4)
+    [point] = world.contact_points(*actors)
+    assert (point.point.y, point.impulse) == pytest.approx((0.5, 1), abs=0.01)

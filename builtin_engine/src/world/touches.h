@@ -120,7 +120,10 @@ auto BasicWorld<Space>::contact_points(int first, int second) const -> std::vect
         const Body &a = bodies_[now.body_a], &b = bodies_[now.body_b];
         float forces[std::size(now.normal_force)] = {}, total = 0;
         for (int i = 0; i < old.count; ++i) {
-            const auto from_old = [&](const auto& point) { return length(point.on_a - old.points[i].on_a); };
+            // On one body two points may coincide, as under an upright capsule.
+            const auto from_old = [&](const auto& point) {
+                return length(point.on_a - old.points[i].on_a) + length(point.on_b - old.points[i].on_b);
+            };
             forces[std::ranges::min_element(now.points, now.points + now.count, {}, from_old) - now.points] +=
                 old.normal_force[i];
             total += old.normal_force[i];
