@@ -56,9 +56,9 @@ def add_scene(core: Core, scene: object, position: Any, rotation: Any, prefix: s
         for handle in reversed(made):
             handle.destroy()
         raise
-    sim.journal.keep(core, "images")
-    core.images = [
-        *core.images,
+    sim.journal.keep(core.registry, "images")
+    core.registry.images = [
+        *core.registry.images,
         *((i, None if i.actor is None else actors[i.actor]._record.serial) for i in part.images),
     ]
     if part.labels or part.keyframes:

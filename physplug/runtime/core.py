@@ -1,12 +1,11 @@
 """Puts a world's parts together. Only what steps, saves or loads the whole world takes a Core."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from physplug.api.world import AnyWorld
 from physplug.driver.backend import Backend
 from physplug.driver.specs import GROUND
-from physplug.model.appearance import Image
 from physplug.model.scene import Scene
 from physplug.runtime.affectors.active import Affectors
 from physplug.runtime.contacts import Contacts
@@ -38,7 +37,6 @@ class Core:
         self.queries = registry.queries = Queries(registry)
         self.contacts = registry.contacts = Contacts(self.events, self.queries)
         self.fields = Affectors(sim, registry.affectors)
-        self.images: Sequence[tuple[Image, int | None]] = ()
         self.stepping = False
         self.moved = False
         """Whether the step under way has been taken by the engine, and counted."""

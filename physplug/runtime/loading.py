@@ -167,7 +167,7 @@ def start(core: Core, contents: Contents) -> None:
     handles = _matched(core.registry, contents)
     appliers = _appliers(core.sim.space, contents, handles)
     driver = drivers.filled_driver(core.sim.backend, contents, core.sim.space, core.sim.threads)
-    core.images = contents.images
+    core.registry.images = contents.images
     link(core.registry, contents, handles, appliers, {})
     take_driver(core, driver, loaded=False)
 
@@ -236,7 +236,11 @@ def restore(core: Core, snapshot: WorldSnapshot, awaiting_affectors: bool = Fals
     def change() -> None:
         loaded = _loaded_driver(sim, snapshot)
         driver = loaded or ready or filled()
-        sim.settings, core.images, sim.requirements = settings, contents.images, requirements
+        sim.settings, core.registry.images, sim.requirements = (
+            settings,
+            contents.images,
+            requirements,
+        )
         sim.space.folder = settings.folder
         if not unchanged:
             link(core.registry, contents, handles, appliers, materials)

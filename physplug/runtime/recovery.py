@@ -37,7 +37,9 @@ def _undo(core: Core) -> None:
         take_back(*arguments)
     handles = {table: _live(core, table) for table in TABLES}
     records: Any = {table: [handle._record for handle in handles[table]] for table in TABLES}
-    contents = Contents(settings=sim.settings, images=core.images, states=(), angles={}, **records)
+    contents = Contents(
+        settings=sim.settings, images=core.registry.images, states=(), angles={}, **records
+    )
     members = [(zone, zone._members) for zone in handles["zones"]]
     appliers = [affector._apply for affector in handles["affectors"]]
     loading.link(registry, contents, handles, appliers, {})

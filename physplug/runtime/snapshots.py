@@ -101,7 +101,7 @@ def contents_now(core: Core) -> Contents:
     )
     return Contents(
         settings=core.sim.settings,
-        images=core.images,
+        images=core.registry.images,
         materials=[material._record for material in materials],
         actors=[actor._record for actor in core.registry.actors.values()],
         shapes=[shape._record for shape in core.registry.shapes.values()],

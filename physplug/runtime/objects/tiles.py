@@ -11,10 +11,13 @@ from msgspec.structs import replace
 from physplug.geometry import chunks
 from physplug.geometry.chunks import GONE, Changes
 from physplug.geometry.tiles.cells import Cells
+from physplug.geometry.tiles.forms import CELL
+from physplug.geometry.tiles.pictures import without_cells
 from physplug.model.actors import ShapeDef
 from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import Tiles
 from physplug.model.scene import Scene
+from physplug.model.tiles import EMPTY
 from physplug.runtime.state.interrupts import REFUSALS
 from physplug.runtime.state.records import ShapeRecord
 from physplug.runtime.state.tiling import all_chunks, chunk_spec
@@ -58,6 +61,21 @@ def set_cells(shape: Any, cells: Any) -> None:
         shape._sim.requirements.cells(shape._actor._record.definition, new, symbols)
         changes = chunks.outlined_again(record.chunks, Cells(old), Cells(new), changed)
     _take(shape, replace(record, definition=record.definition._with("geometry", new)), changes)
+    if shape._registry.images:
+        _erase_pictures(shape, new, [(x, y) for x, y in changed if new.rows[y][x] == EMPTY])
+
+
+def _erase_pictures(shape: Any, tiles: Any, emptied: list[tuple[int, int]]) -> None:
+    registry, serial, images = shape._registry, shape._actor._record.serial, []
+    centers = Cells(tiles).placed(
+        [((2 * x + 1) * CELL // 2, (2 * y + 1) * CELL // 2) for x, y in emptied]
+    )
+    for image, actor in registry.images:
+        left = without_cells(image, centers, tiles.size) if centers and actor == serial else image
+        if left is not None:
+            images.append((left, actor))
+    shape._sim.journal.keep(registry, "images")
+    registry.images = images
 
 
 def rebuild(shape: Any, record: ShapeRecord) -> None:

@@ -10,6 +10,7 @@ from physplug.api.handle import Subscription
 from physplug.api.world import AnyWorld
 from physplug.driver.fast_lane import Hit
 from physplug.driver.specs import Ids, Surface
+from physplug.model.appearance import Image
 from physplug.runtime.state.columns import Columns
 from physplug.runtime.state.forces import Forces
 from physplug.runtime.state.interpolation import Interpolation
@@ -78,6 +79,8 @@ class Registry:
         self.breakable: dict[int, Any] = {}
         self.commands: dict[tuple[Any, str], list[float]] = {}
         """Fields of some joints' drives, which the driver has and their records do not yet."""
+        self.images: Sequence[tuple[Image, int | None]] = ()
+        """Each with its actor's serial."""
         self.serials = 0
         self.forces, self.interpolation = Forces(), Interpolation(sim)
         self.rows_by_kinds: dict[tuple[str, ...], tuple[int, Any, Ids]] = {}

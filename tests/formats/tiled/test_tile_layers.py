@@ -126,3 +126,29 @@ def test_pictures_show_each_tile_of_the_sheet_flipped_as_it_is(level, tmp_path):
     names = {(0, 0, 255): "b", (255, 0, 0): "r", (0, 255, 0): "g"}
     seen = ["".join(names[picture.getpixel((x, y))] for x in range(40, 640, 80)) for y in (40, 120)]
     assert seen == ["bbrggrgr", "bbrrrrrr"]
+
+
+@pytest.mark.parametrize("flips", [0, DIAGONAL | MIRRORED])
+@pytest.mark.parametrize("sheet", [True, False])
+def test_an_emptied_cell_loses_its_picture(level, world_of, write, tmp_path, sheet, flips):
+    pygame = pytest.importorskip("pygame")
+    path = level(layer([1 | flips, 0, 1, 1, 1 | flips, 1 | flips, 1, 1]))
+    if not sheet:
+        tile = '<image source="sheet.png" width="16" height="16"/>'
+        tile += '<objectgroup><object width="16" height="16"/></objectgroup>'
+        collection = '<tileset name="set" tilewidth="16" tileheight="16" columns="0">'
+        write(f'{collection}<tile id="0">{tile}</tile></tileset>', "sets/set.tsx")
+    Image.new("RGB", (32, 64) if sheet else (16, 16), "blue").save(tmp_path / "sets/sheet.png")
+    world = world_of(path)
+
+    def seen():
+        surface = pygame.Surface((64, 32))
+        world.draw(surface)
+        places = [(x, y) for y in (8, 24) for x in (8, 24, 40, 56)]
+        return "".join(".#"[surface.get_at(place)[:3] == (0, 0, 255)] for place in places)
+
+    whole = world.snapshot()
+    world.actors[0].shapes[0].set_cells({(2, 0): ".", (1, 1): "."})
+    assert seen() == "#..##.##"
+    world.restore(whole)
+    assert seen() == "#.######"
