@@ -15,8 +15,8 @@ from physplug.api.types import NO_SLOTS, A, R, V, VectorLike
 class Avatar(Handle, Generic[V, R, A]):
     """A character controller: it walks, jumps and carries things, by steering a dynamic actor.
 
-    Up is against gravity. A velocity that is set on its actor is taken as it is. Forces, impulses
-    and affectors count by `influence`.
+    Up is against gravity. A velocity that is set is taken as it is. Forces, impulses and affectors
+    count by `influence`. Where a call takes an actor, an avatar stands for its own.
     """
 
     __slots__ = NO_SLOTS
@@ -31,6 +31,12 @@ class Avatar(Handle, Generic[V, R, A]):
     """How fast it takes up a new walking velocity on the ground, in m/s². None is at once."""
     air_acceleration: float | None
     """The same in the air. None is as on the ground."""
+    grace_time: float
+    """For how long after leaving a ledge it can still jump, in s."""
+    jump_buffer: float
+    """For how long a jump waits for the ground, in s."""
+    jump_speed: float
+    """Its upward speed as it jumps, in m/s."""
 
     @property
     @abstractmethod
@@ -42,10 +48,18 @@ class Avatar(Handle, Generic[V, R, A]):
     def position(self) -> V:
         """Of the actor's origin in the world, in m."""
 
+    @position.setter
+    @abstractmethod
+    def position(self, position: VectorLike) -> None: ...
+
     @property
     @abstractmethod
     def velocity(self) -> V:
         """Of the centre of mass, in m/s."""
+
+    @velocity.setter
+    @abstractmethod
+    def velocity(self, velocity: VectorLike) -> None: ...
 
     @property
     @abstractmethod

@@ -45,7 +45,7 @@ class QueryOptions(TypedDict, total=False):
     """Only shapes of these categories."""
     sensors: bool
     """Whether sensors count. By default they do not."""
-    ignore: Actor[Any, Any, Any] | Iterable[Actor[Any, Any, Any]]
+    ignore: Actor[Any, Any, Any] | Avatar[Any, Any, Any] | Iterable[Actor[Any, Any, Any]]
     """Actors whose shapes do not count."""
 
 
@@ -362,9 +362,9 @@ class World(ABC, Generic[V, R, A]):
 
     @abstractmethod
     def contact_points(
-        self, first: Shape[V, R, A], second: Shape[V, R, A]
+        self, first: Shape[V, R, A] | Actor[V, R, A], second: Shape[V, R, A] | Actor[V, R, A]
     ) -> list[ContactPoint[V]]:
-        """All the points at which two shapes touched when the last step ended."""
+        """All the points at which two shapes or actors touched when the last step ended."""
 
     # Arrays
 

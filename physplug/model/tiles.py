@@ -63,6 +63,7 @@ def _polygons(value: Any, what: str) -> tuple[outlines.Outline, ...]:
     return polygons
 
 
+_BITS = {0: EMPTY, 1: "#"}
 USUAL_TILES = (
     Tile("#", [[(0, 0), (1, 0), (1, 1), (0, 1)]]),
     Tile("/", [[(1, 0), (1, 1), (0, 1)]]),
@@ -99,8 +100,7 @@ def checked_rows(value: Any, symbols: frozenset[str]) -> tuple[str, ...]:
         )
     rows = []
     for index, row in enumerate(given):
-        if isinstance(row, str):
-            row = str(row).rstrip("\r\n")
+        row = str(row).rstrip("\r\n") if isinstance(row, str) else _from_bits(row)
         if not (isinstance(row, str) and symbols.issuperset(row)):
             cells = row if isinstance(row, str) else checks.sequence(row, "each row")
             row = "".join([symbol_of(cell, symbols, i, index) for i, cell in enumerate(cells)])
@@ -108,6 +108,15 @@ def checked_rows(value: Any, symbols: frozenset[str]) -> tuple[str, ...]:
     if not (width := max(map(len, rows), default=0)):
         raise InvalidValueError("rows must hold a cell.")
     return tuple([row.ljust(width, EMPTY) for row in rows])
+
+
+def _from_bits(row: Any) -> Any:
+    """A row of only 0 and 1 as text, in one go. Any other stays as it is."""
+    cells = row.tolist() if hasattr(row, "tolist") else row
+    try:
+        return "".join(map(_BITS.__getitem__, cells)) if type(cells) in (list, tuple) else row
+    except (KeyError, TypeError):
+        return row
 
 
 def symbol_of(value: Any, symbols: Collection[str], column: int, row: int) -> str:

@@ -91,7 +91,8 @@ def _chosen(registry: Registry, actors: Any) -> tuple[Sequence[LiveActor], Ids]:
     chosen = checks.sequence(actors, "actors")
     ids = [a._id if type(a) in ACTOR_TYPES and a._registry is registry else ENDED for a in chosen]
     if ENDED in ids:
-        ids = [own(registry, actor, LiveActor, "Each of actors")._id for actor in chosen]
+        chosen = tuple([own(registry, actor, LiveActor, "Each of actors") for actor in chosen])
+        ids = [actor._id for actor in chosen]
     return chosen, np.array(ids, np.int32)
 
 

@@ -13,7 +13,7 @@ from physplug.api import events as kinds
 from physplug.api.events import Event, Selector
 from physplug.api.handle import Subscription
 from physplug.model.errors import InvalidValueError
-from physplug.runtime.handles import ENDED, LiveNamed, own
+from physplug.runtime.handles import ENDED, LiveNamed, as_actor, own
 from physplug.runtime.state.handlers import Handlers
 from physplug.runtime.state.interrupts import REFUSALS, finished
 from physplug.runtime.state.registry import Registry
@@ -111,6 +111,7 @@ class Events:
             )
         if not callable(call):
             raise InvalidValueError(f"handler must be callable, not {call!r:.60}.")
+        first, second = as_actor(first), as_actor(second)
         for selector in (first, second):
             if isinstance(selector, LiveNamed):
                 own(registry, selector, type(selector), "A handler's subject")
@@ -280,23 +281,35 @@ class Events:
         """
         errors: list[Exception] = []
         event: Any
-        while self.current or self.queue:
+        queue = self.queue
+        while queue or self.current:
             if self.current:
                 event, due = self.current
             else:
-                event = self.queue[0]
+                event = queue[0]
                 kind = type(event)
                 if kind in _OF_SHAPES:
                     first, second = event.first_shape, event.second_shape
                     if (first._id == ENDED or second._id == ENDED) and kind in BEGINS:
                         withdraw(event)
-                        del self.queue[0]
+                        del queue[0]
                         continue
                     listeners = self.routes.get((kind, first._audience, second._audience))
                     if listeners is None:
                         listeners = self.route(kind, first, second)
                 else:
                     listeners = self._listeners(kind, *_subjects(event))
+                if len(listeners) == 1 and then is None and not self.recording:
+                    # The usual event, of which nothing is due once its handler has been called.
+                    [(handler, swapped)] = listeners
+                    event, call = swap(event) if swapped else event, handler.call
+                    del queue[0]
+                    try:
+                        if call is not None:
+                            call(event)
+                    except Exception as error:
+                        errors.append(error)
+                    continue
                 calls = []
                 for handler, swapped in listeners:
                     calls.append((handler, swap(event) if swapped else event))
@@ -304,7 +317,7 @@ class Events:
                 self.current = event, due
                 if self.recording:
                     self.recorded += (event,)
-                del self.queue[0]
+                del queue[0]
             for handler, given in due:
                 try:
                     if handler.call is not None:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec.structs import replace
 
+from physplug.api.avatar import Avatar
 from physplug.api.documentation import documented
 from physplug.api.events import Selector
 from physplug.api.handle import Handle, NamedHandle, Subscription
@@ -172,8 +173,15 @@ class LiveNamed(LiveHandle[_Record], NamedHandle):
         return self._NOUN
 
 
+def as_actor(given: Any) -> Any:
+    """An avatar stands for its actor. Anything else stays as it is."""
+    return given.actor if isinstance(given, Avatar) else given
+
+
 def own(registry: Registry, handle: object, kind: type[_Handle], what: str) -> _Handle:
     """An argument that must be a live handle of this world."""
+    if not isinstance(handle, kind):
+        handle = as_actor(handle) if kind._NOUN == "actor" else handle
     if not isinstance(handle, kind):
         article = "an" if kind._NOUN[0] in "aeiou" else "a"
         raise InvalidValueError(f"{what} must be {article} {kind._NOUN}, not {handle!r:.60}.")

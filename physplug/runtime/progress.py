@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from collections import deque
 from typing import Any
 
 import numpy as np
@@ -105,7 +104,8 @@ class Progress(Struct):
         core.sim.clock, core.registry.forces = copy.copy(self.clock), self.forces.copy()
         core.contacts.resume(self.pairs)
         core.fields.memory = self.field
-        core.events.queue = deque(self.queue)
+        core.events.queue.clear()  # in place, as a handler may restore while it is being emptied
+        core.events.queue += self.queue
         if not core.stepping:
             core.events.current = None
         core.framed, core.registry.interpolation.rows = True, {}

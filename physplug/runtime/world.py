@@ -247,6 +247,8 @@ class LiveWorld(AnyWorld):
     def create_avatar(
         self, shape: Any = None, settings: AvatarDef | None = None, **options: Any
     ) -> Any:
+        for name in options.keys() & AvatarDef.__struct_fields__:
+            raise InvalidValueError(f"{name} is a setting: pass settings=AvatarDef({name}=...).")
         shape = shape or Capsule(0.3 * self.units_per_meter, 1.8 * self.units_per_meter)
         return self._create("dynamic", [shape], options, avatar=settings or AvatarDef())._avatar
 

@@ -41,6 +41,10 @@ class LiveAvatar(Avatar[Any, Any, Any]):
     influence = setting("influence", lambda avatar: avatar._settings)
     acceleration = setting("acceleration", lambda avatar: avatar._settings)
     air_acceleration = setting("air_acceleration", lambda avatar: avatar._settings)
+    grace_time = setting("grace_time", lambda avatar: avatar._settings)
+    jump_buffer = setting("jump_buffer", lambda avatar: avatar._settings)
+    jump_speed = setting("jump_speed", lambda avatar: avatar._stance())
+    step_height = setting("step_height", lambda avatar: avatar._stance())
 
     def __init__(self, actor: LiveActor) -> None:
         self._actor = actor
@@ -69,9 +73,17 @@ class LiveAvatar(Avatar[Any, Any, Any]):
     def position(self) -> Any:
         return self._actor.position
 
+    @position.setter
+    def position(self, position: VectorLike) -> None:
+        self.actor.position = position
+
     @property
     def velocity(self) -> Any:
         return self._actor.velocity
+
+    @velocity.setter
+    def velocity(self, velocity: VectorLike) -> None:
+        self.actor.velocity = velocity
 
     def on(
         self, event: type[Any], handler: Callable[[Any], object], other: Selector = None
@@ -92,14 +104,6 @@ class LiveAvatar(Avatar[Any, Any, Any]):
         if stance is None or not stance.holds(actor, rotation):
             stance = self._known_stance = Stance(actor)
         return stance
-
-    @property
-    def step_height(self) -> float:
-        return self._stance().step_height
-
-    @step_height.setter
-    def step_height(self, step_height: float) -> None:
-        self._change(step_height=step_height)
 
     def _probe(self) -> GroundProbe:
         return GroundProbe(self._actor, self._stance(), self.carried)
@@ -207,9 +211,8 @@ class LiveAvatar(Avatar[Any, Any, Any]):
     def take(self, actor: Any = None) -> Any:
         me = self._actor
         me._editing()
-        if actor is not None and (
-            own(me._registry, actor, LiveActor, "actor").kind != "dynamic" or actor is me
-        ):
+        actor = None if actor is None else own(me._registry, actor, LiveActor, "actor")
+        if actor is not None and (actor.kind != "dynamic" or actor is me):
             raise InvalidValueError(f"An avatar takes another dynamic actor, not {actor._label()}.")
         stance = self._stance()
         middle, half_height, half_width = stance.build_at(me.position)

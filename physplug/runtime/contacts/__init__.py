@@ -16,8 +16,7 @@ from physplug.runtime.contacts.surfaces import Surfaces
 from physplug.runtime.contacts.touches import Pair, Reading, merged, serials, some_direction
 from physplug.runtime.contacts.tracking import Tracking
 from physplug.runtime.events import BEGINS, SENSED, SOLID, Events, swap, words_of
-from physplug.runtime.handles import own
-from physplug.runtime.objects.actors import LiveActor, LiveDynamicActor
+from physplug.runtime.objects.actors import LiveActor, LiveDynamicActor, shapes_of
 from physplug.runtime.objects.shapes import LiveShape
 from physplug.runtime.queries import Queries
 from physplug.runtime.state.interrupts import held
@@ -249,7 +248,7 @@ class Contacts:
             return
         events, step = self._events, self._sim.clock.steps
         if tracking.told != step:
-            changes = [begun[1] for begun in tracking.begins(met)]
+            changes = tracking.begins(met)
             if parted and (events.ends_watched or events.recording or self.has_triggers):
                 changes[:0] = self._ends(tracking.ends())
             tracking.told = step
@@ -296,17 +295,18 @@ class Contacts:
 
     def points(self, first: Any, second: Any) -> list[kinds.ContactPoint[Any]]:
         sim, shapes = self._sim, self._shapes
-        own(self._registry, first, LiveShape, "first")
-        own(self._registry, second, LiveShape, "second")
+        ones = shapes_of(self._registry, first, "first")
+        others = shapes_of(self._registry, second, "second")
         sim.requirements.feature("contact_points")
-        if first.sensor or second.sensor:
+        ones, others = ([shape for shape in some if not shape.sensor] for some in (ones, others))
+        if not (ones and others):
             return []
-        mover = (second if first._actor.kind == "static" else first)._actor
+        mover = (others if ones[0]._actor.kind == "static" else ones)[0]._actor
         found: dict[tuple[int, int], list[Any]] = {}
         for a, b, point, normal, _, impulse, gap in self._touches_of(mover):
-            if shapes[a] is first and shapes[b] is second:
+            if shapes[a] in ones and shapes[b] in others:
                 found.setdefault((a, b), []).append((point, normal, gap, impulse))
-            elif shapes[b] is first and shapes[a] is second:
+            elif shapes[b] in ones and shapes[a] in others:
                 found.setdefault((b, a), []).append((point, [-x for x in normal], gap, impulse))
         if extension := sim.driver.extension(extensions.ContactPoints):
             found = {

@@ -9,9 +9,8 @@ from physplug.driver.fast_lane import TouchTracker, Tracked
 from physplug.runtime.contacts.touches import NO_READING, Pair, Reading, joined, pair_of, serials
 from physplug.runtime.state.registry import Registry
 
-Begun = tuple[tuple[int, int], Any]
-"""An event after the serials of its shapes, which are its place among the others."""
-_place = itemgetter(0)
+# A begin is listed after the serials of its shapes, which are its place among the others.
+_place, _event = itemgetter(0), itemgetter(1)
 
 
 class Tracking:
@@ -34,11 +33,10 @@ class Tracking:
         self._shared, self.withdrawn = {}, set()
         self.begins(self.tracker.touch_changes(True)[1])
 
-    def begins(self, met: Sequence[Tracked]) -> list[Begun]:
+    def begins(self, met: Sequence[Tracked]) -> list[Any]:
         shapes, tickets, begun = self._shapes, self.tickets, []
         others: dict[Pair, Reading] = {}
-        for touch in met:
-            ticket, a, b, point, normal, speed, impulse, gap = touch
+        for ticket, a, b, point, normal, speed, impulse, gap in met:
             first, second = shapes[a], shapes[b]
             if point is None or normal is None:
                 self._sim.blew_up((second if second._actor.kind == "dynamic" else first)._actor)
@@ -49,6 +47,7 @@ class Tracking:
                 since, own = self._shared.setdefault(pair, (self._sim.clock.steps, set()))
                 own.add(ticket)
                 if since == self._sim.clock.steps:
+                    touch = ticket, a, b, point, normal, speed, impulse, gap
                     reading = _reading(touch, *tickets[ticket])
                     known = not pair[2] and others.get(pair)
                     others[pair] = joined(known, reading) if known else reading
@@ -72,7 +71,7 @@ class Tracking:
                 other = ContactBegin(*names, point, self._sim.space.sane_vector(normal), *rest)
             begun.append((serials((first, second, sensed)), other))
         begun.sort(key=_place)
-        return begun
+        return list(map(_event, begun))
 
     def ends(self) -> dict[Pair, Reading]:
         """With their last readings. A pair that has a new ticket since `begins` goes on."""
@@ -87,13 +86,13 @@ class Tracking:
 
     def forget(self, parted: Sequence[int]) -> None:
         tickets, shared = self.tickets, self._shared
+        for ticket in parted if shared else ():
+            if ticket in tickets and (pair := tickets[ticket][0]) in shared:
+                shared[pair][1].discard(ticket)
+                if not shared[pair][1]:
+                    del shared[pair]
         for ticket in parted:
-            if ticket in tickets:
-                if shared and (pair := tickets[ticket][0]) in shared:
-                    shared[pair][1].discard(ticket)
-                    if not shared[pair][1]:
-                        del shared[pair]
-                del tickets[ticket]
+            tickets.pop(ticket, None)
         if self.withdrawn:
             self.withdrawn = set()
 

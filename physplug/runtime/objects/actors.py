@@ -18,7 +18,14 @@ from physplug.geometry.mass_sums import MassSum
 from physplug.model.actors import ActorDef, ActorKind, ShapeDef
 from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import AnyGeometry, Tiles
-from physplug.runtime.handles import ENDED, LiveNamed, definition_field, known_options
+from physplug.runtime.handles import (
+    ENDED,
+    LiveNamed,
+    as_actor,
+    definition_field,
+    known_options,
+    own,
+)
 from physplug.runtime.materials import chosen_material
 from physplug.runtime.objects.discarding import discarded, scrap_shape
 from physplug.runtime.objects.shapes import SHAPE_CLASSES, LiveShape, add_shape, enter_shape, facing
@@ -32,6 +39,7 @@ from physplug.runtime.state.records import (
     mass_sum,
     shape_spec,
 )
+from physplug.runtime.state.registry import Registry
 from physplug.runtime.state.scenes import actor_now
 
 
@@ -465,6 +473,15 @@ ACTOR_CLASSES: dict[str, type[LiveActor]] = {
 }
 ACTOR_TYPES = frozenset(ACTOR_CLASSES.values())
 """A look in here is quicker than `isinstance` with an abstract class."""
+
+
+def shapes_of(registry: Registry, given: Any, what: str) -> list[LiveShape]:
+    """An argument that is a shape, or an actor for all of its own."""
+    if isinstance(given, LiveShape):
+        return [own(registry, given, LiveShape, what)]
+    if not isinstance(as_actor(given), LiveActor):
+        raise InvalidValueError(f"{what} must be a shape or an actor, not {given!r:.60}.")
+    return list(own(registry, given, LiveActor, what)._shapes)
 
 
 class _WrongKind(InvalidValueError, AttributeError):

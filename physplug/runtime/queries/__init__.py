@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from physplug.api.handle import Handle
 from physplug.api.results import Gap, Nearest, RayHit, RayHits
 from physplug.api.world import QueryOptions
 from physplug.driver.fast_lane import Finder, Hit
@@ -17,8 +18,8 @@ from physplug.model.errors import InvalidValueError
 from physplug.model.geometry import Geometry, Mesh
 from physplug.model.materials import ALL_CATEGORIES
 from physplug.runtime.arrays import numbers, rows_of
-from physplug.runtime.handles import known_options, own
-from physplug.runtime.objects.actors import ACTOR_TYPES, LiveActor
+from physplug.runtime.handles import as_actor, known_options
+from physplug.runtime.objects.actors import ACTOR_TYPES, LiveActor, shapes_of
 from physplug.runtime.objects.shapes import LiveShape
 from physplug.runtime.queries.scanner import Scanner
 from physplug.runtime.state.registry import Registry
@@ -71,8 +72,10 @@ class Queries:
         return mask, sensors, ignored
 
     def _bodies(self, given: Any) -> list[int]:
-        single = isinstance(given, LiveActor)
-        actors = (given,) if single else checks.instances(given, LiveActor, "ignore")
+        single = type(given) not in (list, tuple) and isinstance(given, Handle)
+        some = (given,) if single else checks.sequence(given, "ignore")
+        some = tuple([each if type(each) in ACTOR_TYPES else as_actor(each) for each in some])
+        actors = checks.instances(some, LiveActor, "ignore")
         return sorted(actor._id for actor in actors if actor._registry is self._registry)
 
     def _ends(self, start: Any, end: Any) -> tuple[Any, Any]:
@@ -197,7 +200,8 @@ class Queries:
     def _probe(self, geometry: Any) -> tuple[Finder, Any]:
         """The finder that can answer for a geometry, and the geometry in its terms."""
         if not isinstance(geometry, Geometry):
-            raise InvalidValueError(f"geometry must be such as a Box, not {geometry!r:.60}.")
+            hint = " Pass its geometry." if isinstance(geometry, LiveShape) else ""
+            raise InvalidValueError(f"geometry must be such as a Box, not {geometry!r:.60}.{hint}")
         if known := self._probes.get(geometry):
             return known
         space, pieces = self._space, self._space.pieces(geometry)
@@ -277,17 +281,12 @@ class Queries:
         return Nearest(shape._actor, shape, *near[1:])
 
     def _ids_of(self, given: Any, what: str) -> list[int]:
-        if isinstance(given, LiveShape):
-            shapes = [own(self._registry, given, LiveShape, what)]
-        elif isinstance(given, LiveActor):
-            shapes = list(own(self._registry, given, LiveActor, what)._shapes)
-            shapes = [shape for shape in shapes if not shape.sensor] or shapes
-        else:
-            raise InvalidValueError(f"{what} must be a shape or an actor, not {given!r:.60}.")
+        shapes = shapes_of(self._registry, given, what)
+        shapes = [shape for shape in shapes if not shape.sensor] or shapes
         ids = [id_ for shape in shapes for id_ in shape._ids if self._shapes.spec_of(id_).pieces]
         if not ids:
             raise InvalidValueError(
-                f"{what} is {given._label()}, which has no outline to measure from."
+                f"{what} is {as_actor(given)._label()}, which has no outline to measure from."
             )
         return ids
 

@@ -201,3 +201,33 @@ def test_its_short_cuts_change_nothing(monkeypatch, settings, slope):
     quick = path()
     monkeypatch.setattr(avatars, "plain_support", lambda *_: (False, None))
     assert quick == pytest.approx(path(), abs=0.05)
+
+
+def test_an_avatar_stands_for_its_actor_in_any_call():
+    world = pp.system("builtin").create_world(gravity=(0, -10))
+    floor = world.create_static_actor(pp.Box((20, 1)), position=(0, -0.5))
+    player, landings = world.create_avatar(), []
+    player.position, player.velocity = (1, 1.9), (0, -2)
+    for ignored in (player, [player], iter([player.actor])):
+        assert world.nearest((1, 1.9), ignore=ignored).actor is floor
+    assert world.distance(player, floor).distance == pytest.approx(1)
+    assert world.create_zone(pp.Circle(1), follow=player).follow is player.actor
+    assert world.state([player]).velocities.tolist() == [[0, -2]]
+    world.on(pp.ContactBegin, landings.append, player)
+    world.run(seconds=1)
+    [point] = world.contact_points(player, floor)
+    assert landings[0].first is player.actor and point.normal.y == pytest.approx(-1)
+    assert point.impulse == pytest.approx(player.actor.mass * 10 * world.time_step, rel=0.01)
+
+
+def test_the_settings_of_a_jump_can_change_while_it_runs():
+    world = pp.system("builtin").create_world(gravity=(0, -10))
+    floor = world.create_static_actor(pp.Box((20, 1)), position=(0, -0.5))
+    with pytest.raises(pp.InvalidValueError, match=r"AvatarDef\(grace_time"):
+        world.create_avatar(grace_time=1)
+    player = world.create_avatar(position=(0, 0.9))
+    player.grace_time, player.jump_speed = 0.5, 3
+    world.run(steps=5)
+    floor.destroy()
+    world.run(seconds=0.4)
+    assert player.jump() and player.velocity.y == pytest.approx(3)
