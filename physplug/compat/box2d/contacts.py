@@ -320,7 +320,8 @@ class ContactTracker:
         for name, value in contact._surface.items():
             setattr(event, name, value)
 
-    def finish_step(self, fast: bool) -> None:
+    def finish_step(self, touches: Any) -> None:
+        """`touches` is what `Follower.follow` gave."""
         self.is_busy = True  # which stays so if the listener raises
         for event in self.heard:
             (self._begins if type(event) in _BEGINS else self._ends).append(event)
@@ -333,7 +334,7 @@ class ContactTracker:
             self._part(_key(self._ends.popleft()))
         while self._early:
             self._part(self._early.popitem()[0])
-        if fast and self.listener is not None:
+        if touches and self.listener is not None and (touches is True or self._has_news(touches)):
             for event in self._world.contacts:
                 self._begin_early(event)
         if self._unsolved:
@@ -346,6 +347,20 @@ class ContactTracker:
                 contact = self._contact(event)
                 self.listener.PostSolve(contact, b2ContactImpulse(contact))
         self.is_busy = self.pre_solves or self.post_solves or bool(self._early)
+
+    def _has_news(self, touches: Iterable[Any]) -> bool:
+        """Whether the driver has a pair that has not begun. It is quicker than `contacts`."""
+        shapes = self._world._registry.shapes  # type: ignore[attr-defined]
+        for touch in touches:
+            first, second = shapes.get(touch[0]), shapes.get(touch[1])
+            if (
+                first
+                and second
+                and frozenset((first.user_data, second.user_data)) in self._touching
+            ):
+                continue
+            return True
+        return False
 
     def _solved(self) -> Iterable[Any]:
         # A bounce that is already over is known by its begin alone.

@@ -43,14 +43,14 @@ class Follower:
         for body in self.bodies:
             body._view = view_of(body._actor, body._view.last_angle)
 
-    def follow(self, dt: float) -> bool:
-        """Call after a step. Returns whether any may have run into something."""
+    def follow(self, dt: float) -> Any:
+        """Call after a step. If any may have run into something: the driver's touches, or True."""
         speed, spin = self._top_speeds()
         self._unseen_turn += spin * dt + _TURN_BY_CORRECTIONS
         if self._unseen_turn > b2_maxRotation or speed * dt > _TOO_FAR:
             self._unseen_turn = 0.0
             self._look_at_all(dt)
-        return bool((speed + spin) * dt > _FAST and self._touches(None))
+        return (speed + spin) * dt > _FAST and self._touches(None)
 
     def _look_at_all(self, dt: float) -> None:
         speed, spin = self._world.top_speeds  # which raises after a blow-up

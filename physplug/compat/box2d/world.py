@@ -304,10 +304,10 @@ class b2World:
         finally:
             self.locked = False
             # The bodies have moved even if a listener raised.
-            fast = self._follower.follow(self._dt)
+            touches = self._follower.follow(self._dt)
         contacts = self._contacts
-        if fast or contacts.heard or contacts.is_busy:
-            contacts.finish_step(fast)
+        if touches or contacts.heard or contacts.is_busy:
+            contacts.finish_step(touches)
 
     def _tune(self, dt: float, velocity_iterations: int, position_iterations: int) -> None:
         if not dt > 0:

@@ -33,12 +33,12 @@ _OF_ACTORS = {
     *("sensors", "filters", "damping", "gravity_scale"),
     *("bullets", "sleep", "contact_events", "one_way", "conveyors"),
 }
-_ONLY_3D = {"cylinders", "hulls", "planes", "meshes"}
+_ONLY_3D = {"cylinders", "hulls", "planes", "meshes", "spherical_joint", "universal_joint"}
 
 
 @cache
 def _unfaithful(faithful: frozenset[str], dimensions: int) -> set[str]:
-    # Geometry of the other dimension is refused as bad input, before it comes to this.
+    # What is of the other dimension is refused as bad input, before it comes to this.
     return FEATURES.keys() - (_ONLY_3D if dimensions == 2 else {"chains"}) - faithful
 
 
@@ -59,6 +59,7 @@ class Requirements:
             if features[getattr(settings, f"{quantity}_mixing")] in self._doubtful
         ]
         self._doubts_actors = not self._doubtful.isdisjoint(_OF_ACTORS)
+        self._doubts_joints = any("joint" in feature for feature in self._doubtful)
         self._checks = backend.check is not accepts_all
         self.due = self._checks
         """Whether the world must be judged as a whole before its next step."""
@@ -160,6 +161,8 @@ class Requirements:
         self.due |= self._checks
 
     def retuned_joint(self, joint: AnyJoint, name: str | None, index: int | None = None) -> None:
+        if not (self._doubts_joints or joint._traits.only_3d):
+            return
         user = label(f"{joint.type} joint", name, index)
         if self._dimensions == 2 and joint._traits.only_3d:
             raise UnsupportedFeatureError(f"A 2D world cannot hold {user}; use a revolute joint.")
