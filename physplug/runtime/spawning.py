@@ -4,8 +4,10 @@ A call's options are checked once and kept as a recipe, and its shapes with them
 See `objects/discarding.py` for Ctrl-C.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
+from numbers import Number
+from types import NoneType
 from typing import Any, cast
 
 from msgspec import Struct
@@ -13,6 +15,7 @@ from msgspec import Struct
 from physplug.driver.scaled import scaled, scaled_shape
 from physplug.driver.specs import BodySpec, ShapeSpec
 from physplug.model.actors import ActorDef, ActorKind, ShapeDef
+from physplug.model.description import Description
 from physplug.model.geometry import Circle, Geometry, Mesh, Tiles
 from physplug.runtime.creation import definition_from_call
 from physplug.runtime.handles import ENDED
@@ -26,6 +29,8 @@ from physplug.runtime.state.registry import Registry
 
 _MOST_KEPT = 512
 _ANY_GEOMETRY = Circle(1)
+# A live material changes, but is filed by its description of the moment.
+_UNCHANGING = (float, int, str, tuple, frozenset, NoneType, Description, LiveMaterial, Number)
 
 
 class _Recipe(Struct):
@@ -130,13 +135,16 @@ class Spawner:
         except TypeError:  # such as for a list of tags, which may change
             recipe = key = None
         if recipe is None:
+            others = [value for value in options.values() if not isinstance(value, _UNCHANGING)]
+            if any(isinstance(value, Iterator) for value in others):
+                return None  # it can be read only once, and the usual way may yet need it
             actor, [shared] = definition_from_call(
                 self._registry, kind, (_ANY_GEOMETRY,), options.copy()
             )
             if actor.sleeping:
                 return None
             recipe = _Recipe(actor._with("shapes", ()), actor.shapes[0], bool(shared), material)
-            if key is not None:
+            if key is not None and not others:
                 self._keep(key, recipe)
         return recipe
 

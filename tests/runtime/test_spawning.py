@@ -137,6 +137,21 @@ def test_a_bad_place_is_refused_all_the_same(bad):
     assert len(world.actors) == 4 and len(world.shapes_at((0, 0))) == 3
 
 
+def test_options_are_read_afresh_if_they_may_have_changed():
+    class Belt:
+        speed = 1
+
+        def __iter__(self):
+            return iter((self.speed, 0))
+
+    world, belt = start(), Belt()
+    for belt.speed in (1, 2, 3):
+        [shape] = world.create_static_actor(BALL, surface_velocity=belt).shapes
+        assert shape.surface_velocity == (belt.speed, 0)
+    for geometry in (BALL, pp.Tiles("#")):
+        assert world.create_static_actor(geometry, tags=iter("ab")).tags == {"a", "b"}
+
+
 def cut_short(call, point):
     """Raises at the start of the `point`th function, or after as many calls into C."""
 
