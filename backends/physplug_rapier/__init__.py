@@ -74,9 +74,6 @@ def physplug_backends() -> list[Backend]:
             engine_version=_engine_version,
             install='pip install "physplug[rapier]"',
             create_driver=_create_driver,
-            differences={
-                "slanting_ball_3d": (0.1, "a multibody's ball has its freedoms in the first actor")
-            },
             options={"solver_substeps": "the parts that Rapier's solver splits each sub-step into"},
         )
     ]

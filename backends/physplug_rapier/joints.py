@@ -74,6 +74,8 @@ class Joint:
         self.natives: list[Any] = []
         self.handles: list[Any] = []
         """Of the impulse joints among them."""
+        self._brake: Any = None
+        """The handle of a ball's dry friction."""
         self.is_aimed = False
         """Whether its motors or limits are set anew for each step."""
         self.is_servo = False
@@ -248,7 +250,7 @@ class Joint:
                 its.append(spring)
             if spec.damping and not self.tree:
                 its.append(motors.pulling(0.0, 0.0, spec.damping))
-            if spec.friction and not self.tree:
+            if spec.friction and not self.tree and spec.type != "spherical":
                 its.append(motors.running(0.0, spec.friction))
         return found
 
@@ -285,6 +287,7 @@ class Joint:
             # The tree hangs from a body of its own, so this is what keeps the two from colliding.
             made.append(self._generic(first=False))
         self._install(world, made)
+        self._set_brake(world)
         self._aims: dict[int, object] = {}
         self._turned = []
         self._motors = by_axis.get(self.axis, []) if spec.type != "spherical" else []
@@ -310,6 +313,22 @@ class Joint:
             self.handles.append(handle)
             self.natives.append(world.impulse_joints[handle])
         self._views = [native.data for native in self.natives]
+
+    def _set_brake(self, world: Any) -> None:
+        """A motor acts about the axes of its joint's first body, so this joint is back to front."""
+        self._drop_brake(world)
+        if self.spec.type == "spherical" and self.spec.friction:
+            brake = rapier.GenericJoint(mask(()))
+            brake.contacts_enabled = self.spec.collide
+            for axis in _TURNS:
+                brake.set_motor_model(AXES[axis], rapier.MotorModel.FORCE_BASED)
+                motors.running(0.0, self.spec.friction).set(brake, AXES[axis])
+            self._brake = world.impulse_joints.insert(self.second.handle, self.first.handle, brake)
+
+    def _drop_brake(self, world: Any) -> None:
+        if self._brake is not None:
+            world.impulse_joints.remove(self._brake)
+            self._brake = None
 
     def drive(self, dt: float) -> None:
         """Take a new drive in place of one that had the same limits and gains."""
@@ -355,4 +374,5 @@ class Joint:
     def remove(self, world: Any) -> None:
         for handle in self.handles:
             world.impulse_joints.remove(handle)
+        self._drop_brake(world)
         self.handles, self.natives = [], []

@@ -67,6 +67,12 @@ class Tree:
             for _ in link.axes
         ]
 
+    def frictions(self) -> list[float]:
+        """A ball has a brake instead, as its freedoms here are not its second actor's axes."""
+        balls = [link.axes[-3:] == (3, 4, 5) for link in self.links for _ in link.axes]
+        pairs = zip(balls, self.each_freedom("friction"), strict=True)
+        return [0.0 if is_ball else friction for is_ball, friction in pairs]
+
     def resist(self) -> None:
         damping = self.each_freedom("damping")
         for dof in self._stuck:
@@ -239,7 +245,7 @@ def completed(world: Any, trees: list[Tree], joints: Mapping[int, Joint]) -> Any
         for joint in joints.values()
         if joint.spec.geared and joint.acts
     ]
-    extras = [(tree, tree.each_freedom("friction"), tree.couplings(gears)) for tree in trees]
+    extras = [(tree, tree.frictions(), tree.couplings(gears)) for tree in trees]
     if not any(any(frictions) or couplings for _, frictions, couplings in extras):
         return world
     snapshot = json.loads(world.snapshot_json())
