@@ -69,3 +69,13 @@ def physplug_command():
         return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def mujoco():
+    """MuJoCo itself, kept from logging its warnings in the working directory."""
+    module = pytest.importorskip("mujoco")
+    log = module.MjLogConfig.get()
+    log.logto_file = False
+    log.set()
+    return module

@@ -17,11 +17,6 @@ def dimensions(request, system):
     return request.param
 
 
-@pytest.fixture(scope="session")
-def mujoco():
-    return pytest.importorskip("mujoco")
-
-
 def _folder_of(package):
     found = importlib.util.find_spec(package) or pytest.skip(f"needs {package}")
     return Path(found.submodule_search_locations[0])

@@ -7,11 +7,6 @@ import physplug as pp
 
 
 @pytest.fixture
-def mujoco():
-    return pytest.importorskip("mujoco")
-
-
-@pytest.fixture
 def written(tmp_path):
     """Writes a file under the test's folder, and returns its path."""
 
