@@ -138,3 +138,32 @@ def test_an_upright_capsule_stands_on_one_point(builtin, dimensions, floor_first
     world.run(seconds=0.4)
     [point] = world.contact_points(*actors)
     assert (point.point.y, point.impulse) == pytest.approx((0.5, 1), abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_heap_of_lively_jointed_sticks_gains_no_energy(builtin, seed):
+    """The heap is too large for the direct solver, which takes each pair beside the soft one."""
+    dice, world = random.Random(seed), builtin.create_world(gravity=(0, -10), sleep=False)
+    for size, place in ((12, 2), (0, -1)), ((2, 99), (-4, 49)), ((2, 99), (4, 49)):
+        world.create_static_actor(pp.Box(size), position=place)
+    sticks = [
+        world.create_dynamic_actor(
+            pp.Box((1, 0.12)),
+            position=(1.4 * (i % 4) - 2.1, 1 + 1.1 * (i // 4)),
+            rotation=dice.uniform(0, 7),
+            velocity=(0, -10),
+            mass=300 ** dice.random(),
+            restitution=0.6,
+        )
+        for i in range(120)
+    ]
+    for a, b in zip(sticks[::2], sticks[1::2], strict=True):
+        world.create_joint(pp.Revolute(anchor=(a.position + b.position) / 2), a, b)
+    masses, inertias = np.array([(stick.mass, stick.inertia) for stick in sticks]).T
+    energies = []
+    for _ in range(150):
+        world.step()
+        state = world.state(sticks)
+        specific = (state.velocities**2).sum(axis=1) / 2 + 10 * state.positions[:, 1]
+        energies.append(masses @ specific + inertias @ state.angular_velocities**2 / 2)
+    assert max(energies[10:]) < energies[0]

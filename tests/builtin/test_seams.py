@@ -248,3 +248,28 @@ def test_a_ball_stays_on_a_hill_that_is_cut_into_slivers(builtin, seed):
         shares = ((ways * edges).sum(axis=1) / (edges**2).sum(axis=1)).clip(0, 1)
         nearest.append(np.linalg.norm(ways - shares[:, None] * edges, axis=1).min())
     assert min(nearest) == approx(radius, abs=0.01)
+
+
+@pytest.mark.parametrize("speed", [1, 3, 6])
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_a_corner_that_lands_on_a_seam_is_held_as_by_one_floor(builtin, dimensions, speed):
+    def lowest(is_tiled, x, turn):
+        world = create_world(builtin, dimensions)
+        if is_tiled:
+            lay_tiles(world, dimensions, rows=(0,))
+        else:
+            world.create_static_actor(
+                pp.Box((9, 1, 9)[:dimensions]), position=(0, -0.5, 0)[:dimensions]
+            )
+        box = world.create_dynamic_actor(
+            pp.Box((0.8,) * dimensions),
+            position=(x, 0.7, 0)[:dimensions],
+            rotation=turn if dimensions == 2 else pp.Quaternion.from_axis_angle((0.1, 0, 1), turn),
+            velocity=(0, -speed, 0)[:dimensions],
+            fixed_rotation=True,
+        )
+        world.run(seconds=1)
+        return box.position.y
+
+    for x, turn in product((0.48, 0.495, 0.5, 0.51), (0.76, 0.785, 0.8)):
+        assert lowest(True, x, turn) == approx(lowest(False, x, turn), abs=0.002)

@@ -62,6 +62,7 @@ private:
         Twist jump{};        // the part of this move that impacts leave out of its velocity
         Twist gyroscopic{};  // as the momentum now has it
         Twist next_gyroscopic{};
+        Twist lent{};         // the momentum of its raised inertia
         double max_turn = 0;  // in one move
         bool tumbles = false;
     };
@@ -117,6 +118,7 @@ private:
         double sign = 1;
         int axis = 0;          // which of a servo's coordinates it has
         double curvature = 0;  // the speed that its value gains over a move, beyond J v
+        bool awaits_bounce = false;
     };
     struct Kick {
         double duration;
@@ -161,6 +163,7 @@ private:
     // island_moves.h
     void apply_forces(double duration);
     bool stiffen(double h, bool only_if_needed);
+    void raise_inertias(std::span<const Twist> needed);
     double follow_curves(double h);
     bool solve(const Kick& kick, bool curved);
     double most_turn(double h, std::span<const Twist> velocities) const;
@@ -170,7 +173,9 @@ private:
 
     // island_impacts.h
     bool is_lively(int row) const;
+    void note_awaited_bounces();
     void bounce(const Kick& kick);
+    void take_impacts(const Kick& kick);
     bool take_impact(double time, const Kick& kick);
 
     // island_errors.h
@@ -189,6 +194,7 @@ private:
     std::vector<ContactState> contacts_;
     std::vector<Use> uses_;          // by row
     std::vector<Twist> velocities_;  // by node: those of the bodies before the next kick
+    std::vector<Twist> guesses_;     // of a coupled island: what the soft solver's warm start added to those
     std::vector<Twist> accelerations_, scratch_;
     std::vector<std::pair<int, int>> node_by_body_;
     std::vector<Elimination::Link> links_;

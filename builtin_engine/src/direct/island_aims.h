@@ -37,7 +37,7 @@ void IslandSolver<Space>::aim_rows(const Kick& kick) {
                 const bool touches = use.force > 0 || room < touch_tolerance * use.size;
                 const double jumped = is_elastic_ ? newton_.speed_of(row, scratch_) : 0;
                 // One that is yet to bounce must not be slowed, or it would arrive too slowly to.
-                const bool acts = (kick.moves || touches) && !is_lively(i);
+                const bool acts = (kick.moves || touches) && !use.awaits_bounce;
                 set_row(i, kick.moves ? (std::max(room, 0.0) + jumped) / kick.h : 0, 0, acts ? infinity : 0);
                 if (use.kind == Kind::normal && touches)
                     row.bias += dot(carried_curvature(contacts_[use.owner], kick), use.coordinate.n);

@@ -24,9 +24,24 @@ bool IslandSolver<Space>::is_lively(int index) const {
            approach > std::max<double>(world_->settings_.restitution_threshold, 1000 * row.tolerance);
 }
 
-// Changes the velocities. An impact at time t changes the move by -t dv, which goes in `scratch_` and `jump`.
+template <class Space>
+void IslandSolver<Space>::note_awaited_bounces() {
+    for (int i = 0; is_elastic_ && i < int(uses_.size()); ++i) uses_[i].awaits_bounce = is_lively(i);
+}
+
+// A pile's warm start presses a body into what carries it. That is no blow, and to bounce it would add
+// energy.
 template <class Space>
 void IslandSolver<Space>::bounce(const Kick& kick) {
+    for (int i = 0; is_coupled_ && i < dynamic_count_; ++i) velocities_[i].add(-1, guesses_[i]);
+    take_impacts(kick);
+    note_awaited_bounces();
+    for (int i = 0; is_coupled_ && i < dynamic_count_; ++i) velocities_[i].add(1, guesses_[i]);
+}
+
+// Changes the velocities. An impact at time t changes the move by -t dv, which goes in `scratch_` and `jump`.
+template <class Space>
+void IslandSolver<Space>::take_impacts(const Kick& kick) {
     scratch_.assign(nodes_.size(), {});
     has_bounced_all_ = true;
     // A body in free flight is timed exactly. For the others, the last velocity is near enough.

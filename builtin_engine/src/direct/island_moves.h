@@ -13,6 +13,8 @@ inline constexpr double curve_tolerance = 1e-5, tumble_tolerance = 1e-4;
 // The share of a raised inertia that has momentum. The rest damps, and with much less damping a whip gains
 // energy.
 inline constexpr double kept_share = 0.5;
+// That momentum is a flywheel's, which a blow can take. So its energy is held to this share of the island's.
+inline constexpr double most_lent_energy = 0.01;
 
 // Sets the momenta, from the velocities and what acts on the bodies:
 //     v <- v exp(-c t) + a (1 - exp(-c t)) / c.
@@ -24,7 +26,7 @@ void IslandSolver<Space>::apply_forces(double duration) {
     for (int i = 0; i < dynamic_count_; ++i) {
         Node& node = nodes_[i];
         const Body& body = node.body;
-        node.gyroscopic = node.next_gyroscopic = {};
+        node.gyroscopic = node.next_gyroscopic = node.lent = {};
         newton_.masses[i] = node.mass;
         const Point weight =
             node.mass[0] * body.gravity_scale * world_->settings_.gravity.template as<double>();
@@ -89,16 +91,30 @@ bool IslandSolver<Space>::stiffen(double h, bool only_if_needed) {
             changed |= nodes_[i].inverse_mass[k] > 0 && needed[i][k] > slack * newton_.masses[i][k];
     }
     if (!changed) return false;
+    raise_inertias(needed);
+    return true;
+}
+
+template <class Space>
+void IslandSolver<Space>::raise_inertias(std::span<const Twist> needed) {
+    double own = 0, lent = 0;  // twice the energies
+    for (int i = 0; i < dynamic_count_; ++i) {
+        for (int k = 0; k < N; ++k) {
+            if (!(nodes_[i].inverse_mass[k] > 0)) continue;
+            const double mass = nodes_[i].mass[k], square = velocities_[i][k] * velocities_[i][k];
+            newton_.masses[i][k] = std::max(newton_.masses[i][k], needed[i][k]);
+            own += mass * square;
+            lent += (newton_.masses[i][k] - mass) * square;
+        }
+    }
+    const double share = lent > 0 ? std::min(kept_share, std::sqrt(most_lent_energy * own / lent)) : 0;
     for (int i = 0; i < dynamic_count_; ++i) {
         for (int k = linear_freedoms; k < N; ++k) {
-            const double more = needed[i][k] - newton_.masses[i][k];
-            if (!(more > 0 && nodes_[i].inverse_mass[k] > 0)) continue;
-            newton_.masses[i][k] += more;
-            newton_.momenta[i][k] += kept_share * more * velocities_[i][k];
+            const double momentum = share * (newton_.masses[i][k] - nodes_[i].mass[k]) * velocities_[i][k];
+            newton_.momenta[i][k] += momentum - std::exchange(nodes_[i].lent[k], momentum);
         }
     }
     newton_.discard_factors();
-    return true;
 }
 
 // Finds where the present velocities lead, and corrects the rows and the momenta for the curves on the way.
@@ -297,6 +313,7 @@ void IslandSolver<Space>::step(float dt, Outcome<Space>& outcome) {
     build_rows();
     scratch_.assign(nodes_.size(), {});
     has_bounced_all_ = true;
+    note_awaited_bounces();
     solve(kick, false);
     keep_forces(kick.duration);
     take_velocities(kick);
@@ -310,6 +327,7 @@ void IslandSolver<Space>::step(float dt, Outcome<Space>& outcome) {
 template <class Space>
 void IslandSolver<Space>::take_part() {
     auto& step = world_->step_;
+    guesses_.resize(nodes_.size());
     for (std::size_t i = 0; i < nodes_.size(); ++i) {
         Node& node = nodes_[i];
         const Body& body = world_->bodies_[node.id];
@@ -318,6 +336,9 @@ void IslandSolver<Space>::take_part() {
         node.frame = Frame(body, step);
         velocities_[i] =
             node.frame.twist(velocity.linear.template as<double>(), Rigid::widened(velocity.spin));
+        const auto& arrival = step.arrivals[body.slot];
+        guesses_[i] = node.frame.twist((velocity.linear - arrival.linear).template as<double>(),
+                                       Rigid::widened(velocity.spin - arrival.spin));
     }
     follow_frames();
     try_move({step.h, step.h, true}, false);

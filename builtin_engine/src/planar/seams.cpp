@@ -14,10 +14,13 @@ bool core_covers(const Convex& convex, Vec point, Vec up, float tolerance) {
     return rises && core.contains(point, 0);
 }
 
-float lowest_along(Vec up, const Convex& convex, const Pose& pose) {
-    float lowest = infinity;
-    for (int i = 0; i < convex.count; ++i) lowest = std::min(lowest, dot(up, pose(convex.vertex(i))));
-    return lowest - convex.radius;
+// Of its surface.
+Vec lowest_point(Vec up, const Convex& convex, const Pose& pose) {
+    Vec lowest = pose(convex.vertex(0));
+    for (int i = 1; i < convex.count; ++i) {
+        if (const Vec vertex = pose(convex.vertex(i)); dot(up, vertex) < dot(up, lowest)) lowest = vertex;
+    }
+    return lowest - convex.radius * up;
 }
 
 }  // namespace
@@ -61,16 +64,25 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, M
         return broad_phase_.static_tree().any(near, test) || broad_phase_.movable_tree().any(near, test);
     };
     const auto is_solid = [&](Vec point) { return covers(point, {}); };
+    const auto lowest = [&](Vec up) { return lowest_point(up, rider.convex, rider_pose); };
     for (int i = 0; i < ground.convex.count; ++i) {
         const Vec up = ground.convex.normal(i);
         const float offset = dot(up, ground.convex.vertex(i));
         if (seam.borders(up, offset))
-            seam.judge(up, offset, offset - lowest_along(up, rider.convex, rider_pose), false, covers,
-                       is_solid);
+            seam.judge(up, offset, offset - dot(up, lowest(up)), false, covers, is_solid);
     }
     seam.apply(m, on_a ? seam.face_normal : -rider_pose.rotation.undo(seam.face_normal),
                pieces_[contact.piece_a].convex.rounding(), pieces_[contact.piece_b].convex.rounding());
-    if (seam.levelled) m.normal_on_b = !on_a;
+    const auto holds = [&](Vec point) { return core_covers(ground.convex, point, {}, seam.tolerance()); };
+    const auto footing = seam.footing(lowest, holds, ground.convex.rounding());
+    if (seam.levelled || footing) m.normal_on_b = !on_a;
+    if (!footing) return;
+    const Vec on_ground = footing->first, on_rider = footing->second - rider.convex.skin * seam.top;
+    m.count = 1;
+    m.curved = false;
+    m.normal = on_a ? seam.top : -rider_pose.rotation.undo(seam.top);
+    m.points[0] = on_a ? Manifold::Point{on_ground, on_rider}
+                       : Manifold::Point{rider_pose.undo(on_rider), rider_pose.undo(on_ground)};
 }
 
 }  // namespace physplug::planar

@@ -149,9 +149,11 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, P
             return (is_mesh && ground_covers(point, {})) || covers(point, {});
         };
         const Vec moved = on_a ? m.speculative_offset : -rider_pose.rotation(m.speculative_offset);
+        const auto lowest = [&](Vec up) {
+            return rider_core.support(-up) + moved - rider.convex.radius * up;
+        };
         for_each_bordering_face(ground.convex, seam, m.least_gap(), [&](const Top& top) {
-            const float depth =
-                top.offset - dot(top.up, rider_core.support(-top.up) + moved) + rider.convex.radius;
+            const float depth = top.offset - dot(top.up, lowest(top.up));
             const bool slips = depth < slip && !top.may_be_wall && dot(top.up, normal) < steep_cosine;
             const auto covers_top = [&](Vec point, Vec way) {
                 return (top.from_inside && ground_covers(point, way)) || covers(point, way);
@@ -162,6 +164,15 @@ void World::smooth_seams(const Contact& contact, const Body& a, const Body& b, P
         if (is_mesh && seam.levelled) return;
         seam.apply(m, on_a ? seam.face_normal : -rider_pose.rotation.undo(seam.face_normal),
                    pieces_[contact.piece_a].convex.rounding(), pieces_[contact.piece_b].convex.rounding());
+        const auto holds = [&](Vec point) { return !is_mesh && ground_covers(point, {}); };
+        const auto footing = seam.footing(lowest, holds, ground.convex.rounding());
+        if (!footing) return;
+        const Vec on_top = footing->first, on_rider = footing->second - rider.convex.skin * seam.top;
+        const auto for_rider = [&](Vec point) { return rider_pose.undo(point) + m.speculative_offset; };
+        m.count = 1;
+        m.curved = false;
+        m.normal = on_a ? seam.top : -rider_pose.rotation.undo(seam.top);
+        m.points[0] = on_a ? PointPair{on_top, on_rider} : PointPair{for_rider(on_rider), for_rider(on_top)};
     };
     int kept = 0;
     for (int i = 0; i < patches.count; ++i) {

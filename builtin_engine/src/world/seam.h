@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 namespace physplug {
 
@@ -35,6 +37,8 @@ struct Seam {
     bool levelled = false;  // the contact is true, with `face_normal` for its normal
     Vec face_normal{};
     Vec buried_face{};
+    Vec top{};  // of the faces that hide it, the one that the rider is least below
+    float top_depth = INFINITY;
 
     float tolerance() const { return flush * size + 5e-7f * length(point); }
 
@@ -85,7 +89,19 @@ struct Seam {
             levelled = face_normal != Vec{};
         } else {
             hidden = true;
+            if (depth < top_depth) top = up;
+            top_depth = std::min(depth, top_depth);
         }
+    }
+
+    // A corner that has sunk into a seam has a false contact with both sides, and must still be carried. So
+    // the rider's lowest point stands on the top, if that is where it is. Gives the top's point and that one.
+    // `lowest(up)` is on the rider's surface, and `holds(point)` asks the ground's core.
+    std::optional<std::pair<Vec, Vec>> footing(auto lowest, auto holds, float ground_rounding) const {
+        if (levelled || top == Vec{}) return {};
+        const Vec on_rider = lowest(top), on_core = on_rider + top_depth * top;
+        if (!holds(on_core)) return {};
+        return std::pair(on_core + ground_rounding * top, on_rider);
     }
 
     // Empties or levels the manifold. `face` is `face_normal` as the manifold would have it.

@@ -128,7 +128,8 @@ Manifold clip(const Edge& face, float face_radius, const Edge& incident, float i
     const float low = dot(incident.to - face.from, tangent), high = dot(incident.from - face.from, tangent);
     const Vec span = incident.from - incident.to;
     slip = std::min({slip, slip_per_length * width, slip_per_length * length(span)});
-    if (!(high >= slip && low <= width - slip)) return m;
+    const float overlap = std::min(high, width - low), rise = std::abs(dot(span, face.normal));
+    if (!(overlap >= 0) || (overlap < slip && overlap * rise < slipping_rise * slip * (high - low))) return m;
     const Vec slope = high - low > 1e-9f * width ? (1 / (high - low)) * span : Vec{0, 0};
     const Vec ends[2] = {incident.to + std::max(-low, 0.0f) * slope,
                          incident.from - std::max(high - width, 0.0f) * slope};

@@ -14,6 +14,9 @@ inline constexpr float face_preference = 2e-4f, least_preference = 2e-5f, most_p
 // Corners that overlap by less slide past each other, as a box must over the seams of a tiled floor.
 // Bodies sink no deeper for being large, so it does not grow beyond this.
 inline constexpr float corner_slip = 0.005f, slip_per_length = 0.02f;
+// A tilted corner would sink into the seam instead, so it slips only while its edge rises by less than this
+// share of that.
+inline constexpr float slipping_rise = 0.2f;
 
 struct Manifold {
     struct Point {

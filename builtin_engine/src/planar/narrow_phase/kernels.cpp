@@ -143,7 +143,9 @@ void clip(const Edge& face, Real face_radius, const Edge& incident, Real inciden
         m.on_b[i] = ends[i] - incident_radius * face.normal;
         least = min(height - incident_radius, least);
     }
-    m.touches = m.has_second = (least < margin) & !((high < slip) | (low > face_width - slip));
+    const Real overlap = min(high, face_width - low), rise = magnitude(dot(span, face.normal));
+    const Mask slips = (overlap < slip) & (overlap * rise < slipping_rise * slip * (high - low));
+    m.touches = m.has_second = (least < margin) & !((overlap < 0.0f) | slips);
 }
 
 Mask meet_at_vertices(const Edge& p, const Edge& q, Vec2& on_p, Vec2& on_q) {
