@@ -37,12 +37,17 @@ bool BasicWorld<Space>::outruns_contacts(const Body& body, float travel, float s
 template <class Space>
 void BasicWorld<Space>::find_fast_bodies(float dt) {
     fast_bodies_.clear();
+    flailing_.clear();
     crowded_in_.resize(bodies_.size());
     for (int id : may_be_fast_) {
         Body& body = bodies_[id];
         if (!body.flags.may_be_fast) continue;
         body.flags.may_be_fast = false;
-        if (!graph_.is_awake(id) || !settings_.continuous) continue;
+        if (!graph_.is_awake(id)) continue;
+        if constexpr (dimensions == 3) {
+            if (World::is_flailing(body, dt)) flailing_.push_back(id);
+        }
+        if (!settings_.continuous) continue;
         // What a force adds is not followed, but allowed for on all sides.
         const float surge = 0.5f * dt * dt *
                             (body.inverse_mass * length(body.force) +
@@ -54,6 +59,7 @@ void BasicWorld<Space>::find_fast_bodies(float dt) {
         if (is_urgent || !is_crowded(id)) fast_bodies_.push_back({id, surge, is_urgent});
     }
     may_be_fast_.clear();
+    std::ranges::sort(flailing_);
     if (jointed_bodies_ <= settings_.direct_joints) add_surges_of_motors(dt);
     is_rushed_ = fast_bodies_.size() > max_looking_ahead || (is_rushed_ && step_count_ % crowded_steps != 1);
     if (is_rushed_ || jointed_bodies_ > settings_.direct_joints) {

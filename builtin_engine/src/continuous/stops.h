@@ -136,7 +136,9 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
     Shift& shift = step_.shifts[body.slot];
     Spin& turned = World::turned(step_, body.slot);
     const Vec back = lost * (shift.moved - step_.shifts[bodies_[pieces_[met].body].slot].moved) + way_out;
+    const auto rotation = body.rotation;
     World::turn_back(body, lost * turned);
+    World::keep_spin_energy(body, rotation);
     move_centre(body, -back);
     shift.moved -= back;
     turns_[id] = turned = first * turned;

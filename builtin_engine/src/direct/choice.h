@@ -2,9 +2,9 @@
 //
 // The soft solver's constraints are springs, as stiff as their own two bodies are heavy. A constraint's
 // strain is how far such a spring would give under its load, as a share of the bodies' size. An island is
-// solved directly if it has a joint, a strained contact, a blow that must pass along a row, or an imminent
-// contact, and if it is small enough. In one that is not, the assemblies alone are, coupled to the soft
-// solver.
+// solved directly if it has a joint, a strained contact, a blow that must pass along a row, a flailing
+// stick or an imminent contact, and if it is small enough. In one that is not, the assemblies alone are,
+// coupled to the soft solver.
 //
 // Only counts and the world's state decide, never time, so the choice is the same on every machine.
 #pragma once
@@ -228,6 +228,11 @@ void BasicWorld<Space>::choose_solvers() {
             trace_island(dynamic_end(id), max_bystanders, true);
         }
     }
+    for (int body : flailing_) {
+        if (assembly_of(body) == none &&
+            graph_.contacts.any_on(body, [&](int id, int) { return graph_.contacts[id].binds; }))
+            mild_seeds_.push_back(body);
+    }
     const bool has_room = jointed_bodies_ <= settings_.direct_joints;
     for (const Assembly& assembly : assemblies_) {
         const int seed = assembly.island.bodies[0];
@@ -261,6 +266,13 @@ void BasicWorld<Space>::choose_solvers() {
     if (is_over_budget_) drop_islands_from(first_mild);
     hand_over(graph_.contacts, &Island::contacts, direct_contacts_);
     hand_over(graph_.joints, &Island::joints, direct_joints_);
+    if constexpr (dimensions == 3) {
+        for (int id : flailing_) {
+            if (!bodies_[id].flags.is_direct &&
+                (graph_.contacts.constrains(id) || graph_.joints.constrains(id)))
+                World::steady(bodies_[id]);
+        }
+    }
 }
 
 // Where bodies are jammed, the direct solver finds vast forces that cancel. As the soft solver's first guess,

@@ -83,7 +83,12 @@ void IslandSolver<Space>::project(double parting) {
             Frame& frame = nodes_[i].frame;
             const Turn spin = frame.angular(kept[i]);
             frame.advance(move);
-            kept[i] = frame.twist(frame.linear(kept[i]), spin);
+            // The spin stays as it is in the world, unless that is about a heavier axis.
+            const Twist same = frame.twist(frame.linear(kept[i]), spin);
+            double gain = 0;
+            for (int k = linear_freedoms; k < N; ++k)
+                gain += nodes_[i].mass[k] * (same[k] * same[k] - tolerated_gain * kept[i][k] * kept[i][k]);
+            if (gain <= 0 || !nodes_[i].tumbles) kept[i] = same;
         }
         velocities_ = kept;
         follow_frames();
@@ -108,7 +113,11 @@ void IslandSolver<Space>::repair() {
     find_contacts(0);
     build_rows();
     project(parting_share);
-    for (const Node& node : std::span(nodes_).first(dynamic_count_)) world_->take_pose(node.id, node.body);
+    for (const Node& node : std::span(nodes_).first(dynamic_count_)) {
+        const auto rotation = world_->bodies_[node.id].rotation;
+        world_->take_pose(node.id, node.body);
+        World::keep_spin_energy(world_->bodies_[node.id], rotation);
+    }
     for (const JointState& state : joints_) {
         if (state.is_solved) state.joint->angle = float(state.angle);
     }

@@ -106,6 +106,7 @@ private:
     // bodies.cpp
     static void place(Body& body, Point position, double angle);
     static void set_inertia(Body& body, float inertia) { body.inverse_inertia = reciprocal(inertia); }
+    static void keep_spin_energy(Body&, Rot) {}
     static void take_rotation(Body& body, const Body& from) {
         body.angle = from.angle;
         body.rotation = from.rotation;

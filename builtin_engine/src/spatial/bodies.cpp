@@ -4,6 +4,9 @@
 namespace physplug::spatial {
 namespace {
 
+// A ratio of moments, and a multiple of the energy of the spin about the long axis.
+constexpr float least_slenderness = 4, most_false_energy = 2;
+
 void set_rotation(Body& body, Quat rotation) {
     const float norm = rotation.norm();
     body.rotation = std::abs(norm - 1) < 1e-6f ? rotation : rotation.scaled(1 / std::sqrt(norm));
@@ -34,6 +37,13 @@ Quaternion<double> diagonalise(Inertia& m) {
     return axes;
 }
 
+// About which it turns most easily, in the world.
+Vec long_axis(const Body& body) {
+    const Vec j = body.inverse_moments;
+    const Axes<float> axes = body.rotation * body.principal_axes;
+    return j.x > std::max(j.y, j.z) ? axes.x : j.y > j.z ? axes.y : axes.z;
+}
+
 }  // namespace
 
 void World::place(Body& body, Point position, Quat rotation) {
@@ -53,6 +63,36 @@ void World::set_inertia(Body& body, const Inertia& inertia) {
     body.principal_axes = {axes.v.as<float>(), float(axes.w)};
     body.inverse_moments = {inverse(0), inverse(1), inverse(2)};
     set_rotation(body, body.rotation);
+}
+
+// The soft solver keeps a body's inertia as it was when the step began. As a stick tumbles on, the spin about
+// its length then seems to be about a heavy axis, and a blow draws on energy that it does not have.
+bool World::is_flailing(const Body& body, float dt) {
+    const auto [least, most] = std::ranges::minmax(coordinates(body.inverse_moments));
+    if (!(least > 0 && most > least_slenderness * least)) return false;
+    const Vec turn = dt * cross(body.spin, long_axis(body));
+    return most * dot(turn, turn) > most_false_energy * least;
+}
+
+// For one step it is as hard to turn about every axis, with the same energy.
+void World::steady(Body& body) {
+    const auto [least, most] = std::ranges::minmax(coordinates(body.inverse_moments));
+    const Vec axis = long_axis(body);
+    body.spin -= ((1 - std::sqrt(least / most)) * dot(body.spin, axis)) * axis;
+    body.inertia_diagonal = {least, least, least};
+    body.inertia_off = {};
+}
+
+// For a body that was turned in no time. Its spin turns with it, if that would else be about a heavier axis.
+void World::keep_spin_energy(Body& body, Quat before) {
+    const Vec j = body.inverse_moments;
+    if (!(j.x > 0 && j.y > 0 && j.z > 0)) return;
+    const auto energy = [&](Quat rotation) {
+        const Vec w = (rotation * body.principal_axes).undo(body.spin);
+        return dot(w, {w.x / j.x, w.y / j.y, w.z / j.z});
+    };
+    if (energy(body.rotation) > tolerated_gain * energy(before))
+        body.spin = body.rotation(before.undo(body.spin));
 }
 
 // The longest way that a turn takes a point of a piece's core. A rod that spins about its length has little.

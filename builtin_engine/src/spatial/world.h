@@ -105,6 +105,9 @@ private:
     // bodies.cpp
     static void place(Body& body, Point position, Quat rotation);
     static void set_inertia(Body& body, const Inertia& inertia);
+    static bool is_flailing(const Body& body, float dt);
+    static void steady(Body& body);
+    static void keep_spin_energy(Body& body, Quat before);
     static void take_rotation(Body& body, const Body& from);
     static void scale_inverse_inertia(Body& body, float factor) {
         for (Vec* part : {&body.inverse_moments, &body.inertia_diagonal, &body.inertia_off})

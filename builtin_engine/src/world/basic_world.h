@@ -480,7 +480,7 @@ protected:
     Solver solver_;
     Slots slots_;
     Step step_{};
-    std::vector<int> unsettled_, fast_bullets_;
+    std::vector<int> unsettled_, fast_bullets_, flailing_;
     std::vector<Assembly> assemblies_;
     std::vector<int> jointed_, assembly_by_body_;
     int jointed_bodies_ = 0;  // in the assemblies that fit

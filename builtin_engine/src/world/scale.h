@@ -15,6 +15,8 @@ inline constexpr float margin_per_scale = 2 * contact_margin;
 inline constexpr float touching_gap = 0.001f, graze_depth = 0.001f;
 // Points whose gaps differ by less lie level.
 inline constexpr float level_gap = 5 * touching_gap;
+// Of a spin's energy, when its body is turned to mend an error.
+inline constexpr float tolerated_gain = 1.001f;
 
 // About half a body's length. A static one, or one with no shapes, is endlessly thick, and sets no scale.
 template <class Body>

@@ -3,6 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.spatial.transform import Rotation
 
 import physplug as pp
 
@@ -153,3 +154,34 @@ def test_a_pyramid_of_2109_boxes_stands_for_ten_seconds(space):
     # Contacts start with no force, and the pyramid spreads a little while they take up the weight.
     assert np.abs(settled[1:] - places).max() < 0.03
     assert np.abs(world.state().positions - settled).max() < 0.001
+
+
+@pytest.mark.parametrize("count", [1, 300], ids=["alone", "too many for the direct solver"])
+def test_sticks_that_tumble_and_bounce_gain_no_energy(builtin, count):
+    random = np.random.default_rng(count)
+    world = builtin.create_world(gravity=(0, 0, 0), sleep=False)
+    options = {"friction": 1, "restitution": 0.5}
+    for side in (-1, 1):
+        world.create_static_actor(pp.Box((9999, 2, 9999)), position=(0, 2 * side, 0), **options)
+    sticks = [
+        world.create_dynamic_actor(
+            pp.Box((1, 0.04, 0.04)),
+            position=(0, 0, 0),
+            velocity=(10, 15, 0),
+            angular_velocity=(300, *random.uniform(-50, 50, 2)),
+            mass=1,
+            filter=pp.Filter(group=-1),
+            **options,
+        )
+        for _ in range(count)
+    ]
+
+    def energies():
+        state = world.state(sticks)
+        spins = Rotation.from_quat(state.rotations).inv().apply(state.angular_velocities)
+        return (state.velocities**2).sum(axis=1) + spins**2 @ np.diag(sticks[0].inertia)
+
+    before = energies()
+    for _ in range(40):
+        world.step()
+        assert (energies() / before).max() < 1.05
