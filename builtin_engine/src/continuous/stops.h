@@ -90,8 +90,9 @@ void BasicWorld<Space>::stop_at_first_impact(int id, float dt, const Hook& hook,
             if (other_body.flags.bullet && std::binary_search(unswept.begin(), unswept.end(), other.body))
                 return;
             // The direct solver has followed its own pairs along their true way, which may not be straight,
-            // unless a pile has pushed the body since.
-            if (body.flags.is_direct && !graph_.contacts.constrains(id) &&
+            // unless a pile has pushed the body since, or the pair has met along more normals than it had
+            // room for.
+            if (body.flags.is_direct && World::is_convex(other.convex) && !graph_.contacts.constrains(id) &&
                 graph_.contacts.any_between(id, other.body, [&](int contact) {
                     return graph_.contacts[contact].is_direct &&
                            is_between(contacts_[contact], piece_id, other_id);

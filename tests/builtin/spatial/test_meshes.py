@@ -114,3 +114,20 @@ def test_a_snapshot_holds_a_shared_mesh_once(space, sheet):
         return len(world.native.save())
 
     assert size(20) < 1.1 * size(1)
+
+
+@pytest.mark.parametrize("speed", [7, 20, 60])
+@pytest.mark.parametrize(
+    "solid", [pp.Sphere(0.004), pp.Box((0.008, 0.008, 0.2))], ids=["shot", "nail"]
+)
+def test_what_lands_on_a_mesh_does_not_slide_on_through_its_wall(builtin, solid, speed):
+    world = builtin.create_world(gravity=(0, -10, 0))
+    outline = [(-9, 0), (1, 0), (1, 9)]
+    vertices = [(x, y, z) for x, y in outline for z in (-9, 9)]
+    triangles = [(0, 1, 2), (1, 3, 2), (2, 3, 4), (3, 5, 4)]
+    world.create_static_actor(pp.Mesh(vertices=vertices, triangles=triangles), friction=0)
+    slider = world.create_dynamic_actor(
+        solid, position=(0.85, 0.05, 0), velocity=(speed, -speed, 0), mass=1
+    )
+    world.run(seconds=0.5)
+    assert slider.position.x < 1
