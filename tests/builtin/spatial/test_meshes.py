@@ -118,7 +118,7 @@ def test_a_snapshot_holds_a_shared_mesh_once(space, sheet):
 
 @pytest.mark.parametrize("speed", [7, 20, 60])
 @pytest.mark.parametrize(
-    "solid", [pp.Sphere(0.004), pp.Box((0.008, 0.008, 0.2))], ids=["shot", "nail"]
+    "solid", [pp.Sphere(0.003), pp.Box((0.005, 0.005, 0.2))], ids=["shot", "nail"]
 )
 def test_what_lands_on_a_mesh_does_not_slide_on_through_its_wall(builtin, solid, speed):
     world = builtin.create_world(gravity=(0, -10, 0))
