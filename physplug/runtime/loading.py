@@ -120,13 +120,12 @@ def link(
         if table != "materials":
             getattr(registry, table).reset((handle._id, handle) for handle in handles[table])
         registry.serials = max(registry.serials, records[-1].serial + 1 if records else 0)
-    registry.materials.clear()
-    registry.materials.update({m._record.serial: m for m in handles["materials"]})
+    registry.materials.reset({m._record.serial: m for m in handles["materials"]})
     registry.named_materials.clear()
     for material in handles["materials"]:
         if material.name is not None:
             registry.named_materials.setdefault(material.name, []).append(material)
-    shared = dict(registry.materials)
+    shared = registry.materials.living()
     for shape in handles["shapes"]:
         record = shape._record
         if record.material in materials and record.material not in shared:
@@ -225,7 +224,7 @@ def restore(core: Core, snapshot: WorldSnapshot, awaiting_affectors: bool = Fals
             for handler in handle._handlers or ():
                 handler.require(requirements)
     appliers = [] if unchanged else _appliers(core.sim.space, contents, handles)
-    sim, materials = core.sim, {} if unchanged else dict(core.registry.materials)
+    sim, materials = core.sim, {} if unchanged else core.registry.materials.living()
 
     def filled() -> AnyDriver:
         return drivers.filled_driver(sim.backend, contents, sim.space, sim.threads)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
-from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from physplug.runtime.state.interpolation import Interpolation
 from physplug.runtime.state.shape_table import ShapeTable
 from physplug.runtime.state.simulation import Simulation
 from physplug.runtime.state.tables import Table
+from physplug.runtime.state.weak_table import WeakTable
 
 
 class EventSink(Protocol):
@@ -71,7 +71,7 @@ class Registry:
         self.zones: Table[Any] = Table()
         self.affectors: Table[Any] = Table()
         # A material without a name lasts as long as a shape or the program holds it.
-        self.materials: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        self.materials = WeakTable()
         self.named_materials: dict[str, list[Any]] = {}
         self.movers: dict[Any, None] = {}
         """The actors that are not static."""

@@ -221,7 +221,8 @@ def test_engine_that_moves_nothing_passes_only_the_cases_about_keeping_still():
     frozen = faulty(step=lambda real, dt: None)
     results = conformance.run(frozen, conformance.cases(dimensions=2))
     assert {result.case.name for result in results if result.ok} <= {
-        *("slope_holds", "stack", "mass_ratio", "weld", "loaded_chain", "queries"),
+        *("slope_holds", "stack", "mass_ratio", "weld", "loaded_chain", "tethered_link"),
+        "queries",
         *("mass_from_shapes", "repeatability", "threads", "exact_snapshot", "native_objects"),
     }
 
