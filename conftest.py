@@ -32,10 +32,17 @@ def pytest_collection():
         gc.enable()
 
 
+def _is_slow(item):
+    marker = item.get_closest_marker("slow")
+    if marker is None or not marker.args:
+        return marker is not None
+    return any(value in marker.args for value in item.callspec.params.values())
+
+
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--slow"):
-        slow = [item for item in items if item.get_closest_marker("slow")]
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+        slow = [item for item in items if _is_slow(item)]
+        items[:] = [item for item in items if not _is_slow(item)]
         config.hook.pytest_deselected(items=slow)
 
 

@@ -97,5 +97,5 @@ endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
 add_executable(engine_tests EXCLUDE_FROM_ALL ${test_sources})
-set_target_properties(engine_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_BINARY_DIR}>)
+set_target_properties(engine_tests PROPERTIES UNITY_BUILD ON RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_BINARY_DIR}>)
 target_link_libraries(engine_tests PRIVATE engine)

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import tomllib
 import venv
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -81,15 +83,16 @@ def _build(*arguments: str | Path) -> None:
                 if (tenths := 10 * int(step[1]) // int(step[2])) > shown:
                     shown = tenths
                     say(f"  compiled {step[1]} of {step[2]} files")
-            elif line.startswith("Installing collected packages"):
-                say(f"  {line.strip()}")
     if pip.returncode:
         say("".join(lines))
         sys.exit(pip.returncode)
 
 
-def prepare(warnings_are_errors: bool = False) -> None:
-    """Make the environment, and build physplug into it unless that build is current."""
+def prepare(warnings_are_errors: bool = False, install: Callable[[], None] = lambda: None) -> None:
+    """Make the environment, and build physplug into it unless that build is current.
+
+    `install` adds other packages, while the compiler works.
+    """
     if not PYTHON.exists():
         say(f"Creating {FOLDER}")
         venv.create(FOLDER, with_pip=True)
@@ -98,6 +101,7 @@ def prepare(warnings_are_errors: bool = False) -> None:
         sources += [*(ROOT / "builtin_engine").rglob(pattern), *(ROOT / "backends").rglob(pattern)]
     current = _BUILT.exists() and all(s.stat().st_mtime < _BUILT.stat().st_mtime for s in sources)
     if current and (_BUILT.read_text() == "ON" or not warnings_are_errors):
+        install()
         return
     say("Building physplug, which takes a few minutes the first time")
     strict = "ON" if warnings_are_errors else "OFF"
@@ -105,7 +109,12 @@ def prepare(warnings_are_errors: bool = False) -> None:
     settings = (f"cmake.define.PHYSPLUG_WERROR={strict}", "build-dir=build/{wheel_tag}")
     options = [f"--config-settings={setting}" for setting in settings]
     try:
-        _build("--no-build-isolation", *options, "--editable", ROOT)
+        with ThreadPoolExecutor(max_workers=1) as aside:
+            needed = aside.submit(pip_install, *PROJECT["project"]["dependencies"])
+            others = aside.submit(install)
+            _build("--no-build-isolation", "--no-deps", *options, "--editable", ROOT)
+            needed.result()
+            others.result()
     except KeyboardInterrupt:
         sys.exit(130)
     _BUILT.write_text(strict)

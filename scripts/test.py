@@ -53,17 +53,21 @@ def _run_native_tests() -> int:
     )
 
 
-def main() -> int:
-    prepare(warnings_are_errors=os.environ.get("CI") == "true")
+def _install_packages(required: list[str]) -> None:
+    """Adds to `required` each backend that it has installed."""
     say("Installing the test tools and the other engines")
     others = (name for name in EXTRAS if name not in (*ENGINE_PACKAGES, "all"))
     pip_install("--requirement", "requirements-dev.txt", *(r for n in others for r in EXTRAS[n]))
-    required = ["builtin", "ode"]
     for backend, package in ENGINE_PACKAGES.items():
         if installs_from_wheel(backend):
             required.append(backend)
         else:
             say(f"{package} has no wheel for this Python here, so the tests skip {backend}.")
+
+
+def main() -> int:
+    required = ["builtin", "ode"]
+    prepare(os.environ.get("CI") == "true", lambda: _install_packages(required))
     if not _has_ode():
         _install_ode()
     if status := _run_native_tests():

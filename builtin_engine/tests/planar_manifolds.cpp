@@ -6,16 +6,16 @@ namespace {
 using namespace testing;
 
 // As a share of the scale: some tens of a float's last place.
-constexpr float rounding = 3e-6f;
+constexpr float float_error = 3e-6f;
 
 TEST(a_box_on_a_floor_touches_at_its_two_corners) {
     const Pose pose{scale * Vec{0.3f, 0.99f}, turn(0)};
     const Manifold m = collide(rectangle(2 * scale, scale / 2), rectangle(scale / 2, scale / 2), pose, 0);
     check(m.count == 2);
-    check_near(m.normal.y, 1, rounding);
+    check_near(m.normal.y, 1, float_error);
     for (int i = 0; i < m.count; ++i) {
-        check_near(m.gap(i), -0.01 * scale, rounding * scale);
-        check_near(m.points[i].on_b.x, (i == 0 ? 0.8 : -0.2) * scale, rounding * scale);
+        check_near(m.gap(i), -0.01 * scale, float_error * scale);
+        check_near(m.points[i].on_b.x, (i == 0 ? 0.8 : -0.2) * scale, float_error * scale);
     }
 }
 
@@ -23,14 +23,14 @@ TEST(a_box_is_carried_at_the_brink_of_a_wide_floor) {
     const Pose pose{scale * Vec{100.3f, 0.99f}, turn(0)};
     const Manifold m = collide(rectangle(100 * scale, scale / 2), rectangle(scale / 2, scale / 2), pose, 0);
     check(m.count == 2);
-    check_near(std::abs(m.points[0].on_a.x - m.points[1].on_a.x), 0.2 * scale, 100 * rounding * scale);
+    check_near(std::abs(m.points[0].on_a.x - m.points[1].on_a.x), 0.2 * scale, 100 * float_error * scale);
 }
 
 TEST(a_step_of_a_twentieth_of_a_box_is_met) {
     const Convex box = rectangle(scale / 2, scale / 2);
     const Manifold m = collide(box, box, {scale * Vec{-0.999f, 0.95f}, turn(0)}, 0);
     check(m.count == 2);
-    check_near(m.normal.x, -1, rounding);
+    check_near(m.normal.x, -1, float_error);
 }
 
 TEST(a_tilted_plank_meets_a_corner_with_its_own_face) {
@@ -39,16 +39,16 @@ TEST(a_tilted_plank_meets_a_corner_with_its_own_face) {
     const Pose pose{corner + tilt(scale * Vec{0, 0.099f}), tilt};
     const Manifold m = collide(rectangle(scale / 2, scale / 2), rectangle(scale / 2, scale / 10), pose, 0);
     check(m.count == 2 && m.normal_on_b);
-    check_near(m.normal.x, std::sin(0.1), rounding);
-    check_near(m.least_gap(), -0.001 * scale, rounding * scale);
+    check_near(m.normal.x, std::sin(0.1), float_error);
+    check_near(m.least_gap(), -0.001 * scale, float_error * scale);
 }
 
 TEST(a_circle_meets_a_corner_along_the_line_to_its_centre) {
     const Pose pose{scale * Vec{0.8f, 0.9f}, turn(1)};
     const Manifold m = collide(rectangle(scale / 2, scale / 2), figure({{0, 0}}, 0.51f * scale), pose, 0);
     check(m.count == 1 && m.curved);
-    check_near(m.normal.x, 0.6, rounding);
-    check_near(m.gap(0), -0.01 * scale, rounding * scale);
+    check_near(m.normal.x, 0.6, float_error);
+    check_near(m.gap(0), -0.01 * scale, float_error * scale);
 }
 
 TEST(a_capsule_keeps_both_ends_as_one_passes_a_corner) {
@@ -98,7 +98,7 @@ TEST(points_lie_on_both_surfaces) {
         check_near(true_separation(a, dot_figure, {point.on_a, turn(0)}), 0, preference);
         check_near(true_separation(b, dot_figure, {pose.undo(point.on_b), turn(0)}), 0, 0.03 * scale);
         check_near(m.separation, separation, preference);
-        check_near(length(m.normal), 1, rounding);
+        check_near(length(m.normal), 1, float_error);
     }
 }
 

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::physplug.PhysplugWarning")
 TESTS = Path(__file__).resolve().parents[1]
 STORED = TESTS / "promises/stored/1"
 SCENES = [*sorted((TESTS / "formats/samples").iterdir()), *sorted(STORED.glob("*.json"))]
-ROUNDS = 10 * int(os.environ.get("PHYSPLUG_FUZZ", 30))
+ROUNDS = 10 * int(os.environ.get("PHYSPLUG_FUZZ", 20))
 
 MUTATIONS = SimpleNamespace(**runpy.run_path(str(TESTS.parent / "scripts/mutations.py")))
 

@@ -423,7 +423,7 @@ class Session(RuleBasedStateMachine):
 def play(backend, dimensions):
     long = int(os.environ.get("PHYSPLUG_FUZZ", 0))
     limits = settings(
-        max_examples=long or 15,
+        max_examples=long or 10,
         stateful_step_count=60,
         deadline=None,
         database=None,

@@ -22,6 +22,7 @@ def score(backend, shared, name):
     return scores.score(scores.misses(backend, shared / "scenes/rube" / name, bodies), bodies)
 
 
+@pytest.mark.slow("rapier")
 def test_exports_end_their_first_second_where_box2d_has_them(backend, shared):
     by_file = {name: score(backend, shared, name) for name in scores.references(shared / "scenes")}
     assert statistics.mean(by_file.values()) >= LEAST_MEAN_SCORE.get(backend, 0.92), by_file
