@@ -79,10 +79,10 @@ def _build(*arguments: str | Path) -> None:
     ) as pip:
         for line in pip.stdout or ():
             lines.append(line)
-            if step := re.match(r"\s*\[(\d+)/(\d+)\] (Building|Linking)", line):
-                if (tenths := 10 * int(step[1]) // int(step[2])) > shown:
-                    shown = tenths
-                    say(f"  compiled {step[1]} of {step[2]} files")
+            step = re.match(r"\s*\[(\d+)/(\d+)\] (Building|Linking)", line)
+            if step and (tenths := 10 * int(step[1]) // int(step[2])) > shown:
+                shown = tenths
+                say(f"  compiled {step[1]} of {step[2]} files")
     if pip.returncode:
         say("".join(lines))
         sys.exit(pip.returncode)

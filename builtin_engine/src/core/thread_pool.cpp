@@ -20,7 +20,7 @@
 namespace physplug {
 namespace {
 
-constexpr int chunks_per_member = 4;
+constexpr int chunks_per_member = 8;
 // Longer than the serial parts of a step, so that workers doze only between steps.
 constexpr std::chrono::microseconds patience{500};
 

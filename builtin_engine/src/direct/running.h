@@ -81,7 +81,7 @@ void BasicWorld<Space>::run_solver(float dt, Team& team) {
 
 template <class Space>
 void BasicWorld<Space>::run_soft_solver(Team& team, const Solver::Partner& partner) {
-    solver_.plan(graph_, World::kernel_sets(), resources.instruction_set, bool(partner));
+    solver_.plan(graph_, World::kernel_sets(), resources.instruction_set, bool(partner), team);
     solver_.run(&step_, settings_.substeps, settings_.iterations, team, partner);
 }
 

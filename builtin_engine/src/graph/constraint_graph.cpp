@@ -60,16 +60,42 @@ void ConstraintGraph::update_constraints_on(int body) {
 
 void ConstraintGraph::set_awake(int body, bool awake) {
     ++revision_;
-    int& index = nodes_[body].awake_index;
-    if (awake) {
-        index = int(awake_.size());
-        awake_.push_back(body);
-        nodes_[body].rest_time = 0;
-    } else {
-        nodes_[awake_[index] = awake_.back()].awake_index = index;
-        awake_.pop_back();
-        index = none;
+    const auto update_list = [&](std::vector<int>& list, int Node::* place) {
+        int& index = nodes_[body].*place;
+        if (awake) {
+            index = int(list.size());
+            list.push_back(body);
+        } else {
+            nodes_[list[index] = list.back()].*place = index;
+            list.pop_back();
+            index = none;
+        }
+    };
+    update_list(awake_, &Node::awake_index);
+    update_list(by_slot_, &Node::slot);
+    if (awake) nodes_[body].rest_time = 0;
+}
+
+int ConstraintGraph::usual_span() const {
+    constexpr std::size_t samples = 128;
+    std::int64_t sum = 0, count = 0;
+    for (const ConstraintSet* set : {&contacts, &joints}) {
+        const std::vector<int>& ids = set->awake();
+        const std::size_t stride = (contacts.awake().size() + joints.awake().size()) / samples + 1;
+        for (std::size_t i = 0; i < ids.size(); i += stride) {
+            const auto [a, b] = (*set)[ids[i]].body;
+            if (!is_awake(a) || !is_awake(b)) continue;
+            sum += std::abs(slot_of(a) - slot_of(b));
+            ++count;
+        }
     }
+    return count > 0 ? int(sum / count) : 0;
+}
+
+void ConstraintGraph::set_slots(std::vector<int> bodies_by_slot) {
+    ++revision_;
+    by_slot_ = std::move(bodies_by_slot);
+    for (int slot = 0; slot < int(by_slot_.size()); ++slot) nodes_[by_slot_[slot]].slot = slot;
 }
 
 void ConstraintGraph::wake_island(int seed) {
@@ -137,8 +163,11 @@ const std::vector<int>& ConstraintGraph::sleep_rested_islands(float rest_time, c
 }
 
 void ConstraintGraph::validate() const {
-    for (int i = 0; i < int(awake_.size()); ++i)
+    PHYSPLUG_ASSERT(by_slot_.size() == awake_.size());
+    for (int i = 0; i < int(awake_.size()); ++i) {
         PHYSPLUG_ASSERT(nodes_[awake_[i]].awake_index == i && !nodes_[awake_[i]].is_static);
+        PHYSPLUG_ASSERT(slot_of(by_slot_[i]) == i && is_awake(by_slot_[i]));
+    }
     for (const ConstraintSet* set : {&contacts, &joints}) {
         set->validate([&](int body) { return !nodes_[body].is_static; });
         for (int body = 0; body < int(nodes_.size()); ++body) {

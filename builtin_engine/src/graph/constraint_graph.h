@@ -47,8 +47,13 @@ public:
     float& rest_time(int body) { return nodes_[body].rest_time; }
     bool is_awake(int body) const { return nodes_[body].awake_index != none; }
     const std::vector<int>& awake_bodies() const { return awake_; }
-    // A body's place among the awake ones, or `none`.
-    int slot_of(int body) const { return nodes_[body].awake_index; }
+    // The same bodies in the solver's order, on which no result depends.
+    const std::vector<int>& bodies_by_slot() const { return by_slot_; }
+    // `none` unless it is awake.
+    int slot_of(int body) const { return nodes_[body].slot; }
+    // How many slots apart the bodies of a sample of the awake constraints are, on average.
+    int usual_span() const;
+    void set_slots(std::vector<int> bodies_by_slot);
     // A gear, which is always in the overflow, moves more bodies than the two that the graph knows of.
     bool may_hold_gears() const {
         for (const ConstraintSet::Group& group : joints.groups()) {
@@ -63,7 +68,7 @@ public:
     std::uint64_t joint_revision() const { return joint_revision_; }
     void validate() const;
     void transfer(Archive& archive) {
-        archive(contacts, joints, activated_contacts, nodes_, awake_);
+        archive(contacts, joints, activated_contacts, nodes_, awake_, by_slot_);
         ++revision_;
         ++joint_revision_;
     }
@@ -71,7 +76,7 @@ public:
 private:
     enum class Mark : std::int16_t { unseen, traced, restless };
     struct Node {
-        int awake_index = none;
+        int awake_index = none, slot = none;
         float rest_time = 0;
         std::int16_t is_static = true;
         Mark mark = Mark::unseen;
@@ -85,7 +90,7 @@ private:
     const std::vector<int>& sleep_traced();
 
     std::vector<Node> nodes_;
-    std::vector<int> awake_;
+    std::vector<int> awake_, by_slot_;
     std::vector<int> traced_;
     std::uint64_t revision_ = 0, joint_revision_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "soft/solver.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/checks.h"
 
@@ -46,27 +47,27 @@ void Solver::plan(const std::vector<int>& bodies, const Groups& joints, const Gr
 }
 
 void Solver::plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest,
-                  bool has_partner) {
+                  bool has_partner, Team& team) {
     const auto key = std::tuple(graph.revision(), widest, has_partner);
     if (key == planned_for_) return;
     untiled_plans_ = std::max(untiled_plans_ - 1, 0);
     if (int(graph.awake_bodies().size()) < tiling_threshold || untiled_plans_ > 0 || graph.may_hold_gears() ||
         has_partner) {
-        plan(graph.awake_bodies(), graph.joints.groups(), graph.contacts.groups(), sets, widest);
+        plan(graph.bodies_by_slot(), graph.joints.groups(), graph.contacts.groups(), sets, widest);
     } else {
-        plan_strips(graph, sets, widest);
+        plan_strips(graph, sets, widest, team);
         schedule_ = plan_batches(sets, widest) ? Schedule::batches : Schedule::wavefront;
     }
     planned_for_ = key;
 }
 
-void Solver::plan_strips(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest) {
-    const std::vector<int>& bodies = graph.awake_bodies();
+void Solver::plan_strips(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest,
+                         Team& team) {
+    const std::vector<int>& bodies = graph.bodies_by_slot();
     plan(bodies, {}, {}, sets, widest);
     grown_to(strips_, int(graph.joints.groups().size() + graph.contacts.groups().size()));
     strips_[0].lay_out_bodies(bodies, tasks_[0].kernels->lanes);
     sources_.assign(1, {&KernelSet::bodies, 0});
-    farthest_.assign(strips_[0].starts.size() - 1, 0);
     for (const ConstraintSet* constraints : {&graph.joints, &graph.contacts}) {
         const auto family = constraints == &graph.joints ? &KernelSet::joints : &KernelSet::contacts;
         for (const ConstraintSet::Group& group : constraints->groups()) {
@@ -74,23 +75,31 @@ void Solver::plan_strips(const ConstraintGraph& graph, const KernelSets& sets, I
             const std::size_t lanes =
                 is_serial(group) ? 1 : group.ids.size() * max_block_spread / bodies.size();
             const Kernels& kernels = (narrowest_for(lanes, sets, widest).*family)[group.kind];
-            Strip& strip = strips_[tasks_.size()];
-            strip.lay_out(graph, *constraints, group, kernels.lanes, farthest_);
-            tasks_.emplace_back(strip.ids, kernels, is_serial(group));
-            sources_.push_back({family, group.kind});
+            tasks_.emplace_back(group.ids, kernels, is_serial(group));
+            sources_.push_back({family, group.kind, constraints, &group});
         }
     }
+    // The first colours are by far the largest, so threads take one at a time.
+    std::atomic<int> next = 1;
+    team.share(team.size(), 1, [&](int, int, int) {
+        for (int i; (i = next++) < int(tasks_.size());) {
+            strips_[i].lay_out(graph, *sources_[i].constraints, *sources_[i].group, tasks_[i].kernels->lanes);
+            tasks_[i].batch.ids = strips_[i].ids.data();
+        }
+    });
 }
 
 // Tells if the world falls into batches of islands that are small, and enough to share out.
 bool Solver::plan_batches(const KernelSets& sets, InstructionSet widest) {
-    const int buckets = int(farthest_.size()), most = std::min(largest_batch, tasks_[0].batch.count / 4);
+    const int buckets = int(strips_[0].starts.size()) - 1,
+              most = std::min(largest_batch, tasks_[0].batch.count / 4);
     batch_tasks_.clear();
     batch_starts_.assign(1, 0);
     for (int first = 0, end = 1, reached = 0; end <= buckets; ++end) {
         const int slots = (end - first) * slots_per_bucket;
         if (slots > most) return false;
-        reached = std::max(reached, farthest_[end - 1]);
+        for (std::size_t i = 1; i < tasks_.size(); ++i)
+            reached = std::max(reached, strips_[i].farthest[end - 1]);
         if (end < buckets && (slots < least_batch || reached >= end * slots_per_bucket)) continue;
         for (std::size_t i = 0; i < tasks_.size(); ++i) {
             const Task& task = tasks_[i];

@@ -45,7 +45,8 @@ public:
 
     // Lays out all that is awake in batches, using instruction sets up to `widest`. The plan is kept
     // until the graph changes. A partner needs the whole world to be at one sub-step at a time.
-    void plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest, bool has_partner);
+    void plan(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest, bool has_partner,
+              Team& team);
     // The same for some bodies and the constraints among them.
     void plan(const std::vector<int>& bodies, const Groups& joints, const Groups& contacts,
               const KernelSets& sets, InstructionSet widest);
@@ -88,6 +89,8 @@ private:
     struct Source {
         const Kernels* KernelSet::* family;
         int kind;
+        const ConstraintSet* constraints = nullptr;
+        const ConstraintSet::Group* group = nullptr;
     };
     struct alignas(64) CacheLine {
         std::byte bytes[64];
@@ -118,7 +121,7 @@ private:
     }
 
     // solver.cpp
-    void plan_strips(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest);
+    void plan_strips(const ConstraintGraph& graph, const KernelSets& sets, InstructionSet widest, Team& team);
     bool plan_batches(const KernelSets& sets, InstructionSet widest);
     static void place_blocks(std::span<Task> tasks, Table<CacheLine>* own_memory);
     static void run_whole(std::span<Task> tasks, const void* step, int substeps, int iterations, Team& team,
@@ -138,7 +141,6 @@ private:
 
     std::vector<Strip> strips_;    // by task
     std::vector<Source> sources_;  // by task
-    std::vector<int> farthest_;    // by bucket
 
     std::vector<Task> batch_tasks_;
     std::vector<int> batch_starts_;  // in `batch_tasks_`

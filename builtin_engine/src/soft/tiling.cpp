@@ -16,12 +16,13 @@ void Strip::lay_out_bodies(const std::vector<int>& bodies, int lanes) {
 }
 
 void Strip::lay_out(const ConstraintGraph& graph, const ConstraintSet& set, const ConstraintSet::Group& group,
-                    int lanes, std::vector<int>& farthest) {
+                    int lanes) {
     constexpr int fetch_ahead = 16;
     thread_local std::vector<Reach> scratch;
     std::vector<Reach>& reaches = scratch;
     const int count = int(group.ids.size());
     reaches.resize(count);
+    farthest.assign((graph.bodies_by_slot().size() + slots_per_bucket - 1) / slots_per_bucket, 0);
     // A counting sort. The overflow's order matters, so it all goes in the first bucket.
     starts.assign(farthest.size() + 2, 0);
     const unsigned keep = group.colour == ConstraintSet::overflow ? 0 : ~0u;

@@ -1,7 +1,7 @@
 // Puts the constraints in order of their bodies' slots, so that a large world can take all the passes of
 // a step a part at a time, while that part is in the cache.
 //
-// It pays when bodies that touch have near slots, as when they were made or woken together. Each body
+// It pays when bodies that touch have near slots, which `order_slots` sees to. Each body
 // still sees the same operations in the same order, so the result does not change.
 #pragma once
 
@@ -22,15 +22,15 @@ struct Reach {
 };
 
 // One group of constraints, sorted by the bucket of each one's lower slot.
-struct Strip {
+struct alignas(64) Strip {
     std::vector<int> ids;
     std::vector<int> starts;    // by bucket: where it begins in `ids`
+    std::vector<int> farthest;  // by bucket: the highest slot that its constraints reach
     std::vector<Reach> blocks;  // `low` covers all later blocks too
 
     void lay_out_bodies(const std::vector<int>& bodies, int lanes);
-    // Raises each bucket's entry in `farthest` to the highest slot that its constraints reach.
     void lay_out(const ConstraintGraph& graph, const ConstraintSet& set, const ConstraintSet::Group& group,
-                 int lanes, std::vector<int>& farthest);
+                 int lanes);
 };
 
 }  // namespace physplug

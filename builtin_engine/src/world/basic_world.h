@@ -434,6 +434,9 @@ protected:
     void validate_islands() const;
 
     // step.h
+    // slot_order.h
+    void order_slots(const Team& team);
+
     void begin_step(float dt, const Hook& hook, Team& team);
     void end_step(float dt, const Hook& hook, Team& team);
     Step prepare_step(float dt, int substeps, float usual_dt);

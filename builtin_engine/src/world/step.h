@@ -2,6 +2,7 @@
 #pragma once
 
 #include "world/basic_world.h"
+#include "world/slot_order.h"
 
 namespace physplug {
 
@@ -51,6 +52,7 @@ void BasicWorld<Space>::begin_step(float dt, const Hook& hook, Team& team) {
     set_least_margin(std::min(0.5f * length(settings_.gravity) * usual_dt_ * usual_dt_, contact_margin),
                      team);
     if (!created_asleep_.empty()) wake_created_asleep();
+    order_slots(team);
     if (!new_joints_.empty()) admit_new_joints();
     find_assemblies();
     find_fast_bodies(dt);
@@ -173,7 +175,7 @@ bool BasicWorld<Space>::is_resting(int id, float travel, float dt) {
 // What follows from each body's move: continuous collision, its time at rest, and its broad-phase boxes.
 template <class Space>
 void BasicWorld<Space>::follow_bodies(float dt, const Hook& hook, Team& team) {
-    const std::vector<int>& awake = graph_.awake_bodies();
+    const std::vector<int>& awake = graph_.bodies_by_slot();
     const bool sweeps_static = settings_.continuous && broad_phase_.static_tree().root() != none;
     const bool lists_all = !is_rushed_ || step_count_ % crowded_steps == 1,
                is_sensed = sensor_shapes_ > 0 && !watched_bodies_.empty();

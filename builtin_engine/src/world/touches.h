@@ -8,7 +8,7 @@ namespace physplug {
 // Notes the watched contacts as they are before the solver acts, and for the others the bodies' velocities.
 template <class Space>
 void BasicWorld<Space>::begin_watching(Team& team) {
-    const std::vector<int>& awake = graph_.awake_bodies();
+    const std::vector<int>& awake = graph_.bodies_by_slot();
     team.share(int(awake.size()), 1024, [&](int first, int end, int) {
         for (int slot = first; slot < end; ++slot)
             starts_[awake[slot]] = {bodies_[awake[slot]].velocity, bodies_[awake[slot]].spin};
