@@ -167,3 +167,41 @@ def test_a_heap_of_lively_jointed_sticks_gains_no_energy(builtin, seed):
         specific = (state.velocities**2).sum(axis=1) / 2 + 10 * state.positions[:, 1]
         energies.append(masses @ specific + inertias @ state.angular_velocities**2 / 2)
     assert max(energies[10:]) < energies[0]
+
+
+@pytest.mark.parametrize("friction", [0, 0.4, 1.2])
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_a_lively_stick_gains_no_energy_from_a_floor(builtin, dimensions, friction):
+    dice = random.Random(1)
+
+    def vector(*parts):
+        return parts[:dimensions]
+
+    def scatter(spread):
+        return dice.gauss(0, spread) if dimensions == 2 else [dice.gauss(0, spread) for _ in "xyz"]
+
+    def energy(stick):
+        spin = stick.angular_velocity
+        if dimensions == 3:
+            spin = spin.rotated(stick.rotation.inverse())
+        turning = np.dot(spin, np.dot(stick.inertia, spin))
+        return (stick.mass * stick.velocity.length**2 + turning) / 2
+
+    for _ in range(150):
+        world = builtin.create_world(gravity=vector(0, 0, 0))
+        surface = {"friction": friction, "restitution": 0.9}
+        world.create_static_actor(pp.Box(vector(20, 1, 20)), position=vector(0, -0.5, 0), **surface)
+        stick = world.create_dynamic_actor(
+            pp.Box(vector(0.5, 0.03, 0.08)),
+            position=vector(0, dice.uniform(0.3, 0.4), 0),
+            rotation=dice.uniform(0, 7) if dimensions == 2 else [*scatter(1), dice.gauss(0, 1)],
+            velocity=vector(dice.gauss(0, 3), -6, 0),
+            angular_velocity=scatter(20),
+            **surface,
+        )
+        before, momentum = energy(stick), stick.mass * stick.velocity.y
+        for _ in range(8):
+            world.step()
+            momentum += sum(contact.impulse for contact in stick.contacts)
+        assert energy(stick) < 1.05 * before
+        assert stick.mass * stick.velocity.y == pytest.approx(momentum, abs=0.3 * stick.mass)

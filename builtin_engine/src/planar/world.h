@@ -107,6 +107,10 @@ private:
     static void place(Body& body, Point position, double angle);
     static void set_inertia(Body& body, float inertia) { body.inverse_inertia = reciprocal(inertia); }
     static void keep_spin_energy(Body&, Rot) {}
+    static float spin_carried(const Body&, float, float spin) { return spin; }
+    static float spin_product(const Body& body, float a, float b) {
+        return a * b * reciprocal(body.inverse_inertia);
+    }
     static void take_rotation(Body& body, const Body& from) {
         body.angle = from.angle;
         body.rotation = from.rotation;

@@ -83,16 +83,23 @@ void World::steady(Body& body) {
     body.inertia_off = {};
 }
 
+Vec World::spin_carried(const Body& body, Vec turn, Vec spin) {
+    return body.rotation(rotation_before(body, turn).undo(spin));
+}
+
+float World::spin_product(const Body& body, Vec a, Vec b) {
+    const Quat axes = body.rotation * body.principal_axes;
+    const Vec j = body.inverse_moments, w = axes.undo(b);
+    return dot(axes.undo(a), {w.x * reciprocal(j.x), w.y * reciprocal(j.y), w.z * reciprocal(j.z)});
+}
+
 // For a body that was turned in no time. Its spin turns with it, if that would else be about a heavier axis.
 void World::keep_spin_energy(Body& body, Quat before) {
     const Vec j = body.inverse_moments;
     if (!(j.x > 0 && j.y > 0 && j.z > 0)) return;
-    const auto energy = [&](Quat rotation) {
-        const Vec w = (rotation * body.principal_axes).undo(body.spin);
-        return dot(w, {w.x / j.x, w.y / j.y, w.z / j.z});
-    };
-    if (energy(body.rotation) > tolerated_gain * energy(before))
-        body.spin = body.rotation(before.undo(body.spin));
+    const Vec carried = body.rotation(before.undo(body.spin));
+    if (spin_product(body, body.spin, body.spin) > tolerated_gain * spin_product(body, carried, carried))
+        body.spin = carried;
 }
 
 // The longest way that a turn takes a point of a piece's core. A rod that spins about its length has little.

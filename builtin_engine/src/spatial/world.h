@@ -108,6 +108,10 @@ private:
     static bool is_flailing(const Body& body, float dt);
     static void steady(Body& body);
     static void keep_spin_energy(Body& body, Quat before);
+    // A spin that has turned with the body.
+    static Vec spin_carried(const Body& body, Vec turn, Vec spin);
+    // a . I b
+    static float spin_product(const Body& body, Vec a, Vec b);
     static void take_rotation(Body& body, const Body& from);
     static void scale_inverse_inertia(Body& body, float factor) {
         for (Vec* part : {&body.inverse_moments, &body.inertia_diagonal, &body.inertia_off})

@@ -434,6 +434,10 @@ protected:
     void validate_islands() const;
 
     // step.h
+    // rebounds.h
+    void limit_rebounds(float dt);
+    void limit_rebound(int seed, float dt);
+
     // slot_order.h
     void order_slots(const Team& team);
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "world/basic_world.h"
-#include "world/slot_order.h"
 
 namespace physplug {
 
@@ -70,6 +69,7 @@ void BasicWorld<Space>::begin_step(float dt, const Hook& hook, Team& team) {
 
 template <class Space>
 void BasicWorld<Space>::end_step(float dt, const Hook& hook, Team& team) {
+    limit_rebounds(dt);
     finish_watching();
     if (!graph_.awake_bodies().empty()) {
         if (dt < 0.5f * usual_dt_) blend_forces(dt / usual_dt_);
