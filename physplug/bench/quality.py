@@ -21,7 +21,8 @@ class Poses(NamedTuple):
 
     def as_complex(self) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
         """The positions, and the rotations as factors."""
-        return self.positions @ np.array([1, 1j]), np.exp(1j * self.rotations)
+        # No matrix product: it would leave the threads of BLAS spinning while the next engine is timed.
+        return self.positions[:, 0] + 1j * self.positions[:, 1], np.exp(1j * self.rotations)
 
 
 def sag(scene: Scene, poses: Poses) -> float:
