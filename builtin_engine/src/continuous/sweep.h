@@ -103,7 +103,8 @@ struct Sweep {
 
 // Where a body would be after `dt`, if nothing acted on it.
 template <class Space, class Body>
-Body coasted(Body body, float dt) {
+Body coasted(const Body& now, float dt) {
+    Body body = now;
     move_centre(body, dt * body.velocity);
     if (body.spin != typename Space::Spin{}) Space::World::turn_back(body, -dt * body.spin);
     return body;

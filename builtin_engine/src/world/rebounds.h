@@ -1,8 +1,8 @@
 // Keeps a bounce from adding energy.
 //
-// The soft solver bounces by Newton's law, which with friction can add energy (Kane, 1984), and with the
-// inertia that a body had when the step began, which the blow itself may turn it away from. Among a few loose
-// bodies, the blow is then cut short where its work comes to nothing. That keeps their momentum.
+// Newton's law of restitution can add energy where there is friction (Kane, 1984). So can the inertia that a
+// body had when the step began, once the blow has turned it. Among a few loose bodies, the blow is then cut
+// short where its work comes to nothing. That keeps their momentum.
 #pragma once
 
 #include "world/basic_world.h"
@@ -42,7 +42,7 @@ void BasicWorld<Space>::limit_rebound(int seed, float dt) {
             const Body& partner = bodies_[other];
             if (partner.kind != BodyKind::dynamic) return partner.velocity != Vec{} || partner.spin != Spin{};
             if (std::find(group, group + count, other) != group + count) return false;
-            if (count == most_rebounding) return true;
+            if (count == most_rebounding || !graph_.is_awake(other)) return true;
             group[count++] = other;
             return false;
         };
