@@ -82,7 +82,8 @@ void BasicWorld<Space>::limit_rebound(int seed, float dt) {
         graph_.contacts.for_each_on(group[i], [&](int id, int other) {
             if (bodies_[other].kind == BodyKind::dynamic && other < group[i]) return;
             contacts_[id].impulse *= share;
-            for (auto& push : std::ranges::equal_range(pushes_, id, {}, &BasicPush<Vec>::contact)) {
+            for (auto& push : pushes_) {
+                if (push.contact != id) continue;
                 push.touch.impulse *= share;
                 push.friction = share * push.friction;
             }
