@@ -110,11 +110,16 @@ def measure_memory(layout, columns=2500, rows=20):
             False,
         )
         corners = [(-x, -y), (x, -y), (x, y), (-x, y)]
-        world.add_shape(index, index, [(corners, 0, False, False)], (0.6, 0, 1, 0xFFFF, 0, False))
+        world.add_shape(
+            index,
+            index,
+            [(corners, 0, False, False)],
+            (0.6, 0, 1, 0xFFFF, 0, False, False, (0, 0, 0), (0, 0, 0)),
+        )
 
     before, chance = resident_bytes(), random.Random(1)
     world = World2()
-    world.configure((0, -10), 4, 1, 1, 0, False, True, 1, 3)
+    world.configure((0, -10), 4, 1, 1, 0, 256, False, True, 0, 3, 1, 3)
     add_box(0, 0, (columns, -1), 0, 2 * columns, 1)
     for i in range(columns * rows):
         add_box(i + 1, 2, *layout(*divmod(i, rows), chance), 0.5, 0.5)
