@@ -12,6 +12,7 @@ import statistics
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import physplug as pp
@@ -91,9 +92,22 @@ def courses(column, row, chance):
 
 def report_memory():
     """Each in a new process, where no freed block can hide the growth."""
-    for layout in (heap, courses):
+    for measure, layout in product((measure_whole_memory, measure_memory), (heap, courses)):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            print(pool.submit(measure_memory, layout).result())
+            print(pool.submit(measure, layout).result())
+
+
+def measure_whole_memory(layout, columns=2500, rows=20):
+    """As a program sees it. This runs on the last release too."""
+    world = pp.system("builtin").create_world(gravity=(0, -10), sleep=False)
+    world.create_static_actor(pp.Box((4 * columns, 2)), position=(columns, -1))
+    before, chance, box = resident_bytes(), random.Random(1), pp.Box((1, 1))
+    for i in range(columns * rows):
+        position, angle = layout(*divmod(i, rows), chance)
+        world.create_dynamic_actor(box, position=position, rotation=angle, friction=0.6)
+    world.run(steps=180)
+    each = (resident_bytes() - before) / (columns * rows)
+    return f"{layout.__name__}, with its Python objects: {each:.0f} bytes a box"
 
 
 def measure_memory(layout, columns=2500, rows=20):
