@@ -33,10 +33,9 @@ def pytest_collection():
 
 
 def _is_slow(item):
-    marker = item.get_closest_marker("slow")
-    if marker is None or not marker.args:
-        return marker is not None
-    return any(value in marker.args for value in item.callspec.params.values())
+    values = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    names = {value for value in values if isinstance(value, str)}
+    return any(not mark.args or names & set(mark.args) for mark in item.iter_markers("slow"))
 
 
 def pytest_collection_modifyitems(config, items):

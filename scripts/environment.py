@@ -59,8 +59,8 @@ def installs_from_wheel(backend: str) -> bool:
     if done.returncode and no_wheel not in done.stderr.lower():
         sys.exit(done.stderr)
     # pip also succeeds where the extra's marker leaves the package out.
-    show = (str(PYTHON), "-m", "pip", "show", "--quiet", ENGINE_PACKAGES[backend])
-    return subprocess.run(show, capture_output=True).returncode == 0
+    probe = f"import importlib.metadata as m; m.version({ENGINE_PACKAGES[backend]!r})"
+    return subprocess.run((PYTHON, "-c", probe), capture_output=True).returncode == 0
 
 
 def _build(*arguments: str | Path) -> None:

@@ -21,7 +21,7 @@ class Poses(NamedTuple):
 
     def as_complex(self) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
         """The positions, and the rotations as factors."""
-        # No matrix product: it would leave the threads of BLAS spinning while the next engine is timed.
+        # A matrix product would leave BLAS's threads spinning while the next engine is timed.
         return self.positions[:, 0] + 1j * self.positions[:, 1], np.exp(1j * self.rotations)
 
 

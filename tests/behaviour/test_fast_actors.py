@@ -75,6 +75,7 @@ def escapes(world, room, shot):
 @pytest.mark.requires("chains", "capsules")
 @pytest.mark.parametrize("shot", SHOTS)
 @pytest.mark.parametrize("room", ROOMS)
+@pytest.mark.slow("rapier")
 def test_nothing_escapes_a_room(world, room, shot):
     assert escapes(world, ROOMS[room], SHOTS[shot]) == []
 

@@ -68,6 +68,7 @@ def run(builtin, scene, steps, threads=1, instruction_set=None):
 
 
 @pytest.mark.parametrize("name", SCENES)
+@pytest.mark.slow("joints", "wavefront", "tumbler")
 def test_300_steps_give_the_same_bits_on_all_threads_and_lanes(builtin, state_hash, name):
     scene = SCENES[name]()
     steps = 300

@@ -114,7 +114,7 @@ def test_a_file_that_does_not_fit_leaves_the_old_one(start, command):
 
 
 @pytest.mark.parametrize("command", LONG)
-@pytest.mark.slow("check", "conformance", "bench", "view")
+@pytest.mark.slow("check", "convert", "render", "conformance", "bench", "view")
 def test_ctrl_c_ends_it_and_its_workers(start, command, tmp_path):
     (tmp_path / "large.toml").write_text(LARGE)
     # Some test runners ignore the signal, and a child would inherit that.

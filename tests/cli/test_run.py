@@ -31,6 +31,7 @@ def drop(tmp_path):
     return tmp_path / "drop.toml"
 
 
+@pytest.mark.slow("box2d3", "ode", "physx", "mujoco", "rapier")
 def test_json_has_the_files_actors_in_order_after_a_free_fall(physplug_command, drop, backend):
     done = physplug_command("run", drop, "--backend", backend, "--seconds", 1, "--json")
     assert done.returncode == 0, done.stderr

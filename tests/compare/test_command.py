@@ -32,6 +32,7 @@ def test_agreement_exits_with_0_and_has_nothing_to_shrink(planted, stage, tmp_pa
     assert "no disagreement to shrink" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_shrunk_scene_comes_with_the_command_that_shows_it(planted, stage, tmp_path):
     pp.save(stage.scene("slider", "pendulum"), tmp_path / "slide.json")
     out = tmp_path / "small one.toml"

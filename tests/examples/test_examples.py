@@ -67,6 +67,7 @@ def user(monkeypatch):
 
 
 @pytest.mark.requires("chains", "sensors", "contact_events")
+@pytest.mark.slow("box2d", "box2d3", "ode", "physx", "rapier")
 def test_the_platformer_can_be_won(user, backend, monkeypatch):
     pytest.importorskip("pytiled_parser")
     monkeypatch.setenv("PHYSPLUG_BACKEND", backend)

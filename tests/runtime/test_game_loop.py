@@ -31,6 +31,7 @@ def playground(system, scale=1, down=-1):
     return world
 
 
+@pytest.mark.slow("box2d3", "ode", "physx", "mujoco", "rapier")
 def test_ragged_frames_end_where_fixed_steps_do(system):
     fixed, ragged = playground(system), playground(system)
     fixed.run(steps=601)

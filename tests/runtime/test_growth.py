@@ -41,6 +41,7 @@ JOBS = [pytest.param(j, marks=pytest.mark.requires(*NEEDS.get(j, ()))) for j in 
 
 
 @pytest.mark.parametrize("job", JOBS)
+@pytest.mark.slow("mujoco", "rapier")
 def test_cost_grows_no_faster_than_the_job(system, job):
     def build(n):
         return GROWTH["JOBS"][job](system.create_world(gravity=(0, -9.81)), n)

@@ -439,6 +439,7 @@ def play(system, dimensions, way):
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
+@pytest.mark.slow("physx", "mujoco", "rapier")
 def test_world_follows_a_plain_model_through_interrupts(system, way):
     play(system, 2, way)
 
@@ -472,6 +473,7 @@ def ending(world, heard):
     return world.state(), Counter(type(event).__name__ for event in heard)
 
 
+@pytest.mark.slow("box2d3", "physx", "mujoco", "rapier")
 def test_interrupted_frame_loses_no_force_time_or_event(system, way):
     world, heard = level(system)
     points = interrupted(lambda: world.step(elapsed=DT), way, -1)

@@ -127,6 +127,7 @@ def test_a_thousand_worlds_run_or_the_limit_is_a_clear_error(system):
     system.create_world().step()
 
 
+@pytest.mark.slow("mujoco")
 def test_worlds_made_and_dropped_in_a_loop_never_run_out(system):
     gc.disable()  # as if the collector just had not come round yet
     try:

@@ -179,6 +179,7 @@ def test_joint_between_odd_actors_stays_finite(world3d, kind, oddity):
 
 
 @pytest.mark.requires("contact_events")
+@pytest.mark.slow("mujoco")
 def test_handler_destroys_actors_while_hundreds_touch(world3d):
     ball_over_floor(world3d)
     for x, y, z in np.ndindex(7, 6, 7):

@@ -123,6 +123,7 @@ def world_of(name, backend):
 
 
 @pytest.mark.parametrize("name", FLAT)
+@pytest.mark.slow("ode", "physx", "mujoco", "rapier")
 def test_a_2d_scene_tells_its_story(backend, name):
     seconds, story = FLAT[name]
     story(record(world_of(name, backend), seconds=seconds, every=4))

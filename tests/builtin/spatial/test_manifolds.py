@@ -142,6 +142,7 @@ def test_a_box_tips_off_a_ledge_once_its_centre_is_past_it(space, overhang, fall
     assert (box.position.y < -1) if falls else box.position.y == approx(0.1, abs=0.002)
 
 
+@pytest.mark.slow
 def test_a_mixed_heap_comes_to_rest(space, dice):
     world = space(sleep=True)
     world.create_static_actor(pp.Plane())

@@ -57,6 +57,7 @@ def test_each_editor_file_has_the_bodies_and_joints_of_its_export(shared):
 
 
 @pytest.mark.parametrize("target", ["rube", "physix"])
+@pytest.mark.slow("physix")
 def test_a_file_simulates_the_same_after_our_format_and_another(shared, tmp_path, target):
     for file in scene_files(shared):
         original = pp.load(file)

@@ -22,7 +22,7 @@ def score(backend, shared, name):
     return scores.score(scores.misses(backend, shared / "scenes/rube" / name, bodies), bodies)
 
 
-@pytest.mark.slow("rapier")
+@pytest.mark.slow("ode", "physx", "rapier")
 def test_exports_end_their_first_second_where_box2d_has_them(backend, shared):
     by_file = {name: score(backend, shared, name) for name in scores.references(shared / "scenes")}
     assert statistics.mean(by_file.values()) >= LEAST_MEAN_SCORE.get(backend, 0.92), by_file
@@ -30,7 +30,8 @@ def test_exports_end_their_first_second_where_box2d_has_them(backend, shared):
         assert by_file[name] >= (0.95 if backend == "box2d" else 0.85), name
 
 
-@pytest.mark.parametrize("large", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("large", [False, True])
 def test_exports_stay_finite_for_ten_seconds(backend, shared, large):
     files = sorted((shared / "scenes/rube").glob("*.json"))
     files = [file for file in files if (file.stat().st_size > SMALL_FILE_BYTES) == large]

@@ -166,7 +166,8 @@ def test_a_recording_plays_in_a_notebook(browser):
     page.close()
 
 
-@pytest.mark.parametrize("reruns", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("reruns", [False, True])
 def test_the_truck_on_every_engine_is_small_and_plays(visit, shared, tmp_path, reruns):
     truck = pp.load(shared / "scenes/rube/truck.json")
     columns = installed() if reruns else ["builtin", "builtin:sleep=false"]

@@ -36,6 +36,7 @@ def test_spherical_acceleration_is_radial_and_positive_points_away(space, accele
         assert distance == pytest.approx(20 + 2 * acceleration, abs=6 * space.time_step)
 
 
+@pytest.mark.slow("box2d3", "ode", "physx", "mujoco", "rapier")
 def test_an_orbit_keeps_its_period_over_ten_turns(space):
     radius, period = 4, 5
     speed = math.tau * radius / period
@@ -52,6 +53,7 @@ def test_an_orbit_keeps_its_period_over_ten_turns(space):
 
 @pytest.mark.parametrize("geometry", [pp.Box((2, 1)), pp.Circle(0.5), pp.Box((0.3, 0.1))])
 @pytest.mark.parametrize("bounded", [False, True])
+@pytest.mark.slow("box2d3", "ode", "physx", "mujoco", "rapier")
 def test_half_the_fluids_density_floats_half_under(world, geometry, bounded):
     float_ = world.create_dynamic_actor(geometry, position=(0, 3), density=500)
     if bounded:

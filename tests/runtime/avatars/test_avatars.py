@@ -5,6 +5,8 @@ import pytest
 
 import physplug as pp
 
+pytestmark = pytest.mark.slow("mujoco", "rapier")
+
 
 def ground(world, left, right, top=0.0):
     return world.create_static_actor(

@@ -227,6 +227,7 @@ def test_engine_that_moves_nothing_passes_only_the_cases_about_keeping_still():
     }
 
 
+@pytest.mark.slow
 def test_each_case_runs_on_a_backend_that_declares_only_what_it_needs():
     for case in (each for each in conformance.cases() if each.dimensions in BUILTIN.features):
         features = {case.dimensions: dict.fromkeys(case.needs, plugin.NATIVE)}
