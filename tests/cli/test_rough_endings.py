@@ -85,6 +85,7 @@ def ending(process):
 
 
 @pytest.mark.parametrize("command", PRINTING)
+@pytest.mark.slow("compare", "conformance", "bench")
 def test_a_closed_pipe_ends_it_quietly(start, command):
     reader, writer = os.pipe()
     os.close(reader)

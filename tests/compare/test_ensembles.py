@@ -6,6 +6,7 @@ from physplug.compare import compare
 from physplug.compare.judging.ensemble import _welch
 
 
+@pytest.mark.slow
 def test_wrong_friction_shows_in_a_heap(planted, stage):
     scene, options = stage.scene("heap"), {"seconds": 3, "budget": 1000}
     wrong = compare(scene, "builtin,slick", measures=["energy"], **options)

@@ -5,6 +5,7 @@ from physplug.compare import compare, shrink
 from physplug.compare.shrinking import with_only
 
 
+@pytest.mark.slow
 def test_a_fault_among_200_actors_shrinks_to_its_actor_and_the_floor(planted, stage):
     scene = stage.scene("pile", "pendulum", "slider")
     small = shrink(scene, compare(scene, "builtin,sticky", seconds=1.5, budget=0), time_limit=1e4)

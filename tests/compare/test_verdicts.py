@@ -16,6 +16,7 @@ def ran_everywhere(result):
     return {failure.kind for failure in result.failures.values()} <= {"missing", "unsupported"}
 
 
+@pytest.mark.slow
 def test_calm_motion_agrees_on_all_backends(stage):
     result = compare(stage.scene("projectile", "slider", "pendulum"))
     assert ran_everywhere(result), result
@@ -35,6 +36,7 @@ def test_chaos_is_not_disagreement(planted, stage):
     assert not result.first_divergence.real
 
 
+@pytest.mark.slow
 def test_planted_faults_show_through_a_pile(planted, stage):
     scene = stage.scene("slider", "bouncer", "arm", "pile")
     result = compare(scene, ["builtin", "faithful", *FAULTS], seconds=1.5, budget=0)

@@ -1,5 +1,6 @@
 """Four times the work takes about four times the lines of Python, ours and the adapters'."""
 
+import gc
 import runpy
 import sys
 from pathlib import Path
@@ -24,11 +25,13 @@ def lines_run(work):
         return count
 
     before = sys.gettrace()
+    gc.disable()  # the finalizers of earlier tests' worlds would count too
     sys.settrace(count)
     try:
         work()
     finally:
         sys.settrace(before)
+        gc.enable()
     return lines
 
 

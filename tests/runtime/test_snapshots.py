@@ -126,6 +126,7 @@ def test_an_exact_snapshot_goes_on_bit_for_bit(system, route):
     assert np.array_equal(go_on(twin), uninterrupted)
 
 
+@pytest.mark.slow
 def test_the_domino_tower_goes_on_bit_for_bit_in_another_process(shared, tmp_path):
     world = pp.system("builtin").create_world(pp.load(shared / "scenes/rube/dominotower.json"))
     world.run(steps=100)

@@ -109,7 +109,7 @@ def test_dropped_world_is_freed_with_what_its_handlers_hold(system):
     assert game() is None
 
 
-@pytest.mark.slow("mujoco")
+@pytest.mark.slow("physx", "mujoco", "rapier")
 def test_a_thousand_worlds_run_or_the_limit_is_a_clear_error(system):
     balls, refusal = [], None
     try:

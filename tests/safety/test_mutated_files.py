@@ -71,6 +71,7 @@ def test_scenes(sample, rng, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["planar", "spatial"])
+@pytest.mark.slow("planar")
 def test_snapshots(name, rng, tmp_path):
     # Made now, so that its engine part is one that this build takes.
     world = pp.system("builtin").create_world(pp.load(STORED / f"{name}.json"))

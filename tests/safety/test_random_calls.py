@@ -436,6 +436,7 @@ def play(backend, dimensions):
     run_state_machine_as_test(start, settings=limits)
 
 
+@pytest.mark.slow("ode", "physx", "mujoco", "rapier")
 def test_random_calls_keep_the_world_sound(backend):
     play(backend, 2)
 

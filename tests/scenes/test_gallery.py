@@ -130,6 +130,7 @@ def test_a_2d_scene_tells_its_story(backend, name):
 
 
 @pytest.mark.parametrize("name", SOLID)
+@pytest.mark.slow("mujoco")
 def test_a_3d_scene_tells_its_story(backend3d, name):
     seconds, story = SOLID[name]
     story(record(world_of(name, backend3d), seconds=seconds, every=4))

@@ -61,7 +61,8 @@ def results_in(journal):
     return journal.read_bytes().count(b"\n") - 1 if journal.exists() else 0
 
 
-@pytest.mark.parametrize("runs", [100, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("runs", [100, 1000])
 def test_a_sweep_gives_one_table_whatever_befalls_it(slide, cluster, tmp_path, monkeypatch, runs):
     address, workers = cluster
     monkeypatch.chdir(tmp_path)

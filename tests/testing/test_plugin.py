@@ -137,6 +137,7 @@ def test_typo(world):
     assert "Did you mean 'builtin'" in project.output
 
 
+@pytest.mark.slow
 def test_a_required_backend_must_run_something(project):
     project.add_backends()
     project.write(
@@ -200,6 +201,7 @@ def test_throw(world, golden):
     assert "at 0.150 s, 'ball' is 0.00105 m off" in project.output
 
 
+@pytest.mark.slow
 def test_assert_backends_agree_fails_with_the_summary(project):
     project.add_backends()
     project.write(

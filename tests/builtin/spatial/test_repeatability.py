@@ -78,6 +78,7 @@ def scenes(space, dice, sheet):
 @pytest.mark.parametrize(
     "name, steps", [("machines", 150), ("soft_machines", 150), ("heap", 300), ("wall", 10)]
 )
+@pytest.mark.slow("heap")
 def test_the_bits_are_the_same_on_all_threads_and_lanes(builtin, state_hash, scenes, name, steps):
     scene = scenes(name)
 

@@ -136,6 +136,7 @@ def test_space_plays_after_a_click_and_presses_after_a_tab(tab, report):
 
 
 @pytest.mark.parametrize("part", ["#energy-chart svg", "#stage", "#scrub"])
+@pytest.mark.slow
 def test_a_finger_scrolls_the_page_and_leaves_the_time(tab, report, part, request):
     tab.open(report, width=500).press("d")
     time, place = tab.ask("player.time"), tab.middle(part)

@@ -75,6 +75,7 @@ def first_hits(arrangement):
 
 
 @pytest.mark.parametrize("arrangement", [scattered, pyramid])
+@pytest.mark.slow("svg")
 def test_nearer_boxes_hide_farther_ones(painted, arrangement):
     boxes = arrangement()
     actors = [

@@ -8,7 +8,7 @@ import pytest
 import physplug as pp
 from physplug.runtime import avatars
 
-pytestmark = pytest.mark.requires("chains")
+pytestmark = [pytest.mark.requires("chains"), pytest.mark.slow("ode", "physx", "rapier")]
 
 G = 1400
 HILL = [r"..../#\....", r"../####\...", "#" * 11]
