@@ -93,16 +93,17 @@ def _seal(text: bytes) -> bytes:
     return zlib.crc32(objects.ledger, zlib.crc32(objects.scene)).to_bytes(4)
 
 
+def _materials_of(core: Core) -> list[Any]:
+    return sorted(core.registry.materials.values(), key=lambda material: material._record.serial)
+
+
 def contents_now(core: Core) -> Contents:
     core.sim.refuse_inside_engine()
     states = core.sim.read(core.registry.roster()[1])
-    materials = sorted(
-        core.registry.materials.values(), key=lambda material: material._record.serial
-    )
     return Contents(
         settings=core.sim.settings,
         images=core.registry.images,
-        materials=[material._record for material in materials],
+        materials=[material._record for material in _materials_of(core)],
         actors=[actor._record for actor in core.registry.actors.values()],
         shapes=[shape._record for shape in core.registry.shapes.values()],
         joints=[joint._record for joint in core.registry.joints.values()],
@@ -154,9 +155,7 @@ class WorldSnapshot(Snapshot):
     @staticmethod
     def of(core: Core) -> WorldSnapshot:
         # Held first, so that no material is collected between the two lists.
-        materials = sorted(
-            core.registry.materials.values(), key=lambda material: material._record.serial
-        )
+        materials = _materials_of(core)
         contents, name = contents_now(core), core.sim.backend.name
         exact = core.sim.driver.extension(ExactSnapshots)
         engine = None if exact is None else EnginePart(engine_stamp(core.sim.backend), exact.save())

@@ -433,7 +433,6 @@ protected:
     // validation.h
     void validate_islands() const;
 
-    // step.h
     // rebounds.h
     void limit_rebounds(float dt);
     void limit_rebound(int seed, float dt);
@@ -441,6 +440,7 @@ protected:
     // slot_order.h
     void order_slots(const Team& team);
 
+    // step.h
     void begin_step(float dt, const Hook& hook, Team& team);
     void end_step(float dt, const Hook& hook, Team& team);
     Step prepare_step(float dt, int substeps, float usual_dt);
